@@ -1,0 +1,133 @@
+"""Tree kernels beside SVM-light-TK 1.5: kernel values, training and scoring."""
+
+import argparse
+import random
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+import treekernels as tk
+from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
+from svmlight_tk import SvmLightTk
+
+KERNELS = {"SST": tk.SubsetTreeKernel(), "PTK": tk.PartialTreeKernel()}
+GUM_GENRES = ("academic", "bio", "fiction", "interview", "news", "voyage")
+
+
+@dataclass
+class Corpus:
+    train: list[tk.Tree]
+    train_labels: Any
+    test: list[tk.Tree]
+    test_labels: Any
+    files: list[Path]
+
+
+def trec() -> Corpus:
+    files = [data_path(f"trec/const.{part}.tsv") for part in ("train", "test")]
+    train, test = map(tk.read_examples, files)
+    return Corpus(train.X, train.y, test.X, test.y, files)
+
+
+def gum() -> Corpus:
+    """The genre of a sentence, on a sample that the peer trains on in minutes."""
+    files = [path for genre in GUM_GENRES for path in sorted(data_path("gum").glob(f"*_{genre}_*"))]
+    genre_of = {tree: path.name.split("_")[1] for path in files for tree in tk.read_trees(path)}
+    trees = random.Random(0).sample(list(genre_of), 2500)
+    labels = np.array([genre_of[tree] for tree in trees])
+    return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:], files)
+
+
+def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None:
+    kernel, trees = KERNELS[name], corpus.train
+    rows, columns = trees[:1000], trees[1000:2000]
+    seconds, matrix = timed(lambda: kernel(rows, columns, n_jobs=1), 15)
+    peer_rate = None
+    if peer:
+        weights = np.random.default_rng(0).uniform(0.5, 1, len(columns))
+        peer_seconds, sums = peer.weighted_row_sums(rows, columns, weights)
+        peer_rate = matrix.size / peer_seconds
+        # The peer caps PTK's subsequences at 5, and computes in part in float32.
+        capped = clone(kernel).set_params(max_length=5) if name == "PTK" else kernel
+        np.testing.assert_allclose(capped(rows, columns) @ weights, sums, rtol=1e-4)
+    rate = matrix.size / seconds
+    print_row(name, "kernel values a second, 1000 × 1000", rate, peer_rate, ratio(rate, peer_rate))
+
+    seconds, gram = timed(lambda: kernel(trees, n_jobs=1))
+    np.testing.assert_allclose(gram[:1000, 1000:2000], matrix, rtol=1e-12)
+    rate = len(trees) * (len(trees) + 1) / 2 / seconds
+    print_row(name, "the same, Gram matrix's triangle", rate, peer_rate, ratio(rate, peer_rate))
+
+
+def fit(name: str, corpus: Corpus) -> tk.SVC:
+    return tk.SVC(KERNELS[name], C=10, n_jobs=1).fit(corpus.train, corpus.train_labels)
+
+
+def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> tk.SVC:
+    training, model = timed(lambda: fit(name, corpus))
+    texts = [str(tree) for tree in corpus.test]  # The peer's time includes parsing too.
+    scoring, scores = timed(lambda: model.decision_function(texts), 15)
+    peer_training = peer_rate = peer_accuracy = None
+    if peer:
+        signs = {label: np.where(corpus.train_labels == label, 1, -1) for label in model.classes_}
+        peer_training = sum(peer.train(corpus.train, signs[label], label) for label in signs)
+        seconds, columns = zip(*(peer.score(label, corpus.test) for label in signs), strict=True)
+        peer_rate = len(texts) / sum(seconds)
+        np.testing.assert_allclose(scores, np.transpose(columns), atol=0.02)
+        peer_accuracy = 100 * np.mean(model.classes_[np.argmax(columns, 0)] == corpus.test_labels)
+    print_row(name, "training, s", training, peer_training, ratio(peer_training, training))
+    rate = len(texts) / scoring
+    print_row(name, "trees scored a second", rate, peer_rate, ratio(rate, peer_rate))
+    accuracy = 100 * model.score(corpus.test, corpus.test_labels)
+    print_row(name, "accuracy, %", accuracy, peer_accuracy, "")
+    return model
+
+
+def measure_threads(name: str, corpus: Corpus, model: tk.SVC) -> None:
+    jobs = {
+        "Gram matrix": lambda threads: KERNELS[name](corpus.train, n_jobs=threads),
+        "scoring": lambda threads: model.set_params(n_jobs=threads).decision_function(corpus.train),
+    }
+    for title, job in jobs.items():
+        # In turns, so that a change in the machine's speed meets both alike.
+        speedups = []
+        for _ in range(9):
+            (one, serial), (two, parallel) = (timed(lambda n=n, f=job: f(n), 1) for n in (1, 2))
+            assert np.array_equal(serial, parallel)
+            speedups.append(one / two)
+        print_row(name, f"two threads over one, {title}", ratio(np.median(speedups), 1), "", "")
+
+
+def measure_parser(corpus: Corpus) -> None:
+    read = tk.read_trees
+    if corpus.files[0].suffix == ".tsv":
+        read = lambda path: tk.read_examples(path, n_jobs=1).X  # noqa: E731
+    seconds, _ = timed(lambda: [read(path) for path in corpus.files], 15)
+    megabytes = sum(path.stat().st_size for path in corpus.files) / 1e6
+    print_row("", "reading its files, MB/s", megabytes / seconds, "", "")
+
+
+def main() -> None:
+    corpora = {"trec": trec, "gum": gum}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", choices=corpora)
+    parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
+    arguments = parser.parse_args()
+    corpus = corpora[arguments.corpus]()
+    print_header(arguments.corpus, "Kernel", "Job", "treekernels", "SVM-light-TK", "Ratio")
+    measure_parser(corpus)
+    for name in KERNELS:
+        with tempfile.TemporaryDirectory() as scratch:
+            peer = arguments.svmlight and SvmLightTk(arguments.svmlight, Path(scratch), name)
+            measure_matrices(name, corpus, peer)
+            model = measure_learning(name, corpus, peer)
+        measure_threads(name, corpus, model)
+        print_row(name, "peak memory of training, MB", peak_megabytes(fit, name, corpus), "", "")
+
+
+if __name__ == "__main__":
+    main()

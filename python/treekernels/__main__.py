@@ -1,0 +1,5 @@
+import sys
+
+from treekernels.cli import main
+
+sys.exit(main())

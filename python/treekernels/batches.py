@@ -1,0 +1,84 @@
+"""X, in the containers that users have: lists, arrays, sparse matrices and data frames."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from itertools import islice
+from os import PathLike
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from treekernels._core import Tree
+
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+# What `as_batch` returns: a list, an array of rows, a CSR matrix or a DataFrame.
+Batch: TypeAlias = Any
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance` for a class of a library that is no dependency, without importing it."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_frame(value: object) -> bool:
+    return is_instance(value, "pandas", "DataFrame")
+
+
+def _refuse_single(X: object) -> None:
+    single = (str, bytes, PathLike, Tree, Mapping)
+    if isinstance(X, single) or is_instance(X, "nltk", "Tree"):
+        raise TypeError(
+            f"X must be a batch of examples, not one {type(X).__name__}: put it in a list"
+        )
+    if isinstance(X, Set):
+        raise TypeError("X must keep its examples in order, which a set does not")
+
+
+def as_batch(X: Any) -> Batch:
+    _refuse_single(X)
+    if type(X) is list or is_frame(X):
+        return X
+    if sparse.issparse(X):
+        return X.tocsr()
+    if hasattr(X, "__array__"):
+        array = np.asarray(X)
+        if array.ndim > 0:
+            return array if array.ndim > 1 else array.tolist()
+    elif isinstance(X, Iterable):
+        return list(X)
+    raise TypeError(f"X must be a batch of examples, such as a list, not {type(X).__name__}")
+
+
+def size(batch: Batch) -> int:
+    return len(batch) if isinstance(batch, list) else int(batch.shape[0])
+
+
+def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
+    if isinstance(batch, list):
+        return [batch[row] for row in rows]
+    return (batch.iloc if is_frame(batch) else batch)[np.asarray(rows, dtype=np.intp)]
+
+
+def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
+    """Pieces of X with their examples' numbers. An iterator is never held whole."""
+    if isinstance(X, Iterator):
+        start = 0
+        while chunk := list(islice(X, length)):
+            yield chunk, range(start, start + len(chunk))
+            start += len(chunk)
+        return
+    batch = as_batch(X)
+    sliceable = batch.iloc if is_frame(batch) else batch
+    numbers = range(size(batch))
+    for start in numbers[::length]:
+        yield sliceable[start : start + length], numbers[start : start + length]
+
+
+def items(batch: Batch) -> list[Any]:
+    """The examples one by one; those of a DataFrame are mappings."""
+    if is_frame(batch):
+        return list(batch.to_dict("records"))
+    return batch if isinstance(batch, list) else list(batch)

@@ -1,0 +1,39 @@
+"""Compute the matrix of kernel values within one file, or between two."""
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+import numpy as np
+
+from treekernels.cli.inputs import add_input_arguments, read_whole, shows_progress
+from treekernels.cli.kernel_flags import add_kernel_arguments, build_kernel
+from treekernels.cli.outputs import check_output, number_rows
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("data", help="the examples of the rows; - is standard input")
+    parser.add_argument("columns", nargs="?", help="those of the columns (default: the same)")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", help="NumPy's format if it ends in .npy, else TSV"
+    )
+    add_kernel_arguments(parser)
+    add_input_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    paths = [path for path in (arguments.data, arguments.columns) if path is not None]
+    if arguments.output is not None:
+        check_output(arguments.output, paths)
+    kernel = build_kernel(arguments)
+    batches = [read_whole(path, arguments, needs_labels=False).X for path in paths]
+    matrix = kernel(batches[0], batches[-1], arguments.jobs, verbose=shows_progress())
+
+    lines = (row + "\n" for row in number_rows(matrix))
+    if arguments.output is None:
+        sys.stdout.writelines(lines)
+    elif arguments.output.endswith(".npy"):
+        np.save(arguments.output, matrix)
+    else:
+        with Path(arguments.output).open("w") as file:
+            file.writelines(lines)

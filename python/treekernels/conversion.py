@@ -1,0 +1,79 @@
+"""Wherever a tree is expected, a bracket string or an `nltk.Tree` works too."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from treekernels import _core
+from treekernels._core import Tree
+from treekernels.batches import is_instance
+
+Node = TypeVar("Node")
+
+
+def build_tree(root: Node, expand: Callable[[Node], tuple[str, Iterable[Node | str]]]) -> Tree:
+    """Converts any nested structure without recursion. `expand` gives a label and children."""
+    max_depth = 200_000
+    label, rest = expand(root)
+    done: list[Tree | str] = []
+    path = [(label, iter(rest), done)]
+    while True:
+        label, pending, done = path[-1]
+        for child in pending:
+            if not isinstance(child, str):
+                label, rest = expand(child)
+                path.append((label, iter(rest), []))
+                break
+            done.append(child)
+        else:
+            tree = Tree(label, done)
+            path.pop()
+            if not path:
+                return tree
+            path[-1][2].append(tree)
+        if len(path) > max_depth:
+            raise ValueError("the tree passes the limit of 200,000 nodes, or holds a cycle")
+
+
+def _expand_nltk(node: Any) -> tuple[str, Iterable[Any]]:
+    if isinstance(node, tuple) and len(node) == 2:
+        word, tag = node  # The leaves of NLTK's chunk trees.
+        return str(tag), [str(word)]
+    if not is_instance(node, "nltk", "Tree"):
+        return str(node), ()
+    return str(node.label()), node
+
+
+def _from_nltk(root: Any) -> Tree:
+    tree = build_tree(root, _expand_nltk)
+    # As when parsing, drop the unlabelled bracket that treebanks put around a tree.
+    return tree.children[0] if tree.label == "" and len(root) == 1 else tree
+
+
+def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> list[Tree]:
+    trees = list(examples)
+    if set(map(type, trees)) <= {Tree}:
+        return trees
+
+    texts = [place for place, example in enumerate(trees) if isinstance(example, str)]
+    try:
+        parsed = _core.parse_trees([trees[place] for place in texts], run)
+    except _core.TreeSyntaxError as error:
+        raise ValueError(f"example {numbers[texts[error.index]]}, {error}") from None
+    for place, tree in zip(texts, parsed, strict=True):
+        trees[place] = tree
+    if len(texts) == len(trees):
+        return trees
+
+    for place, example in enumerate(trees):
+        if is_instance(example, "nltk", "Tree"):
+            try:
+                trees[place] = _from_nltk(example)
+            except ValueError as error:
+                raise ValueError(f"example {numbers[place]}: {error}") from None
+        elif not isinstance(example, Tree):
+            hint = "; choose a view with kernel.on(name)" if isinstance(example, Mapping) else ""
+            raise TypeError(
+                f"example {numbers[place]}: expected a Tree, a bracket string or an nltk.Tree, "
+                f"not {type(example).__name__}{hint}"
+            )
+    return trees

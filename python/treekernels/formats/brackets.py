@@ -1,0 +1,55 @@
+"""Files of bracketed trees."""
+
+import warnings
+from collections.abc import Iterator
+
+from treekernels import _core, checks
+from treekernels._core import Tree
+from treekernels.formats.text import FilePath, TextFile
+
+
+def tree_blocks(file: TextFile) -> Iterator[list[Tree]]:
+    reader = _core.TreeReader()
+    try:
+        for piece in file.pieces():
+            yield reader.feed(piece, is_last=False)
+        yield reader.feed("", is_last=True)
+    except _core.TreeSyntaxError as error:
+        raise file.error(error.line, error.reason, error.column) from None
+
+
+def read_trees(
+    path: FilePath,
+    *,
+    encoding: str = "utf-8",
+    on_error: str = "raise",
+    strip_tags: bool = False,
+    strip_traces: bool = False,
+) -> list[Tree]:
+    """The trees of a bracket file, however they are spread over lines.
+
+    Parameters
+    ----------
+    path : path
+        A name that ends in `.gz` is unzipped.
+    encoding : str
+    on_error : "raise" or "skip"
+        "skip" leaves malformed trees out, and warns with their count.
+    strip_tags : bool
+        Cut function tags and indices off inner nodes: `NP-SBJ-1` becomes `NP`.
+    strip_traces : bool
+        Remove `-NONE-` nodes, and the nodes that hold nothing else.
+    """
+    file = TextFile(path, encoding)
+    if checks.choice("on_error", on_error, ["raise", "skip"]) == "raise":
+        trees = [tree for block in tree_blocks(file) for tree in block]
+    else:
+        trees, skipped, first = _core.read_skipping_errors("".join(file.pieces()), _core.Run(1))
+        if skipped:
+            message = f"{file.name}: skipped {skipped} malformed tree(s), the first at {first}"
+            warnings.warn(message, stacklevel=2)
+    if not trees:
+        raise ValueError(f"{file.name} holds no trees: it is empty or malformed throughout")
+    if strip_tags or strip_traces:
+        return [_core.strip_tree(tree, strip_tags, strip_traces) for tree in trees]
+    return trees

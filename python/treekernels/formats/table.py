@@ -1,0 +1,167 @@
+"""Examples from TSV and CSV: a label and a tree or a text in each row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from treekernels import _core, checks
+from treekernels.formats.records import Examples
+from treekernels.formats.rows import Row, csv_delimiter, row_blocks
+from treekernels.formats.text import ASCII_SPACE, TextFile
+from treekernels.running import running
+
+_LABEL_NAMES = {"label", "labels", "class", "category", "target", "y"}
+_SAMPLE_ROWS = 100
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """None leaves a choice to the file's contents. `read_examples` explains each."""
+
+    label_column: str | int | None = None
+    input_column: str | int | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    content: str | None = None
+
+
+@dataclass(frozen=True)
+class _Layout:
+    has_header: bool
+    width: int
+    label: int | None
+    input: int
+    holds_trees: bool
+
+
+def table_blocks(
+    file: TextFile, is_csv: bool, options: TableOptions, needs_labels: bool, n_jobs: int | None
+) -> Iterator[Examples]:
+    delimiter = options.delimiter or (csv_delimiter(file.first_line()) if is_csv else "\t")
+    if len(delimiter) != 1:
+        raise ValueError(f"delimiter must be one character, not {delimiter!r}")
+    blocks = row_blocks(file, delimiter, is_quoted=is_csv)
+    first = next(blocks, [])
+    if len(first) == 1 and not any(map(_opens_tree, first[0].cells)):
+        first += next(blocks, [])  # Perhaps a header, which says too little alone.
+    if not first:
+        return
+    layout = _find_layout(file, first[:_SAMPLE_ROWS], options, needs_labels)
+    for rows in chain([first[layout.has_header :]], blocks):
+        for row in rows:
+            if len(row.cells) != layout.width:
+                _check_width(file, row, layout)
+        inputs: list[Any] = [row.cells[layout.input] for row in rows]
+        if layout.holds_trees:
+            inputs = _parse(file, rows, layout.input, is_csv, n_jobs)
+        yield Examples(inputs, _labels(file, rows, layout.label) if needs_labels else None)
+
+
+def _opens_tree(cell: str) -> bool:
+    return cell.lstrip(ASCII_SPACE).startswith(("(", '"('))
+
+
+def _width(row: Row) -> int:
+    """Without the empty cells that spreadsheets leave at the end."""
+    return max(place for place, cell in enumerate(row.cells) if cell.strip()) + 1
+
+
+def _find_layout(
+    file: TextFile, sample: list[Row], options: TableOptions, needs_labels: bool
+) -> _Layout:
+    top = sample[0]
+    width = min(len(top.cells), max(map(_width, sample)))
+    names = [cell.strip() for cell in top.cells[:width]]
+    body = sample[1:] or sample
+    trees = [
+        place
+        for place in range(width)
+        if 2 * sum(_opens_tree("".join(row.cells[place : place + 1])) for row in body) >= len(body)
+    ]
+    if options.content is not None:
+        is_text = checks.choice("content", options.content, ["tree", "text"]) == "text"
+        trees = [] if is_text else trees
+
+    def place_of(column: str | int | None) -> int | None:
+        if isinstance(column, str) and column in names:
+            return names.index(column)
+        if column is None or (isinstance(column, int) and 0 <= column < width):
+            return column
+        raise file.error(top.line, f"there is no column {column!r} among {_shown(names)}")
+
+    label, source = place_of(options.label_column), place_of(options.input_column)
+    named_labels = [place for place, name in enumerate(names) if name.lower() in _LABEL_NAMES]
+    has_header = options.header
+    if has_header is None:
+        is_named = isinstance(options.label_column, str) or isinstance(options.input_column, str)
+        lacks_brackets = [not {"(", ")"} & set(names[place]) for place in trees]
+        has_header = is_named or (all(lacks_brackets) if trees else bool(named_labels))
+    if label is None and has_header and named_labels and named_labels[0] != source:
+        label = named_labels[0]
+
+    if source is None:
+        candidates = [place for place in trees or range(width) if place != label]
+        if len(candidates) == 1 or (width == 2 and label is None):
+            source = candidates[-1]
+    if label is None and source is not None and width == 2:
+        label = 1 - source
+    if width == 1 and needs_labels:
+        raise file.error(
+            top.line,
+            f"expected a label and an example, but found the one column {_shown(names)}; "
+            "if another character separates them, name it with delimiter= or --delimiter",
+        )
+    if source is None or (label is None and needs_labels):
+        raise file.error(
+            top.line,
+            f"cannot tell which of the {width} columns to read: {_shown(names)}; choose them with "
+            "label_column= and input_column=, or --label-column and --input-column",
+        )
+    holds_trees = source in trees or options.content == "tree"
+    return _Layout(has_header, width, label, source, holds_trees)
+
+
+def _shown(cells: list[str]) -> str:
+    return ", ".join(repr(cell if len(cell) <= 30 else cell[:27] + "...") for cell in cells[:10])
+
+
+def _check_width(file: TextFile, row: Row, layout: _Layout) -> None:
+    if len(row.cells) < layout.width or _width(row) > layout.width:
+        raise file.error(
+            row.line,
+            f"expected {layout.width} columns as in the first row, "
+            f"but found {len(row.cells)}: {_shown(row.cells)}",
+        )
+
+
+def _labels(file: TextFile, rows: list[Row], place: Any) -> Any:
+    labels = [row.cells[place].strip() for row in rows]
+    if "" in labels:
+        raise file.error(rows[labels.index("")].line, "the label is empty")
+    return np.array(labels, dtype=str)
+
+
+def _unquoted(cell: str) -> str:
+    """Spreadsheets quote some cells even in TSV. No tree begins with a quote, so this is safe."""
+    return cell.strip(ASCII_SPACE)[1:].removesuffix('"').replace('""', '"')
+
+
+def _parse(
+    file: TextFile, rows: list[Row], place: int, is_csv: bool, n_jobs: int | None
+) -> list[_core.Tree]:
+    texts = [row.cells[place] for row in rows]
+    texts = [_unquoted(text) if text.startswith('"(') else text for text in texts]
+    try:
+        with running(n_jobs) as run:
+            return _core.parse_trees(texts, run)
+    except _core.TreeSyntaxError as error:
+        row = rows[error.index]
+        line = row.line + error.line - 1
+        if is_csv:  # Quoting hides where in the line the cell began.
+            message = f"{error.reason} (column {error.column} of field {place + 1})"
+            raise file.error(line, message) from None
+        start = sum(len(cell) + 1 for cell in row.cells[:place])
+        raise file.error(line, error.reason, start + error.column) from None

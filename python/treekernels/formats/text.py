@@ -1,0 +1,82 @@
+"""Text from a file, a gzipped file or standard input, in pieces."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import nullcontext
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeAlias
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+ASCII_SPACE = " \t\n\r\f\v"
+_PIECE_BYTES = 1 << 20
+
+
+class TextFile:
+    """Can be read once. Each piece is what has arrived, so a pipe is answered at once."""
+
+    def __init__(self, path: FilePath | None, encoding: str = "utf-8") -> None:
+        self._path = None if path is None else Path(path)
+        self.name = "standard input" if path is None else os.fspath(path)
+        self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
+        self._pieces = self._decode(encoding)
+
+    def error(self, line: int, message: object, column: int | None = None) -> ValueError:
+        place = f"line {line}" if column is None else f"line {line}, column {column}"
+        return ValueError(f"{self.name}, {place}: {message}")
+
+    def pieces(self) -> Iterator[str]:
+        """Runs of whole lines, with every line end as "\\n"."""
+        return self._pieces
+
+    def line_blocks(self) -> Iterator[list[str]]:
+        # Not `splitlines`, which also cuts at separators that can be part of a word.
+        return (piece.removesuffix("\n").split("\n") for piece in self._pieces)
+
+    def first_line(self) -> str:
+        """Peeks at the first line that is not blank; "" if there is none."""
+        seen = []
+        for piece in self._pieces:
+            seen.append(piece)
+            if not piece.isspace():
+                break
+        self._pieces = chain(seen, self._pieces)
+        return next((line for line in "".join(seen).split("\n") if line.strip()), "")
+
+    def _open(self) -> Any:
+        if self._path is None:
+            return nullcontext(sys.stdin.buffer)
+        return (
+            gzip.open(self._path) if self._path.suffix.lower() == ".gz" else self._path.open("rb")
+        )
+
+    def _decode(self, encoding: str) -> Iterator[str]:
+        try:
+            codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}") from None
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), True)
+        unfinished = ""
+        try:
+            with self._open() as stream:
+                while data := stream.read1(_PIECE_BYTES):
+                    lines, newline, rest = decoder.decode(data).rpartition("\n")
+                    if newline:
+                        yield unfinished + lines + newline
+                        unfinished = ""
+                    unfinished += rest
+            if unfinished := unfinished + decoder.decode(b"", final=True):
+                yield unfinished
+        except UnicodeError as error:
+            raise ValueError(
+                f"{self.name} is not {encoding} text ({error}); "
+                "name its encoding with encoding= or --encoding"
+            ) from None
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise ValueError(f"{self.name} is not a whole gzip file: {error}") from None

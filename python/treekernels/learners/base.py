@@ -1,0 +1,90 @@
+"""What estimators share that end as an expansion over training examples."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from treekernels.batches import Batch, Floats, Indices, as_batch, size
+from treekernels.kernels.base import Kernel
+from treekernels.learners.expansion import Expansion
+from treekernels.running import running
+
+
+class KernelEstimator(BaseEstimator):
+    # The fitted attributes that a model file holds, where they exist.
+    _stored: ClassVar[tuple[str, ...]] = ("expansion_", "n_features_in_", "feature_names_in_")
+
+    kernel: Any
+    n_jobs: int | None
+    verbose: bool
+    expansion_: Expansion
+
+    @property
+    def support_(self) -> Indices:
+        """The rows of the training set that the model keeps."""
+        return self.expansion_.support
+
+    @property
+    def support_vectors_(self) -> Batch:
+        """The examples in those rows; empty for a precomputed kernel."""
+        return self.expansion_.examples
+
+    @property
+    def dual_coef_(self) -> Floats:
+        """Signed coefficients: a row per problem, a column per support example."""
+        return self.expansion_.coefficients
+
+    @property
+    def intercept_(self) -> Floats:
+        """One per problem."""
+        return self.expansion_.intercept
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "expansion_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_precomputed()
+        tags.input_tags.two_d_array = self._is_precomputed()
+        return tags
+
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == "precomputed"
+
+    def _checked_kernel(self) -> Kernel | None:
+        if self._is_precomputed():
+            return None
+        if not isinstance(self.kernel, Kernel):
+            raise TypeError(
+                "kernel must be a kernel object, such as PartialTreeKernel(), "
+                f"or 'precomputed', not {self.kernel!r}"
+            )
+        return self.kernel
+
+    def _training_batch(self, kernel: Kernel | None, X: Any) -> Batch:
+        if kernel is None:
+            matrix = validate_data(self, X, dtype=np.float64)
+            if matrix.shape[0] != matrix.shape[1]:
+                raise ValueError(f"a precomputed kernel matrix must be square, not {matrix.shape}")
+            return matrix
+        for stale in ("n_features_in_", "feature_names_in_"):
+            vars(self).pop(stale, None)
+        batch = as_batch(X)
+        if size(batch) == 0:
+            raise ValueError("X holds no examples")
+        return batch
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        if self.expansion_.kernel is None:
+            X = validate_data(self, X, dtype=np.float64, reset=False)
+        total = len(X) if isinstance(X, list) else None
+        with running(self.n_jobs, self.verbose, total=total, desc="scoring") as run:
+            return self.expansion_.scores(X, run)
+
+    def _check_expansion(self, outputs: int) -> None:
+        with running(self.n_jobs) as run:
+            self.expansion_.check(outputs, getattr(self, "n_features_in_", None), run)

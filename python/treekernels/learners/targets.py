@@ -1,0 +1,93 @@
+"""Labels and weights of the training examples."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from treekernels import checks
+from treekernels.batches import Floats, Indices
+
+
+def check_length(name: str, values: NDArray[Any], count: int) -> None:
+    if len(values) != count:
+        raise ValueError(
+            f"X and {name} have inconsistent numbers of samples: "
+            f"{count} examples, but {name} has length {len(values)}"
+        )
+
+
+def as_labels(y: Any, count: int) -> NDArray[Any]:
+    if y is None:
+        raise ValueError("this estimator requires y to be passed, but the target y is None")
+    labels = np.asarray(y)
+    if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
+        # numpy would make text of the 1 in [1, "a"].
+        objects = np.asarray(y, dtype=object)
+        if not all(isinstance(label, str) for label in objects.flat):
+            labels = objects
+    labels = column_or_1d(labels, warn=True)
+    check_length("y", labels, count)
+    return labels
+
+
+def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes, and each label's place among them."""
+    if labels.dtype.kind in "fO":
+        for number, label in enumerate(labels.tolist()):
+            # NaN differs from itself, and pandas' NA does not know.
+            if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
+                raise ValueError(f"example {number}: its label is missing (None or NaN)")
+    if labels.dtype.kind in "fc":
+        check_classification_targets(labels)
+    if labels.dtype.kind != "O":
+        return np.unique(labels, return_inverse=True)
+
+    distinct = set(labels)
+    try:
+        ordered = sorted(distinct)
+    except TypeError:
+        ordered = sorted(distinct, key=lambda label: (type(label).__name__, repr(label)))
+    places = {label: place for place, label in enumerate(ordered)}
+    return np.fromiter(ordered, object), np.array([places[label] for label in labels], np.intp)
+
+
+def sample_weights(sample_weight: Any, count: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(count)
+    weights = np.array(sample_weight, dtype=np.float64)
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.ndim != 1:
+        raise ValueError("sample_weight must hold one number per example")
+    check_length("sample_weight", weights, count)
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise ValueError(
+            f"example {bad[0]}: sample_weight must be finite and at least 0, not {weights[bad[0]]}"
+        )
+    if not weights.any():
+        raise ValueError("every sample_weight is zero")
+    return weights
+
+
+def class_weights(class_weight: Any, classes: NDArray[Any], totals: Floats) -> Floats:
+    """A factor per class. `totals` are the classes' sums of sample weights."""
+    if class_weight is None:
+        return np.ones(len(classes))
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        present = totals > 0
+        return np.divide(totals.sum() / present.sum(), totals, np.ones(len(totals)), where=present)
+    if not isinstance(class_weight, Mapping):
+        raise ValueError(
+            f"class_weight must be None, 'balanced' or a mapping, not {class_weight!r}"
+        )
+    labels = classes.tolist()
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold of a cross-validation may lack a class; a typing slip also leaves one unweighted.
+    if unknown and any(label not in class_weight for label in labels):
+        raise ValueError(f"class_weight names {unknown[0]!r}, which is not among the labels")
+    factors = [class_weight.get(label, 1.0) for label in labels]
+    return np.array([checks.non_negative("class_weight", factor) for factor in factors])

@@ -1,0 +1,77 @@
+//! Running core code without the GIL, while still answering Ctrl-C.
+
+use std::sync::OnceLock;
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOverflowError, PyValueError};
+use pyo3::prelude::*;
+use treekernels_core::{Control, Error};
+
+pub fn to_python(error: impl Into<Error>) -> PyErr {
+    match error.into() {
+        Error::Invalid(message) => PyValueError::new_err(message),
+        Error::Syntax(error) => crate::tree::syntax_error(&error, None),
+        error @ Error::Overflow(_) => PyOverflowError::new_err(error.to_string()),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+    }
+}
+
+/// How many threads a call may use, and whom it tells of its progress.
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Run {
+    threads: usize,
+    on_progress: Option<Py<PyAny>>,
+}
+
+#[pymethods]
+impl Run {
+    #[new]
+    #[pyo3(signature = (threads, on_progress=None))]
+    fn new(threads: usize, on_progress: Option<Py<PyAny>>) -> Self {
+        Self {
+            threads,
+            on_progress,
+        }
+    }
+}
+
+impl Run {
+    pub fn detach<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&Control) -> Result<T, Error> + Send,
+    ) -> PyResult<T> {
+        let raised = OnceLock::new();
+        let observer = |units| {
+            let polled =
+                Python::attach(|py| py.check_signals().and_then(|()| self.report(py, units)));
+            polled.map_err(|error| raised.set(error)).is_ok()
+        };
+        let (result, units) = py.detach(|| {
+            let control = Control::new(self.threads, &observer);
+            (work(&control), control.take_progress())
+        });
+        if let Some(error) = raised.into_inner() {
+            return Err(error);
+        }
+        self.report(py, units)?;
+        result.map_err(to_python)
+    }
+
+    fn report(&self, py: Python, units: u64) -> PyResult<()> {
+        if let Some(on_progress) = &self.on_progress {
+            on_progress.call1(py, (units,))?;
+        }
+        Ok(())
+    }
+}
+
+#[pyfunction]
+pub fn instruction_set() -> &'static str {
+    treekernels_core::instruction_set()
+}
+
+/// Heeds the affinity mask and container quotas.
+#[pyfunction]
+pub fn usable_cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -1,0 +1,23 @@
+//! Everything that can go wrong, as messages fit to show a user.
+
+use crate::tree::SyntaxError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Invalid(String),
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    #[error("example {0}: a kernel value passes the float64 range; normalise the kernel")]
+    Overflow(usize),
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::Invalid(message.into())
+    }
+}

@@ -1,0 +1,69 @@
+//! Weighted sums of kernel values, which is what every kernel learner ends as.
+
+use super::{Batch, Columns, RowBuffer};
+use crate::lists::Lists;
+use crate::{Control, Result};
+
+/// Each support example's non-zero `(output, coefficient)` pairs.
+#[derive(Clone)]
+pub struct Coefficients {
+    pub(super) outputs: usize,
+    pub(super) by_example: Lists<(usize, f64)>,
+}
+
+impl Coefficients {
+    pub fn new(outputs: usize, examples: usize, at: impl Fn(usize, usize) -> f64) -> Self {
+        let mut by_example = Lists::default();
+        for example in 0..examples {
+            let all = (0..outputs).map(|output| (output, at(output, example)));
+            by_example.push(all.filter(|&(_, coefficient)| coefficient != 0.0));
+        }
+        Self {
+            outputs,
+            by_example,
+        }
+    }
+
+    /// Adds the share of the examples from `first` on, whose kernel values are `row`.
+    pub(super) fn add_scores(&self, first: usize, row: &[f64], scores: &mut [f64]) {
+        for (example, value) in (first..).zip(row) {
+            for &(output, coefficient) in &self.by_example[example] {
+                scores[output] += coefficient * value;
+            }
+        }
+    }
+}
+
+/// The scorer that suits any kernel: a kernel row, then its product with the coefficients.
+pub(super) fn from_rows(support: Box<dyn Columns>, coefficients: Coefficients) -> Box<dyn Columns> {
+    Box::new(RowScorer {
+        support,
+        coefficients,
+    })
+}
+
+struct RowScorer {
+    support: Box<dyn Columns>,
+    coefficients: Coefficients,
+}
+
+impl Columns for RowScorer {
+    fn width(&self) -> usize {
+        self.coefficients.outputs
+    }
+
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
+        let kernel = RowBuffer::filled_by(&*self.support, queries, which, control)?;
+        for (scores, values) in rows.iter_mut().zip(kernel.rows()) {
+            scores.fill(0.0);
+            self.coefficients.add_scores(0, values, scores);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,110 @@
+//! Whole matrices, with their rows shared out among threads.
+
+use std::sync::Arc;
+
+use super::{Batch, Columns};
+use crate::{Control, Result};
+
+/// Enough to reuse an index while it is in the processor's cache, few enough to balance threads.
+const ROWS_PER_TASK: usize = 16;
+
+/// A symmetric matrix is cut into this many panels of columns, and each row skips the panels to
+/// the right of the diagonal. More panels skip more, but share fewer subtrees.
+const PANELS: usize = 6;
+const MIN_PANEL_WIDTH: usize = 512;
+
+/// [`Columns::fill`] on all threads.
+pub fn fill_rows(
+    columns: &dyn Columns,
+    queries: &dyn Batch,
+    which: &[usize],
+    rows: &mut [&mut [f64]],
+    control: &Control,
+) -> Result<()> {
+    let tasks = which
+        .chunks(ROWS_PER_TASK)
+        .zip(rows.chunks_mut(ROWS_PER_TASK));
+    control.map(tasks, |(which, rows)| {
+        columns.fill(queries, which, rows, control)
+    })?;
+    Ok(())
+}
+
+/// Fills the row-major `matrix` with a row for every query. Progress is counted in rows.
+pub fn fill_matrix(
+    columns: &dyn Columns,
+    queries: &dyn Batch,
+    matrix: &mut [f64],
+    control: &Control,
+) -> Result<()> {
+    let width = columns.width();
+    if matrix.is_empty() {
+        return Ok(());
+    }
+    let tasks = matrix.chunks_mut(ROWS_PER_TASK * width).enumerate();
+    control.map(tasks, |(task, values)| {
+        let mut rows: Vec<_> = values.chunks_exact_mut(width).collect();
+        let which: Vec<_> = (task * ROWS_PER_TASK..).take(rows.len()).collect();
+        columns.fill(queries, &which, &mut rows, control)?;
+        control.advance(rows.len());
+        Ok(())
+    })?;
+    Ok(())
+}
+
+/// Computes the lower triangle and mirrors it. Progress is counted in rows.
+pub fn fill_symmetric_matrix(
+    batch: &Arc<dyn Batch>,
+    matrix: &mut [f64],
+    control: &Control,
+) -> Result<()> {
+    let count = batch.count();
+    if count == 0 {
+        return Ok(());
+    }
+    let panel_width = count.div_ceil(PANELS).max(MIN_PANEL_WIDTH);
+    let panel_width = panel_width.next_multiple_of(ROWS_PER_TASK);
+    let panels = control.map((0..count).step_by(panel_width), |start| {
+        let range = start..count.min(start + panel_width);
+        Ok((range.clone(), Arc::clone(batch).columns(range, control)?))
+    })?;
+
+    let tasks = matrix.chunks_mut(ROWS_PER_TASK * count).enumerate();
+    control.map(tasks, |(task, values)| {
+        let first = task * ROWS_PER_TASK;
+        let which: Vec<_> = (first..).take(values.len() / count).collect();
+        for (range, columns) in &panels[..=first / panel_width] {
+            let rows = values.chunks_exact_mut(count);
+            let mut parts: Vec<_> = rows.map(|row| &mut row[range.clone()]).collect();
+            columns.fill(&**batch, &which, &mut parts, control)?;
+        }
+        control.advance(which.len());
+        Ok(())
+    })?;
+    mirror(matrix, count, control)
+}
+
+fn mirror(matrix: &mut [f64], count: usize, control: &Control) -> Result<()> {
+    const TILE: usize = 64;
+    let rows = matrix.chunks_exact_mut(count).enumerate();
+    let (lower, mut upper): (Vec<_>, Vec<_>) = rows.map(|(i, row)| row.split_at_mut(i + 1)).unzip();
+    control.map(upper.chunks_mut(TILE).enumerate(), |(band, targets)| {
+        // Through a buffer, so that memory is read and written along its rows.
+        let mut tile = [[0.0; TILE]; TILE];
+        let first = band * TILE;
+        for start in (first..count).step_by(TILE) {
+            for (copy, source) in tile.iter_mut().zip(&lower[start..]) {
+                let length = TILE.min(source.len() - first);
+                copy[..length].copy_from_slice(&source[first..first + length]);
+            }
+            for (i, target) in (first..).zip(targets.iter_mut()) {
+                let from = start.max(i + 1);
+                for (value, copy) in target[from - i - 1..].iter_mut().zip(&tile[from - start..]) {
+                    *value = copy[(i - first) % TILE];
+                }
+            }
+        }
+        Ok(())
+    })?;
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! Kernel rows against any number of trees, a block at a time.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::TreeBatch;
+use super::corpus::{Corpus, Matcher};
+use super::pair::{check_pair, is_surely_quick};
+use crate::kernel::{Batch, Columns, same_kind};
+use crate::number::Scaled;
+use crate::{Control, Result, simd};
+
+/// Bounds the scratch space of a thread. Larger blocks share more subtrees.
+const NODES_PER_BLOCK: usize = 1 << 18;
+
+pub struct Block {
+    /// In the batch.
+    pub trees: Range<usize>,
+    pub corpus: Corpus,
+    /// None if the trees' norms are too extreme for `f64`; such trees get blocks of their own.
+    pub scales: Option<Vec<f64>>,
+}
+
+pub struct TreeColumns {
+    pub batch: Arc<TreeBatch>,
+    pub blocks: Vec<Block>,
+    range: Range<usize>,
+    largest_tree: usize,
+}
+
+impl TreeColumns {
+    pub fn new(batch: Arc<TreeBatch>, range: Range<usize>, control: &Control) -> Result<Self> {
+        let blocks = control.map(
+            cut_into_blocks(&batch, range.clone()).into_iter(),
+            |trees| {
+                let scales = &batch.scales[trees.clone()];
+                let is_moderate = scales[0].is_moderate();
+                Ok(Block {
+                    corpus: Corpus::new(&batch.rule, &batch.trees[trees.clone()]),
+                    scales: is_moderate
+                        .then(|| scales.iter().map(|scale| scale.to_f64()).collect()),
+                    trees,
+                })
+            },
+        )?;
+        let sizes = batch.trees[range.clone()]
+            .iter()
+            .map(|tree| tree.node_count());
+        Ok(Self {
+            largest_tree: sizes.max().unwrap_or(0),
+            batch,
+            blocks,
+            range,
+        })
+    }
+
+    /// The queries as trees, once they are known to be within the limit on steps.
+    pub fn admit<'a>(&self, queries: &'a dyn Batch, which: &[usize]) -> Result<&'a TreeBatch> {
+        let queries: &TreeBatch = same_kind(queries)?;
+        let rule = &self.batch.rule;
+        for &query in which {
+            if !is_surely_quick(rule, queries.trees[query].node_count(), self.largest_tree) {
+                for column in self.range.clone() {
+                    check_pair(rule, queries.numbered(query), self.batch.numbered(column))?;
+                }
+            }
+        }
+        Ok(queries)
+    }
+
+    /// A query's values with one block, in the number type that cannot overflow.
+    pub fn fill_slowly(
+        &self,
+        block: &Block,
+        queries: &TreeBatch,
+        query: usize,
+        row: &mut [f64],
+        control: &Control,
+    ) -> Result<()> {
+        let mut matcher = Matcher::<Scaled>::new();
+        let tree = &queries.trees[query];
+        let totals = matcher.totals(&self.batch.rule, &block.corpus, tree, control)?;
+        let mut raw = vec![Scaled::from(0.0); row.len()];
+        block.corpus.add_row(totals, &mut raw);
+        let scales = &self.batch.scales[block.trees.clone()];
+        for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(scales) {
+            *value = queries.narrow(raw * scale * queries.scales[query], query)?;
+        }
+        Ok(())
+    }
+}
+
+fn cut_into_blocks(batch: &TreeBatch, range: Range<usize>) -> Vec<Range<usize>> {
+    let mut blocks: Vec<Range<usize>> = Vec::new();
+    let mut nodes = 0;
+    for tree in range {
+        let is_alike =
+            |other: usize| batch.scales[other].is_moderate() == batch.scales[tree].is_moderate();
+        match blocks.last_mut() {
+            Some(block) if nodes < NODES_PER_BLOCK && is_alike(block.start) => block.end += 1,
+            _ => {
+                blocks.push(tree..tree + 1);
+                nodes = 0;
+            }
+        }
+        nodes += batch.trees[tree].node_count();
+    }
+    blocks
+}
+
+impl Columns for TreeColumns {
+    fn width(&self) -> usize {
+        self.range.len()
+    }
+
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
+        let queries = self.admit(queries, which)?;
+        let mut matcher = Matcher::<f64>::new();
+        for block in &self.blocks {
+            control.check()?;
+            for (&query, row) in which.iter().zip(rows.iter_mut()) {
+                let row = &mut row[block.trees.start - self.range.start..][..block.trees.len()];
+                let own_scale = queries.scales[query];
+                if let Some(scales) = block.scales.as_ref().filter(|_| own_scale.is_moderate()) {
+                    let tree = &queries.trees[query];
+                    let totals = matcher.totals(&self.batch.rule, &block.corpus, tree, control)?;
+                    row.fill(0.0);
+                    block.corpus.add_row(totals, row);
+                    if rescale(row, own_scale.to_f64(), scales) {
+                        continue;
+                    }
+                }
+                self.fill_slowly(block, queries, query, row, control)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns whether all the results are finite.
+fn rescale(row: &mut [f64], own_scale: f64, scales: &[f64]) -> bool {
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            for (value, scale) in row.iter_mut().zip(scales) {
+                *value *= own_scale * scale;
+            }
+            simd::all_finite(row)
+        },
+    )
+}

@@ -1,0 +1,178 @@
+//! A block of trees with equal subtrees stored once, indexed for comparison with any query.
+
+use hashbrown::HashMap;
+
+use super::Rule;
+use super::groups::Groups;
+use super::keys::{NO_KEY, NodeKeys, Vocabulary};
+use super::links::Links;
+use super::walk::{Deltas, Query, Route, Target, Walker};
+use crate::interner::Interner;
+use crate::lists::Lists;
+use crate::number::Number;
+use crate::tree::Tree;
+use crate::{Control, Result, simd};
+
+/// A distinct node, by its place in its group, found in a tree.
+#[derive(Clone, Copy, Default)]
+pub struct Occurrence {
+    pub place: u32,
+    pub tree: u32,
+}
+
+pub struct Corpus {
+    vocabulary: Vocabulary,
+    pub groups: Groups,
+    links: Links,
+    /// By key.
+    pub occurrences: Lists<Occurrence>,
+}
+
+impl Corpus {
+    pub fn new(rule: &Rule, trees: &[Tree]) -> Self {
+        let total_nodes: usize = trees.iter().map(Tree::node_count).sum();
+        let mut vocabulary = Vocabulary::with_capacity(total_nodes / 8);
+        // A distinct node is its label followed by its children.
+        let mut distinct = Interner::with_capacity(total_nodes / 2);
+        let mut keys = Vec::new();
+        let mut found = Vec::with_capacity(total_nodes);
+
+        let (mut node_keys, mut ids, mut signature) = (NodeKeys::default(), Vec::new(), Vec::new());
+        for (number, tree) in trees.iter().enumerate() {
+            node_keys.assign(rule, tree, &mut vocabulary);
+            ids.resize(tree.node_count(), 0);
+            for node in (0..tree.node_count()).rev() {
+                signature.clear();
+                signature.push(node_keys.labels[node]);
+                signature.extend(tree.children(node).map(|child| ids[child]));
+                ids[node] = distinct.intern(&signature);
+                let key = node_keys.keys[node];
+                if ids[node] as usize == keys.len() {
+                    keys.push(key);
+                }
+                if key != NO_KEY {
+                    found.push((ids[node], number as u32));
+                }
+            }
+        }
+
+        let key_count = vocabulary.key_count(rule);
+        let children_of = |node| distinct.slice(node)[1..].iter().map(|&id| id as usize);
+        let (groups, addresses) =
+            Groups::new(key_count, &keys, children_of, Links::max_arity(rule));
+        let occurrences = found.iter().map(|&(id, tree)| {
+            let address = addresses[id as usize];
+            let place = address.place;
+            (address.key as usize, Occurrence { place, tree })
+        });
+        Self {
+            occurrences: Lists::bucket(key_count, occurrences),
+            links: Links::new(rule, &groups),
+            vocabulary,
+            groups,
+        }
+    }
+
+    /// Adds to each tree's entry in `row` its unnormalised kernel value.
+    pub fn add_row<N: Number>(&self, totals: &Totals<N>, row: &mut [N]) {
+        for Deltas { key, values } in totals.iter() {
+            for found in &self.occurrences[key as usize] {
+                let sum = &mut row[found.tree as usize];
+                *sum = *sum + values[found.place as usize];
+            }
+        }
+    }
+}
+
+/// For each corpus node that a query matches, the sum of its Δ with all the query's nodes.
+pub struct Totals<N> {
+    starts: HashMap<u32, usize>,
+    /// Key, start and length in `sums`, in an order that the query alone decides.
+    groups: Vec<(u32, usize, usize)>,
+    sums: Vec<N>,
+}
+
+impl<N: Number> Totals<N> {
+    #[inline(always)]
+    fn add(&mut self, Deltas { key, values }: Deltas<N>) {
+        let end = self.sums.len();
+        let start = *self.starts.entry(key).or_insert(end);
+        if start == end {
+            self.groups.push((key, start, values.len()));
+            self.sums.extend_from_slice(values);
+        } else {
+            for (sum, &value) in self.sums[start..].iter_mut().zip(values) {
+                *sum = *sum + value;
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = Deltas<'_, N>> {
+        self.groups.iter().map(|&(key, start, length)| Deltas {
+            key,
+            values: &self.sums[start..start + length],
+        })
+    }
+}
+
+/// Compares one query after another with a corpus, reusing its buffers.
+pub struct Matcher<N: Number> {
+    keys: NodeKeys,
+    route: Route,
+    walker: Walker<N>,
+    totals: Totals<N>,
+}
+
+impl<N: Number> Matcher<N> {
+    pub fn new() -> Self {
+        Self {
+            keys: NodeKeys::default(),
+            route: Route::default(),
+            walker: Walker::default(),
+            totals: Totals {
+                starts: HashMap::new(),
+                groups: Vec::new(),
+                sums: Vec::new(),
+            },
+        }
+    }
+
+    pub fn totals(
+        &mut self,
+        rule: &Rule,
+        corpus: &Corpus,
+        tree: &Tree,
+        control: &Control,
+    ) -> Result<&Totals<N>> {
+        self.keys.assign(rule, tree, &corpus.vocabulary);
+        self.route.plan(tree);
+        let query = Query {
+            tree,
+            route: &self.route,
+            keys: &self.keys.keys,
+        };
+        let target = Target {
+            groups: &corpus.groups,
+            links: Some(&corpus.links),
+        };
+        let (walker, totals) = (&mut self.walker, &mut self.totals);
+        totals.starts.clear();
+        totals.groups.clear();
+        totals.sums.clear();
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                walker.walk(
+                    rule,
+                    target,
+                    query,
+                    control,
+                    #[inline(always)]
+                    |deltas| totals.add(deltas),
+                )
+            },
+        )?;
+        Ok(totals)
+    }
+}

@@ -1,0 +1,36 @@
+//! Tree kernels: `K(T1, T2) = Σ Δ(n1, n2)` over all pairs of nodes.
+//!
+//! Δ is 0 unless the two nodes have the same *key* (`keys`). So the nodes on one side are put in
+//! groups by key (`groups`), and each node of the query gets one vector of Δ over its group
+//! (`walk`, with the recurrences in `subset` and `partial`). `corpus` does that for many trees at
+//! once, with equal subtrees stored once; `pair` does it for one.
+
+mod batch;
+mod columns;
+mod corpus;
+mod groups;
+mod keys;
+mod links;
+mod pair;
+mod partial;
+mod scorer;
+mod subset;
+mod walk;
+
+pub use batch::TreeBatch;
+
+/// Which Δ to use. `docs/kernels.md` has the definitions.
+#[derive(Clone)]
+pub enum Rule {
+    Subtree { lam: f64 },
+    Subset { lam: f64, leaves: bool },
+    Partial(PartialRule),
+}
+
+#[derive(Clone, Copy)]
+pub struct PartialRule {
+    pub lam: f64,
+    pub mu: f64,
+    pub leaf_weight: f64,
+    pub max_length: Option<usize>,
+}

@@ -1,0 +1,15 @@
+//! Kernels on structured data and the solver that learns with them. `docs/design.md` is the map.
+
+mod control;
+mod error;
+mod interner;
+pub mod kernel;
+mod lists;
+mod number;
+mod simd;
+pub mod solver;
+pub mod tree;
+
+pub use control::Control;
+pub use error::{Error, Result};
+pub use simd::instruction_set;
