@@ -24,13 +24,12 @@ class Corpus:
     train_labels: Any
     test: list[tk.Tree]
     test_labels: Any
-    files: list[Path]
 
 
 def trec() -> Corpus:
     files = [data_path(f"trec/const.{part}.tsv") for part in ("train", "test")]
     train, test = map(tk.read_examples, files)
-    return Corpus(train.X, train.y, test.X, test.y, files)
+    return Corpus(train.X, train.y, test.X, test.y)
 
 
 def gum() -> Corpus:
@@ -39,7 +38,7 @@ def gum() -> Corpus:
     genre_of = {tree: path.name.split("_")[1] for path in files for tree in tk.read_trees(path)}
     trees = random.Random(0).sample(list(genre_of), 2500)
     labels = np.array([genre_of[tree] for tree in trees])
-    return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:], files)
+    return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
 
 
 def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None:
@@ -102,13 +101,12 @@ def measure_threads(name: str, corpus: Corpus, model: tk.SVC) -> None:
         print_row(name, f"two threads over one, {title}", ratio(np.median(speedups), 1), "", "")
 
 
-def measure_parser(corpus: Corpus) -> None:
-    read = tk.read_trees
-    if corpus.files[0].suffix == ".tsv":
-        read = lambda path: tk.read_examples(path, n_jobs=1).X  # noqa: E731
-    seconds, _ = timed(lambda: [read(path) for path in corpus.files], 15)
-    megabytes = sum(path.stat().st_size for path in corpus.files) / 1e6
-    print_row("", "reading its files, MB/s", megabytes / seconds, "", "")
+def measure_parser(corpus: Corpus, scratch: Path) -> None:
+    path = scratch / "trees.mrg"
+    path.write_text("".join(f"{tree}\n" for tree in corpus.train), encoding="utf-8")
+    seconds, trees = timed(lambda: tk.read_trees(path), 15)
+    assert trees == corpus.train
+    print_row("", "`read_trees`, MB/s", path.stat().st_size / 1e6 / seconds, "", "")
 
 
 def main() -> None:
@@ -119,7 +117,8 @@ def main() -> None:
     arguments = parser.parse_args()
     corpus = corpora[arguments.corpus]()
     print_header(arguments.corpus, "Kernel", "Job", "treekernels", "SVM-light-TK", "Ratio")
-    measure_parser(corpus)
+    with tempfile.TemporaryDirectory() as scratch:
+        measure_parser(corpus, Path(scratch))
     for name in KERNELS:
         with tempfile.TemporaryDirectory() as scratch:
             peer = arguments.svmlight and SvmLightTk(arguments.svmlight, Path(scratch), name)

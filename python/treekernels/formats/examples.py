@@ -47,7 +47,7 @@ class Reading:
             return table_blocks(file, chosen == "csv", self.table, self.needs_labels, self.n_jobs)
         if self.needs_labels and file.first_line():
             raise ValueError(
-                f"{file.name} holds trees without labels; expected rows of a label, a tab and a tree"
+                f"{file.name} holds trees without labels; expected rows of label, tab and tree"
             )
         return map(Examples, tree_blocks(file))
 

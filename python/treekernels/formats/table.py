@@ -14,6 +14,7 @@ from treekernels.formats.text import ASCII_SPACE, TextFile
 from treekernels.running import running
 
 _LABEL_NAMES = {"label", "labels", "class", "category", "target", "y"}
+_INPUT_NAMES = {"tree", "parse", "text", "sentence"}
 _SAMPLE_ROWS = 100
 
 
@@ -49,6 +50,8 @@ def table_blocks(
         first += next(blocks, [])  # Perhaps a header, which says too little alone.
     if not first:
         return
+    if options.header is None:
+        _refuse_title(file, first[:10])
     layout = _find_layout(file, first[:_SAMPLE_ROWS], options, needs_labels)
     for rows in chain([first[layout.has_header :]], blocks):
         for row in rows:
@@ -67,6 +70,13 @@ def _opens_tree(cell: str) -> bool:
 def _width(row: Row) -> int:
     """Without the empty cells that spreadsheets leave at the end."""
     return max(place for place, cell in enumerate(row.cells) if cell.strip()) + 1
+
+
+def _refuse_title(file: TextFile, rows: list[Row]) -> None:
+    for row in rows[1:]:
+        names = {cell.strip().lower() for cell in row.cells}
+        if names & _LABEL_NAMES and names & _INPUT_NAMES:
+            raise file.error(row.line, "this looks like the header: remove the rows above it")
 
 
 def _find_layout(
@@ -97,13 +107,15 @@ def _find_layout(
     has_header = options.header
     if has_header is None:
         is_named = isinstance(options.label_column, str) or isinstance(options.input_column, str)
-        lacks_brackets = [not {"(", ")"} & set(names[place]) for place in trees]
-        has_header = is_named or (all(lacks_brackets) if trees else bool(named_labels))
+        has_header = is_named or (_heads_trees(sample, trees) if trees else bool(named_labels))
     if label is None and has_header and named_labels and named_labels[0] != source:
         label = named_labels[0]
 
     if source is None:
         candidates = [place for place in trees or range(width) if place != label]
+        named = [place for place in candidates if names[place].lower() in _INPUT_NAMES]
+        if has_header and named:
+            candidates = named
         if len(candidates) == 1 or (width == 2 and label is None):
             source = candidates[-1]
     if label is None and source is not None and width == 2:
@@ -112,7 +124,7 @@ def _find_layout(
         raise file.error(
             top.line,
             f"expected a label and an example, but found the one column {_shown(names)}; "
-            "if another character separates them, name it with delimiter= or --delimiter",
+            "remove any title row, or name the separator with delimiter= or --delimiter",
         )
     if source is None or (label is None and needs_labels):
         raise file.error(
@@ -122,6 +134,14 @@ def _find_layout(
         )
     holds_trees = source in trees or options.content == "tree"
     return _Layout(has_header, width, label, source, holds_trees)
+
+
+def _heads_trees(sample: list[Row], trees: list[int]) -> bool:
+    """Whether the first row holds names, and not an example whose tree is broken."""
+    top, *others = ([cell.strip() for cell in row.cells] for row in sample)
+    if not all(top[place] and not {"(", ")"} & set(top[place]) for place in trees):
+        return False
+    return not any(name and name in row for row in others for name in top)
 
 
 def _shown(cells: list[str]) -> str:

@@ -71,7 +71,7 @@ class KernelEstimator(BaseEstimator):
                 raise ValueError(f"a precomputed kernel matrix must be square, not {matrix.shape}")
             return matrix
         for stale in ("n_features_in_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         batch = as_batch(X)
         if size(batch) == 0:
             raise ValueError("X holds no examples")

@@ -116,9 +116,9 @@ class SVC(ClassifierMixin, KernelEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of examples that are predicted right."""
         predicted = self.predict(X)
-        if predicted.dtype != object:
+        if predicted.dtype.kind in "biufU":
             return float(accuracy_score(y, predicted, sample_weight=sample_weight))
-        # scikit-learn's metrics take no objects but strings.
+        # scikit-learn's metrics take only numbers and strings.
         is_right = predicted == targets.as_labels(y, len(predicted))
         return float(np.average(is_right, weights=sample_weight))
 

@@ -31,7 +31,7 @@ def as_labels(y: Any, count: int) -> NDArray[Any]:
             labels = objects
     labels = column_or_1d(labels, warn=True)
     check_length("y", labels, count)
-    return labels
+    return np.asarray(labels)
 
 
 def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
@@ -73,13 +73,13 @@ def sample_weights(sample_weight: Any, count: int) -> Floats:
     return weights
 
 
-def class_weights(class_weight: Any, classes: NDArray[Any], totals: Floats) -> Floats:
+def class_weights(class_weight: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Floats:
     """A factor per class. `totals` are the classes' sums of sample weights."""
     if class_weight is None:
         return np.ones(len(classes))
     if isinstance(class_weight, str) and class_weight == "balanced":
         present = totals > 0
-        return np.divide(totals.sum() / present.sum(), totals, np.ones(len(totals)), where=present)
+        return np.where(present, totals[present].mean() / np.where(present, totals, 1), 1.0)
     if not isinstance(class_weight, Mapping):
         raise ValueError(
             f"class_weight must be None, 'balanced' or a mapping, not {class_weight!r}"

@@ -57,7 +57,7 @@ class Training:
         self._batch, self._run = batch, run
         self._converged = True
         if kernel is None:
-            self._gram = _core.Gram.precomputed(np.require(batch, np.float64, "CA"))
+            self._gram = _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
         else:
             self._gram = _core.Gram.cached(kernel._bind_all(batch, run), budget, run)
 

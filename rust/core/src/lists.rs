@@ -53,6 +53,11 @@ impl<T> Lists<T> {
         self.starts.push(self.items.len());
     }
 
+    pub fn clear(&mut self) {
+        self.starts.truncate(1);
+        self.items.clear();
+    }
+
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }
@@ -119,4 +124,17 @@ impl<K: Eq + Hash, T: Copy + Default> PostingsBuilder<K, T> {
             ids: self.ids,
         }
     }
+}
+
+/// For loops that index at random: the compiler does not unroll them past their bounds checks.
+#[inline(always)]
+pub fn for_each_unrolled<T: Copy>(items: &[T], mut visit: impl FnMut(T)) {
+    let (chunks, rest) = items.as_chunks::<4>();
+    for &[a, b, c, d] in chunks {
+        visit(a);
+        visit(b);
+        visit(c);
+        visit(d);
+    }
+    rest.iter().copied().for_each(visit);
 }

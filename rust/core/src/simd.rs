@@ -30,21 +30,58 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     ARCH.dispatch(body)
 }
 
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let (a_chunks, a_rest) = a.as_chunks::<LANES>();
-    let (b_chunks, b_rest) = b.as_chunks::<LANES>();
-    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
-    if a_chunks.is_empty() {
-        return rest;
+/// `sums += matrix · vector`, for a row-major matrix.
+#[inline]
+pub fn add_products(sums: &mut [f64], matrix: &[f64], vector: &[f64]) {
+    let length = vector.len();
+    if length < LANES {
+        for (row, sum) in sums.iter_mut().enumerate() {
+            *sum += short_dot(&matrix[row * length..], vector);
+        }
+        return;
     }
-    let mut sums = [0.0; LANES];
-    for (a, b) in a_chunks.iter().zip(b_chunks) {
-        for lane in 0..LANES {
-            sums[lane] += a[lane] * b[lane];
+    dispatch(
+        #[inline(always)]
+        || {
+            // A few rows at a time: they share the loads of the vector, and stream in parallel.
+            let (triples, rest) = sums.as_chunks_mut::<3>();
+            for (sums, rows) in triples.iter_mut().zip(matrix.chunks(3 * length)) {
+                add_row_products::<3>(sums, rows, vector);
+            }
+            match rest.len() {
+                1 => add_row_products::<1>(rest, &matrix[3 * triples.len() * length..], vector),
+                2 => add_row_products::<2>(rest, &matrix[3 * triples.len() * length..], vector),
+                _ => {}
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn short_dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[inline(always)]
+fn add_row_products<const ROWS: usize>(sums: &mut [f64], rows: &[f64], vector: &[f64]) {
+    const WIDTH: usize = 8;
+    let (chunks, rest) = vector.as_chunks::<WIDTH>();
+    let rows: [_; ROWS] = std::array::from_fn(|row| &rows[row * vector.len()..]);
+    let row_chunks = rows.map(|row| &row.as_chunks::<WIDTH>().0[..chunks.len()]);
+    let mut lanes = [[0.0; WIDTH]; ROWS];
+    for (at, chunk) in chunks.iter().enumerate() {
+        for row in 0..ROWS {
+            for lane in 0..WIDTH {
+                lanes[row][lane] += row_chunks[row][at][lane] * chunk[lane];
+            }
         }
     }
-    sums.iter().sum::<f64>() + rest
+    // Keeps the compiler from vectorising across rows for the sake of the final sums.
+    let lanes = std::hint::black_box(lanes);
+    for row in 0..ROWS {
+        let tail = short_dot(&rows[row][chunks.len() * WIDTH..], rest);
+        sums[row] += lanes[row].iter().sum::<f64>() + tail;
+    }
 }
 
 /// `target += factor · source`
@@ -59,9 +96,9 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     );
 }
 
-/// The first place of the largest value, and that value. NaN never wins.
+/// NaN never wins.
 #[inline(always)]
-pub fn arg_max(values: &[f64]) -> (usize, f64) {
+pub fn max(values: &[f64]) -> f64 {
     let larger = |a: f64, b: f64| if b > a { b } else { a };
     let (chunks, rest) = values.as_chunks::<LANES>();
     let mut largest = [f64::NEG_INFINITY; LANES];
@@ -70,8 +107,15 @@ pub fn arg_max(values: &[f64]) -> (usize, f64) {
             largest[lane] = larger(largest[lane], chunk[lane]);
         }
     }
+    let largest = std::hint::black_box(largest);
     let candidates = largest.iter().chain(rest).copied();
-    let max = candidates.fold(f64::NEG_INFINITY, larger);
+    candidates.fold(f64::NEG_INFINITY, larger)
+}
+
+/// The first place of the largest value, and that value.
+#[inline(always)]
+pub fn arg_max(values: &[f64]) -> (usize, f64) {
+    let (max, chunks) = (max(values), values.as_chunks::<LANES>().0);
     let holds_max = |chunk: &[f64; LANES]| chunk.iter().fold(false, |any, &v| any | (v == max));
     let start = LANES * chunks.iter().position(holds_max).unwrap_or(chunks.len());
     let place = values[start..].iter().position(|&value| value == max);

@@ -1,22 +1,19 @@
 //! Kernel rows computed on demand and kept within a memory budget, least recently used first out.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::Gram;
 use crate::kernel::{Batch, Columns, fill_rows};
 use crate::{Control, Result};
 
-struct Row {
-    values: Vec<f64>,
-    last_use: u64,
-}
-
 pub struct RowCache {
     batch: Arc<dyn Batch>,
     columns: Box<dyn Columns>,
-    rows: Vec<Option<Row>>,
-    items_by_last_use: BTreeMap<u64, usize>,
+    /// By item; empty unless held.
+    rows: Vec<Vec<f64>>,
+    last_use: Vec<u64>,
+    held: Vec<usize>,
     clock: u64,
     capacity: usize,
 }
@@ -28,53 +25,43 @@ impl RowCache {
         Ok(Self {
             columns: Arc::clone(&batch).columns(0..count, control)?,
             batch,
-            rows: (0..count).map(|_| None).collect(),
-            items_by_last_use: BTreeMap::new(),
+            rows: vec![Vec::new(); count],
+            last_use: vec![0; count],
+            held: Vec::new(),
             clock: 0,
             capacity: (bytes / size_of::<f64>() / count.max(1)).max(1),
         })
     }
 
-    fn take(&mut self, item: usize) -> Option<Vec<f64>> {
-        let row = self.rows[item].take()?;
-        self.items_by_last_use.remove(&row.last_use);
-        Some(row.values)
-    }
-
-    fn put(&mut self, item: usize, values: Vec<f64>) {
-        self.clock += 1;
-        let last_use = self.clock;
-        self.items_by_last_use.insert(last_use, item);
-        self.rows[item] = Some(Row { values, last_use });
-    }
-
     /// Brings in the rows of `items`, which fit the cache, computing the missing ones together.
     fn load(&mut self, items: &[usize], control: &Control) -> Result<()> {
+        self.clock += 1;
         let mut missing = Vec::new();
         for &item in items {
-            match self.take(item) {
-                Some(values) => self.put(item, values),
-                None => missing.push(item),
+            if self.rows[item].is_empty() && self.last_use[item] != self.clock {
+                missing.push(item);
             }
+            self.last_use[item] = self.clock;
         }
-        missing.sort_unstable();
-        missing.dedup();
 
-        let excess = (self.items_by_last_use.len() + missing.len()).saturating_sub(self.capacity);
-        let oldest: Vec<_> = self
-            .items_by_last_use
-            .values()
-            .take(excess)
-            .copied()
-            .collect();
-        let mut buffers: Vec<_> = oldest.iter().filter_map(|&item| self.take(item)).collect();
+        let kept = self.held.len().min(self.capacity - missing.len());
+        if kept < self.held.len() {
+            self.held
+                .select_nth_unstable_by_key(kept, |&item| Reverse(self.last_use[item]));
+        }
+        let evicted = self
+            .held
+            .drain(kept..)
+            .map(|item| std::mem::take(&mut self.rows[item]));
+        let mut buffers: Vec<_> = evicted.collect();
         buffers.resize_with(missing.len(), || vec![0.0; self.rows.len()]);
 
         let mut rows: Vec<_> = buffers.iter_mut().map(Vec::as_mut_slice).collect();
         fill_rows(&*self.columns, &*self.batch, &missing, &mut rows, control)?;
-        for (item, values) in missing.into_iter().zip(buffers) {
-            self.put(item, values);
+        for (&item, values) in missing.iter().zip(buffers) {
+            self.rows[item] = values;
         }
+        self.held.append(&mut missing);
         Ok(())
     }
 }
@@ -95,8 +82,7 @@ impl Gram for RowCache {
         for chunk in items.chunks(self.capacity) {
             self.load(chunk, control)?;
             for &item in chunk {
-                let row = self.rows[item].as_ref().expect("just loaded");
-                visit(visited, &row.values);
+                visit(visited, &self.rows[item]);
                 visited += 1;
             }
         }

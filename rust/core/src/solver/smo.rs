@@ -38,44 +38,36 @@ impl Subproblem {
         let diagonal = &diagonal[..count];
         let (beta, gradient) = (&mut self.coefficients[..count], &mut self.gradient[..count]);
         let (lower, upper) = (&self.lower[..count], &self.upper[..count]);
-        let merit = &mut vec![0.0; count][..count];
+        let (mut merit, mut slopes) = (vec![0.0; count], vec![0.0; count]);
         let mut meter = control.meter();
 
         for step in 0..stopping.max_iterations {
-            for v in 0..count {
-                let value = gradient[v];
-                merit[v] = if beta[v] < upper[v] {
-                    value
+            let room = beta.iter().zip(upper);
+            for ((merit, &gradient), (beta, upper)) in merit.iter_mut().zip(&*gradient).zip(room) {
+                *merit = if beta < upper {
+                    gradient
                 } else {
                     f64::NEG_INFINITY
                 };
             }
-            let (i, highest) = simd::arg_max(merit);
-            let row_i = row(i);
-            let curvature_with = |v: usize| {
-                let curvature = diagonal[i] + diagonal[v] - 2.0 * row_i[v];
-                if curvature > 0.0 {
-                    curvature
-                } else {
-                    MIN_CURVATURE
-                }
-            };
-
-            let mut is_violated = false;
-            for v in 0..count {
-                let slope = highest - gradient[v];
-                let gain = slope * slope / curvature_with(v);
-                let can_fall = beta[v] > lower[v];
-                merit[v] = if can_fall & (slope > 0.0) { gain } else { -1.0 };
-                is_violated |= can_fall & (slope >= stopping.tolerance);
+            let (i, highest) = simd::arg_max(&merit);
+            let room = beta.iter().zip(lower);
+            for ((slope, gradient), (beta, lower)) in slopes.iter_mut().zip(&*gradient).zip(room) {
+                let difference = highest - gradient;
+                *slope = if beta > lower { difference } else { 0.0 };
             }
-            if !is_violated {
+            if simd::max(&slopes) < stopping.tolerance {
                 return Ok(step);
             }
-            let (j, _) = simd::arg_max(merit);
+            let (row_i, own) = (row(i), diagonal[i]);
+            let entries = diagonal.iter().zip(row_i);
+            for ((merit, slope), (&other, &shared)) in merit.iter_mut().zip(&slopes).zip(entries) {
+                *merit = slope * slope.abs() / curvature(own, other, shared);
+            }
+            let (j, _) = simd::arg_max(&merit);
 
             let (room_up, room_down) = (upper[i] - beta[i], beta[j] - lower[j]);
-            let newton = (highest - gradient[j]) / curvature_with(j);
+            let newton = slopes[j] / curvature(own, diagonal[j], row_i[j]);
             let amount = newton.min(room_up).min(room_down);
             // Land exactly on a bound, or rounding would leave the variable free.
             beta[i] = if amount == room_up {
@@ -88,12 +80,21 @@ impl Subproblem {
             } else {
                 beta[j] - amount
             };
-            let row_j = row(j);
-            for v in 0..count {
-                gradient[v] -= amount * (row_i[v] - row_j[v]);
+            for (gradient, (with_i, with_j)) in gradient.iter_mut().zip(row_i.iter().zip(row(j))) {
+                *gradient -= amount * (with_i - with_j);
             }
             meter.spend(count)?;
         }
         Ok(stopping.max_iterations)
+    }
+}
+
+#[inline(always)]
+fn curvature(q_ii: f64, q_jj: f64, q_ij: f64) -> f64 {
+    let curvature = q_ii + q_jj - 2.0 * q_ij;
+    if curvature > 0.0 {
+        curvature
+    } else {
+        MIN_CURVATURE
     }
 }

@@ -6,9 +6,10 @@ use super::Rule;
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
 use super::links::Links;
-use super::walk::{Deltas, Query, Route, Target, Walker};
+use super::route::Route;
+use super::walk::{Deltas, Query, Target, Walker};
 use crate::interner::Interner;
-use crate::lists::Lists;
+use crate::lists::{Lists, for_each_unrolled};
 use crate::number::Number;
 use crate::tree::Tree;
 use crate::{Control, Result, simd};
@@ -23,7 +24,9 @@ pub struct Occurrence {
 pub struct Corpus {
     vocabulary: Vocabulary,
     pub groups: Groups,
-    links: Links,
+    pub links: Links,
+    /// The keys of each root that has one child, and of that child.
+    pub crowns: Vec<(u32, u32)>,
     /// By key.
     pub occurrences: Lists<Occurrence>,
 }
@@ -31,15 +34,18 @@ pub struct Corpus {
 impl Corpus {
     pub fn new(rule: &Rule, trees: &[Tree]) -> Self {
         let total_nodes: usize = trees.iter().map(Tree::node_count).sum();
-        let mut vocabulary = Vocabulary::with_capacity(total_nodes / 8);
+        let mut vocabulary = Vocabulary::default();
         // A distinct node is its label followed by its children.
         let mut distinct = Interner::with_capacity(total_nodes / 2);
-        let mut keys = Vec::new();
+        let (mut keys, mut crowns) = (Vec::new(), Vec::new());
         let mut found = Vec::with_capacity(total_nodes);
 
         let (mut node_keys, mut ids, mut signature) = (NodeKeys::default(), Vec::new(), Vec::new());
         for (number, tree) in trees.iter().enumerate() {
             node_keys.assign(rule, tree, &mut vocabulary);
+            if tree.children(0).count() == 1 && node_keys.keys[1] != NO_KEY {
+                crowns.push((node_keys.keys[0], node_keys.keys[1]));
+            }
             ids.resize(tree.node_count(), 0);
             for node in (0..tree.node_count()).rev() {
                 signature.clear();
@@ -68,6 +74,7 @@ impl Corpus {
         Self {
             occurrences: Lists::bucket(key_count, occurrences),
             links: Links::new(rule, &groups),
+            crowns,
             vocabulary,
             groups,
         }
@@ -76,12 +83,17 @@ impl Corpus {
     /// Adds to each tree's entry in `row` its unnormalised kernel value.
     pub fn add_row<N: Number>(&self, totals: &Totals<N>, row: &mut [N]) {
         for Deltas { key, values } in totals.iter() {
-            for found in &self.occurrences[key as usize] {
-                let sum = &mut row[found.tree as usize];
-                *sum = *sum + values[found.place as usize];
-            }
+            scatter(&self.occurrences[key as usize], values, row);
         }
     }
+}
+
+#[inline(never)]
+fn scatter<N: Number>(occurrences: &[Occurrence], values: &[N], row: &mut [N]) {
+    for_each_unrolled(occurrences, |found| {
+        let sum = &mut row[found.tree as usize];
+        *sum = *sum + values[found.place as usize];
+    });
 }
 
 /// For each corpus node that a query matches, the sum of its Δ with all the query's nodes.
@@ -93,6 +105,14 @@ pub struct Totals<N> {
 }
 
 impl<N: Number> Totals<N> {
+    fn new() -> Self {
+        Self {
+            starts: HashMap::new(),
+            groups: Vec::new(),
+            sums: Vec::new(),
+        }
+    }
+
     #[inline(always)]
     fn add(&mut self, Deltas { key, values }: Deltas<N>) {
         let end = self.sums.len();
@@ -130,12 +150,37 @@ impl<N: Number> Matcher<N> {
             keys: NodeKeys::default(),
             route: Route::default(),
             walker: Walker::default(),
-            totals: Totals {
-                starts: HashMap::new(),
-                groups: Vec::new(),
-                sums: Vec::new(),
-            },
+            totals: Totals::new(),
         }
+    }
+
+    /// Gives the query's keys, ready for [`Self::walk`].
+    pub fn prepare(&mut self, rule: &Rule, corpus: &Corpus, tree: &Tree) -> &mut [u32] {
+        self.keys.assign(rule, tree, &corpus.vocabulary);
+        self.route.plan(rule, tree);
+        &mut self.keys.keys
+    }
+
+    /// Hands `sink` each matched node of the prepared query, with its Δ vector.
+    pub fn walk(
+        &mut self,
+        rule: &Rule,
+        corpus: &Corpus,
+        control: &Control,
+        sink: impl FnMut(usize, Deltas<N>),
+    ) -> Result<()> {
+        let query = Query {
+            route: &self.route,
+            keys: &self.keys.keys,
+        };
+        let target = Target {
+            groups: &corpus.groups,
+            links: Some(&corpus.links),
+        };
+        simd::dispatch(
+            #[inline(always)]
+            || self.walker.walk(rule, target, query, control, sink),
+        )
     }
 
     pub fn totals(
@@ -145,34 +190,19 @@ impl<N: Number> Matcher<N> {
         tree: &Tree,
         control: &Control,
     ) -> Result<&Totals<N>> {
-        self.keys.assign(rule, tree, &corpus.vocabulary);
-        self.route.plan(tree);
-        let query = Query {
-            tree,
-            route: &self.route,
-            keys: &self.keys.keys,
-        };
-        let target = Target {
-            groups: &corpus.groups,
-            links: Some(&corpus.links),
-        };
-        let (walker, totals) = (&mut self.walker, &mut self.totals);
+        self.prepare(rule, corpus, tree);
+        let mut totals = std::mem::replace(&mut self.totals, Totals::new());
         totals.starts.clear();
         totals.groups.clear();
         totals.sums.clear();
-        simd::dispatch(
+        self.walk(
+            rule,
+            corpus,
+            control,
             #[inline(always)]
-            || {
-                walker.walk(
-                    rule,
-                    target,
-                    query,
-                    control,
-                    #[inline(always)]
-                    |deltas| totals.add(deltas),
-                )
-            },
+            |_, deltas| totals.add(deltas),
         )?;
-        Ok(totals)
+        self.totals = totals;
+        Ok(&self.totals)
     }
 }

@@ -9,6 +9,7 @@ use crate::tree::Tree;
 pub const NO_KEY: u32 = u32::MAX;
 
 /// Belongs to one corpus, so that queries with unseen labels leave nothing behind.
+#[derive(Default)]
 pub struct Vocabulary {
     labels: Interner<u8>,
     signatures: Interner<u32>,
@@ -21,31 +22,33 @@ pub trait Lookup {
 }
 
 impl Lookup for &mut Vocabulary {
+    #[inline(always)]
     fn label(&mut self, label: &str) -> u32 {
         self.labels.intern(label.as_bytes())
     }
 
+    #[inline(always)]
     fn signature(&mut self, signature: &[u32]) -> u32 {
         self.signatures.intern(signature)
     }
 }
 
 impl Lookup for &Vocabulary {
+    #[inline(always)]
     fn label(&mut self, label: &str) -> u32 {
         self.labels.get(label.as_bytes()).unwrap_or(NO_KEY)
     }
 
+    #[inline(always)]
     fn signature(&mut self, signature: &[u32]) -> u32 {
         self.signatures.get(signature).unwrap_or(NO_KEY)
     }
 }
 
 impl Vocabulary {
-    pub fn with_capacity(nodes: usize) -> Self {
-        Self {
-            labels: Interner::with_capacity(nodes),
-            signatures: Interner::with_capacity(nodes),
-        }
+    pub fn clear(&mut self) {
+        self.labels.clear();
+        self.signatures.clear();
     }
 
     /// All keys handed out so far are below this.
@@ -78,7 +81,7 @@ impl NodeKeys {
         if let Rule::Partial(_) = rule {
             return;
         }
-        let counts_leaves = matches!(rule, Rule::Subset { leaves: true, .. });
+        let counts_leaves = rule.counts_leaves();
         for node in (0..tree.node_count()).rev() {
             if tree.is_leaf(node) && !counts_leaves {
                 keys[node] = NO_KEY;

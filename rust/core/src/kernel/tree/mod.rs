@@ -13,6 +13,7 @@ mod keys;
 mod links;
 mod pair;
 mod partial;
+mod route;
 mod scorer;
 mod subset;
 mod walk;
@@ -33,4 +34,11 @@ pub struct PartialRule {
     pub mu: f64,
     pub leaf_weight: f64,
     pub max_length: Option<usize>,
+}
+
+impl Rule {
+    /// Whether leaves have keys of their own.
+    fn counts_leaves(&self) -> bool {
+        matches!(self, Self::Subset { leaves: true, .. } | Self::Partial(_))
+    }
 }

@@ -5,7 +5,8 @@ use std::ptr;
 use super::Rule;
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
-use super::walk::{Query, Route, Target, Walker};
+use super::route::Route;
+use super::walk::{Query, Target, Walker};
 use crate::kernel::{MAX_STEPS, check_steps};
 use crate::number::{Number, Scaled};
 use crate::tree::Tree;
@@ -17,6 +18,7 @@ pub type Numbered<'a> = (&'a Tree, usize);
 /// Keeps its buffers from one pair to the next.
 #[derive(Default)]
 pub struct PairEvaluator {
+    vocabulary: Vocabulary,
     first_keys: NodeKeys,
     second_keys: NodeKeys,
     route: Route,
@@ -34,12 +36,13 @@ impl PairEvaluator {
     ) -> Result<Scaled> {
         check_pair(rule, first, second)?;
         let (first, second) = (first.0, second.0);
-        let mut vocabulary = Vocabulary::with_capacity(second.node_count());
-        self.second_keys.assign(rule, second, &mut vocabulary);
+        let vocabulary = &mut self.vocabulary;
+        vocabulary.clear();
+        self.second_keys.assign(rule, second, &mut *vocabulary);
         let keys = if ptr::eq(first, second) {
             &self.second_keys.keys
         } else {
-            self.first_keys.assign(rule, first, &vocabulary);
+            self.first_keys.assign(rule, first, &*vocabulary);
             &self.first_keys.keys
         };
         let key_count = vocabulary.key_count(rule);
@@ -49,9 +52,8 @@ impl PairEvaluator {
             groups: &groups,
             links: None,
         };
-        self.route.plan(first);
+        self.route.plan(rule, first);
         let query = Query {
-            tree: first,
             route: &self.route,
             keys,
         };
@@ -73,7 +75,7 @@ fn total<N: Number>(
 ) -> Result<N> {
     let zero = N::from(0.0);
     let mut total = zero;
-    walker.walk(rule, target, query, control, |deltas| {
+    walker.walk(rule, target, query, control, |_, deltas| {
         total = total + deltas.values.iter().fold(zero, |sum, &delta| sum + delta);
     })?;
     Ok(total)
@@ -93,7 +95,7 @@ pub fn check_pair(rule: &Rule, first: Numbered, second: Numbered) -> Result<()> 
     if is_surely_quick(rule, first.0.node_count(), second.0.node_count()) {
         return Ok(());
     }
-    let mut vocabulary = Vocabulary::with_capacity(second.0.node_count());
+    let mut vocabulary = Vocabulary::default();
     let mut keys = NodeKeys::default();
     keys.assign(rule, second.0, &mut vocabulary);
     let mut counts = vec![(0.0, 0.0); vocabulary.key_count(rule)];

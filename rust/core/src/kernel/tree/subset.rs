@@ -1,6 +1,8 @@
 //! The recurrences in which children match slot by slot.
 
+use super::links::Edge;
 use super::walk::{Deltas, QueryNode, Recurrence, Target};
+use crate::lists::for_each_unrolled;
 use crate::number::Number;
 
 /// Vishwanathan & Smola (2002): equal subtrees give `Δ = λ^(inner nodes)`.
@@ -66,14 +68,11 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
         if !groups.leaves(child.key).is_empty() {
             return 0;
         }
-        let extend = |value: &mut N, child_place: u32| {
-            *value = *value * (N::from(1.0) + child.values[child_place as usize]);
-        };
         let Some(links) = links else {
             for (value, other) in values.iter_mut().zip(groups.all(node.key)) {
                 let other_child = groups.children(other)[slot];
                 if other_child.key == child.key {
-                    extend(value, other_child.place);
+                    *value = extended(*value, child.values[other_child.place as usize]);
                 }
             }
             return values.len();
@@ -81,9 +80,20 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
         let Some((_, edges)) = links.edges.get((node.key, slot as u32, child.key)) else {
             return 0;
         };
-        for edge in edges {
-            extend(&mut values[edge.parent as usize], edge.child);
-        }
+        extend_along(edges, child.values, values);
         edges.len()
     }
+}
+
+#[inline(always)]
+fn extended<N: Number>(value: N, child: N) -> N {
+    value * (N::from(1.0) + child)
+}
+
+#[inline(never)]
+fn extend_along<N: Number>(edges: &[Edge], children: &[N], values: &mut [N]) {
+    for_each_unrolled(edges, |edge| {
+        let value = &mut values[edge.parent as usize];
+        *value = extended(*value, children[edge.child as usize]);
+    });
 }

@@ -8,10 +8,10 @@ use super::groups::Groups;
 use super::keys::NO_KEY;
 use super::links::Links;
 use super::partial::Partial;
+use super::route::Route;
 use super::subset::{Subset, Subtree};
 use crate::control::Meter;
 use crate::number::Number;
-use crate::tree::Tree;
 use crate::{Control, Result};
 
 /// One query node's Δ with every node of its group.
@@ -56,85 +56,19 @@ pub struct Target<'a> {
 }
 
 #[derive(Clone, Copy)]
-struct Visit {
-    node: u32,
-    parent: u32,
-    slot: u32,
-    /// The largest child, visited before its siblings.
-    is_first: bool,
-}
-
-/// The order in which to visit a query's nodes. Reusable.
-#[derive(Default)]
-pub struct Route {
-    visits: Vec<Visit>,
-    pending: Vec<Visit>,
-    arities: Vec<u32>,
-    /// The number of inner nodes before each node, in preorder.
-    inner_before: Vec<u32>,
-}
-
-impl Route {
-    pub fn plan(&mut self, tree: &Tree) {
-        let count = tree.node_count();
-        self.visits.clear();
-        self.visits.reserve(count);
-        self.arities.clear();
-        self.arities.resize(count, 0);
-        self.pending.push(Visit {
-            node: 0,
-            parent: 0,
-            slot: 0,
-            is_first: true,
-        });
-        while let Some(visit) = self.pending.pop() {
-            self.visits.push(visit);
-            let start = self.pending.len();
-            let (mut largest, mut largest_size) = (0, 0);
-            for (slot, child) in tree.children(visit.node as usize).enumerate() {
-                if tree.size(child) > largest_size {
-                    (largest, largest_size) = (slot, tree.size(child));
-                }
-                self.pending.push(Visit {
-                    node: child as u32,
-                    parent: visit.node,
-                    slot: slot as u32,
-                    is_first: false,
-                });
-            }
-            let children = &mut self.pending[start..];
-            self.arities[visit.node as usize] = children.len() as u32;
-            if !children.is_empty() {
-                children[largest].is_first = true;
-                (0..largest).rev().for_each(|i| children.swap(i, i + 1));
-            }
-        }
-        self.visits.reverse();
-
-        self.inner_before.clear();
-        self.inner_before.resize(count + 1, 0);
-        for (node, &arity) in self.arities.iter().enumerate() {
-            self.inner_before[node + 1] = self.inner_before[node] + u32::from(arity > 0);
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
 pub struct Query<'a> {
-    pub tree: &'a Tree,
     pub route: &'a Route,
     pub keys: &'a [u32],
 }
 
 impl Query<'_> {
-    #[inline]
+    #[inline(always)]
     fn node(&self, node: u32) -> QueryNode {
-        let node = node as usize;
-        let inner_before = &self.route.inner_before;
+        let shape = self.route.shapes[node as usize];
         QueryNode {
-            key: self.keys[node],
-            arity: self.route.arities[node] as usize,
-            inner_nodes: (inner_before[node + self.tree.size(node)] - inner_before[node]) as usize,
+            key: self.keys[node as usize],
+            arity: shape.arity as usize,
+            inner_nodes: shape.inner_nodes as usize,
         }
     }
 }
@@ -181,7 +115,7 @@ impl<N: Number> Default for Walker<N> {
 }
 
 impl<N: Number> Walker<N> {
-    /// Hands `sink` the vector of every query node that has a key.
+    /// Hands `sink` every query node that has a key, with its vector.
     #[inline(always)]
     pub fn walk(
         &mut self,
@@ -189,7 +123,7 @@ impl<N: Number> Walker<N> {
         target: Target,
         query: Query,
         control: &Control,
-        sink: impl FnMut(Deltas<N>),
+        sink: impl FnMut(usize, Deltas<N>),
     ) -> Result<()> {
         let meter = &mut control.meter();
         match *rule {
@@ -216,13 +150,13 @@ impl<N: Number, S: Default> Stack<N, S> {
         recurrence: &R,
         query: Query,
         meter: &mut Meter,
-        mut sink: impl FnMut(Deltas<N>),
+        mut sink: impl FnMut(usize, Deltas<N>),
     ) -> Result<()> {
         let mut depth = 0;
         for visit in &query.route.visits {
             let node = query.node(visit.node);
             let mut steps = 0;
-            if node.arity > 0 {
+            if visit.is_parent {
                 depth -= 1;
                 let frame = &mut self.frames[depth];
                 steps += frame.absorb_waiting(recurrence, node, usize::MAX);
@@ -237,7 +171,7 @@ impl<N: Number, S: Default> Stack<N, S> {
             };
             if node.key != NO_KEY {
                 steps += deltas.values.len();
-                sink(deltas);
+                sink(visit.node as usize, deltas);
             }
             if visit.node == 0 {
                 break;

@@ -1,0 +1,62 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import treekernels as tk
+from samples import labelled_trees
+from treekernels.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=int(os.environ.get("TREEKERNELS_EXAMPLES", 100)),
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    default = Path(__file__).resolve().parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("TREEKERNELS_DATA", default))
+    if not folder.is_dir():
+        pytest.skip("the public corpora are absent; set TREEKERNELS_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def questions():
+    return labelled_trees(120)
+
+
+@pytest.fixture(scope="session")
+def model(questions):
+    """Shared, so no test may change it."""
+    return tk.SVC(tk.PartialTreeKernel(), C=10).fit(*questions)
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command that must succeed in silence, and returns its output."""
+
+    def cli(command):
+        status = main(command.split())
+        out, err = capsys.readouterr()
+        assert (status, err) == (0, "")
+        return out
+
+    return cli

@@ -1,0 +1,37 @@
+"""Small generated examples."""
+
+import random
+
+from treekernels import Tree
+
+OPENERS = {"HUM": "who", "LOC": "where", "NUM": "when"}
+
+
+def _phrase(rng, depth):
+    noun = f"(NP (D {rng.choice(['a', 'the'])}) (N n{rng.randrange(30)}))"
+    if depth == 0 or rng.random() < 0.5:
+        return noun
+    return f"(NP {noun} (PP (P {rng.choice(['of', 'in'])}) {_phrase(rng, depth - 1)}))"
+
+
+def labelled_trees(count, seed=0):
+    """Questions whose first word gives their class."""
+    rng = random.Random(seed)
+    labels = [list(OPENERS)[number % 3] for number in range(count)]
+    texts = [
+        f"(Q (WH {OPENERS[label]}) (VP (V v{rng.randrange(8)}) {_phrase(rng, 3)}))"
+        for label in labels
+    ]
+    return [Tree.parse(text) for text in texts], labels
+
+
+def chain(depth, label="A"):
+    """`depth` inner nodes over one leaf."""
+    return Tree.parse(f"({label} " * depth + "x" + ")" * depth)
+
+
+def full_binary(depth, leaf="x"):
+    tree = Tree(leaf)
+    for _ in range(depth):
+        tree = Tree("A", [tree, tree])
+    return tree

@@ -1,0 +1,112 @@
+import io
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import treekernels as tk
+from treekernels.cli import main
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch, write, questions, model):
+    monkeypatch.chdir(tmp_path)
+    write("train.tsv", "".join(f"{y}\t{x}\n" for x, y in zip(*questions, strict=True)))
+    write("trees.mrg", "\n".join(str(x).replace(" (VP", "\n (VP") for x in questions[0]))
+    tk.save(model, "model.tkm")
+
+
+pytestmark = pytest.mark.usefixtures("files")
+
+
+def test_train_equals_the_library(cli, model):
+    assert "classes:         3" in cli("train train.tsv --kernel ptk -o new.tkm")
+    assert_array_equal(tk.load("new.tkm").dual_coef_, model.dual_coef_)
+
+
+def test_flags_reach_the_model(cli):
+    cli("train train.tsv --kernel sst --lam 0.7 --leaves -C 3 --loss squared_hinge -o new.tkm")
+    info = cli("info new.tkm")
+    for shown in ("lam=0.7, leaves=True", "3.0", "squared_hinge", "HUM, LOC, NUM"):
+        assert shown in info
+
+
+@pytest.mark.parametrize("name", ["train.tsv", "trees.mrg"])
+def test_predict_from_a_file_or_standard_input(cli, name, model, questions, monkeypatch, tmp_path):
+    assert cli(f"predict model.tkm {name}").split() == questions[1]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO((tmp_path / name).read_bytes())))
+    scores = np.loadtxt(cli("predict model.tkm - --scores").splitlines(), usecols=(1, 2, 3))
+    assert_array_equal(scores, model.decision_function(questions[0]))
+
+
+def test_predict_answers_before_its_input_ends(questions):
+    command = [sys.executable, "-m", "treekernels", "predict", "model.tkm", "-"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
+        for tree, label in list(zip(*questions, strict=True))[:3]:
+            print(tree, file=job.stdin, flush=True)
+            assert job.stdout.readline() == label + "\n"
+    assert job.returncode == 0
+
+
+def test_evaluate(cli, write, questions):
+    X = questions[0]
+    write("test.tsv", f"HUM\t{X[0]}\nHUM\t{X[1]}\nLOC\t{X[1]}\nNUM\t{X[2]}\n")
+    report = cli("evaluate model.tkm test.tsv")
+    assert report.startswith("accuracy: 75.00% (3 of 4)\nmacro F1: 77.78%")
+    assert re.search(r"HUM +100.00% +50.00% +66.67% +2", report)
+
+
+def test_evaluate_a_model_of_numeric_classes(cli, write):
+    tk.save(tk.SVC(tk.SubtreeKernel()).fit(["(A b)", "(C d)"], [1, -1]), "signs.tkm")
+    write("test.tsv", "+1\t(A b)\n-1\t(C d)\n")
+    assert "(2 of 2)" in cli("evaluate signs.tkm test.tsv")
+
+
+def test_gram(cli, questions):
+    X = questions[0]
+    printed = cli("gram trees.mrg --kernel sst --no-normalize")
+    assert_array_equal(np.loadtxt(printed.splitlines()), tk.SubsetTreeKernel(normalize=False)(X))
+    cli("gram trees.mrg train.tsv -o gram.npy")
+    assert_array_equal(np.load("gram.npy"), tk.PartialTreeKernel()(X, list(X)))
+
+
+def test_progress_shows_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    for command in ("train train.tsv -o new.tkm", "predict new.tkm trees.mrg", "gram trees.mrg"):
+        assert main(command.split()) == 0
+        assert re.search(r"100%|120 examples", capsys.readouterr().err)
+    assert not tk.load("new.tkm").verbose
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train missing.tsv -o new.tkm", "missing.tsv: No such file"),
+        ("train empty.tsv -o new.tkm", "empty.tsv holds no examples"),
+        ("train broken.tsv -o new.tkm", "broken.tsv, line 2, column 3: unbalanced"),
+        ("train trees.mrg -o new.tkm", "without labels"),
+        ("train train.tsv -o new.tkm --lam 0", "lam must be greater than 0"),
+        ("train train.tsv -o new.tkm --kernel sst --mu 1", "--mu does not apply to sst"),
+        ("train train.tsv -o nowhere/new.tkm", "there is no folder nowhere"),
+        ("train train.tsv -o train.tsv", "also the input"),
+        ("predict train.tsv trees.mrg", "not a treekernels model file"),
+        ("predict model.tkm model.tkm", "is not utf-8 text"),
+    ],
+)
+def test_bad_input_gives_one_message(command, message, write, capsys):
+    write("empty.tsv", "")
+    write("broken.tsv", "a\t(A b)\nb\t(A b\n")
+    assert main(command.split()) == 1
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert re.fullmatch(f"treekernels: error: .*{message}.*\n", err)
+
+
+def test_the_demo_beats_its_baseline(cli):
+    report = cli("demo")
+    accuracy, baseline = map(float, re.findall(r"([\d.]+)%", report))
+    assert accuracy > 2 * baseline
+    assert "trees a second" in report

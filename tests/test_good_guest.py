@@ -1,0 +1,102 @@
+"""Threads, forks, signals and silence."""
+
+import os
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+
+from treekernels import _core
+from treekernels.running import thread_count
+
+PRELUDE = "import os, signal, threading; import treekernels as tk; from samples import *\n"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def run_python(code, **environment):
+    # The timeout only keeps a hang from stalling the suite.
+    done = subprocess.run(
+        [sys.executable, "-c", PRELUDE + code],
+        cwd=Path(__file__).parent,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_threads_share_a_model(model, questions):
+    fresh = pickle.loads(pickle.dumps(model))  # So that they also race to build its scorer.
+    with ThreadPoolExecutor(8) as pool:
+        for scores in pool.map(fresh.decision_function, [questions[0]] * 16):
+            assert_array_equal(scores, model.decision_function(questions[0]))
+
+
+@posix_only
+def test_fit_fork_predict():
+    code = """
+X, y = labelled_trees(600)
+model = tk.SVC(tk.PartialTreeKernel(), n_jobs=2).fit(X, y)
+expected = model.decision_function(X)
+if os.fork() == 0:
+    os._exit(7 if (model.fit(X, y).decision_function(X) == expected).all() else 1)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert run_python(code) == "7\n"
+
+
+@posix_only
+def test_ctrl_c_stops_calls_that_would_take_hours():
+    # The timer's thread can only send the signal if the call has released the GIL.
+    code = """
+signal.signal(signal.SIGINT, signal.default_int_handler)
+X, y = [chain(90_000)] * 300, [0, 1] * 150
+raw = tk.PartialTreeKernel(normalize=False)
+for call in (
+    lambda: tk.SVC(tk.PartialTreeKernel(), n_jobs=2).fit(X, y),
+    lambda: tk.SVC(raw, n_jobs=1).fit(X, y),
+    lambda: raw(X, n_jobs=2),
+):
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+    try:
+        call()
+    except KeyboardInterrupt:
+        print("stopped")
+"""
+    assert run_python(code) == "stopped\n" * 3
+
+
+def test_the_portable_path_gives_the_same_bits():
+    code = """
+X, y = labelled_trees(400)
+print(tk._core.instruction_set())
+for kernel in (tk.SubsetTreeKernel(), tk.PartialTreeKernel()):
+    print(tk.SVC(kernel).fit(X, y).decision_function(X).tolist())
+"""
+    portable = run_python(code, TREEKERNELS_SIMD="portable").splitlines()
+    assert portable[0] == "portable"
+    assert portable[1:] == run_python(code).splitlines()[1:]
+
+
+def test_thread_counts(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "5,2")
+    assert [thread_count(n) for n in (None, 3, -1, -999)] == [5, 3, _core.usable_cores(), 1]
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    assert thread_count(None) == _core.usable_cores()
+
+
+def test_only_verbose_prints(model, questions, capfd):
+    clone(model).fit(*questions).predict(questions[0])
+    assert capfd.readouterr() == ("", "")
+    clone(model).set_params(verbose=True).fit(*questions).predict(questions[0])
+    out, err = capfd.readouterr()
+    assert out == ""
+    assert "training: 100%" in err
+    assert "scoring: 100%" in err

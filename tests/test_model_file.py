@@ -1,0 +1,142 @@
+import hashlib
+import json
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+
+import treekernels as tk
+from samples import chain
+
+X = ["(A b)", r"(C \( я)", chain(300)]
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.tkm"
+
+
+def round_trip(model, path):
+    tk.save(model, path)
+    return tk.load(path)
+
+
+def test_a_model_loads_whole(model, questions, path):
+    loaded = round_trip(model, path)
+    assert loaded.get_params() == model.get_params()
+    assert loaded.support_vectors_ == model.support_vectors_
+    for name in ("classes_", "support_", "dual_coef_", "intercept_", "n_iter_"):
+        assert_array_equal(getattr(loaded, name), getattr(model, name), strict=True)
+    X = questions[0]
+    assert_array_equal(loaded.decision_function(X), model.decision_function(X))
+    with safetensors.safe_open(path, "np") as file:
+        assert json.loads(file.metadata()["parameters"])["kernel"]["lam"] == 0.4
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        [3, 1, 2],
+        [True, False, True],
+        ["1", "кіт", "a\nb"],
+        [1, "1", 2.5],
+        np.array([1, 2, 3], ">i2"),
+        np.array([1, 2, 3], np.float32),
+        np.array(["a", "b", "c"], object),
+        np.array(["2001", "2002", "2003"], "datetime64[D]"),
+    ],
+)
+def test_label_types_and_class_weight_keys_survive(y, path):
+    model = tk.SVC(tk.SubtreeKernel(np.float32(0.5)), class_weight=dict.fromkeys(y, 2)).fit(X, y)
+    loaded = round_trip(model, path)
+    assert repr(loaded.predict(X).tolist()) == repr(model.predict(X).tolist())
+    assert loaded.classes_.dtype.name == model.classes_.dtype.name
+    assert repr(loaded.class_weight) == repr(model.class_weight)
+    assert loaded.kernel == model.kernel
+
+
+def test_a_precomputed_model_loads(path):
+    model = tk.SVC("precomputed").fit(np.eye(3), [0, 1, 2])
+    assert round_trip(model, path).predict(np.eye(3)).tolist() == [0, 1, 2]
+
+
+def test_format_version_1_loads():
+    model = tk.load(Path(__file__).parent / "models" / "svc-v1.tkm")
+    assert model.kernel == tk.PartialTreeKernel(0.5, max_length=3)
+    assert model.class_weight == {"x": 2.0}
+    queries = ["(A b)", "(C d e)", "(E (F g))"]
+    assert model.predict(queries).tolist() == ["x", "y", "z"]
+    expected = model.kernel(queries, model.support_vectors_) @ model.dual_coef_.T
+    assert_allclose(model.decision_function(queries), expected + model.intercept_)
+
+
+def test_every_truncation_and_altered_byte_is_noticed(path):
+    tk.save(tk.SVC(tk.SubtreeKernel()).fit(X[:2], [0, 1]), path)
+    sound = path.read_bytes()
+    for at in range(len(sound)):
+        for damaged in (sound[:at], sound[:at] + bytes([sound[at] ^ 1]) + sound[at + 1 :]):
+            path.write_bytes(damaged)
+            with pytest.raises(ValueError, match=r"cannot load .*model\.tkm"):
+                tk.load(path)
+
+
+def rewrite(path, change):
+    """Changes a file and signs it again, as `docs/formats.md` describes."""
+    with safetensors.safe_open(path, "np") as file:
+        metadata = file.metadata() | {"checksum": "0" * 64}
+    tensors = safetensors.numpy.load(path.read_bytes())
+    change(tensors, metadata)
+    data = safetensors.numpy.save(tensors, metadata)
+    path.write_bytes(data.replace(b"0" * 64, hashlib.sha256(data).hexdigest().encode(), 1))
+
+
+def in_structure(old, new):
+    def change(tensors, _):
+        text = tensors["structure"].tobytes()
+        assert old in text
+        tensors["structure"] = np.frombuffer(text.replace(old, new), np.uint8)
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda _, metadata: metadata.update(format_version="99"), "upgrade treekernels"),
+        (lambda tensors, _: tensors["trees.sizes"].fill(2), "trees are damaged"),
+        (lambda tensors, _: tensors["int64"].fill(-1), "do not fit"),
+        (lambda tensors, _: tensors["float64"].fill(np.nan), "do not fit"),
+        (lambda tensors, _: tensors.pop("float64"), "malformed"),
+        (in_structure(b'"trees":[0,', b'"trees":[1,'), "out of range"),
+        (in_structure(b'"PartialTreeKernel"', b'"Popen"'), "Popen"),
+        (in_structure(b'"n_iter_"', b'"predict"'), "no attribute predict"),
+        (in_structure(b'"lam":0.4', b'"lam":-1'), "lam must"),
+    ],
+)
+def test_a_sound_checksum_is_not_trusted(model, path, change, message):
+    tk.save(model, path)
+    rewrite(path, change)
+    with pytest.raises(ValueError, match=message):
+        tk.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
+    def fill_disk(_):
+        raise OSError(28, "No space left on device")
+
+    path.write_bytes(b"old")
+    with pytest.raises(NotFittedError):
+        tk.save(clone(model), path)
+    with pytest.raises(TypeError, match="cannot hold a frozenset"):
+        tk.save(clone(model).fit(X[:2], [frozenset("a"), frozenset("b")]), path)
+    monkeypatch.setattr(os, "fsync", fill_disk)
+    with pytest.raises(OSError, match=r"No space .*model\.tkm"):
+        tk.save(model, path)
+    assert [(file.name, file.read_bytes()) for file in path.parent.iterdir()] == [
+        ("model.tkm", b"old")
+    ]

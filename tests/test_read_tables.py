@@ -1,0 +1,89 @@
+import csv
+
+import pytest
+
+from treekernels import Tree, read_examples
+
+A, B = '(S (, ,) (Q "))', "(S (N é;))"
+QUOTED_A = '"' + A.replace('"', '""') + '"'
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("plain.tsv", f"x\t{A}\ny\t{B}\n"),
+        ("windows.tsv", f"\ufeff x \t{A}\r\n\r\n\t\r\ny\t{B}"),
+        ("header.tsv", f"kind\tparse\nx\t{A}\ny\t{B}\n"),
+        ("tree_first.tsv", f"{A}\tx\n{B}\ty\n"),
+        ("spreadsheet.tsv", f"x\t{QUOTED_A}\t\t\ny\t{B}\t\t\n"),
+        ("more_columns.tsv", f"id\ttree\tLabel\n1\t{A}\tx\n2\t{B}\ty\n"),
+        ("no_suffix", f"x\t{A}\ny\t{B}\n"),
+        ("plain.csv", f"x,{QUOTED_A}\ny,{B}\n"),
+        ("spaced.csv", f"x, {QUOTED_A}\ny, {B}\n"),
+        ("semicolons.csv", f'x;{QUOTED_A}\ny;"{B}"\n'),
+        ("tabs.csv", f"x\t{A}\ny\t{B}\n"),
+        ("two_line_tree.csv", f'x,{QUOTED_A}\ny,"(S\n(N é;))"\n'),
+    ],
+)
+def test_tables_as_people_save_them(write, name, content):
+    examples = read_examples(write(name, content))
+    assert [Tree.parse(A), Tree.parse(B)] == examples.X
+    assert examples.y.tolist() == ["x", "y"]
+    assert examples.qid is None
+
+
+def test_texts_stay_as_they_are(write):
+    texts = ['"Who said so?', "(a remark) first", "plain\u2028text", ""]
+    rows = "".join(f"01\t{text}\n" for text in texts)
+    for header in ("", "label\ttext\n"):
+        examples = read_examples(write("texts.tsv", header + rows))
+        assert (examples.X, examples.y.tolist()) == (texts, ["01"] * 4)
+
+
+def test_columns_by_name_or_place(write):
+    path = write("wide.csv", "id,kind,parse,words\n1,x,(A b),b\n")
+    assert [Tree.parse("(A b)")] == read_examples(path, label_column="kind").X
+    assert read_examples(path, label_column=1, input_column="words").X == ["b"]
+    with pytest.raises(ValueError, match="no column 'class' among 'id', 'kind'"):
+        read_examples(path, label_column="class")
+    with pytest.raises(ValueError, match=r"cannot tell which of the 4 columns.*label_column="):
+        read_examples(path)
+
+
+def test_a_field_past_the_csv_limit(write):
+    tree, limit = Tree("A", ["word"] * 50_000), csv.field_size_limit()
+    assert [tree] == read_examples(write("long.csv", f"x,{tree}\n")).X
+    assert csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.tsv", "", "a.tsv holds no examples"),
+        ("a.tsv", "label\ttree\n", "a.tsv holds no examples"),
+        ("a.tsv", "x\t(A b)\n\nyy\t(A b))\n", "a.tsv, line 3, column 9: unbalanced"),
+        ("a.tsv", "x\tA b)\ny\t(A b)\n", r"line 1, column 3: expected '\('"),
+        ("a.tsv", "x\t\ny\t(A b)\n", r"line 1, column 3: expected '\('"),
+        ("a.tsv", "x\tunparsed\nx\t(A b)\n", r"line 1, column 3: expected '\('"),
+        ("a.tsv", "x\t(A b)\n(A b)\n", "line 2: expected 2 columns"),
+        ("a.tsv", "x\t(A b)\n\t(A b)\n", "line 2: the label is empty"),
+        ("a.tsv", "x|(A b)\n", "one column .* delimiter="),
+        ("a.csv", 'x,(A b)\ny,"(A b)\n', "line 2: malformed quoting"),
+        ("a.csv", "x,(A b)\ny,(A (b)\n", r"line 2: unbalanced .*\(column 1 of field 2\)"),
+        ("a.csv", "Export,\nlabel,text\nx,a cat\n", "line 2: this looks like the header"),
+        ("a.mrg", "(A b)\n", "trees without labels"),
+    ],
+)
+def test_faults_are_named(write, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_examples(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "kind"),
+    [("const", 5401, Tree), ("fine", 5483, Tree), ("lct", 5452, Tree), ("text", 5452, str)],
+)
+def test_trec(data, name, count, kind):
+    examples = read_examples(data / f"trec/{name}.train.tsv")
+    assert len(examples.X) == len(examples.y) == count
+    assert {type(example) for example in examples.X} == {kind}

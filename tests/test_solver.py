@@ -1,0 +1,81 @@
+"""The solver, through `SVC` on precomputed matrices."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import svm
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import rbf_kernel
+
+import treekernels as tk
+from samples import labelled_trees
+
+TOLERANCE = 1e-6
+
+
+@st.composite
+def problems(draw):
+    """Both smaller and larger than one subproblem; with repeated points, and noise."""
+    count = draw(st.sampled_from([2, 3, 10, 40, 300, 600]))
+    rng = np.random.default_rng(draw(st.integers(0, 1000)))
+    points = rng.normal(size=(count, 4)).round(draw(st.sampled_from([0, 3])))
+    signs = np.where(points[:, 0] + rng.normal(size=count) > 0, 1, -1)
+    signs[:2] = 1, -1
+    gram = rbf_kernel(points) if draw(st.booleans()) else points @ points.T / 4
+    costs = draw(st.sampled_from([0.01, 1, 10])) * rng.choice([0.5, 1, 2], count)
+    return gram, signs, costs
+
+
+def coefficients(model, count):
+    beta = np.zeros(count)
+    beta[model.support_] = model.dual_coef_[0]
+    return beta
+
+
+@given(problems(), st.sampled_from(["hinge", "squared_hinge"]))
+def test_kkt_conditions_and_the_dual_objective(problem, loss):
+    gram, signs, costs = problem
+    model = tk.SVC("precomputed", loss=loss, tol=TOLERANCE).fit(gram, signs, costs)
+    beta = coefficients(model, len(signs))
+    alpha, slack = signs * beta, 1 - signs * model.decision_function(gram)
+    if loss == "squared_hinge":
+        # The same as a hard margin on the kernel with a ridge.
+        slack -= alpha / (2 * costs)
+        gram, costs = gram + np.diag(0.5 / costs), np.full(len(signs), 1e9)
+    assert abs(beta.sum()) < 1e-9
+    assert ((alpha >= 0) & (alpha <= costs)).all()
+    assert (slack[alpha < costs] <= TOLERANCE).all()
+    assert (slack[alpha > 0] >= -TOLERANCE).all()
+
+    peer = svm.SVC(kernel="precomputed", tol=TOLERANCE).fit(gram, signs, costs)
+    ours, theirs = (signs @ b - b @ gram @ b / 2 for b in (beta, coefficients(peer, len(signs))))
+    assert_allclose(ours, theirs, rtol=1e-6)
+
+
+def test_the_cache_size_and_threads_change_nothing():
+    X, y = labelled_trees(400)
+    y = np.random.default_rng(0).permutation(y)
+    first, *others = (
+        tk.SVC(tk.SubsetTreeKernel(), C=10, cache_size=size, n_jobs=threads).fit(X, y)
+        for size, threads in [(100, 1), (0.2, 3), (1e-6, 2)]
+    )
+    for other in others:
+        assert_array_equal(other.dual_coef_, first.dual_coef_)
+        assert_array_equal(other.intercept_, first.intercept_)
+
+
+def test_the_iteration_cap_warns(questions):
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model = tk.SVC(tk.SubsetTreeKernel(), max_iter=3).fit(*questions)
+    assert model.n_iter_.tolist() == [3, 3, 3]
+
+
+@pytest.mark.parametrize("count", [30, 500])
+def test_an_indefinite_matrix_ends(count):
+    noise = np.random.default_rng(0).normal(size=(count, count))
+    gram, y = noise + noise.T, np.arange(count) % 2
+    assert np.isfinite(tk.SVC("precomputed").fit(gram, y).decision_function(gram)).all()
+    with pytest.raises(ValueError, match="not positive semi-definite"):
+        tk.SVC("precomputed", loss="squared_hinge").fit(gram, y)
