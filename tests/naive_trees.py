@@ -38,7 +38,7 @@ def _subset_fragments(node, kernel):
 def _partial_fragments(node, kernel):
     children, root_mu = node.children, math.sqrt(kernel.mu)
     yield (node.label,), root_mu * kernel.lam * (1 if children else math.sqrt(kernel.leaf_weight))
-    for length in range(1, (kernel.max_length or len(children)) + 1):
+    for length in range(1, (getattr(kernel, "max_length", None) or len(children)) + 1):
         for slots in combinations(range(len(children)), length):
             decay = kernel.lam ** (slots[-1] - slots[0] + 1 - length)
             for choice in product(*(_partial_fragments(children[s], kernel) for s in slots)):
@@ -46,7 +46,58 @@ def _partial_fragments(node, kernel):
                 yield (node.label, *(part for part, _ in choice)), weight
 
 
+def _shallow_fragments(node, kernel):
+    """Production fragments with at least one word, and with none that is the null label."""
+    if is_preterminal(node):
+        if node.children[0].label != kernel.null_label:
+            yield node, math.sqrt(kernel.lam)
+        return
+    options = [[(c.label, 1.0), *_shallow_fragments(c, kernel)] for c in node.children]
+    for choice in list(product(*options))[1:]:
+        weight = math.sqrt(kernel.lam) * math.prod(weight for _, weight in choice)
+        yield (node.label, *(part for part, _ in choice)), weight
+
+
+def _semantic_fragments(node, kernel):
+    """A preterminal's fragment is marked, so that its word can match by similarity."""
+    if node.children:
+        options = [[(c.label, 1.0), *_semantic_fragments(c, kernel)] for c in node.children]
+        for choice in product(*options):
+            weight = math.sqrt(kernel.lam) * math.prod(weight for _, weight in choice)
+            parts = [Word(c.label) for c in node.children] if is_preterminal(node) else None
+            yield (node.label, *(parts or (part for part, _ in choice))), weight
+
+
+class Word(str):
+    __slots__ = ()
+
+    def __hash__(self):
+        return hash((str(self), "word"))
+
+    def __eq__(self, other):
+        return isinstance(other, Word) and str(self) == str(other)
+
+
+def is_preterminal(node):
+    return len(node.children) == 1 and not node.children[0].children
+
+
+def _agreement(kernel, a, b):
+    """The product of σ over two fragments of one shape."""
+    if isinstance(a, tuple) and isinstance(b, tuple) and len(a) == len(b):
+        return math.prod(_agreement(kernel, *pair) for pair in zip(a, b, strict=True))
+    if isinstance(a, tuple) or isinstance(b, tuple):
+        return 0
+    is_smoothed = isinstance(kernel, tk.SmoothedPartialTreeKernel)
+    if is_smoothed or (isinstance(a, Word) and isinstance(b, Word)):
+        return kernel.similarity(str(a), str(b))
+    return str(a) == str(b)
+
+
 FRAGMENTS = {
+    tk.ShallowSemanticTreeKernel: _shallow_fragments,
+    tk.SemanticTreeKernel: _semantic_fragments,
+    tk.SmoothedPartialTreeKernel: _partial_fragments,
     tk.SubtreeKernel: _complete_subtrees,
     tk.SubsetTreeKernel: _subset_fragments,
     tk.PartialTreeKernel: _partial_fragments,
@@ -69,6 +120,9 @@ def normalised(raw, a, b):
 def by_enumeration(kernel, a, b):
     def raw(a, b):
         theirs = features(kernel, b)
+        if hasattr(kernel, "similarity"):
+            pairs = product(features(kernel, a).items(), theirs.items())
+            return float(sum(u * v * _agreement(kernel, f, g) for (f, u), (g, v) in pairs))
         return float(sum(weight * theirs[part] for part, weight in features(kernel, a).items()))
 
     return normalised(raw, a, b) if kernel.normalize else raw(a, b)

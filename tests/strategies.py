@@ -1,5 +1,6 @@
 """Hypothesis strategies. Alphabets are tiny, so that examples have much in common."""
 
+import numpy as np
 from hypothesis import strategies as st
 
 import treekernels as tk
@@ -46,4 +47,50 @@ def tree_kernels(normalize=None):
         partial_tree_kernels(normalize),
         st.builds(tk.SubsetTreeKernel, lam=decays, leaves=st.booleans(), normalize=normalize),
         st.builds(tk.SubtreeKernel, lam=decays, normalize=normalize),
+    )
+
+
+WORDS = ["a:n", "b:n", "c:n", "a:v", "b:v", "x:n", "T"]
+
+
+@st.composite
+def similarities(draw):
+    """Over WORDS, where x is unknown and T is no word; with negative values too."""
+    vectors = np.random.default_rng(draw(st.integers(0, 20))).normal(size=(3, 20))[
+        :, : draw(st.sampled_from([2, 20]))
+    ]
+    pattern = draw(st.sampled_from(["(?P<word>.):(?P<group>.)", "(?P<word>.):.", None]))
+    words = WORDS[:3] if pattern is None else "abc"
+    if draw(st.booleans()):
+        return tk.WordSimilarity.from_matrix(words, vectors @ vectors.T, pattern)
+    return tk.WordSimilarity.from_vectors(dict(zip(words, vectors, strict=True)), pattern)
+
+
+def string_kernels():
+    lengths = st.sampled_from([(1, 1), (1, 3), (2, 2), (2, 4), (3, 9)])
+    subsequence = st.builds(
+        lambda lengths, **rest: tk.SubsequenceKernel(lengths[1], min_length=lengths[0], **rest),
+        lengths,
+        lam=decays,
+        normalize=st.booleans(),
+    )
+    spectrum = st.builds(
+        lambda lengths, **rest: tk.SpectrumKernel(lengths[1], min_length=lengths[0], **rest),
+        lengths,
+        normalize=st.booleans(),
+    )
+    return subsequence | spectrum
+
+
+def vector_kernels():
+    return st.one_of(
+        st.builds(tk.LinearKernel, normalize=st.booleans()),
+        st.builds(
+            tk.PolynomialKernel,
+            st.integers(1, 4),
+            gamma=decays,
+            coef0=st.sampled_from([0, 1.5]),
+            normalize=st.booleans(),
+        ),
+        st.builds(tk.RBFKernel, decays),
     )

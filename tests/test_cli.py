@@ -110,3 +110,59 @@ def test_the_demo_beats_its_baseline(cli):
     accuracy, baseline = map(float, re.findall(r"([\d.]+)%", report))
     assert accuracy > 2 * baseline
     assert "trees a second" in report
+
+
+TK_ROWS = "1 |BT| (A b) |ET| 1:1 |EV|\n-1 |BT| (A c) |ET| 2:1 |EV|\n"
+KELP_ROWS = "".join(f"{y} |BT:t| (A {y}) |ET| |BV:v| {y}:1 |EV| |BS:s| {y} |ES|\n" for y in "xy")
+SST, LINEAR = tk.SubsetTreeKernel(), tk.LinearKernel()
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "flags", "kernel"),
+    [
+        ("a.dat", "+1 1:1\n-1 2:1\n", "", LINEAR),
+        ("a.dat", "+1 1:1\n-1 2:1\n", "--kernel rbf --gamma 2", tk.RBFKernel(2)),
+        ("a.tsv", "x\t(b\ny\t(c\n", "--kernel spectrum --length 2", tk.SpectrumKernel(2)),
+        (
+            "a.dat",
+            TK_ROWS,
+            "--kernel sst+0.5*linear",
+            tk.ForestKernel(SST).on("trees") + 0.5 * tk.ForestKernel(LINEAR).on("vectors"),
+        ),
+        (
+            "a.klp",
+            KELP_ROWS,
+            "--kernel sst*subsequence+linear:v",
+            SST.on("t") * tk.SubsequenceKernel().on("s") + LINEAR.on("v"),
+        ),
+        (
+            "a.csv",
+            "label,parse,text\nx,(A b),b\ny,(A c),c\n",
+            "--kernel sst:parse+subsequence:text",
+            SST.on("parse") + tk.SubsequenceKernel().on("text"),
+        ),
+    ],
+)
+def test_every_format_and_combination(cli, write, name, rows, flags, kernel):
+    write(name, rows)
+    cli(f"train {name} {flags} -o new.tkm")
+    assert tk.load("new.tkm").kernel == kernel
+    assert "(2 of 2)" in cli(f"evaluate new.tkm {name}")
+    assert len(cli(f"gram {name} {flags}").split()) == 4
+
+
+def test_a_test_file_of_another_width(cli, write):
+    write("a.dat", "+1 1:1\n-1 2:1\n")
+    write("b.dat", "0 1:1 7:1\n")
+    cli("train a.dat -o new.tkm")
+    assert cli("predict new.tkm b.dat") == "1\n"
+    assert cli("gram b.dat a.dat") == "1.0\t0.0\n"
+
+
+def test_word_vectors_and_conllu(cli, write):
+    write("v.txt", "cat 1 0\nkitten 1 0.1\ncar 0 1\n")
+    write("a.tsv", "pet\t(LEX##cat::n)\nthing\t(LEX##car::n)\n")
+    write("a.conllu", "1\tKitten\t_\tNOUN\t_\t_\t0\troot\t_\t_\n")
+    words = "--similarity v.txt --word-pattern LEX##(?P<word>.+)::."
+    cli(f"train a.tsv --kernel sptk {words} -o new.tkm")
+    assert cli("predict new.tkm a.conllu --style loct") == "pet\n"

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
@@ -79,3 +80,25 @@ def test_an_indefinite_matrix_ends(count):
     assert np.isfinite(tk.SVC("precomputed").fit(gram, y).decision_function(gram)).all()
     with pytest.raises(ValueError, match="not positive semi-definite"):
         tk.SVC("precomputed", loss="squared_hinge").fit(gram, y)
+
+
+@given(st.integers(0, 99), st.sampled_from([3, 300]), st.sampled_from(["hinge", "squared_hinge"]))
+def test_the_linear_path_solves_the_same_problem(seed, width, loss):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(1, size=(400, width)) * (rng.random((400, width)) < 3 / width)
+    y, costs = X.sum(axis=1) + rng.normal(size=400) > 4, rng.choice([0, 0.1, 1], 400)
+    linear = tk.SVC(tk.LinearKernel(), loss=loss, tol=1e-8).fit(sparse.csr_array(X), y, costs)
+    general = tk.SVC("precomputed", loss=loss, tol=1e-8).fit(X @ X.T, y, costs)
+    assert abs(linear.dual_coef_.sum()) < 1e-9
+    assert_allclose(linear.coef_, general.dual_coef_ @ X[general.support_], atol=1e-5)
+    assert_allclose(linear.decision_function(X), general.decision_function(X @ X.T), atol=1e-4)
+
+
+def test_the_a9a_objective(data):
+    train = tk.read_examples(data / "libsvm/a9a")
+    model = tk.SVC(tk.RBFKernel(1 / 123)).fit(train.X, train.y)
+    beta = model.dual_coef_[0]
+    outputs = model.decision_function(model.support_vectors_) - model.intercept_
+    assert beta @ outputs / 2 - np.abs(beta).sum() == pytest.approx(-11596.356, abs=0.005)
+    test = tk.read_examples(data / "libsvm/a9a.t", n_features=123)
+    assert model.score(test.X, test.y) == pytest.approx(0.8482, abs=2e-4)

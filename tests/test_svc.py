@@ -135,6 +135,7 @@ def test_a_fitted_model_is_its_own(model, questions):
         ({}, {"sample_weight": [1]}, "sample_weight has length 1"),
         ({"kernel__lam": 0}, {}, "lam must be greater than 0"),
         ({"kernel": "rbf"}, {}, "kernel must be"),
+        ({"kernel": tk.RBFKernel}, {}, "kernel must be"),
         ({"C": 0}, {}, "C must"),
         ({"loss": "log"}, {}, "loss must"),
         ({"multiclass": "ovr"}, {}, "multiclass must"),

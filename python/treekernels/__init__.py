@@ -7,22 +7,53 @@ from importlib.metadata import version as _version
 
 from treekernels._core import Tree
 from treekernels.formats.brackets import read_trees
+from treekernels.formats.conllu import read_conllu
+from treekernels.formats.dependencies import from_spacy
 from treekernels.formats.examples import read_examples
 from treekernels.formats.python_ast import from_ast
-from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
+from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
+from treekernels.kernels.similarity import WordSimilarity, check_mercer, make_psd
+from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
+from treekernels.kernels.tree import (
+    PartialTreeKernel,
+    SemanticTreeKernel,
+    ShallowSemanticTreeKernel,
+    SmoothedPartialTreeKernel,
+    SubsetTreeKernel,
+    SubtreeKernel,
+)
+from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
 from treekernels.learners.svc import SVC
+from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load, save
 
 __version__ = _version("treekernels")
 
 __all__ = [
     "SVC",
+    "ForestKernel",
+    "LexicalKernel",
+    "LinearKernel",
     "PartialTreeKernel",
+    "PolynomialKernel",
+    "PreferenceKernel",
+    "RBFKernel",
+    "SemanticTreeKernel",
+    "ShallowSemanticTreeKernel",
+    "SmoothedPartialTreeKernel",
+    "SpectrumKernel",
+    "SubsequenceKernel",
     "SubsetTreeKernel",
     "SubtreeKernel",
     "Tree",
+    "WordSimilarity",
+    "check_mercer",
     "from_ast",
+    "from_spacy",
     "load",
+    "load_svmlight_model",
+    "make_psd",
+    "read_conllu",
     "read_examples",
     "read_trees",
     "save",

@@ -4,25 +4,6 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = [
-    "PROGRESS_UNITS",
-    "Batch",
-    "Columns",
-    "Gram",
-    "Run",
-    "Tree",
-    "TreeReader",
-    "TreeRule",
-    "TreeSyntaxError",
-    "instruction_set",
-    "pack_trees",
-    "parse_trees",
-    "read_skipping_errors",
-    "strip_tree",
-    "unpack_trees",
-    "usable_cores",
-]
-
 PROGRESS_UNITS: int
 
 @final
@@ -59,6 +40,10 @@ class TreeReader:
 
 def parse_trees(texts: Sequence[str], run: Run) -> list[Tree]: ...
 def read_skipping_errors(text: str, run: Run) -> tuple[list[Tree], int, str | None]: ...
+def parse_vectors(
+    texts: Sequence[str],
+) -> tuple[NDArray[np.float64], NDArray[np.int64], NDArray[np.int64]]: ...
+def distinct_labels(trees: list[Tree]) -> list[str]: ...
 def strip_tree(tree: Tree, tags: bool, traces: bool) -> Tree: ...
 def pack_trees(
     trees: list[Tree],
@@ -74,14 +59,64 @@ class TreeRule:
     @staticmethod
     def subset(lam: float, leaves: bool) -> TreeRule: ...
     @staticmethod
-    def partial(lam: float, mu: float, leaf_weight: float, max_length: int | None) -> TreeRule: ...
+    def semantic(lam: float, lexicon: Lexicon) -> TreeRule: ...
+    @staticmethod
+    def shallow(lam: float, null_label: str) -> TreeRule: ...
+    @staticmethod
+    def partial(
+        lam: float, mu: float, leaf_weight: float, max_length: int | None, lexicon: Lexicon | None
+    ) -> TreeRule: ...
+
+@final
+class VectorRule:
+    @staticmethod
+    def linear(normalize: bool) -> VectorRule: ...
+    @staticmethod
+    def polynomial(degree: int, gamma: float, coef0: float) -> VectorRule: ...
+    @staticmethod
+    def rbf(gamma: float) -> VectorRule: ...
+
+@final
+class WordTable:
+    def __new__(cls, rows: NDArray[np.float64], is_matrix: bool) -> Self: ...
+
+@final
+class Lexicon:
+    def __new__(cls, table: WordTable, labels: Sequence[tuple[str, int, str]]) -> Self: ...
+
+def bind_trees(
+    rule: TreeRule, normalize: bool, trees: list[Tree], numbers: Sequence[int], run: Run
+) -> Batch: ...
+def bind_vectors(
+    rule: VectorRule, rows: object, width: int | None, numbers: Sequence[int], run: Run
+) -> Batch: ...
+def bind_bags(lexicon: Lexicon, bags: object, numbers: Sequence[int], run: Run) -> Batch: ...
+def bind_spectrum(
+    lengths: tuple[int, int],
+    normalize: bool,
+    examples: list[str | list[bytes]],
+    numbers: Sequence[int],
+    run: Run,
+) -> Batch: ...
+def bind_subsequence(
+    lengths: tuple[int, int],
+    lam: float,
+    normalize: bool,
+    examples: list[str | list[bytes]],
+    numbers: Sequence[int],
+    run: Run,
+) -> Batch: ...
+def bind_callback(examples: object, numbers: Sequence[int]) -> Batch: ...
+def add(parts: Sequence[Batch], numbers: Sequence[int]) -> Batch: ...
+def multiply(parts: Sequence[Batch], power: int, numbers: Sequence[int]) -> Batch: ...
+def scale(batch: Batch, weight: float) -> Batch: ...
+def normalize(batch: Batch, run: Run) -> Batch: ...
+def pool(
+    members: Batch, starts: Sequence[int], weights: Sequence[float], numbers: Sequence[int]
+) -> Batch: ...
 
 @final
 class Batch:
-    @staticmethod
-    def trees(
-        rule: TreeRule, normalize: bool, trees: list[Tree], numbers: Sequence[int], run: Run
-    ) -> Batch: ...
     def __len__(self) -> int: ...
     def pair(self, first: int, second: int, run: Run) -> float: ...
     def diagonal(self, run: Run) -> NDArray[np.float64]: ...

@@ -1,7 +1,7 @@
 """X, in the containers that users have: lists, arrays, sparse matrices and data frames."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from os import PathLike
 from typing import Any, TypeAlias
@@ -29,7 +29,7 @@ def is_frame(value: object) -> bool:
 
 def _refuse_single(X: object) -> None:
     single = (str, bytes, PathLike, Tree, Mapping)
-    if isinstance(X, single) or is_instance(X, "nltk", "Tree"):
+    if (isinstance(X, single) and not sparse.issparse(X)) or is_instance(X, "nltk", "Tree"):
         raise TypeError(
             f"X must be a batch of examples, not one {type(X).__name__}: put it in a list"
         )
@@ -82,3 +82,24 @@ def items(batch: Batch) -> list[Any]:
     if is_frame(batch):
         return list(batch.to_dict("records"))
     return batch if isinstance(batch, list) else list(batch)
+
+
+def private_copy(batch: Batch, views: list[Hashable] | None) -> Batch:
+    """A copy that later changes to the examples leave alone, with only these views if given."""
+    if views is None:
+        return _copied(batch)
+    if is_frame(batch):
+        batch = items(batch[list(dict.fromkeys(views))])
+    return [{view: _copied(example[view]) for view in views} for example in items(batch)]
+
+
+def _copied(value: Any) -> Any:
+    if is_instance(value, "nltk", "Tree"):
+        return value  # Copying would recurse as deep as the tree.
+    if isinstance(value, Mapping):
+        return {key: _copied(member) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_copied(member) for member in value]
+    if isinstance(value, tuple):
+        return tuple(map(_copied, value))
+    return value.copy() if isinstance(value, np.ndarray) or sparse.issparse(value) else value

@@ -43,7 +43,7 @@ def _expand_nltk(node: Any) -> tuple[str, Iterable[Any]]:
     return str(node.label()), node
 
 
-def _from_nltk(root: Any) -> Tree:
+def from_nltk(root: Any) -> Tree:
     tree = build_tree(root, _expand_nltk)
     # As when parsing, drop the unlabelled bracket that treebanks put around a tree.
     return tree.children[0] if tree.label == "" and len(root) == 1 else tree
@@ -67,7 +67,7 @@ def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> lis
     for place, example in enumerate(trees):
         if is_instance(example, "nltk", "Tree"):
             try:
-                trees[place] = _from_nltk(example)
+                trees[place] = from_nltk(example)
             except ValueError as error:
                 raise ValueError(f"example {numbers[place]}: {error}") from None
         elif not isinstance(example, Tree):

@@ -5,12 +5,12 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
 
-from treekernels.cli.inputs import add_input_arguments, load_model, read_blocks, shows_progress
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
 from treekernels.cli.outputs import label_text
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file")
+    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
     parser.add_argument("data", help="labelled examples; - is standard input")
     add_input_arguments(parser)
 
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
     outcomes: Counter[tuple[Any, Any]] = Counter()
-    for block in read_blocks(arguments, needs_labels=True, progress=shows_progress()):
+    for block in blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress()):
         assert block.y is not None
         outcomes.update(zip(block.y.tolist(), model.predict(block.X).tolist(), strict=True))
 
@@ -37,9 +37,10 @@ def run(arguments: Namespace) -> None:
 
 
 def _class_name(label: object, classes: list[Any]) -> str:
-    """A file's "+1" is the class 1 of a model that was fitted on numbers."""
+    """Numbers match however they are written, unless both are text: "+1" is the class 1."""
     for known in classes:
-        if type(known) in (int, float) and _as_number(label) == known:
+        is_text = isinstance(known, str) and isinstance(label, str)
+        if not is_text and _as_number(label) is not None and _as_number(label) == _as_number(known):
             return label_text(known)
     return label_text(label)
 
@@ -47,7 +48,7 @@ def _class_name(label: object, classes: list[Any]) -> str:
 def _as_number(label: Any) -> float | None:
     try:
         return float(label)
-    except ValueError:
+    except (TypeError, ValueError):
         return None
 
 

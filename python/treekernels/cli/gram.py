@@ -5,9 +5,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
-from treekernels.cli.inputs import add_input_arguments, read_whole, shows_progress
-from treekernels.cli.kernel_flags import add_kernel_arguments, build_kernel
+from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.outputs import check_output, number_rows
 
 
@@ -25,8 +26,13 @@ def run(arguments: Namespace) -> None:
     paths = [path for path in (arguments.data, arguments.columns) if path is not None]
     if arguments.output is not None:
         check_output(arguments.output, paths)
-    kernel = build_kernel(arguments)
-    batches = [read_whole(path, arguments, needs_labels=False).X for path in paths]
+    reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False)
+    batches = [reading.whole(open_input(path, arguments)).X for path in paths]
+    if all(map(sparse.issparse, batches)):
+        width = max(batch.shape[1] for batch in batches)
+        for batch in batches:
+            batch.resize(batch.shape[0], width)
+    kernel = build_kernel(arguments, batches[0])
     matrix = kernel(batches[0], batches[-1], arguments.jobs, verbose=shows_progress())
 
     lines = (row + "\n" for row in number_rows(matrix))

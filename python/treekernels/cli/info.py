@@ -4,8 +4,8 @@ from argparse import ArgumentParser, Namespace
 
 from sklearn import config_context
 
+from treekernels.cli.inputs import load_any
 from treekernels.cli.outputs import label_text, print_fields
-from treekernels.model_file.container import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,10 +13,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    model = load(arguments.model)
+    model = load_any(arguments.model)
     fields: dict[str, object] = {"model": type(model).__name__}
+    parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {"of": model}
     with config_context(print_changed_only=False):
-        for name, value in model.get_params(deep=False).items():
+        for name, value in parameters.items():
             if name not in ("n_jobs", "verbose"):
                 fields[name] = " ".join(str(value).split())
     if hasattr(model, "classes_"):

@@ -3,15 +3,21 @@
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
 from treekernels.batches import size
+from treekernels.formats.dependencies import STYLES
 from treekernels.formats.examples import FORMATS, Reading
 from treekernels.formats.records import Examples
 from treekernels.formats.table import TableOptions
 from treekernels.formats.text import TextFile
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
+from treekernels.kernels.tree import TreeKernel
+from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
 
 
@@ -37,35 +43,65 @@ def add_input_arguments(parser: ArgumentParser) -> None:
         group.add_argument(f"--{name}-column", type=_column, metavar="COLUMN", help=help_text)
     group.add_argument("--header", action=BooleanOptionalAction, help="whether a table has one")
     group.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's columns")
+    group.add_argument("--zero-based", action="store_true", help="SVM-light indices count from 0")
+    group.add_argument("--style", choices=STYLES, default="grct", help="of CoNLL-U's trees")
 
 
-def _open(path: str, arguments: Namespace, needs_labels: bool) -> tuple[Reading, TextFile]:
+def _content(kernel: Kernel) -> str | None:
+    """What a table's cells must be, if all the kernel's parts agree."""
+    parts = [kernel, *kernel.get_params().values()]
+    has_trees = any(isinstance(part, TreeKernel) for part in parts)
+    texts = (SubsequenceKernel, SpectrumKernel, LexicalKernel)
+    has_texts = any(isinstance(part, texts) for part in parts)
+    return None if has_trees == has_texts else "tree" if has_trees else "text"
+
+
+def reading_for(kernel: Kernel, arguments: Namespace, **options: Any) -> Reading:
+    """A kernel on views reads the columns of a table that have their names."""
+    views: Any = kernel._views()
+    is_named = views is not None and not {"trees", "vectors"} & {str(v).split()[0] for v in views}
+    columns = arguments.input_column
     table = TableOptions(
         arguments.label_column,
-        arguments.input_column,
+        list(dict.fromkeys(views)) if is_named and columns is None else columns,
         arguments.header,
         arguments.delimiter,
-        content="tree",
+        _content(kernel),
     )
-    reading = Reading(arguments.format, table, needs_labels, arguments.jobs)
-    return reading, TextFile(None if path == "-" else path, arguments.encoding)
+    return Reading(
+        arguments.format,
+        table,
+        zero_based=arguments.zero_based,
+        style=arguments.style,
+        n_jobs=arguments.jobs,
+        **options,
+    )
 
 
-def read_whole(path: str, arguments: Namespace, needs_labels: bool) -> Examples:
-    reading, file = _open(path, arguments, needs_labels)
-    return reading.whole(file)
+def open_input(path: str, arguments: Namespace) -> TextFile:
+    return TextFile(None if path == "-" else path, arguments.encoding)
 
 
-def read_blocks(arguments: Namespace, needs_labels: bool, progress: bool) -> Iterator[Examples]:
-    reading, file = _open(arguments.data, arguments, needs_labels)
+def blocks_to_score(
+    model: Any, arguments: Namespace, needs_labels: bool, progress: bool
+) -> Iterator[Examples]:
+    width = getattr(model, "n_features_in_", None)
+    reading = reading_for(model.kernel, arguments, needs_labels=needs_labels, n_features=width)
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
-        for block in reading.blocks(file):
+        for block in reading.blocks(open_input(arguments.data, arguments)):
             yield block
             bar.update(size(block.X))
 
 
+def load_any(path: str) -> Any:
+    """One of our models, or one of SVM-light-TK's."""
+    with Path(path).open("rb") as file:
+        is_imported = b"SVM-light" in file.read(12) or path.endswith(".gz")
+    return load_svmlight_model(path) if is_imported else load(path)
+
+
 def load_model(arguments: Namespace) -> Any:
-    model = load(arguments.model)
+    model = load_any(arguments.model)
     if not hasattr(model, "predict") or model.expansion_.kernel is None:
         raise ValueError(f"{arguments.model} holds no model that can score examples from a file")
     return model.set_params(n_jobs=arguments.jobs, verbose=False)

@@ -1,26 +1,59 @@
-"""The flags that choose a kernel."""
+"""The flags that choose a kernel. `--kernel` takes a sum of products, such as `ptk:lct+0.5*rbf`."""
 
+import inspect
+import operator
+import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from typing import Any
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any, NamedTuple
 
+from scipy import sparse
+
+from treekernels._core import Tree
+from treekernels.batches import Batch
+from treekernels.kernels import string, tree, vector
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
+from treekernels.kernels.pooling import ForestKernel
+from treekernels.kernels.similarity import WordSimilarity
 
 _KERNELS: dict[str, type[Kernel]] = {
-    "st": SubtreeKernel,
-    "sst": SubsetTreeKernel,
-    "ptk": PartialTreeKernel,
+    "st": tree.SubtreeKernel,
+    "sst": tree.SubsetTreeKernel,
+    "ptk": tree.PartialTreeKernel,
+    "sptk": tree.SmoothedPartialTreeKernel,
+    "semantic": tree.SemanticTreeKernel,
+    "shallow": tree.ShallowSemanticTreeKernel,
+    "subsequence": string.SubsequenceKernel,
+    "spectrum": string.SpectrumKernel,
+    "lexical": string.LexicalKernel,
+    "linear": vector.LinearKernel,
+    "poly": vector.PolynomialKernel,
+    "rbf": vector.RBFKernel,
 }
 
-# By the kernel parameter that each sets. A flag that is left out keeps the kernel's default.
+# By the parameter that each sets, in every part that has it. Left out, the part's default holds.
 _FLAGS: dict[str, dict[str, Any]] = {
-    "lam": {"type": float, "help": "the decay lambda (default: 0.4)"},
-    "mu": {"type": float, "help": "ptk: the decay mu (default: 0.4)"},
-    "leaf_weight": {"type": float, "help": "ptk: the factor on matching leaves (default: 1)"},
+    "lam": {"type": float, "help": "the decay lambda (default: 0.4; subsequence: 0.5)"},
+    "mu": {"type": float, "help": "ptk, sptk: the decay mu (default: 0.4)"},
+    "leaf_weight": {"type": float, "help": "ptk, sptk: the factor on matching leaves (default: 1)"},
     "max_length": {"type": int, "help": "ptk: the most children that a fragment's node keeps"},
     "leaves": {"action": "store_true", "help": "sst: also count equal leaves"},
-    "normalize": {"action": BooleanOptionalAction, "help": "scale self-similarity to 1 (default)"},
+    "null_label": {"help": "shallow: the leaf of an empty slot (default: null)"},
+    "length": {"type": int, "help": "subsequence, spectrum: the longest match (default: 5, 3)"},
+    "min_length": {"type": int, "help": "subsequence, spectrum: the shortest match"},
+    "degree": {"type": int, "help": "poly (default: 2)"},
+    "gamma": {"type": float, "help": "poly, rbf (default: 1)"},
+    "coef0": {"type": float, "help": "poly (default: 1)"},
+    "similarity": {"metavar": "FILE", "help": "sptk, semantic, lexical: word vectors as text"},
+    "normalize": {"action": BooleanOptionalAction, "help": "each part (default: all but vectors)"},
 }
+
+
+class _Part(NamedTuple):
+    kind: type[Kernel]
+    name: str
+    view: str | None
 
 
 def _flag(parameter: str) -> str:
@@ -29,16 +62,102 @@ def _flag(parameter: str) -> str:
 
 def add_kernel_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("kernel")
-    group.add_argument("--kernel", choices=_KERNELS, default="ptk", help="default: ptk")
+    group.add_argument(
+        "--kernel",
+        metavar="EXPRESSION",
+        help=f"{', '.join(_KERNELS)}; NAME:VIEW for one view of the examples; or a sum of "
+        "products, such as 'ptk+0.5*linear' (default: ptk, or linear for plain vectors)",
+    )
     for parameter, settings in _FLAGS.items():
         group.add_argument(_flag(parameter), default=None, **settings)
+    group.add_argument("--word-pattern", metavar="REGEX", help="which labels are words")
+    group.add_argument(
+        "--forest",
+        choices=["positional", "all"],
+        default="positional",
+        help="which of an example's several trees or vectors to compare (default: positional)",
+    )
 
 
-def build_kernel(arguments: Namespace) -> Kernel:
-    kernel = _KERNELS[arguments.kernel]()
-    for parameter in _FLAGS:
-        if (value := getattr(arguments, parameter)) is not None:
-            if parameter not in kernel.get_params():
-                raise ValueError(f"{_flag(parameter)} does not apply to {arguments.kernel}")
-            kernel.set_params(**{parameter: value})
-    return kernel
+def _terms(expression: str) -> list[list[_Part | float]]:
+    terms = re.split(r"(?<!\de)\+", expression)
+    return [[_factor(text.strip()) for text in term.split("*")] for term in terms]
+
+
+def _factor(text: str) -> _Part | float:
+    name, _, view = text.partition(":")
+    if name in _KERNELS:
+        return _Part(_KERNELS[name], name, view or None)
+    try:
+        return float(text)
+    except ValueError:
+        raise ValueError(f"--kernel: {name!r} is none of {', '.join(_KERNELS)}") from None
+
+
+def _parts(expression: str) -> list[_Part]:
+    return [factor for term in _terms(expression) for factor in term if isinstance(factor, _Part)]
+
+
+def blank_kernel(arguments: Namespace) -> Kernel:
+    """The chosen kinds on the chosen views, to say what to read before there are examples."""
+    parts = _parts(arguments.kernel or "ptk")
+    if not parts:
+        raise ValueError("--kernel must name a kernel")
+    kernels = [part.kind(**dict.fromkeys(_parameters(part))) for part in parts]
+    placed = [k.on(part.view) if part.view else k for k, part in zip(kernels, parts, strict=True)]
+    return reduce(operator.add, placed)
+
+
+def _parameters(part: _Part) -> list[str]:
+    return list(inspect.signature(part.kind).parameters)
+
+
+def build_kernel(arguments: Namespace, X: Batch) -> Kernel:
+    expression = arguments.kernel or ("linear" if sparse.issparse(X) else "ptk")
+    settings = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    accepted = {name for part in _parts(expression) for name in _parameters(part)}
+    if unused := [name for name in settings if name not in accepted]:
+        raise ValueError(f"{_flag(unused[0])} does not apply to {expression}")
+    if "similarity" in accepted:
+        if "similarity" not in settings:
+            raise ValueError(f"{expression} needs word vectors: --similarity FILE")
+        path = settings["similarity"]
+        settings["similarity"] = WordSimilarity.from_vectors(path, arguments.word_pattern)
+
+    def build(factor: _Part | float) -> Any:
+        if not isinstance(factor, _Part):
+            return factor
+        own = {name: settings[name] for name in _parameters(factor) if name in settings}
+        return _placed(factor, factor.kind(**own), X, arguments.forest)
+
+    products = [reduce(operator.mul, map(build, term)) for term in _terms(expression)]
+    if not all(isinstance(product, Kernel) for product in products):
+        raise ValueError("--kernel: each term of the sum must name a kernel")
+    return reduce(operator.add, products)  # type: ignore[no-any-return]
+
+
+def _placed(part: _Part, kernel: Kernel, X: Batch, forest: str) -> Any:
+    """The kernel on its view of the examples: the one named, or the only one that suits it."""
+    example = X[0]
+    if not isinstance(example, Mapping):
+        if part.view is not None:
+            raise ValueError(f"--kernel names the view {part.view}, but the examples have no views")
+        return kernel
+    view = part.view
+    if view is None:
+        suitable = [name for name, value in example.items() if _suits(kernel, name, value)]
+        if len(suitable) != 1:
+            raise ValueError(
+                f"choose a view with --kernel {part.name}:VIEW; "
+                f"the examples have {', '.join(map(str, example))}"
+            )
+        view = suitable[0]
+    is_forest = isinstance(example.get(view), list)
+    return (ForestKernel(kernel, mode=forest) if is_forest else kernel).on(view)
+
+
+def _suits(kernel: Kernel, view: str, value: object) -> bool:
+    is_tree = isinstance(value, Tree) or (isinstance(value, list) and view == "trees")
+    if isinstance(kernel, tree.TreeKernel):
+        return is_tree
+    return not is_tree and isinstance(value, str) != isinstance(kernel, vector.VectorKernel)

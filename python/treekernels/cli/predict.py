@@ -3,12 +3,12 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from treekernels.cli.inputs import add_input_arguments, load_model, read_blocks, shows_progress
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
 from treekernels.cli.outputs import label_text, number_rows
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file")
+    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
     parser.add_argument("data", help="examples, with or without labels; - is standard input")
     parser.add_argument(
         "--scores",
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     model = load_model(arguments)
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
-    for block in read_blocks(arguments, needs_labels=False, progress=progress):
+    for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
         decisions = model.decision_function(block.X)
         columns = [map(label_text, model._decide(decisions).tolist())]
         if arguments.scores:

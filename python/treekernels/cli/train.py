@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from treekernels.batches import size
-from treekernels.cli.inputs import add_input_arguments, read_whole, shows_progress
-from treekernels.cli.kernel_flags import add_kernel_arguments, build_kernel
+from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.learners.svc import SVC
 from treekernels.learners.training import LOSSES
@@ -29,8 +29,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data])
+    reading = reading_for(blank_kernel(arguments), arguments)
+    data = reading.whole(open_input(arguments.data, arguments))
     model = SVC(
-        build_kernel(arguments),
+        build_kernel(arguments, data.X),
         C=arguments.C,
         loss=arguments.loss,
         class_weight=arguments.class_weight,
@@ -40,7 +42,6 @@ def run(arguments: Namespace) -> None:
         n_jobs=arguments.jobs,
         verbose=shows_progress(),
     )
-    data = read_whole(arguments.data, arguments, needs_labels=True)
     model.fit(data.X, data.y)
     save(model.set_params(n_jobs=None, verbose=False), arguments.output)
     print_fields(

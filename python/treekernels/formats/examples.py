@@ -1,19 +1,35 @@
 """Examples from a file in any format: whole, or a block at a time."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from treekernels import checks
+from treekernels.batches import size
 from treekernels.formats.brackets import tree_blocks
-from treekernels.formats.records import Examples
+from treekernels.formats.conllu import conllu_blocks
+from treekernels.formats.kelp import kelp_blocks
+from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.rows import csv_delimiter
-from treekernels.formats.table import TableOptions, table_blocks
+from treekernels.formats.svmlight import svmlight_blocks, svmlight_tk_blocks
+from treekernels.formats.table import Column, TableOptions, table_blocks
 from treekernels.formats.text import FilePath, TextFile
 
-FORMATS = ("tsv", "csv", "brackets")
-_BY_SUFFIX = {".tsv": "tsv", ".csv": "csv", ".mrg": "brackets", ".ptb": "brackets"}
+FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu")
+_BY_SUFFIX = {
+    ".tsv": "tsv",
+    ".csv": "csv",
+    ".klp": "kelp",
+    ".conllu": "conllu",
+    ".mrg": "brackets",
+    ".ptb": "brackets",
+}
+_BY_FIRST_LINE = {
+    "kelp": r"[^(]*\|B(T|V|DV|S):[^|]*\|",
+    "svmlight-tk": r"[^(]*\|(BT|ET|BV|EV)\|",
+    "svmlight": r"(\S+\s+)?(qid|\d+):\S+(\s+\d+:\S+)*\s*(#.*)?$",
+    "conllu": r"1(-\d+)?(\t[^\t]+){9}$",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +38,9 @@ class Reading:
 
     format: str | None = None
     table: TableOptions = field(default_factory=TableOptions)
+    n_features: int | None = None
+    zero_based: bool = False
+    style: str = "grct"
     needs_labels: bool = True
     n_jobs: int | None = None
 
@@ -29,33 +48,46 @@ class Reading:
         """Blocks that are not empty, and at least one."""
         is_empty = True
         for block in self._blocks(file):
-            if block.X:
+            if size(block.X):
                 is_empty = False
                 yield block
         if is_empty:
             raise ValueError(f"{file.name} holds no examples: it is empty")
 
     def whole(self, file: TextFile) -> Examples:
-        blocks = list(self.blocks(file))
-        labels = [block.y for block in blocks if block.y is not None]
-        X = [example for block in blocks for example in block.X]
-        return Examples(X, np.concatenate(labels) if labels else None)
+        return concatenate(list(self.blocks(file)))
 
     def _blocks(self, file: TextFile) -> Iterator[Examples]:
         chosen = checks.choice("format", self.format or _detect(file), FORMATS)
-        if chosen != "brackets":
-            return table_blocks(file, chosen == "csv", self.table, self.needs_labels, self.n_jobs)
-        if self.needs_labels and file.first_line():
+        if self.n_features is not None:
+            checks.count("n_features", self.n_features)
+        match chosen:
+            case "tsv" | "csv":
+                is_csv = chosen == "csv"
+                return table_blocks(file, is_csv, self.table, self.needs_labels, self.n_jobs)
+            case "svmlight" | "letor":
+                return svmlight_blocks(file, self.n_features, self.zero_based)
+            case "svmlight-tk":
+                return svmlight_tk_blocks(file, file.numbered_lines(comment="#"), self.n_jobs)
+            case "kelp":
+                return kelp_blocks(file, self.needs_labels, self.n_jobs)
+        if self.needs_labels and next(file.peek(), None):
             raise ValueError(
                 f"{file.name} holds trees without labels; expected rows of label, tab and tree"
             )
-        return map(Examples, tree_blocks(file))
+        trees = tree_blocks(file) if chosen == "brackets" else conllu_blocks(file, self.style)
+        return map(Examples, trees)
 
 
 def _detect(file: TextFile) -> str:
     if file.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[file.suffix]
-    line = file.first_line().strip()
+    # A line with a label alone is an empty vector, and says too little.
+    lines = (line.strip() for line in file.peek())
+    line = next((line for line in lines if not re.fullmatch(r"#.*|[-+\d.]+\s*(#.*)?", line)), "")
+    for name, pattern in _BY_FIRST_LINE.items():
+        if re.match(pattern, line):
+            return name
     if line.startswith("(") and (line.endswith(")") or line.count("(") > line.count(")")):
         return "brackets"
     return "tsv" if "\t" in line or csv_delimiter(line) not in line else "csv"
@@ -67,8 +99,9 @@ def read_examples(
     n_features: int | None = None,
     *,
     encoding: str = "utf-8",
-    label_column: str | int | None = None,
-    input_column: str | int | None = None,
+    zero_based: bool = False,
+    label_column: Column | None = None,
+    input_column: Column | list[Column] | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
     content: str | None = None,
@@ -80,13 +113,16 @@ def read_examples(
     ----------
     path : path
         A name that ends in `.gz` is unzipped.
-    format : "tsv", "csv" or None
+    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp" or None
         None goes by the file's suffix, and then by its first line.
     n_features : int or None
-        The width of vectors, in formats that hold them.
+        Pads or cuts the matrix of an SVM-light file to this width.
     encoding : str
+    zero_based : bool
+        Whether an SVM-light file's indices count from 0.
     label_column, input_column : str, int or None
         Columns of a table, by their names in its header or by their places from 0.
+        A list of input columns makes each example a mapping with those views.
     header : bool or None
         Whether a table's first row holds names. None: if it lacks the tree that the other rows
         have or, for texts, if it has a name such as "label".
@@ -98,4 +134,5 @@ def read_examples(
         Threads that parse trees.
     """
     table = TableOptions(label_column, input_column, header, delimiter, content)
-    return Reading(format, table, n_jobs=n_jobs).whole(TextFile(path, encoding))
+    reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs)
+    return reading.whole(TextFile(path, encoding))

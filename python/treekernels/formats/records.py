@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,3 +15,18 @@ class Examples:
     X: Any
     y: NDArray[Any] | None = None
     qid: NDArray[Any] | None = None
+
+
+def concatenate(blocks: list[Examples]) -> Examples:
+    if sparse.issparse(blocks[0].X):
+        width = max(block.X.shape[1] for block in blocks)
+        for block in blocks:
+            block.X.resize(block.X.shape[0], width)
+        X = sparse.vstack([block.X for block in blocks], format="csr")
+    else:
+        X = [example for block in blocks for example in block.X]
+    labels = [block.y for block in blocks if block.y is not None]
+    if any(part.dtype == object for part in labels):  # Tuples of labels.
+        labels = [p if p.dtype == object else np.fromiter(zip(p.tolist()), object) for p in labels]
+    qids = [block.qid for block in blocks if block.qid is not None]
+    return Examples(X, *(np.concatenate(parts) if parts else None for parts in (labels, qids)))

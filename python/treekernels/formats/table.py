@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from treekernels.formats.records import Examples
 from treekernels.formats.rows import Row, csv_delimiter, row_blocks
 from treekernels.formats.text import ASCII_SPACE, TextFile
 from treekernels.running import running
+
+Column: TypeAlias = str | int
 
 _LABEL_NAMES = {"label", "labels", "class", "category", "target", "y"}
 _INPUT_NAMES = {"tree", "parse", "text", "sentence"}
@@ -22,8 +24,8 @@ _SAMPLE_ROWS = 100
 class TableOptions:
     """None leaves a choice to the file's contents. `read_examples` explains each."""
 
-    label_column: str | int | None = None
-    input_column: str | int | None = None
+    label_column: Column | None = None
+    input_column: Column | list[Column] | None = None
     header: bool | None = None
     delimiter: str | None = None
     content: str | None = None
@@ -34,14 +36,14 @@ class _Layout:
     has_header: bool
     width: int
     label: int | None
-    input: int
-    holds_trees: bool
+    inputs: list[int]
+    trees: list[int]  # The columns to parse.
 
 
 def table_blocks(
     file: TextFile, is_csv: bool, options: TableOptions, needs_labels: bool, n_jobs: int | None
 ) -> Iterator[Examples]:
-    delimiter = options.delimiter or (csv_delimiter(file.first_line()) if is_csv else "\t")
+    delimiter = options.delimiter or (csv_delimiter(next(file.peek(), "")) if is_csv else "\t")
     if len(delimiter) != 1:
         raise ValueError(f"delimiter must be one character, not {delimiter!r}")
     blocks = row_blocks(file, delimiter, is_quoted=is_csv)
@@ -57,9 +59,15 @@ def table_blocks(
         for row in rows:
             if len(row.cells) != layout.width:
                 _check_width(file, row, layout)
-        inputs: list[Any] = [row.cells[layout.input] for row in rows]
-        if layout.holds_trees:
-            inputs = _parse(file, rows, layout.input, is_csv, n_jobs)
+        columns: list[list[Any]] = [
+            _parse(file, rows, place, is_csv, n_jobs)
+            if place in layout.trees
+            else [row.cells[place] for row in rows]
+            for place in layout.inputs
+        ]
+        inputs = columns[0]
+        if isinstance(views := options.input_column, list):
+            inputs = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
         yield Examples(inputs, _labels(file, rows, layout.label) if needs_labels else None)
 
 
@@ -95,45 +103,47 @@ def _find_layout(
         is_text = checks.choice("content", options.content, ["tree", "text"]) == "text"
         trees = [] if is_text else trees
 
-    def place_of(column: str | int | None) -> int | None:
+    def place_of(column: Column) -> int:
         if isinstance(column, str) and column in names:
             return names.index(column)
-        if column is None or (isinstance(column, int) and 0 <= column < width):
+        if isinstance(column, int) and 0 <= column < width:
             return column
         raise file.error(top.line, f"there is no column {column!r} among {_shown(names)}")
 
-    label, source = place_of(options.label_column), place_of(options.input_column)
+    chosen = options.input_column
+    chosen = chosen if isinstance(chosen, list) else [] if chosen is None else [chosen]
+    inputs = [place_of(column) for column in chosen]
+    label = None if options.label_column is None else place_of(options.label_column)
     named_labels = [place for place, name in enumerate(names) if name.lower() in _LABEL_NAMES]
     has_header = options.header
     if has_header is None:
-        is_named = isinstance(options.label_column, str) or isinstance(options.input_column, str)
+        is_named = any(isinstance(column, str) for column in [options.label_column, *chosen])
         has_header = is_named or (_heads_trees(sample, trees) if trees else bool(named_labels))
-    if label is None and has_header and named_labels and named_labels[0] != source:
+    if label is None and has_header and named_labels and named_labels[0] not in inputs:
         label = named_labels[0]
 
-    if source is None:
+    if not inputs:
         candidates = [place for place in trees or range(width) if place != label]
         named = [place for place in candidates if names[place].lower() in _INPUT_NAMES]
         if has_header and named:
             candidates = named
         if len(candidates) == 1 or (width == 2 and label is None):
-            source = candidates[-1]
-    if label is None and source is not None and width == 2:
-        label = 1 - source
+            inputs = candidates[-1:]
+    if label is None and len(others := set(range(width)) - set(inputs)) == 1:
+        [label] = others
     if width == 1 and needs_labels:
         raise file.error(
             top.line,
             f"expected a label and an example, but found the one column {_shown(names)}; "
             "remove any title row, or name the separator with delimiter= or --delimiter",
         )
-    if source is None or (label is None and needs_labels):
+    if not inputs or (label is None and needs_labels):
         raise file.error(
             top.line,
             f"cannot tell which of the {width} columns to read: {_shown(names)}; choose them with "
             "label_column= and input_column=, or --label-column and --input-column",
         )
-    holds_trees = source in trees or options.content == "tree"
-    return _Layout(has_header, width, label, source, holds_trees)
+    return _Layout(has_header, width, label, inputs, inputs if options.content == "tree" else trees)
 
 
 def _heads_trees(sample: list[Row], trees: list[int]) -> bool:

@@ -8,11 +8,12 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import chain
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeAlias
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Lines: TypeAlias = list[tuple[int, str]]  # Each with its number.
 
 ASCII_SPACE = " \t\n\r\f\v"
 _PIECE_BYTES = 1 << 20
@@ -25,7 +26,8 @@ class TextFile:
         self._path = None if path is None else Path(path)
         self.name = "standard input" if path is None else os.fspath(path)
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
-        self._pieces = self._decode(encoding)
+        self._unread = self._decode(encoding)
+        self._peeked: list[str] = []
 
     def error(self, line: int, message: object, column: int | None = None) -> ValueError:
         place = f"line {line}" if column is None else f"line {line}, column {column}"
@@ -33,21 +35,50 @@ class TextFile:
 
     def pieces(self) -> Iterator[str]:
         """Runs of whole lines, with every line end as "\\n"."""
-        return self._pieces
+        while self._peeked:
+            yield self._peeked.pop(0)
+        yield from self._unread
 
     def line_blocks(self) -> Iterator[list[str]]:
         # Not `splitlines`, which also cuts at separators that can be part of a word.
-        return (piece.removesuffix("\n").split("\n") for piece in self._pieces)
+        return (piece.removesuffix("\n").split("\n") for piece in self.pieces())
 
-    def first_line(self) -> str:
-        """Peeks at the first line that is not blank; "" if there is none."""
-        seen = []
-        for piece in self._pieces:
-            seen.append(piece)
-            if not piece.isspace():
-                break
-        self._pieces = chain(seen, self._pieces)
-        return next((line for line in "".join(seen).split("\n") if line.strip()), "")
+    def numbered_lines(self, comment: str | None = None) -> Iterator[Lines]:
+        """Blocks, none empty, of the lines that are not blank and do not begin a comment."""
+        first = 1
+        for block in self.line_blocks():
+            lines = [(n, line) for n, line in enumerate(block, first) if line.strip(ASCII_SPACE)]
+            if comment is not None:
+                lines = [(n, line) for n, line in lines if not line.lstrip().startswith(comment)]
+            first += len(block)
+            if lines:
+                yield lines
+
+    def paragraphs(self) -> Iterator[list[Lines]]:
+        """Blocks of the runs of lines between blank ones."""
+        first = 1
+        unfinished: Lines = []
+        for block in self.line_blocks():
+            finished = []
+            for number, line in enumerate(block, first):
+                if line.strip(ASCII_SPACE):
+                    unfinished.append((number, line))
+                elif unfinished:
+                    finished.append(unfinished)
+                    unfinished = []
+            first += len(block)
+            yield finished
+        if unfinished:
+            yield [unfinished]
+
+    def peek(self) -> Iterator[str]:
+        """The lines that are not blank, without using them up. Call it before reading."""
+        for place in count():
+            if place == len(self._peeked):
+                if (piece := next(self._unread, None)) is None:
+                    return
+                self._peeked.append(piece)
+            yield from (line for line in self._peeked[place].split("\n") if line.strip())
 
     def _open(self) -> Any:
         if self._path is None:

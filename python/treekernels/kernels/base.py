@@ -1,20 +1,25 @@
-"""What all kernels share: the public calls, over the binding that each kernel supplies."""
+"""What all kernels share: the public calls and operators, over each kernel's own binding."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from numbers import Real
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, as_batch, size
+from treekernels.batches import Batch, Floats, as_batch, private_copy, size
 from treekernels.running import running
 
 
 class Kernel(BaseEstimator, ABC):
     """A kernel is a plain object of parameters, which are checked when it is used."""
+
+    # Makes `np.float64(2) * kernel` come here, instead of building an array.
+    __array_ufunc__ = None
 
     def __call__(
         self, X: Any, Y: Any = None, n_jobs: int | None = None, *, verbose: bool = False
@@ -41,6 +46,35 @@ class Kernel(BaseEstimator, ABC):
         with running(1) as run:
             return self._bind_all([a, b], run).pair(0, 1, run)
 
+    def normalized(self) -> Any:
+        """This kernel divided by √(K(a, a) · K(b, b))."""
+        return _combinations().NormalizedKernel(self)
+
+    def on(self, view: Hashable | list[Hashable]) -> Any:
+        """This kernel on `example[view]`, or on a DataFrame's column. A list gives a vector."""
+        return _combinations().ViewKernel(self, view=view)
+
+    def __add__(self, other: Any) -> Any:
+        return _combinations().SumKernel(self, k2=other) if callable(other) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        if isinstance(other, int) and other == 0:  # Where `sum` starts.
+            return self
+        return _combinations().SumKernel(other, k2=self) if callable(other) else NotImplemented
+
+    def __mul__(self, other: Any) -> Any:
+        if isinstance(other, Real):
+            return _combinations().ScaledKernel(self, weight=other)
+        return _combinations().ProductKernel(self, k2=other) if callable(other) else NotImplemented
+
+    def __rmul__(self, other: Any) -> Any:
+        if callable(other):
+            return _combinations().ProductKernel(other, k2=self)
+        return self.__mul__(other)
+
+    def __pow__(self, exponent: int) -> Any:
+        return _combinations().PowerKernel(self, exponent=exponent)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Kernel) or type(other) is not type(self):
             return NotImplemented
@@ -54,12 +88,27 @@ class Kernel(BaseEstimator, ABC):
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         """Hands the examples to the core. `numbers` name them in error messages."""
 
-    @abstractmethod
-    def _keep(self, batch: Batch, run: _core.Run) -> Batch:
-        """A private copy of examples that bind, in a form that a model file can hold."""
-
     def _bind_all(self, batch: Batch, run: _core.Run) -> _core.Batch:
         return self._bind(batch, range(size(batch)), run)
+
+    def _takes_vectors(self) -> bool:
+        """Whether X may be a matrix, as in scikit-learn."""
+        return False
+
+    def _views(self) -> list[Hashable] | None:
+        """The views that it reads; None if it takes examples whole."""
+        return None
+
+    def _keep(self, batch: Batch) -> Batch:
+        """What a model holds of examples that bind."""
+        return private_copy(batch, self._views())
+
+
+def _combinations() -> ModuleType:
+    # Those are kernels too, so their module imports this one.
+    from treekernels.kernels import combinations
+
+    return combinations
 
 
 def allocate_matrix(rows: int, columns: int) -> Floats:

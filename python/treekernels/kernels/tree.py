@@ -4,25 +4,29 @@ from abc import abstractmethod
 from collections.abc import Sequence
 
 from treekernels import _core, checks
+from treekernels._core import Tree
 from treekernels.batches import Batch, items, size
 from treekernels.conversion import to_trees
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 
 
 class TreeKernel(Kernel):
     normalize: bool
 
     @abstractmethod
-    def _rule(self) -> _core.TreeRule:
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
         """The checked parameters."""
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        rule, normalize = self._rule(), checks.flag("normalize", self.normalize)
-        trees = to_trees(items(batch), numbers, run)
-        return _core.Batch.trees(rule, normalize, trees, numbers, run)
+        trees, normalize = (
+            to_trees(items(batch), numbers, run),
+            checks.flag("normalize", self.normalize),
+        )
+        return _core.bind_trees(self._rule(trees), normalize, trees, numbers, run)
 
-    def _keep(self, batch: Batch, run: _core.Run) -> Batch:
-        return to_trees(items(batch), range(size(batch)), run)
+    def _keep(self, batch: Batch) -> Batch:
+        return to_trees(items(batch), range(size(batch)), _core.Run(1))
 
 
 class SubtreeKernel(TreeKernel):
@@ -40,7 +44,7 @@ class SubtreeKernel(TreeKernel):
         self.lam = lam
         self.normalize = normalize
 
-    def _rule(self) -> _core.TreeRule:
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
         return _core.TreeRule.subtree(checks.positive("lam", self.lam))
 
 
@@ -62,7 +66,7 @@ class SubsetTreeKernel(TreeKernel):
         self.leaves = leaves
         self.normalize = normalize
 
-    def _rule(self) -> _core.TreeRule:
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
         lam = checks.positive("lam", self.lam)
         return _core.TreeRule.subset(lam, checks.flag("leaves", self.leaves))
 
@@ -99,10 +103,93 @@ class PartialTreeKernel(TreeKernel):
         self.max_length = max_length
         self.normalize = normalize
 
-    def _rule(self) -> _core.TreeRule:
-        return _core.TreeRule.partial(
-            checks.positive("lam", self.lam),
-            checks.positive("mu", self.mu),
-            checks.non_negative("leaf_weight", self.leaf_weight),
-            None if self.max_length is None else checks.count("max_length", self.max_length),
-        )
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+        cap = None if self.max_length is None else checks.count("max_length", self.max_length)
+        return _core.TreeRule.partial(*_decays(self), cap, None)
+
+
+class SmoothedPartialTreeKernel(TreeKernel):
+    """The partial tree kernel, with nodes that match by the similarity of their labels (SPTK).
+
+    Parameters
+    ----------
+    similarity : WordSimilarity
+    lam, mu, leaf_weight, normalize
+        As in `PartialTreeKernel`.
+    """
+
+    def __init__(
+        self,
+        similarity: WordSimilarity,
+        *,
+        lam: float = 0.4,
+        mu: float = 0.4,
+        leaf_weight: float = 1.0,
+        normalize: bool = True,
+    ) -> None:
+        self.similarity = similarity
+        self.lam = lam
+        self.mu = mu
+        self.leaf_weight = leaf_weight
+        self.normalize = normalize
+
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+        return _core.TreeRule.partial(*_decays(self), None, _lexicon(self.similarity, trees))
+
+
+class SemanticTreeKernel(TreeKernel):
+    """The subset tree kernel, with preterminals that match by the similarity of their words.
+
+    Parameters
+    ----------
+    similarity : WordSimilarity
+    lam, normalize
+        As in `SubsetTreeKernel`.
+    """
+
+    def __init__(
+        self, similarity: WordSimilarity, *, lam: float = 0.4, normalize: bool = True
+    ) -> None:
+        self.similarity = similarity
+        self.lam = lam
+        self.normalize = normalize
+
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+        lam = checks.positive("lam", self.lam)
+        return _core.TreeRule.semantic(lam, _lexicon(self.similarity, trees))
+
+
+class ShallowSemanticTreeKernel(TreeKernel):
+    """For predicate-argument trees with fixed slots: counts only fragments that reach a word.
+
+    Parameters
+    ----------
+    lam, normalize
+        As in `SubsetTreeKernel`.
+    null_label : str
+        The leaf of an empty slot, which counts for nothing.
+    """
+
+    def __init__(
+        self, lam: float = 0.4, *, null_label: str = "null", normalize: bool = True
+    ) -> None:
+        self.lam = lam
+        self.null_label = null_label
+        self.normalize = normalize
+
+    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+        if not isinstance(self.null_label, str):
+            raise TypeError(f"null_label must be a str, not {self.null_label!r}")
+        return _core.TreeRule.shallow(checks.positive("lam", self.lam), self.null_label)
+
+
+def _decays(kernel: PartialTreeKernel | SmoothedPartialTreeKernel) -> tuple[float, float, float]:
+    return (
+        checks.positive("lam", kernel.lam),
+        checks.positive("mu", kernel.mu),
+        checks.non_negative("leaf_weight", kernel.leaf_weight),
+    )
+
+
+def _lexicon(similarity: WordSimilarity, trees: list[Tree]) -> _core.Lexicon:
+    return checked_similarity(similarity)._lexicon(_core.distinct_labels(trees))

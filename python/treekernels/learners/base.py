@@ -1,14 +1,18 @@
 """What estimators share that end as an expansion over training examples."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treekernels.batches import Batch, Floats, Indices, as_batch, size
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
@@ -42,27 +46,41 @@ class KernelEstimator(BaseEstimator):
         """One per problem."""
         return self.expansion_.intercept
 
+    @property
+    def coef_(self) -> Floats:
+        """A weight vector per problem, for a plain `LinearKernel` fitted on a matrix."""
+        if self.expansion_.kernel != LinearKernel() or not hasattr(self, "n_features_in_"):
+            raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
+        return np.asarray(self.dual_coef_ @ self.support_vectors_)
+
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "expansion_")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self._is_precomputed()
-        tags.input_tags.two_d_array = self._is_precomputed()
+        takes_vectors = isinstance(self.kernel, Kernel) and self.kernel._takes_vectors()
+        tags.input_tags.two_d_array = takes_vectors or self._is_precomputed()
+        tags.input_tags.sparse = takes_vectors
         return tags
 
     def _is_precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == "precomputed"
 
     def _checked_kernel(self) -> Kernel | None:
-        if self._is_precomputed():
-            return None
-        if not isinstance(self.kernel, Kernel):
-            raise TypeError(
-                "kernel must be a kernel object, such as PartialTreeKernel(), "
-                f"or 'precomputed', not {self.kernel!r}"
-            )
-        return self.kernel
+        return None if self._is_precomputed() else as_kernel(self.kernel)
+
+    def _validated_matrix(self, X: Any, reset: bool) -> Batch:
+        """NaN is left for the kernel to find, which names the example."""
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            ensure_all_finite=False,
+            ensure_min_samples=int(reset),
+        )
 
     def _training_batch(self, kernel: Kernel | None, X: Any) -> Batch:
         if kernel is None:
@@ -73,6 +91,8 @@ class KernelEstimator(BaseEstimator):
         for stale in ("n_features_in_", "feature_names_in_"):
             self.__dict__.pop(stale, None)
         batch = as_batch(X)
+        if kernel._takes_vectors() and _is_matrix(batch):
+            return self._validated_matrix(batch, reset=True)
         if size(batch) == 0:
             raise ValueError("X holds no examples")
         return batch
@@ -81,6 +101,8 @@ class KernelEstimator(BaseEstimator):
         check_is_fitted(self)
         if self.expansion_.kernel is None:
             X = validate_data(self, X, dtype=np.float64, reset=False)
+        elif hasattr(self, "n_features_in_") and _is_matrix(X):
+            X = self._validated_matrix(as_batch(X), reset=False)
         total = len(X) if isinstance(X, list) else None
         with running(self.n_jobs, self.verbose, total=total, desc="scoring") as run:
             return self.expansion_.scores(X, run)
@@ -88,3 +110,13 @@ class KernelEstimator(BaseEstimator):
     def _check_expansion(self, outputs: int) -> None:
         with running(self.n_jobs) as run:
             self.expansion_.check(outputs, getattr(self, "n_features_in_", None), run)
+
+
+def _is_matrix(X: Any) -> bool:
+    """Whether scikit-learn's checks suit X: they know no mappings, sparse rows or iterators."""
+    if isinstance(X, Iterator):
+        return False
+    batch = as_batch(X)
+    if not isinstance(batch, list):
+        return True
+    return bool(batch) and not isinstance(batch[0], Mapping) and not sparse.issparse(batch[0])

@@ -21,7 +21,7 @@ class SVC(ClassifierMixin, KernelEstimator):
 
     Parameters
     ----------
-    kernel : kernel object or "precomputed"
+    kernel : kernel, function f(X, Y), or "precomputed"
     C : float
         The cost of a margin violation. Normalised kernels want a large one, such as 10.
     loss : "hinge" or "squared_hinge"

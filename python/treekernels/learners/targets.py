@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from treekernels import checks
 from treekernels.batches import Floats, Indices
@@ -42,6 +42,7 @@ def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
             if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
                 raise ValueError(f"example {number}: its label is missing (None or NaN)")
     if labels.dtype.kind in "fc":
+        assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
     if labels.dtype.kind != "O":
         return np.unique(labels, return_inverse=True)

@@ -84,6 +84,6 @@ class Training:
         support = np.flatnonzero(coefficients.any(axis=0))
         examples = []
         if self._kernel is not None:
-            examples = self._kernel._keep(take(self._batch, support), self._run)
+            examples = self._kernel._keep(take(self._batch, support))
         intercept = np.array([solution.intercept for solution in solutions])
         return Expansion(self._kernel, support, examples, coefficients[:, support], intercept)

@@ -10,8 +10,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from treekernels._core import Tree
+from treekernels.batches import is_frame, is_instance
+from treekernels.conversion import from_nltk
+from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
 
@@ -36,6 +40,13 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"scalar": encode(np.asarray(value), pools)}
     if isinstance(value, np.ndarray):
         return _encode_array(value, pools)
+    if sparse.issparse(value):
+        rows = sparse.csr_array(value.reshape(-1, value.shape[-1]))
+        return {"sparse": [list(rows.shape), *each([rows.data, rows.indices, rows.indptr])]}
+    if is_instance(value, "nltk", "Tree"):
+        value = from_nltk(value)
+    if is_frame(value):
+        return encode(value.to_numpy(), pools)
     if isinstance(value, Tree):
         return {"tree": pools.add_trees([value])[0]}
     if type(value) is list:
@@ -49,7 +60,13 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"dict": [each(value.keys()), each(value.values())]}
     name = type(value).__name__
     if CLASSES.get(name) is not type(value):
-        raise TypeError(f"a model file cannot hold a {name}; use pickle for such a model")
+        kind = "kernel function, which is code" if callable(value) else name
+        raise TypeError(f"a model file cannot hold a {kind}; use pickle for such a model")
+    # An estimator and its expansion share word vectors, which are large.
+    if isinstance(value, WordSimilarity):
+        if id(value) in pools.shared:
+            return {"shared": pools.shared[id(value)]}
+        pools.shared[id(value)] = len(pools.shared)
     stored = getattr(value, "_stored", ())
     fitted = {name: getattr(value, name) for name in stored if hasattr(value, name)}
     return {"object": [name, by_name(parameters_of(value)), by_name(fitted)]}
@@ -78,6 +95,12 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return pools.array(*reference).astype(dtype)
         case {"items": ["O" | "S" | "U" as kind, shape, members]}:
             return np.fromiter(decode(members, pools), object).astype(kind).reshape(shape)
+        case {"sparse": [shape, *arrays]}:
+            matrix = sparse.csr_matrix(tuple(decode(arrays, pools)), tuple(shape))
+            matrix.check_format()
+            return matrix
+        case {"shared": place}:
+            return pools.shared[place]
         case {"tree": offset}:
             return pools.trees(offset, 1)[0]
         case {"trees": reference}:
@@ -105,6 +128,8 @@ def _decode_object(
         if attribute not in model._stored:
             raise ValueError(f"a {name} has no attribute {attribute}")
         setattr(model, attribute, decode(value, pools))
+    if isinstance(model, WordSimilarity):
+        pools.shared.append(model)
     if fitted:
         model._check_loaded()
     return model

@@ -23,6 +23,7 @@ class PoolWriter:
         self._arrays: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._lengths: Counter[str] = Counter()
         self._trees: list[Tree] = []
+        self.shared: dict[int, int] = {}  # By `id`, the places of objects that are stored once.
 
     def add_array(self, array: NDArray[Any]) -> list[Any]:
         """Returns the reference: the type, the offset in its pool, and the shape."""
@@ -45,6 +46,7 @@ class PoolWriter:
 class PoolReader:
     def __init__(self, tensors: Tensors) -> None:
         self._tensors = tensors
+        self.shared: list[Any] = []
         self._trees = _core.unpack_trees(*(tensors[name] for name in _TREE_TENSORS))
 
     def array(self, name: str, offset: int, shape: list[int]) -> NDArray[Any]:

@@ -5,11 +5,37 @@ These names, the classes' parameters and their `_stored` attributes are part of 
 
 from typing import Any
 
-from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
+from treekernels.kernels import combinations, pooling, similarity, string, tree, vector
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.svc import SVC
+from treekernels.learners.svmlight_model import SvmLightModel
 
 CLASSES: dict[str, Any] = {
     cls.__name__: cls
-    for cls in (SVC, Expansion, PartialTreeKernel, SubsetTreeKernel, SubtreeKernel)
+    for cls in (
+        SVC,
+        SvmLightModel,
+        Expansion,
+        combinations.NormalizedKernel,
+        combinations.PowerKernel,
+        combinations.ProductKernel,
+        combinations.ScaledKernel,
+        combinations.SumKernel,
+        combinations.ViewKernel,
+        pooling.ForestKernel,
+        pooling.PreferenceKernel,
+        similarity.WordSimilarity,
+        string.LexicalKernel,
+        string.SpectrumKernel,
+        string.SubsequenceKernel,
+        tree.PartialTreeKernel,
+        tree.SemanticTreeKernel,
+        tree.ShallowSemanticTreeKernel,
+        tree.SmoothedPartialTreeKernel,
+        tree.SubsetTreeKernel,
+        tree.SubtreeKernel,
+        vector.LinearKernel,
+        vector.PolynomialKernel,
+        vector.RBFKernel,
+    )
 }

@@ -1,41 +1,13 @@
-//! Kernels bound to examples, and what they compute. Python checks the parameters.
+//! What a kernel computes once it is bound to examples.
 
 use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyList;
-use treekernels_core::kernel::tree::{PartialRule, Rule, TreeBatch};
 use treekernels_core::kernel::{self as core, Coefficients};
 
 use crate::run::Run;
-
-#[pyclass(frozen, module = "treekernels._core")]
-pub struct TreeRule(Rule);
-
-#[pymethods]
-impl TreeRule {
-    #[staticmethod]
-    fn subtree(lam: f64) -> Self {
-        Self(Rule::Subtree { lam })
-    }
-
-    #[staticmethod]
-    fn subset(lam: f64, leaves: bool) -> Self {
-        Self(Rule::Subset { lam, leaves })
-    }
-
-    #[staticmethod]
-    fn partial(lam: f64, mu: f64, leaf_weight: f64, max_length: Option<usize>) -> Self {
-        Self(Rule::Partial(PartialRule {
-            lam,
-            mu,
-            leaf_weight,
-            max_length,
-        }))
-    }
-}
 
 /// Checks that `out` is a row-major matrix of this shape: `as_slice` takes column-major ones too.
 fn row_major<'a>(
@@ -52,30 +24,20 @@ fn row_major<'a>(
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct Batch(pub Arc<dyn core::Batch>);
 
+impl<B: core::Batch> From<B> for Batch {
+    fn from(batch: B) -> Self {
+        Self(Arc::new(batch))
+    }
+}
+
 #[pymethods]
 impl Batch {
-    #[staticmethod]
-    fn trees(
-        py: Python,
-        rule: &TreeRule,
-        normalize: bool,
-        trees: &Bound<PyList>,
-        numbers: Vec<usize>,
-        run: &Run,
-    ) -> PyResult<Self> {
-        let trees = crate::tree::unwrap_all(trees)?;
-        let batch = run.detach(py, |control| {
-            TreeBatch::new(rule.0.clone(), normalize, trees, numbers, control)
-        })?;
-        Ok(Self(Arc::new(batch)))
-    }
-
     fn __len__(&self) -> usize {
         self.0.count()
     }
 
     fn pair(&self, py: Python, first: usize, second: usize, run: &Run) -> PyResult<f64> {
-        run.detach(py, |control| self.0.pair(first, second, control))
+        run.detach(py, |control| core::pair(&*self.0, first, second, control))
     }
 
     fn diagonal<'py>(&self, py: Python<'py>, run: &Run) -> PyResult<Bound<'py, PyArray1<f64>>> {

@@ -1,14 +1,32 @@
 //! `treekernels._core`: converts arguments, releases the GIL and maps errors. No algorithms.
 
+mod bind;
+mod callback;
+mod combine;
 mod kernel;
 mod run;
 mod solver;
 mod tree;
+mod vector_text;
+
+type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::kernel::{Batch, Columns, TreeRule};
+    use crate::bind::{
+        Lexicon, TreeRule, VectorRule, WordTable, bind_bags, bind_spectrum, bind_subsequence,
+        bind_trees, bind_vectors,
+    };
+    #[pymodule_export]
+    use crate::callback::bind_callback;
+    #[pymodule_export]
+    use crate::combine::{add, multiply, normalize, pool, scale};
+    #[pymodule_export]
+    use crate::kernel::{Batch, Columns};
+    #[pymodule_export]
+    use crate::vector_text::parse_vectors;
+
     #[pymodule_export]
     use crate::run::{Run, instruction_set, usable_cores};
     #[pymodule_export]
@@ -17,7 +35,7 @@ mod _core {
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]
     use crate::tree::{
-        Tree, TreeReader, TreeSyntaxError, pack_trees, parse_trees, read_skipping_errors,
-        strip_tree, unpack_trees,
+        Tree, TreeReader, TreeSyntaxError, distinct_labels, pack_trees, parse_trees,
+        read_skipping_errors, strip_tree, unpack_trees,
     };
 }

@@ -11,6 +11,10 @@ pub fn to_python(error: impl Into<Error>) -> PyErr {
         Error::Invalid(message) => PyValueError::new_err(message),
         Error::Syntax(error) => crate::tree::syntax_error(&error, None),
         error @ Error::Overflow(_) => PyOverflowError::new_err(error.to_string()),
+        Error::External(error) => match error.downcast::<PyErr>() {
+            Ok(error) => *error,
+            Err(other) => PyValueError::new_err(other.to_string()),
+        },
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
     }
 }

@@ -7,14 +7,15 @@ use numpy::{
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use treekernels_core::solver::{self as core, Precomputed, Problem, RowCache, Stopping};
-use treekernels_core::{Control, Result};
+use treekernels_core::solver::{self as core, Linear, Precomputed, Problem, RowCache, Stopping};
+use treekernels_core::{Control, Result, kernel};
 
 use crate::kernel::Batch;
 use crate::run::Run;
 
 enum Source {
     Cached(RowCache),
+    Linear(Arc<dyn kernel::Batch>),
     Precomputed(Py<PyArray2<f64>>),
 }
 
@@ -25,6 +26,9 @@ pub struct Gram(Source);
 impl Gram {
     #[staticmethod]
     fn cached(py: Python, batch: &Batch, budget: usize, run: &Run) -> PyResult<Self> {
+        if batch.0.linear_vectors().is_some() {
+            return Ok(Self(Source::Linear(Arc::clone(&batch.0))));
+        }
         let cache = run.detach(py, |control| {
             RowCache::new(Arc::clone(&batch.0), budget, control)
         })?;
@@ -83,6 +87,11 @@ impl Gram {
     ) -> PyResult<T> {
         match &mut self.0 {
             Source::Cached(cache) => run.detach(py, |control| work(cache, control)),
+            Source::Linear(batch) => {
+                let mut gram =
+                    Linear::new(batch.linear_vectors().expect("checked when it was made"));
+                run.detach(py, |control| work(&mut gram, control))
+            }
             Source::Precomputed(matrix) => {
                 let matrix = matrix.bind(py).try_readonly()?;
                 let mut gram = Precomputed {

@@ -1,14 +1,16 @@
 //! `Tree`, and the ways to get trees from text and from arrays.
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use numpy::{IntoPyArray, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString, PyTuple};
 use treekernels_core::tree::{self as core, Composite, Packed, Parser, SyntaxError};
 
+use crate::Array;
 use crate::run::{Run, to_python};
 
 pyo3::create_exception!(
@@ -217,11 +219,19 @@ pub fn read_skipping_errors(
 }
 
 #[pyfunction]
+pub fn distinct_labels(py: Python, trees: &Bound<PyList>) -> PyResult<Vec<String>> {
+    let trees = unwrap_all(trees)?;
+    Ok(py.detach(|| {
+        let nodes = trees.iter().flat_map(core::Tree::preorder);
+        let labels: HashSet<_> = nodes.map(|(label, _)| label).collect();
+        labels.into_iter().map(str::to_owned).collect()
+    }))
+}
+
+#[pyfunction]
 pub fn strip_tree(tree: &Tree, tags: bool, traces: bool) -> Tree {
     tree.0.flatten().stripped(tags, traces).into()
 }
-
-type Array<'py, T> = Bound<'py, PyArray1<T>>;
 
 /// Subtree sizes, label lengths and label bytes, tree after tree in preorder.
 #[pyfunction]

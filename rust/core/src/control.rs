@@ -42,6 +42,11 @@ impl<'a> Control<'a> {
         Self::new(threads, &|_| true)
     }
 
+    /// For the rest of the call.
+    pub fn use_one_thread(&self) {
+        self.in_parallel.store(true, Relaxed);
+    }
+
     pub fn advance(&self, units: usize) {
         self.unreported.fetch_add(units as u64, Relaxed);
     }

@@ -12,6 +12,9 @@ pub enum Error {
     Syntax(#[from] SyntaxError),
     #[error("example {0}: a kernel value passes the float64 range; normalise the kernel")]
     Overflow(usize),
+    /// From a kernel that the user supplies.
+    #[error("{0}")]
+    External(Box<dyn std::error::Error + Send + Sync>),
     #[error("interrupted")]
     Interrupted,
 }

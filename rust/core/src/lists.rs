@@ -62,6 +62,11 @@ impl<T> Lists<T> {
         self.starts.len() - 1
     }
 
+    pub fn get_mut(&mut self, list: usize) -> &mut [T] {
+        let span = self.span(list..list + 1);
+        &mut self.items[span]
+    }
+
     pub fn items(&self) -> &[T] {
         &self.items
     }

@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 
 use pulp::Arch;
 
+use crate::number::Number;
+
 /// Independent accumulators in a reduction: enough to hide the latency of an addition.
 const LANES: usize = 16;
 
@@ -96,6 +98,64 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     );
 }
 
+/// `target *= factor · source`, entry by entry.
+pub fn multiply(target: &mut [f64], factor: f64, source: &[f64]) {
+    dispatch(
+        #[inline(always)]
+        || {
+            for (target, source) in target.iter_mut().zip(source) {
+                *target *= factor * source;
+            }
+        },
+    );
+}
+
+pub fn raise(values: &mut [f64], exponent: usize) {
+    // With a constant exponent the loop is vectorised.
+    match exponent {
+        1 => {}
+        2 => values.iter_mut().for_each(|x| *x = x.power(2)),
+        3 => values.iter_mut().for_each(|x| *x = x.power(3)),
+        _ => values.iter_mut().for_each(|x| *x = x.power(exponent)),
+    }
+}
+
+/// `exp(min(x, 0))` to within two units in the last place, and 0 below 1e-307. The standard
+/// library's `exp` is a call per value, and differs between platforms.
+pub fn exp_of_negatives(values: &mut [f64]) {
+    // ln 2 in two parts, the first with so few bits that its multiples are exact.
+    const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xFFFF_FFFF);
+    const LN_2_LOW: f64 = (std::f64::consts::LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
+    // Adding it rounds to an integer, which lands in the lowest bits.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    const TAYLOR: [f64; 14] = {
+        let (mut terms, mut n) = ([1.0; 14], 1);
+        while n < terms.len() {
+            terms[n] = terms[n - 1] / n as f64;
+            n += 1;
+        }
+        terms
+    };
+    dispatch(
+        #[inline(always)]
+        || {
+            for value in values {
+                let x = if *value > 0.0 { 0.0 } else { *value };
+                let rounded = x * std::f64::consts::LOG2_E + ROUNDER;
+                let halvings = rounded - ROUNDER;
+                let r = x - halvings * LN_2_HIGH - halvings * LN_2_LOW;
+                // Estrin's scheme: its chains of dependent operations are short.
+                let (r2, pair) = (r * r, |n: usize| TAYLOR[n] + TAYLOR[n + 1] * r);
+                let (r4, four) = (r2 * r2, |n: usize| pair(n) + pair(n + 2) * r2);
+                let tail = four(2) + r4 * (four(6) + r4 * four(10));
+                let scale = f64::from_bits(rounded.to_bits().wrapping_add(1023) << 52);
+                let result = (1.0 + (r + r2 * tail)) * scale;
+                *value = if x < -708.0 { 0.0 } else { result };
+            }
+        },
+    );
+}
+
 /// NaN never wins.
 #[inline(always)]
 pub fn max(values: &[f64]) -> f64 {
@@ -122,7 +182,31 @@ pub fn arg_max(values: &[f64]) -> (usize, f64) {
     (place.map_or(0, |place| start + place), max)
 }
 
-#[inline(always)]
 pub fn all_finite(values: &[f64]) -> bool {
-    values.iter().fold(true, |all, v| all & v.is_finite())
+    // An exponent of all ones carries into the sign bit.
+    let carry = |value: &f64| (value.to_bits() & f64::INFINITY.to_bits()) + (1 << 52);
+    dispatch(
+        #[inline(always)]
+        || values.iter().fold(0, |any, value| any | carry(value)) >> 63 == 0,
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_agrees_with_the_standard_library() {
+        let exponents: Vec<_> = (0..100_000)
+            .map(|step| -0.00707 * f64::from(step))
+            .collect();
+        let mut values = exponents.clone();
+        exp_of_negatives(&mut values);
+        for (exponent, value) in exponents.iter().zip(values) {
+            assert!((value / exponent.exp() - 1.0).abs() <= 2.0 * f64::EPSILON);
+        }
+        let mut edges = [1e-9, 0.0, -709.0, -1e300, f64::NEG_INFINITY];
+        exp_of_negatives(&mut edges);
+        assert_eq!(edges, [1.0, 1.0, 0.0, 0.0, 0.0]);
+    }
 }

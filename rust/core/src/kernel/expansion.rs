@@ -1,8 +1,10 @@
 //! Weighted sums of kernel values, which is what every kernel learner ends as.
 
+use std::sync::Arc;
+
 use super::{Batch, Columns, RowBuffer};
 use crate::lists::Lists;
-use crate::{Control, Result};
+use crate::{Control, Result, simd};
 
 /// Each support example's non-zero `(output, coefficient)` pairs.
 #[derive(Clone)]
@@ -24,6 +26,21 @@ impl Coefficients {
         }
     }
 
+    /// A row per output, if there are so few that vector arithmetic beats skipping the zeros.
+    fn dense(&self) -> Option<Vec<f64>> {
+        let examples = self.by_example.len();
+        if self.outputs * examples > 6 * self.by_example.items().len() {
+            return None;
+        }
+        let mut matrix = vec![0.0; self.outputs * examples];
+        for example in 0..examples {
+            for &(output, coefficient) in &self.by_example[example] {
+                matrix[output * examples + example] = coefficient;
+            }
+        }
+        Some(matrix)
+    }
+
     /// Adds the share of the examples from `first` on, whose kernel values are `row`.
     pub(super) fn add_scores(&self, first: usize, row: &[f64], scores: &mut [f64]) {
         for (example, value) in (first..).zip(row) {
@@ -35,16 +52,23 @@ impl Coefficients {
 }
 
 /// The scorer that suits any kernel: a kernel row, then its product with the coefficients.
-pub(super) fn from_rows(support: Box<dyn Columns>, coefficients: Coefficients) -> Box<dyn Columns> {
-    Box::new(RowScorer {
-        support,
+pub(super) fn from_rows<B: Batch + ?Sized>(
+    batch: Arc<B>,
+    coefficients: Coefficients,
+    control: &Control,
+) -> Result<Box<dyn Columns>> {
+    let all = 0..batch.count();
+    Ok(Box::new(RowScorer {
+        support: batch.columns(all, control)?,
+        dense: coefficients.dense(),
         coefficients,
-    })
+    }))
 }
 
 struct RowScorer {
     support: Box<dyn Columns>,
     coefficients: Coefficients,
+    dense: Option<Vec<f64>>,
 }
 
 impl Columns for RowScorer {
@@ -62,7 +86,10 @@ impl Columns for RowScorer {
         let kernel = RowBuffer::filled_by(&*self.support, queries, which, control)?;
         for (scores, values) in rows.iter_mut().zip(kernel.rows()) {
             scores.fill(0.0);
-            self.coefficients.add_scores(0, values, scores);
+            match &self.dense {
+                Some(matrix) => simd::add_products(scores, matrix, values),
+                None => self.coefficients.add_scores(0, values, scores),
+            }
         }
         Ok(())
     }

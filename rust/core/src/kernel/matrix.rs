@@ -3,15 +3,36 @@
 use std::sync::Arc;
 
 use super::{Batch, Columns};
-use crate::{Control, Result};
-
-/// Enough to reuse an index while it is in the processor's cache, few enough to balance threads.
-const ROWS_PER_TASK: usize = 16;
+use crate::{Control, Error, Result, simd};
 
 /// A symmetric matrix is cut into this many panels of columns, and each row skips the panels to
 /// the right of the diagonal. More panels skip more, but share fewer subtrees.
 const PANELS: usize = 6;
 const MIN_PANEL_WIDTH: usize = 512;
+
+/// Enough to reuse an index while it is in the processor's cache, few enough to balance threads.
+/// A user's kernel gets more, since it keeps no index between calls, and it gets one thread.
+pub(super) fn rows_per_task(queries: &dyn Batch, control: &Control) -> usize {
+    if !queries.calls_back() {
+        return 16;
+    }
+    control.use_one_thread();
+    512
+}
+
+fn fill_finite(
+    columns: &dyn Columns,
+    queries: &dyn Batch,
+    which: &[usize],
+    rows: &mut [&mut [f64]],
+    control: &Control,
+) -> Result<()> {
+    columns.fill(queries, which, rows, control)?;
+    match rows.iter().position(|row| !simd::all_finite(row)) {
+        Some(row) => Err(Error::Overflow(queries.numbers()[which[row]])),
+        None => Ok(()),
+    }
+}
 
 /// [`Columns::fill`] on all threads.
 pub fn fill_rows(
@@ -21,11 +42,10 @@ pub fn fill_rows(
     rows: &mut [&mut [f64]],
     control: &Control,
 ) -> Result<()> {
-    let tasks = which
-        .chunks(ROWS_PER_TASK)
-        .zip(rows.chunks_mut(ROWS_PER_TASK));
+    let step = rows_per_task(queries, control);
+    let tasks = which.chunks(step).zip(rows.chunks_mut(step));
     control.map(tasks, |(which, rows)| {
-        columns.fill(queries, which, rows, control)
+        fill_finite(columns, queries, which, rows, control)
     })?;
     Ok(())
 }
@@ -37,15 +57,15 @@ pub fn fill_matrix(
     matrix: &mut [f64],
     control: &Control,
 ) -> Result<()> {
-    let width = columns.width();
+    let (width, step) = (columns.width(), rows_per_task(queries, control));
     if matrix.is_empty() {
         return Ok(());
     }
-    let tasks = matrix.chunks_mut(ROWS_PER_TASK * width).enumerate();
+    let tasks = matrix.chunks_mut(step * width).enumerate();
     control.map(tasks, |(task, values)| {
         let mut rows: Vec<_> = values.chunks_exact_mut(width).collect();
-        let which: Vec<_> = (task * ROWS_PER_TASK..).take(rows.len()).collect();
-        columns.fill(queries, &which, &mut rows, control)?;
+        let which: Vec<_> = (task * step..).take(rows.len()).collect();
+        fill_finite(columns, queries, &which, &mut rows, control)?;
         control.advance(rows.len());
         Ok(())
     })?;
@@ -58,25 +78,25 @@ pub fn fill_symmetric_matrix(
     matrix: &mut [f64],
     control: &Control,
 ) -> Result<()> {
-    let count = batch.count();
+    let (count, step) = (batch.count(), rows_per_task(&**batch, control));
     if count == 0 {
         return Ok(());
     }
     let panel_width = count.div_ceil(PANELS).max(MIN_PANEL_WIDTH);
-    let panel_width = panel_width.next_multiple_of(ROWS_PER_TASK);
+    let panel_width = panel_width.next_multiple_of(step);
     let panels = control.map((0..count).step_by(panel_width), |start| {
         let range = start..count.min(start + panel_width);
         Ok((range.clone(), Arc::clone(batch).columns(range, control)?))
     })?;
 
-    let tasks = matrix.chunks_mut(ROWS_PER_TASK * count).enumerate();
+    let tasks = matrix.chunks_mut(step * count).enumerate();
     control.map(tasks, |(task, values)| {
-        let first = task * ROWS_PER_TASK;
+        let first = task * step;
         let which: Vec<_> = (first..).take(values.len() / count).collect();
         for (range, columns) in &panels[..=first / panel_width] {
             let rows = values.chunks_exact_mut(count);
             let mut parts: Vec<_> = rows.map(|row| &mut row[range.clone()]).collect();
-            columns.fill(&**batch, &which, &mut parts, control)?;
+            fill_finite(&**columns, &**batch, &which, &mut parts, control)?;
         }
         control.advance(which.len());
         Ok(())

@@ -1,8 +1,13 @@
 //! Kernels, all through one operation: one query against many examples at once.
 
+pub mod combine;
 mod expansion;
+pub mod lexical;
 mod matrix;
+pub mod string;
 pub mod tree;
+pub mod vector;
+pub mod words;
 
 use std::any::Any;
 use std::ops::Range;
@@ -18,7 +23,22 @@ const MAX_STEPS: f64 = 1e10;
 
 /// A kernel bound to some examples.
 pub trait Batch: Any + Send + Sync {
-    fn count(&self) -> usize;
+    /// What error messages call each example.
+    fn numbers(&self) -> &[usize];
+
+    fn count(&self) -> usize {
+        self.numbers().len()
+    }
+
+    /// Whether it runs a user's code, which is then called from one thread, with many rows.
+    fn calls_back(&self) -> bool {
+        false
+    }
+
+    /// The vectors whose dot products the kernel is, where they are at hand.
+    fn linear_vectors(&self) -> Option<&vector::Vectors> {
+        None
+    }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64>;
 
@@ -32,11 +52,7 @@ pub trait Batch: Any + Send + Sync {
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
-        let count = self.count();
-        Ok(expansion::from_rows(
-            self.columns(0..count, control)?,
-            coefficients,
-        ))
+        expansion::from_rows(self, coefficients, control)
     }
 }
 
@@ -45,7 +61,7 @@ pub trait Columns: Send + Sync {
     fn width(&self) -> usize;
 
     /// Overwrites `rows[k]` with the row of example `which[k]` of `queries`, a batch of the same
-    /// kernel. A row depends on its own query alone.
+    /// kernel. A value that overflows may be left infinite or NaN: callers refuse those.
     fn fill(
         &self,
         queries: &dyn Batch,
@@ -55,13 +71,22 @@ pub trait Columns: Send + Sync {
     ) -> Result<()>;
 }
 
+/// [`Batch::pair`], refusing a value that is not finite.
+pub fn pair(batch: &dyn Batch, first: usize, second: usize, control: &Control) -> Result<f64> {
+    let value = Some(batch.pair(first, second, control)?).filter(|value| value.is_finite());
+    value.ok_or(Error::Overflow(batch.numbers()[first]))
+}
+
 pub fn diagonal(batch: &dyn Batch, control: &Control) -> Result<Vec<f64>> {
+    if batch.calls_back() {
+        control.use_one_thread();
+    }
     control.map_items(batch.count(), |example| {
-        batch.pair(example, example, control)
+        pair(batch, example, example, control)
     })
 }
 
-fn same_kind<B: Batch>(queries: &dyn Batch) -> Result<&B> {
+pub fn same_kind<B: Batch>(queries: &dyn Batch) -> Result<&B> {
     let batch = (queries as &dyn Any).downcast_ref();
     batch.ok_or_else(|| Error::invalid("the two batches belong to different kernels"))
 }

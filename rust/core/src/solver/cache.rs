@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::Gram;
+use super::gram::Rows;
 use crate::kernel::{Batch, Columns, fill_rows};
 use crate::{Control, Result};
 
@@ -66,17 +66,17 @@ impl RowCache {
     }
 }
 
-impl Gram for RowCache {
-    fn count(&self) -> usize {
+impl Rows for RowCache {
+    fn row_count(&self) -> usize {
         self.rows.len()
     }
 
     /// The order never depends on what is cached, so neither does the solver's rounding.
-    fn visit_rows(
+    fn visit(
         &mut self,
         items: &[usize],
         control: &Control,
-        visit: &mut dyn FnMut(usize, &[f64]),
+        mut visit: impl FnMut(usize, &[f64]),
     ) -> Result<()> {
         let mut visited = 0;
         for chunk in items.chunks(self.capacity) {

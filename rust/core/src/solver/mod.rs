@@ -1,50 +1,15 @@
 //! The SVM solver. It sees kernel rows, and knows nothing of the examples behind them.
 
 mod cache;
+mod gram;
+mod linear;
 mod shrinking;
 mod smo;
 
 pub use cache::RowCache;
+pub use gram::{Gram, Precomputed};
+pub use linear::Linear;
 pub use shrinking::{PROGRESS_UNITS, solve};
-
-use crate::{Control, Result};
-
-/// A square kernel matrix, read by rows.
-pub trait Gram {
-    fn count(&self) -> usize;
-
-    /// Calls `visit(k, row of items[k])` for each `k` in order.
-    fn visit_rows(
-        &mut self,
-        items: &[usize],
-        control: &Control,
-        visit: &mut dyn FnMut(usize, &[f64]),
-    ) -> Result<()>;
-}
-
-/// A row-major matrix that is all there already.
-pub struct Precomputed<'a> {
-    pub values: &'a [f64],
-    pub count: usize,
-}
-
-impl Gram for Precomputed<'_> {
-    fn count(&self) -> usize {
-        self.count
-    }
-
-    fn visit_rows(
-        &mut self,
-        items: &[usize],
-        _: &Control,
-        visit: &mut dyn FnMut(usize, &[f64]),
-    ) -> Result<()> {
-        for (k, item) in items.iter().enumerate() {
-            visit(k, &self.values[item * self.count..][..self.count]);
-        }
-        Ok(())
-    }
-}
 
 /// The dual of an SVM, in signed coefficients `β = y·α`:
 ///

@@ -4,6 +4,7 @@
 //! SMO steps then touch a matrix that fits the processor's cache, and kernel rows are asked for in
 //! batches, which threads can share. Optimality is always judged on the whole problem.
 
+use super::linear::descend;
 use super::smo::Subproblem;
 use super::{Gram, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
@@ -37,6 +38,20 @@ pub fn solve(
     let mut subproblem = Subproblem::default();
     let mut active = Vec::new();
     let (mut iterations, mut progress) = (0, 0);
+    if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
+        let max_iterations = stopping.max_iterations / 2;
+        let start;
+        (start, iterations) = descend(
+            vectors,
+            problem,
+            Stopping {
+                max_iterations,
+                ..stopping
+            },
+            control,
+        )?;
+        state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
+    }
     let (mut highest, mut lowest) = state.extremes();
     let first_gap = highest - lowest;
 
@@ -157,19 +172,9 @@ impl State<'_> {
         subproblem.lower = gather(self.problem.lower);
         subproblem.upper = gather(self.problem.upper);
         let items: Vec<_> = active.iter().map(|&v| self.problem.items[v]).collect();
-        let (matrix, count) = (&mut subproblem.matrix, items.len());
-        matrix.resize(count * count, 0.0);
-        // Each value read from a row is a cache miss, so read one triangle and mirror it.
-        gram.visit_rows(&items, control, &mut |k, row| {
-            for (value, &item) in matrix[k * count..].iter_mut().zip(&items[..=k]) {
-                *value = row[item];
-            }
-        })?;
+        gram.submatrix(&items, &mut subproblem.matrix, control)?;
         for (k, &v) in active.iter().enumerate() {
-            matrix[k * count + k] += self.problem.ridge[v];
-            for other in k + 1..count {
-                matrix[k * count + other] = matrix[other * count + k];
-            }
+            subproblem.matrix[k * active.len() + k] += self.problem.ridge[v];
         }
         Ok(())
     }
@@ -190,9 +195,7 @@ impl State<'_> {
                 changes.push(value - std::mem::replace(&mut self.coefficients[v], value));
             }
         }
-        gram.visit_rows(&items, control, &mut |k, row| {
-            simd::add_scaled(&mut self.outputs, changes[k], row);
-        })?;
+        gram.add_rows(&items, &changes, &mut self.outputs, control)?;
         for v in self.variables() {
             let output = self.outputs[problem.items[v]] + problem.ridge[v] * self.coefficients[v];
             self.gradient[v] = problem.target[v] - output;

@@ -10,7 +10,7 @@ use super::scorer::{FoldedScorer, MAX_FOLDED_OUTPUTS};
 use crate::kernel::{Batch, Coefficients, Columns, expansion};
 use crate::number::Scaled;
 use crate::tree::Tree;
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 pub struct TreeBatch {
     pub(super) rule: Rule,
@@ -37,8 +37,12 @@ impl TreeBatch {
             control.map(tasks, |(task, scales)| {
                 let mut evaluator = PairEvaluator::default();
                 for (index, scale) in (task * TREES_PER_TASK..).zip(scales) {
-                    let tree = (&trees[index], numbers[index]);
-                    *scale = evaluator.value(&rule, tree, tree, control)?.inverse_root();
+                    let tree = Numbered {
+                        rule: &rule,
+                        tree: &trees[index],
+                        number: numbers[index],
+                    };
+                    *scale = evaluator.value(tree, tree, control)?.inverse_root();
                 }
                 Ok(())
             })?;
@@ -53,19 +57,17 @@ impl TreeBatch {
     }
 
     pub(super) fn numbered(&self, index: usize) -> Numbered<'_> {
-        (&self.trees[index], self.numbers[index])
-    }
-
-    /// Leaves the slow number type, for a value of the given query.
-    pub(super) fn narrow(&self, value: Scaled, query: usize) -> Result<f64> {
-        let value = Some(value.to_f64()).filter(|value| value.is_finite());
-        value.ok_or(Error::Overflow(self.numbers[query]))
+        Numbered {
+            rule: &self.rule,
+            tree: &self.trees[index],
+            number: self.numbers[index],
+        }
     }
 }
 
 impl Batch for TreeBatch {
-    fn count(&self) -> usize {
-        self.trees.len()
+    fn numbers(&self) -> &[usize] {
+        &self.numbers
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
@@ -73,8 +75,8 @@ impl Batch for TreeBatch {
             return Ok(f64::from(!self.scales[first].is_zero()));
         }
         let trees = (self.numbered(first), self.numbered(second));
-        let raw = PairEvaluator::default().value(&self.rule, trees.0, trees.1, control)?;
-        self.narrow(raw * self.scales[first] * self.scales[second], first)
+        let raw = PairEvaluator::default().value(trees.0, trees.1, control)?;
+        Ok((raw * self.scales[first] * self.scales[second]).to_f64())
     }
 
     fn columns(
@@ -90,11 +92,11 @@ impl Batch for TreeBatch {
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
+        if coefficients.outputs > MAX_FOLDED_OUTPUTS {
+            return expansion::from_rows(self, coefficients, control);
+        }
         let count = self.count();
         let support = TreeColumns::new(self, 0..count, control)?;
-        if coefficients.outputs > MAX_FOLDED_OUTPUTS {
-            return Ok(expansion::from_rows(Box::new(support), coefficients));
-        }
         Ok(Box::new(FoldedScorer::new(support, coefficients, control)?))
     }
 }

@@ -57,11 +57,11 @@ impl TreeColumns {
     /// The queries as trees, once they are known to be within the limit on steps.
     pub fn admit<'a>(&self, queries: &'a dyn Batch, which: &[usize]) -> Result<&'a TreeBatch> {
         let queries: &TreeBatch = same_kind(queries)?;
-        let rule = &self.batch.rule;
+        let rule = &queries.rule;
         for &query in which {
             if !is_surely_quick(rule, queries.trees[query].node_count(), self.largest_tree) {
                 for column in self.range.clone() {
-                    check_pair(rule, queries.numbered(query), self.batch.numbered(column))?;
+                    check_pair(queries.numbered(query), self.batch.numbered(column))?;
                 }
             }
         }
@@ -79,12 +79,12 @@ impl TreeColumns {
     ) -> Result<()> {
         let mut matcher = Matcher::<Scaled>::new();
         let tree = &queries.trees[query];
-        let totals = matcher.totals(&self.batch.rule, &block.corpus, tree, control)?;
+        let totals = matcher.totals(&queries.rule, &block.corpus, tree, control)?;
         let mut raw = vec![Scaled::from(0.0); row.len()];
         block.corpus.add_row(totals, &mut raw);
         let scales = &self.batch.scales[block.trees.clone()];
         for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(scales) {
-            *value = queries.narrow(raw * scale * queries.scales[query], query)?;
+            *value = (raw * scale * queries.scales[query]).to_f64();
         }
         Ok(())
     }
@@ -129,10 +129,11 @@ impl Columns for TreeColumns {
                 let own_scale = queries.scales[query];
                 if let Some(scales) = block.scales.as_ref().filter(|_| own_scale.is_moderate()) {
                     let tree = &queries.trees[query];
-                    let totals = matcher.totals(&self.batch.rule, &block.corpus, tree, control)?;
+                    let totals = matcher.totals(&queries.rule, &block.corpus, tree, control)?;
                     row.fill(0.0);
                     block.corpus.add_row(totals, row);
-                    if rescale(row, own_scale.to_f64(), scales) {
+                    simd::multiply(row, own_scale.to_f64(), scales);
+                    if simd::all_finite(row) {
                         continue;
                     }
                 }
@@ -141,17 +142,4 @@ impl Columns for TreeColumns {
         }
         Ok(())
     }
-}
-
-/// Returns whether all the results are finite.
-fn rescale(row: &mut [f64], own_scale: f64, scales: &[f64]) -> bool {
-    simd::dispatch(
-        #[inline(always)]
-        || {
-            for (value, scale) in row.iter_mut().zip(scales) {
-                *value *= own_scale * scale;
-            }
-            simd::all_finite(row)
-        },
-    )
 }

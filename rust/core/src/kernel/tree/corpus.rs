@@ -7,6 +7,7 @@ use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
 use super::links::Links;
 use super::route::Route;
+use super::smoothing::Smoothing;
 use super::walk::{Deltas, Query, Target, Walker};
 use crate::interner::Interner;
 use crate::lists::{Lists, for_each_unrolled};
@@ -25,6 +26,7 @@ pub struct Corpus {
     vocabulary: Vocabulary,
     pub groups: Groups,
     pub links: Links,
+    smoothing: Option<Smoothing>,
     /// The keys of each root that has one child, and of that child.
     pub crowns: Vec<(u32, u32)>,
     /// By key.
@@ -37,7 +39,7 @@ impl Corpus {
         let mut vocabulary = Vocabulary::default();
         // A distinct node is its label followed by its children.
         let mut distinct = Interner::with_capacity(total_nodes / 2);
-        let (mut keys, mut crowns) = (Vec::new(), Vec::new());
+        let (mut keys, mut tags, mut crowns) = (Vec::new(), Vec::new(), Vec::new());
         let mut found = Vec::with_capacity(total_nodes);
 
         let (mut node_keys, mut ids, mut signature) = (NodeKeys::default(), Vec::new(), Vec::new());
@@ -55,6 +57,7 @@ impl Corpus {
                 let key = node_keys.keys[node];
                 if ids[node] as usize == keys.len() {
                     keys.push(key);
+                    tags.extend(node_keys.tags.get(node));
                 }
                 if key != NO_KEY {
                     found.push((ids[node], number as u32));
@@ -74,6 +77,7 @@ impl Corpus {
         Self {
             occurrences: Lists::bucket(key_count, occurrences),
             links: Links::new(rule, &groups),
+            smoothing: Smoothing::new(&groups, &tags),
             crowns,
             vocabulary,
             groups,
@@ -121,9 +125,11 @@ impl<N: Number> Totals<N> {
             self.groups.push((key, start, values.len()));
             self.sums.extend_from_slice(values);
         } else {
-            for (sum, &value) in self.sums[start..].iter_mut().zip(values) {
-                *sum = *sum + value;
-            }
+            let pairs = self.sums[start..].iter_mut().zip(values);
+            simd::dispatch(
+                #[inline(always)]
+                || pairs.for_each(|(sum, &value)| *sum = *sum + value),
+            );
         }
     }
 
@@ -171,11 +177,12 @@ impl<N: Number> Matcher<N> {
     ) -> Result<()> {
         let query = Query {
             route: &self.route,
-            keys: &self.keys.keys,
+            keys: &self.keys,
         };
         let target = Target {
             groups: &corpus.groups,
             links: Some(&corpus.links),
+            smoothing: corpus.smoothing.as_ref(),
         };
         simd::dispatch(
             #[inline(always)]

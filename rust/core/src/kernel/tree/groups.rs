@@ -66,6 +66,11 @@ impl Groups {
         self.tiers(key, 0..TIERS)
     }
 
+    /// The original numbers of a group's nodes.
+    pub fn members(&self, key: u32) -> &[u32] {
+        &self.members.items()[self.all(key)]
+    }
+
     #[inline]
     pub fn leaves(&self, key: u32) -> Range<usize> {
         self.tiers(key, 0..1)

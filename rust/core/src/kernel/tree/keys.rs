@@ -2,6 +2,7 @@
 //! production or the label, as the rule has it.
 
 use super::Rule;
+use super::smoothing::Tag;
 use crate::interner::Interner;
 use crate::tree::Tree;
 
@@ -17,14 +18,14 @@ pub struct Vocabulary {
 
 /// A mutable vocabulary learns what it has not seen; a shared one answers `NO_KEY`.
 pub trait Lookup {
-    fn label(&mut self, label: &str) -> u32;
+    fn label(&mut self, label: &[u8]) -> u32;
     fn signature(&mut self, signature: &[u32]) -> u32;
 }
 
 impl Lookup for &mut Vocabulary {
     #[inline(always)]
-    fn label(&mut self, label: &str) -> u32 {
-        self.labels.intern(label.as_bytes())
+    fn label(&mut self, label: &[u8]) -> u32 {
+        self.labels.intern(label)
     }
 
     #[inline(always)]
@@ -35,8 +36,8 @@ impl Lookup for &mut Vocabulary {
 
 impl Lookup for &Vocabulary {
     #[inline(always)]
-    fn label(&mut self, label: &str) -> u32 {
-        self.labels.get(label.as_bytes()).unwrap_or(NO_KEY)
+    fn label(&mut self, label: &[u8]) -> u32 {
+        self.labels.get(label).unwrap_or(NO_KEY)
     }
 
     #[inline(always)]
@@ -65,38 +66,82 @@ impl Vocabulary {
 pub struct NodeKeys {
     pub labels: Vec<u32>,
     pub keys: Vec<u32>,
+    /// Empty if the rule has no words.
+    pub tags: Vec<Option<Tag>>,
     signature: Vec<u32>,
 }
 
 impl NodeKeys {
     pub fn assign(&mut self, rule: &Rule, tree: &Tree, mut lookup: impl Lookup) {
-        let Self {
-            labels,
-            keys,
-            signature,
-        } = self;
-        labels.clear();
-        labels.extend(tree.preorder().map(|(label, _)| lookup.label(label)));
-        keys.clone_from(labels);
-        if let Rule::Partial(_) = rule {
-            return;
-        }
-        let counts_leaves = rule.counts_leaves();
-        for node in (0..tree.node_count()).rev() {
-            if tree.is_leaf(node) && !counts_leaves {
-                keys[node] = NO_KEY;
-                continue;
+        self.labels.clear();
+        self.labels.extend(
+            tree.preorder()
+                .map(|(label, _)| lookup.label(label.as_bytes())),
+        );
+        self.keys.clone_from(&self.labels);
+        if !matches!(rule, Rule::Partial(_)) {
+            for node in (0..tree.node_count()).rev() {
+                self.keys[node] = match self.write_signature(rule, tree, node) {
+                    true => lookup.signature(&self.signature),
+                    false => NO_KEY,
+                };
             }
-            signature.clear();
-            signature.push(labels[node]);
-            for child in tree.children(node) {
-                signature.push(labels[child]);
-                if let Rule::Subtree { .. } = rule {
-                    signature.push(keys[child]);
-                    signature.push(u32::from(tree.is_leaf(child)));
-                }
-            }
-            keys[node] = lookup.signature(signature);
         }
+        self.tags.clear();
+        if rule.lexicon().is_some() {
+            for node in 0..tree.node_count() {
+                let tag = self.key_by_word_class(rule, tree, node, &mut lookup);
+                self.tags.push(tag);
+            }
+        }
+    }
+
+    /// Returns false if the node matches nothing.
+    #[inline(always)]
+    fn write_signature(&mut self, rule: &Rule, tree: &Tree, node: usize) -> bool {
+        if tree.is_leaf(node) && !rule.counts_leaves() {
+            return false;
+        }
+        self.signature.clear();
+        self.signature.push(self.labels[node]);
+        for child in tree.children(node) {
+            self.signature.push(self.labels[child]);
+            if let Rule::Subtree { .. } = rule {
+                self.signature
+                    .extend([self.keys[child], u32::from(tree.is_leaf(child))]);
+            }
+        }
+        if let Rule::Shallow { null_label, .. } = rule {
+            let is_preterminal = tree.size(node) == 2;
+            self.signature.push(u32::from(is_preterminal));
+            return !is_preterminal || tree.label(node + 1) != null_label;
+        }
+        true
+    }
+
+    /// In the key, replaces a word by its class: the node's own label under the smoothed kernel,
+    /// that of its only child under the semantic one.
+    fn key_by_word_class(
+        &mut self,
+        rule: &Rule,
+        tree: &Tree,
+        node: usize,
+        lookup: &mut impl Lookup,
+    ) -> Option<Tag> {
+        let is_smoothed = matches!(rule, Rule::Partial(_));
+        if !is_smoothed && tree.children(node).count() != 1 {
+            return None;
+        }
+        let bearer = if is_smoothed { node } else { node + 1 };
+        let word = rule.lexicon()?.word(tree.label(bearer).as_bytes())?;
+        let class = lookup.label(&word.class);
+        self.keys[node] = match is_smoothed {
+            true => class,
+            false => lookup.signature(&[self.labels[node], class]),
+        };
+        Some(Tag {
+            label: self.labels[bearer],
+            word: (is_smoothed || tree.is_leaf(bearer)).then_some(word.index),
+        })
     }
 }

@@ -39,8 +39,8 @@ impl Links {
     pub fn max_arity(rule: &Rule) -> usize {
         match rule {
             Rule::Subtree { .. } => 0,
-            Rule::Subset { .. } => crate::tree::MAX_NODES,
             Rule::Partial(_) => MAX_PAIRED_ARITY,
+            _ => crate::tree::MAX_NODES,
         }
     }
 

@@ -15,28 +15,45 @@ mod pair;
 mod partial;
 mod route;
 mod scorer;
+mod smoothing;
 mod subset;
 mod walk;
 
+use std::sync::Arc;
+
 pub use batch::TreeBatch;
+
+use super::words::Lexicon;
 
 /// Which Δ to use. `docs/kernels.md` has the definitions.
 #[derive(Clone)]
 pub enum Rule {
     Subtree { lam: f64 },
     Subset { lam: f64, leaves: bool },
+    Semantic { lam: f64, lexicon: Arc<Lexicon> },
+    Shallow { lam: f64, null_label: String },
     Partial(PartialRule),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct PartialRule {
     pub lam: f64,
     pub mu: f64,
     pub leaf_weight: f64,
     pub max_length: Option<usize>,
+    /// Makes it the smoothed kernel.
+    pub lexicon: Option<Arc<Lexicon>>,
 }
 
 impl Rule {
+    fn lexicon(&self) -> Option<&Lexicon> {
+        match self {
+            Self::Semantic { lexicon, .. } => Some(lexicon),
+            Self::Partial(rule) => rule.lexicon.as_deref(),
+            _ => None,
+        }
+    }
+
     /// Whether leaves have keys of their own.
     fn counts_leaves(&self) -> bool {
         matches!(self, Self::Subset { leaves: true, .. } | Self::Partial(_))

@@ -6,14 +6,20 @@ use super::Rule;
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
 use super::route::Route;
+use super::smoothing::Smoothing;
 use super::walk::{Query, Target, Walker};
 use crate::kernel::{MAX_STEPS, check_steps};
 use crate::number::{Number, Scaled};
 use crate::tree::Tree;
 use crate::{Control, Result};
 
-/// A tree, and its number in error messages.
-pub type Numbered<'a> = (&'a Tree, usize);
+/// A tree with the rule of its own batch, which knows its words, and its number in messages.
+#[derive(Clone, Copy)]
+pub struct Numbered<'a> {
+    pub rule: &'a Rule,
+    pub tree: &'a Tree,
+    pub number: usize,
+}
 
 /// Keeps its buffers from one pair to the next.
 #[derive(Default)]
@@ -26,29 +32,30 @@ pub struct PairEvaluator {
 }
 
 impl PairEvaluator {
-    /// The unnormalised kernel value.
+    /// The unnormalised kernel value of two trees of one batch.
     pub fn value(
         &mut self,
-        rule: &Rule,
         first: Numbered,
         second: Numbered,
         control: &Control,
     ) -> Result<Scaled> {
-        check_pair(rule, first, second)?;
-        let (first, second) = (first.0, second.0);
+        check_pair(first, second)?;
+        let (rule, first, second) = (first.rule, first.tree, second.tree);
         let vocabulary = &mut self.vocabulary;
         vocabulary.clear();
         self.second_keys.assign(rule, second, &mut *vocabulary);
         let keys = if ptr::eq(first, second) {
-            &self.second_keys.keys
+            &self.second_keys
         } else {
             self.first_keys.assign(rule, first, &*vocabulary);
-            &self.first_keys.keys
+            &self.first_keys
         };
         let key_count = vocabulary.key_count(rule);
         let children_of = |node| second.children(node);
         let (groups, _) = Groups::new(key_count, &self.second_keys.keys, children_of, 0);
+        let smoothing = Smoothing::new(&groups, &self.second_keys.tags);
         let target = Target {
+            smoothing: smoothing.as_ref(),
             groups: &groups,
             links: None,
         };
@@ -91,28 +98,29 @@ pub fn is_surely_quick(rule: &Rule, first_nodes: usize, second_nodes: usize) -> 
 }
 
 /// Steps are the pairs of nodes with one key or, if more, the pairs of children that these compare.
-pub fn check_pair(rule: &Rule, first: Numbered, second: Numbered) -> Result<()> {
-    if is_surely_quick(rule, first.0.node_count(), second.0.node_count()) {
+pub fn check_pair(first: Numbered, second: Numbered) -> Result<()> {
+    let rule = first.rule;
+    if is_surely_quick(rule, first.tree.node_count(), second.tree.node_count()) {
         return Ok(());
     }
     let mut vocabulary = Vocabulary::default();
     let mut keys = NodeKeys::default();
-    keys.assign(rule, second.0, &mut vocabulary);
+    keys.assign(second.rule, second.tree, &mut vocabulary);
     let mut counts = vec![(0.0, 0.0); vocabulary.key_count(rule)];
     for (node, &key) in keys.keys.iter().enumerate() {
         if key != NO_KEY {
             counts[key as usize].0 += 1.0;
-            counts[key as usize].1 += second.0.children(node).count() as f64;
+            counts[key as usize].1 += second.tree.children(node).count() as f64;
         }
     }
 
-    keys.assign(rule, first.0, &vocabulary);
+    keys.assign(rule, first.tree, &vocabulary);
     let (mut node_pairs, mut child_pairs) = (0.0, 0.0);
     for (node, &key) in keys.keys.iter().enumerate() {
         if key != NO_KEY {
             let (nodes, children) = counts[key as usize];
             node_pairs += nodes;
-            let arity = first.0.children(node).count();
+            let arity = first.tree.children(node).count();
             child_pairs += match rule {
                 Rule::Partial(rule) => {
                     let layers = rule.max_length.filter(|&cap| cap < arity).unwrap_or(1);
@@ -122,5 +130,9 @@ pub fn check_pair(rule: &Rule, first: Numbered, second: Numbered) -> Result<()> 
             };
         }
     }
-    check_steps(f64::max(node_pairs, child_pairs), first.1, second.1)
+    check_steps(
+        f64::max(node_pairs, child_pairs),
+        first.number,
+        second.number,
+    )
 }

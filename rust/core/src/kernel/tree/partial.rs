@@ -55,7 +55,7 @@ impl<N> Default for State<N> {
 }
 
 impl<'a, N: Number> Partial<'a, N> {
-    pub fn new(rule: PartialRule, target: Target<'a>) -> Self {
+    pub fn new(rule: &PartialRule, target: Target<'a>) -> Self {
         let (lam, mu) = (N::from(rule.lam), N::from(rule.mu));
         let leaf_factors = [1.0, rule.leaf_weight.sqrt(), rule.leaf_weight];
         Self {

@@ -177,7 +177,7 @@ impl Columns for FoldedScorer {
         rows.iter_mut().for_each(|scores| scores.fill(0.0));
         for (block, weights) in support.blocks.iter().zip(&self.weights) {
             control.check()?;
-            let target = (&support.batch.rule, &block.corpus);
+            let target = (&queries.rule, &block.corpus);
             for (&query, scores) in which.iter().zip(rows.iter_mut()) {
                 let own_scale = queries.scales[query];
                 if let Some(weights) = weights.as_ref().filter(|_| own_scale.is_moderate()) {

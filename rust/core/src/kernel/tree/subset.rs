@@ -34,15 +34,21 @@ impl<N: Number> Recurrence<N> for Subtree<'_, N> {
 }
 
 /// Collins & Duffy (2002): equal productions give `Δ = λ · Π_j (1 + Δ(c1_j, c2_j))`.
+/// The shallow kernel (Moschitti et al. 2007) subtracts λ from that, except at preterminals.
 pub struct Subset<'a, N> {
     lam: N,
+    is_shallow: bool,
     target: Target<'a>,
 }
 
 impl<'a, N: Number> Subset<'a, N> {
-    pub fn new(lam: f64, target: Target<'a>) -> Self {
+    pub fn new(lam: f64, is_shallow: bool, target: Target<'a>) -> Self {
         let lam = N::from(lam);
-        Self { lam, target }
+        Self {
+            lam,
+            is_shallow,
+            target,
+        }
     }
 }
 
@@ -51,7 +57,13 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
 
     #[inline(always)]
     fn open(&self, node: QueryNode, values: &mut Vec<N>, _: &mut ()) {
-        values.resize(self.target.groups.all(node.key).len(), self.lam);
+        let is_preterminal = node.arity == 1 && node.inner_nodes == 1;
+        let unmatched = if self.is_shallow && !is_preterminal {
+            N::from(0.0)
+        } else {
+            self.lam
+        };
+        values.resize(self.target.groups.all(node.key).len(), unmatched);
     }
 
     #[inline(always)]
@@ -63,7 +75,12 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
         slot: usize,
         child: Deltas<N>,
     ) -> usize {
-        let Target { groups, links } = self.target;
+        let Target { groups, links, .. } = self.target;
+        let subtracted = if self.is_shallow {
+            self.lam
+        } else {
+            N::from(0.0)
+        };
         // Equal leaves may count towards K, but never towards their parents' Δ.
         if !groups.leaves(child.key).is_empty() {
             return 0;
@@ -72,7 +89,7 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
             for (value, other) in values.iter_mut().zip(groups.all(node.key)) {
                 let other_child = groups.children(other)[slot];
                 if other_child.key == child.key {
-                    *value = extended(*value, child.values[other_child.place as usize]);
+                    *value = extended(*value, subtracted, child.values[other_child.place as usize]);
                 }
             }
             return values.len();
@@ -80,20 +97,21 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
         let Some((_, edges)) = links.edges.get((node.key, slot as u32, child.key)) else {
             return 0;
         };
-        extend_along(edges, child.values, values);
+        extend_along(edges, subtracted, child.values, values);
         edges.len()
     }
 }
 
+/// Multiplies `value + subtracted` by `1 + child`, without the subtraction that would lose digits.
 #[inline(always)]
-fn extended<N: Number>(value: N, child: N) -> N {
-    value * (N::from(1.0) + child)
+fn extended<N: Number>(value: N, subtracted: N, child: N) -> N {
+    value + child * (value + subtracted)
 }
 
 #[inline(never)]
-fn extend_along<N: Number>(edges: &[Edge], children: &[N], values: &mut [N]) {
+fn extend_along<N: Number>(edges: &[Edge], subtracted: N, children: &[N], values: &mut [N]) {
     for_each_unrolled(edges, |edge| {
         let value = &mut values[edge.parent as usize];
-        *value = extended(*value, children[edge.child as usize]);
+        *value = extended(*value, subtracted, children[edge.child as usize]);
     });
 }

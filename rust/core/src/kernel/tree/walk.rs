@@ -5,10 +5,11 @@
 
 use super::Rule;
 use super::groups::Groups;
-use super::keys::NO_KEY;
+use super::keys::{NO_KEY, NodeKeys};
 use super::links::Links;
 use super::partial::Partial;
 use super::route::Route;
+use super::smoothing::Smoothing;
 use super::subset::{Subset, Subtree};
 use crate::control::Meter;
 use crate::number::Number;
@@ -53,12 +54,13 @@ pub trait Recurrence<N> {
 pub struct Target<'a> {
     pub groups: &'a Groups,
     pub links: Option<&'a Links>,
+    pub smoothing: Option<&'a Smoothing>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     pub route: &'a Route,
-    pub keys: &'a [u32],
+    pub keys: &'a NodeKeys,
 }
 
 impl Query<'_> {
@@ -66,7 +68,7 @@ impl Query<'_> {
     fn node(&self, node: u32) -> QueryNode {
         let shape = self.route.shapes[node as usize];
         QueryNode {
-            key: self.keys[node as usize],
+            key: self.keys.keys[node as usize],
             arity: shape.arity as usize,
             inner_nodes: shape.inner_nodes as usize,
         }
@@ -123,23 +125,34 @@ impl<N: Number> Walker<N> {
         target: Target,
         query: Query,
         control: &Control,
-        sink: impl FnMut(usize, Deltas<N>),
+        mut sink: impl FnMut(usize, Deltas<N>),
     ) -> Result<()> {
         let meter = &mut control.meter();
-        match *rule {
+        let smoothing = target.smoothing.zip(rule.lexicon());
+        let finish = |node: usize, key: u32, values: &mut [N]| {
+            if let Some((smoothing, lexicon)) = smoothing
+                && let Some(tag) = query.keys.tags[node]
+            {
+                smoothing.apply(&lexicon.table, key, tag, values);
+            }
+            sink(node, Deltas { key, values });
+        };
+        let (lam, is_shallow) = match *rule {
+            Rule::Partial(ref rule) => {
+                return self
+                    .partial
+                    .walk(&Partial::new(rule, target), query, meter, finish);
+            }
             Rule::Subtree { lam } => {
-                self.plain
-                    .walk(&Subtree::new(lam, target), query, meter, sink)
+                return self
+                    .plain
+                    .walk(&Subtree::new(lam, target), query, meter, finish);
             }
-            Rule::Subset { lam, .. } => {
-                self.plain
-                    .walk(&Subset::new(lam, target), query, meter, sink)
-            }
-            Rule::Partial(rule) => {
-                self.partial
-                    .walk(&Partial::new(rule, target), query, meter, sink)
-            }
-        }
+            Rule::Subset { lam, .. } | Rule::Semantic { lam, .. } => (lam, false),
+            Rule::Shallow { lam, .. } => (lam, true),
+        };
+        self.plain
+            .walk(&Subset::new(lam, is_shallow, target), query, meter, finish)
     }
 }
 
@@ -150,7 +163,7 @@ impl<N: Number, S: Default> Stack<N, S> {
         recurrence: &R,
         query: Query,
         meter: &mut Meter,
-        mut sink: impl FnMut(usize, Deltas<N>),
+        mut finish: impl FnMut(usize, u32, &mut [N]),
     ) -> Result<()> {
         let mut depth = 0;
         for visit in &query.route.visits {
@@ -165,13 +178,9 @@ impl<N: Number, S: Default> Stack<N, S> {
                 self.finished.clear();
                 recurrence.open(node, &mut self.finished, &mut self.leaf_state);
             }
-            let deltas = Deltas {
-                key: node.key,
-                values: &self.finished,
-            };
             if node.key != NO_KEY {
-                steps += deltas.values.len();
-                sink(visit.node as usize, deltas);
+                steps += self.finished.len();
+                finish(visit.node as usize, node.key, &mut self.finished);
             }
             if visit.node == 0 {
                 break;
@@ -194,6 +203,10 @@ impl<N: Number, S: Default> Stack<N, S> {
                 std::mem::swap(&mut frame.waiting_values, &mut self.finished);
             } else if is_needed {
                 let frame = &mut self.frames[depth - 1];
+                let deltas = Deltas {
+                    key: node.key,
+                    values: &self.finished,
+                };
                 steps += frame.absorb_waiting(recurrence, parent, slot);
                 steps +=
                     recurrence.absorb(parent, &mut frame.values, &mut frame.state, slot, deltas);

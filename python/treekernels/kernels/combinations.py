@@ -1,0 +1,158 @@
+"""What the operators and methods of a kernel build. All are evaluated in the core, as a whole."""
+
+import copy
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from treekernels import _core, checks
+from treekernels.batches import Batch, is_frame, items
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.callback import as_kernel
+
+
+class _Binary(Kernel):
+    def __init__(self, k1: Any, *, k2: Any) -> None:
+        self.k1 = k1
+        self.k2 = k2
+
+    def _parts(self) -> list[Kernel]:
+        return [as_kernel(self.k1), as_kernel(self.k2)]
+
+    def _takes_vectors(self) -> bool:
+        return all(part._takes_vectors() for part in self._parts())
+
+    def _views(self) -> list[Hashable] | None:
+        first, second = (part._views() for part in self._parts())
+        return None if first is None or second is None else first + second
+
+
+class SumKernel(_Binary):
+    """`k1 + k2`"""
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return _core.add([part._bind(batch, numbers, run) for part in self._parts()], numbers)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"({self.k1!r} + {self.k2!r})"
+
+
+class ProductKernel(_Binary):
+    """`k1 * k2`"""
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        parts = [part._bind(batch, numbers, run) for part in self._parts()]
+        return _core.multiply(parts, 1, numbers)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"({self.k1!r} * {self.k2!r})"
+
+
+class _Unary(Kernel):
+    kernel: Any
+
+    def _takes_vectors(self) -> bool:
+        return as_kernel(self.kernel)._takes_vectors()
+
+    def _views(self) -> list[Hashable] | None:
+        return as_kernel(self.kernel)._views()
+
+
+class ScaledKernel(_Unary):
+    """`weight * kernel`"""
+
+    def __init__(self, kernel: Any, *, weight: Any) -> None:
+        self.kernel = kernel
+        self.weight = weight
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        weight = checks.non_negative("a kernel's weight", self.weight)
+        return _core.scale(as_kernel(self.kernel)._bind(batch, numbers, run), weight)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"({self.weight!r} * {self.kernel!r})"
+
+
+class PowerKernel(_Unary):
+    """`kernel ** exponent`. Only whole exponents keep a kernel positive semi-definite."""
+
+    def __init__(self, kernel: Any, *, exponent: int) -> None:
+        self.kernel = kernel
+        self.exponent = exponent
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        exponent = checks.count("a kernel's exponent", self.exponent)
+        return _core.multiply(
+            [as_kernel(self.kernel)._bind(batch, numbers, run)], exponent, numbers
+        )
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"({self.kernel!r} ** {self.exponent!r})"
+
+
+class NormalizedKernel(_Unary):
+    """`kernel.normalized()`"""
+
+    def __init__(self, kernel: Any) -> None:
+        self.kernel = kernel
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        kernel = as_kernel(self.kernel)
+        # A basic kernel normalises itself even where its raw values would overflow.
+        if hasattr(kernel, "normalize"):
+            return copy.copy(kernel).set_params(normalize=True)._bind(batch, numbers, run)  # type: ignore[no-any-return]
+        if isinstance(kernel, ViewKernel):
+            inside = ViewKernel(NormalizedKernel(kernel.kernel), view=kernel.view)
+            return inside._bind(batch, numbers, run)
+        return _core.normalize(kernel._bind(batch, numbers, run), run)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{self.kernel!r}.normalized()"
+
+
+class ViewKernel(Kernel):
+    """`kernel.on(view)`"""
+
+    def __init__(self, kernel: Any, *, view: Hashable | list[Hashable]) -> None:
+        self.kernel = kernel
+        self.view = view
+
+    def _views(self) -> list[Hashable]:
+        return self.view if isinstance(self.view, list) else [self.view]
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        columns = [_column(batch, view, numbers) for view in self._views()]
+        examples = list(zip(*columns, strict=True)) if isinstance(self.view, list) else columns[0]
+        return as_kernel(self.kernel)._bind(examples, numbers, run)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{self.kernel!r}.on({self.view!r})"
+
+
+def _column(batch: Batch, view: Hashable, numbers: Sequence[int]) -> list[Any]:
+    if is_frame(batch) and view in batch.columns:
+        values = batch[view].to_numpy(object, na_value=np.nan).tolist()
+    else:
+        values = [
+            _view_of(example, view, n) for example, n in zip(items(batch), numbers, strict=True)
+        ]
+    for value, number in zip(values, numbers, strict=True):
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            raise ValueError(f"example {number}: its view {view!r} is missing (None or NaN)")
+    return list(values)
+
+
+def _view_of(example: Any, view: Hashable, number: int) -> Any:
+    has_keys = hasattr(example, "keys")
+    try:
+        # Asking first keeps a defaultdict from making the view up.
+        if view in example if has_keys else not isinstance(example, str):
+            return example[view]
+    except (LookupError, TypeError):
+        pass
+    found = (
+        f"it has {list(example.keys())[:20]}" if has_keys else f"it is a {type(example).__name__}"
+    )
+    raise ValueError(f"example {number} has no view {view!r}: {found}")

@@ -1,0 +1,105 @@
+"""Vectors in all their forms, as the one sparse matrix that the core reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from treekernels.batches import Batch, Floats
+
+
+@dataclass(frozen=True)
+class Features:
+    starts: NDArray[np.uintp]
+    columns: NDArray[np.uintp]
+    values: Floats
+    width: int | None = None  # Mappings have none.
+    names: list[bytes] | None = None  # Those of a matrix's columns are their numbers.
+
+
+def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
+    """From a matrix, or from a list of dense rows, sparse rows or mappings."""
+    if isinstance(batch, list) and (not batch or isinstance(batch[0], Mapping)):
+        return from_mappings(batch, numbers)
+    if isinstance(batch, list):
+        batch = _stacked(batch, numbers)
+    if sparse.issparse(batch):
+        if batch.ndim != 2:
+            raise ValueError("X must be a matrix with a row per example, not one vector")
+        batch.check_format()
+        parts = batch.indptr, batch.indices, _as_floats(batch.data, "X")
+    else:
+        batch = _as_floats(batch, "X")
+        if batch.ndim != 2:
+            raise ValueError(f"X must be a matrix with a row per example, not {batch.shape}")
+        count, width = batch.shape
+        parts = np.arange(count + 1) * width, np.tile(np.arange(width), count), batch.ravel()
+    return _checked(*parts, numbers, width=batch.shape[1])
+
+
+def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:
+    for mapping, number in zip(mappings, numbers, strict=True):
+        if not isinstance(mapping, Mapping):
+            raise TypeError(f"example {number}: expected a mapping from features to numbers")
+    values = [value for mapping in mappings for value in mapping.values()]
+    keys = list(chain.from_iterable(mappings))
+    are_sound = all(issubclass(kind, Real | np.bool_) for kind in set(map(type, values)))
+    if not are_sound or not all(issubclass(kind, str | Integral) for kind in set(map(type, keys))):
+        _refuse_mapping(mappings, numbers)
+    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    # The core gives a matrix's columns these names too, so that {3: x} means column 3.
+    names = [key.encode() if isinstance(key, str) else b"\xff%d" % key for key in places]
+    starts = np.cumsum([0, *map(len, mappings)])
+    return _checked(starts, [places[key] for key in keys], values, numbers, names=names)
+
+
+def _refuse_mapping(mappings: list[Any], numbers: Sequence[int]) -> None:
+    for mapping, number in zip(mappings, numbers, strict=True):
+        for key, value in mapping.items():
+            if not isinstance(key, str | Integral) or not isinstance(value, Real | np.bool_):
+                raise TypeError(
+                    f"example {number}: features map strings or integers to numbers, but {key!r} "
+                    f"maps to a {type(value).__name__}; to choose a view, use kernel.on(name)"
+                )
+
+
+def _as_floats(values: Any, subject: str) -> Floats:
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind in "biufO":
+            return array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        pass
+    raise TypeError(f"{subject} must hold real numbers for a vector kernel, not {values!r:.60}")
+
+
+def _stacked(rows: list[Any], numbers: Sequence[int]) -> Batch:
+    vectors = []
+    for row, number in zip(rows, numbers, strict=True):
+        vector = row if sparse.issparse(row) else _as_floats(row, f"example {number}")
+        if vector.ndim == 0 or vector.shape[:-1] not in ((), (1,)):
+            raise ValueError(f"example {number}: expected a vector, not shape {vector.shape}")
+        vectors.append(vector.reshape(1, vector.shape[-1]))
+        if vectors[-1].shape != vectors[0].shape:
+            raise ValueError(
+                f"example {number} has {vector.shape[-1]} features, "
+                f"but example {numbers[0]} has {vectors[0].shape[1]}"
+            )
+    if any(map(sparse.issparse, vectors)):
+        return sparse.vstack([sparse.csr_array(vector) for vector in vectors], format="csr")
+    return np.concatenate(vectors)
+
+
+def _checked(
+    starts: Any, columns: Any, values: Any, numbers: Sequence[int], **rest: Any
+) -> Features:
+    values = np.require(values, np.float64, ["C", "A"])
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        number = numbers[int(np.searchsorted(starts, bad[0], "right")) - 1]
+        raise ValueError(f"example {number}: its vector holds NaN or infinity")
+    return Features(np.asarray(starts, np.uintp), np.asarray(columns, np.uintp), values, **rest)

@@ -1,0 +1,180 @@
+"""Similarity between words, and the tools to make a hand-made one a valid kernel."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg
+
+from treekernels import _core, checks
+from treekernels.batches import Floats
+from treekernels.formats.text import FilePath
+from treekernels.formats.word_vectors import read_word_vectors
+
+
+@dataclass(eq=False, repr=False)
+class WordSimilarity:
+    """σ(a, b): 1 for equal labels, the similarity of two known words, and otherwise 0.
+
+    Make one with `from_vectors` or `from_matrix`. It does not change, so copies share it.
+    """
+
+    words: list[str]
+    rows: Floats  # Unit vectors, or the similarities themselves.
+    is_matrix: bool
+    pattern: str | None
+    _places: dict[str, int] = field(init=False)
+    _table: _core.WordTable = field(init=False)
+
+    @classmethod
+    def from_vectors(
+        cls,
+        vectors: Mapping[str, Any] | FilePath,
+        pattern: str | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """The cosine of word vectors. A word whose vector is zero counts as unknown.
+
+        Parameters
+        ----------
+        vectors : mapping from words to vectors, or the path of a GloVe or word2vec text file
+        pattern : str or None
+            A regular expression that a whole label must match to be a word. Its group `word` is
+            the word; if it has a group `group`, only words that agree in it are compared.
+            None: any label that is a known word counts.
+        encoding : str
+        """
+        if not isinstance(vectors, Mapping):
+            vectors = read_word_vectors(vectors, encoding)
+        shapes = {np.shape(vector) for vector in vectors.values()}
+        if len(shapes) != 1 or len(next(iter(shapes))) != 1:
+            raise ValueError(f"expected word vectors of one length, not shapes {sorted(shapes)}")
+        rows = np.array(list(vectors.values()), dtype=np.float64)
+        lengths = np.linalg.norm(rows, axis=1)
+        words = list(vectors)
+        if len(bad := np.flatnonzero(~np.isfinite(lengths))):
+            raise ValueError(f"the vector of {words[bad[0]]!r} holds NaN or infinity")
+        known = np.flatnonzero(lengths)
+        rows = rows[known]
+        rows /= lengths[known, None]
+        return cls([words[place] for place in known], rows, False, pattern)
+
+    @classmethod
+    def from_matrix(cls, words: Sequence[str], matrix: Any, pattern: str | None = None) -> Self:
+        """A symmetric matrix of similarities, rescaled to a unit diagonal.
+
+        The rescaling keeps a matrix positive semi-definite, but does not make it so: see
+        `check_mercer` and `make_psd`. `pattern` is as in `from_vectors`.
+        """
+        matrix = _symmetric(matrix)
+        diagonal = np.diagonal(matrix)
+        if (diagonal <= 0).any():
+            raise ValueError("each word's similarity with itself must be greater than 0")
+        return cls(list(words), matrix / np.sqrt(np.outer(diagonal, diagonal)), True, pattern)
+
+    def __post_init__(self) -> None:
+        count = len(self.words)
+        if self.rows.ndim != 2 or len(self.rows) != count:
+            raise ValueError(f"{count} words need as many rows, not shape {self.rows.shape}")
+        if not np.isfinite(self.rows).all() or (self.is_matrix and self.rows.shape[1] != count):
+            raise ValueError("the similarities are malformed")
+        if not all(isinstance(word, str) for word in self.words):
+            raise TypeError("words must be strings")
+        self._places = {word: place for place, word in enumerate(self.words)}
+        if len(self._places) != count:
+            raise ValueError("a word occurs twice")
+        if self.pattern is not None:
+            try:
+                compiled = re.compile(self.pattern)
+            except re.error as error:
+                raise ValueError(f"pattern is no regular expression: {error}") from None
+            if "word" not in compiled.groupindex:
+                raise ValueError("pattern must have a group named word: (?P<word>...)")
+        self._table = _core.WordTable(self.rows, self.is_matrix)
+
+    def __call__(self, a: str, b: str) -> float:
+        """σ of two labels."""
+        found = self._find([a, b])
+        if a == b or len(found) < 2 or found[0][2] != found[1][2]:
+            return float(a == b)
+        first, second = found[0][1], found[1][1]
+        row = self.rows[first]
+        return float(row[second] if self.is_matrix else row @ self.rows[second])
+
+    def _find(self, labels: Iterable[str]) -> list[tuple[str, int, str]]:
+        """The labels that are known words, each with its row and its group."""
+        if self.pattern is None:
+            named = [(label, label, "") for label in labels]
+        else:
+            matches = filter(None, map(re.compile(self.pattern).fullmatch, labels))
+            named = [(m.string, m["word"], m.groupdict().get("group") or "") for m in matches]
+        places = self._places
+        return [(label, places[word], group) for label, word, group in named if word in places]
+
+    def _lexicon(self, labels: Iterable[str]) -> _core.Lexicon:
+        return _core.Lexicon(self._table, self._find(labels))
+
+    def __repr__(self) -> str:
+        return f"WordSimilarity({len(self.words):,} words, pattern={self.pattern!r})"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, WordSimilarity):
+            return NotImplemented
+        ours, theirs = ((each.words, each.is_matrix, each.pattern) for each in (self, other))
+        return ours == theirs and np.array_equal(self.rows, other.rows)
+
+    def __hash__(self) -> int:
+        return hash((len(self.words), self.pattern))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.words, self.rows, self.is_matrix, self.pattern)
+
+
+def checked_similarity(similarity: object) -> WordSimilarity:
+    if not isinstance(similarity, WordSimilarity):
+        raise TypeError(
+            "similarity must be a WordSimilarity, such as WordSimilarity.from_vectors(path), "
+            f"not {type(similarity).__name__}"
+        )
+    return similarity
+
+
+def _square(matrix: Any) -> Floats:
+    array = np.asarray(matrix, dtype=np.float64)
+    if array.ndim != 2 or array.shape[0] != array.shape[1] or array.size == 0:
+        raise ValueError(f"expected a square matrix, not shape {array.shape}")
+    if not np.isfinite(array).all():
+        raise ValueError("the matrix holds NaN or infinity")
+    return array
+
+
+def _symmetric(matrix: Any) -> Floats:
+    array = _square(matrix)
+    # Loose enough for a matrix that was computed in float32.
+    if np.abs(array - array.T).max() > 1e-6 * np.abs(array).max():
+        raise ValueError("the matrix is not symmetric; make_psd gives one that is")
+    return (array + array.T) / 2
+
+
+def check_mercer(gram: Any) -> float:
+    """The smallest eigenvalue of a symmetric matrix. A kernel's is 0 or more, to rounding."""
+    return float(linalg.eigvalsh(_symmetric(gram), subset_by_index=(0, 0))[0])
+
+
+def make_psd(matrix: Any, method: str = "square") -> Floats:
+    """A positive semi-definite matrix from any square one.
+
+    "square" gives MᵀM. "clip" gives the nearest such matrix: M's symmetric part without its
+    negative eigenvalues.
+    """
+    factor = _square(matrix)
+    if checks.choice("method", method, ["square", "clip"]) == "clip":
+        values, vectors = np.linalg.eigh((factor + factor.T) / 2)
+        factor = (vectors * np.sqrt(values.clip(min=0))).T
+    return factor.T @ factor

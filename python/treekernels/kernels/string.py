@@ -1,0 +1,147 @@
+"""Kernels on the characters of a `str`, or on any sequence of tokens."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from treekernels import _core, checks
+from treekernels.batches import Batch, is_instance, items
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.features import from_mappings
+from treekernels.kernels.similarity import WordSimilarity, checked_similarity
+
+
+class SubsequenceKernel(Kernel):
+    """Counts the shared subsequences, with gaps, each weighted by `lam` to its two spans.
+
+    Parameters
+    ----------
+    length, min_length : int
+        The longest and the shortest subsequences that count.
+    lam : float
+        Decay per symbol of a span.
+    normalize : bool
+        Divide by √(K(a, a) · K(b, b)).
+    """
+
+    def __init__(
+        self, length: int = 5, *, min_length: int = 1, lam: float = 0.5, normalize: bool = True
+    ) -> None:
+        self.length = length
+        self.min_length = min_length
+        self.lam = lam
+        self.normalize = normalize
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return _core.bind_subsequence(
+            _lengths(self.min_length, self.length),
+            checks.positive("lam", self.lam),
+            checks.flag("normalize", self.normalize),
+            _sequences(batch, numbers),
+            numbers,
+            run,
+        )
+
+
+class SpectrumKernel(Kernel):
+    """The dot product of the counts of contiguous n-grams.
+
+    Parameters
+    ----------
+    length : int
+        The longest n-grams that count.
+    min_length : int or None
+        The shortest; None is `length`.
+    normalize : bool
+        Divide by √(K(a, a) · K(b, b)).
+    """
+
+    def __init__(
+        self, length: int = 3, *, min_length: int | None = None, normalize: bool = True
+    ) -> None:
+        self.length = length
+        self.min_length = min_length
+        self.normalize = normalize
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        lengths = _lengths(self.length if self.min_length is None else self.min_length, self.length)
+        normalize = checks.flag("normalize", self.normalize)
+        return _core.bind_spectrum(lengths, normalize, _sequences(batch, numbers), numbers, run)
+
+
+class LexicalKernel(Kernel):
+    """Σ x_u · z_v · σ(u, v) over two bags of words.
+
+    A bag is a list of words, a mapping from words to weights, or a text to split at white space.
+
+    Parameters
+    ----------
+    similarity : WordSimilarity
+    normalize : bool
+        Divide by √(K(a, a) · K(b, b)).
+    """
+
+    def __init__(self, similarity: WordSimilarity, *, normalize: bool = True) -> None:
+        self.similarity = similarity
+        self.normalize = normalize
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        similarity = checked_similarity(self.similarity)
+        bags = [_bag(example, n) for example, n in zip(items(batch), numbers, strict=True)]
+        features = from_mappings(bags, numbers)
+        lexicon = similarity._lexicon({w for bag in bags for w in bag if isinstance(w, str)})
+        bound = _core.bind_bags(lexicon, features, numbers, run)
+        return _core.normalize(bound, run) if checks.flag("normalize", self.normalize) else bound
+
+
+def _lengths(min_length: int, length: int) -> tuple[int, int]:
+    longest, shortest = checks.count("length", length), checks.count("min_length", min_length)
+    if shortest > longest:
+        raise ValueError(f"min_length must be at most length, but {shortest} > {longest}")
+    return shortest, longest
+
+
+def _tokens(example: Any, number: int) -> list[Any]:
+    if not isinstance(example, list | tuple | np.ndarray) or is_instance(example, "nltk", "Tree"):
+        hint = "; choose a view with kernel.on(name)" if isinstance(example, Mapping) else ""
+        raise TypeError(
+            f"example {number}: expected a str or a list of tokens, "
+            f"not {type(example).__name__}{hint}"
+        )
+    return list(example)
+
+
+def _bag(example: Any, number: int) -> Mapping[Any, Any]:
+    if isinstance(example, Mapping):
+        return example
+    return Counter(example.split() if isinstance(example, str) else _tokens(example, number))
+
+
+def _sequences(batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
+    return [
+        example if isinstance(example, str) else [_symbol(t, n) for t in _tokens(example, n)]
+        for example, n in zip(items(batch), numbers, strict=True)
+    ]
+
+
+def _symbol(token: Any, number: int) -> bytes:
+    """Equal bytes for equal tokens. No text holds the byte 0xFE."""
+    if isinstance(token, str):
+        return token.encode()
+    return b"\xfe" + repr(_plain(token, number)).encode()
+
+
+def _plain(token: Any, number: int) -> Any:
+    if isinstance(token, tuple):
+        return tuple(_plain(part, number) for part in token)
+    token = token.item() if isinstance(token, np.generic) else token
+    if isinstance(token, int) or (isinstance(token, float) and token.is_integer()):
+        return int(token)
+    if token is None or isinstance(token, str | float):
+        return token
+    raise TypeError(
+        f"example {number}: a token must be a str, a number or a tuple of those, "
+        f"not {type(token).__name__}"
+    )

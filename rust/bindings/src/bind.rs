@@ -1,0 +1,236 @@
+//! Binding each basic kernel to its examples. Python has checked the parameters and the arrays.
+
+use std::sync::Arc;
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::types::{PyList, PyString};
+use treekernels_core::kernel::lexical::LexicalBatch;
+use treekernels_core::kernel::string::{self, SubsequenceBatch, SubsequenceRule};
+use treekernels_core::kernel::tree::{self, PartialRule, TreeBatch};
+use treekernels_core::kernel::vector::{self, VectorBatch};
+use treekernels_core::kernel::words;
+
+use crate::kernel::Batch;
+use crate::run::Run;
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct WordTable(Arc<words::WordTable>);
+
+#[pymethods]
+impl WordTable {
+    #[new]
+    fn new(rows: PyReadonlyArray2<f64>, is_matrix: bool) -> Self {
+        Self(Arc::new(words::WordTable {
+            values: rows.as_array().iter().copied().collect(),
+            width: rows.shape()[1],
+            is_matrix,
+        }))
+    }
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Lexicon(Arc<words::Lexicon>);
+
+#[pymethods]
+impl Lexicon {
+    /// `labels` are those that are words, each with its row in the table and its group.
+    #[new]
+    fn new(table: &WordTable, labels: Vec<(String, u32, String)>) -> Self {
+        Self(Arc::new(words::Lexicon::new(
+            Arc::clone(&table.0),
+            labels.into_iter(),
+        )))
+    }
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct TreeRule(tree::Rule);
+
+#[pymethods]
+impl TreeRule {
+    #[staticmethod]
+    fn subtree(lam: f64) -> Self {
+        Self(tree::Rule::Subtree { lam })
+    }
+
+    #[staticmethod]
+    fn subset(lam: f64, leaves: bool) -> Self {
+        Self(tree::Rule::Subset { lam, leaves })
+    }
+
+    #[staticmethod]
+    fn semantic(lam: f64, lexicon: &Lexicon) -> Self {
+        let lexicon = Arc::clone(&lexicon.0);
+        Self(tree::Rule::Semantic { lam, lexicon })
+    }
+
+    #[staticmethod]
+    fn shallow(lam: f64, null_label: String) -> Self {
+        Self(tree::Rule::Shallow { lam, null_label })
+    }
+
+    #[staticmethod]
+    fn partial(
+        lam: f64,
+        mu: f64,
+        leaf_weight: f64,
+        max_length: Option<usize>,
+        lexicon: Option<&Lexicon>,
+    ) -> Self {
+        Self(tree::Rule::Partial(PartialRule {
+            lam,
+            mu,
+            leaf_weight,
+            max_length,
+            lexicon: lexicon.map(|lexicon| Arc::clone(&lexicon.0)),
+        }))
+    }
+}
+
+#[pyfunction]
+pub fn bind_trees(
+    py: Python,
+    rule: &TreeRule,
+    normalize: bool,
+    trees: &Bound<PyList>,
+    numbers: Vec<usize>,
+    run: &Run,
+) -> PyResult<Batch> {
+    let trees = crate::tree::unwrap_all(trees)?;
+    run.detach(py, |control| {
+        TreeBatch::new(rule.0.clone(), normalize, trees, numbers, control).map(Batch::from)
+    })
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct VectorRule(vector::Rule);
+
+#[pymethods]
+impl VectorRule {
+    #[staticmethod]
+    fn linear(normalize: bool) -> Self {
+        Self(vector::Rule::Linear { normalize })
+    }
+
+    #[staticmethod]
+    fn polynomial(degree: usize, gamma: f64, coef0: f64) -> Self {
+        Self(vector::Rule::Polynomial {
+            degree,
+            gamma,
+            coef0,
+        })
+    }
+
+    #[staticmethod]
+    fn rbf(gamma: f64) -> Self {
+        Self(vector::Rule::Rbf { gamma })
+    }
+}
+
+/// A CSR matrix, with the names of its columns unless those are their numbers.
+#[derive(FromPyObject)]
+pub struct Csr<'py> {
+    starts: PyReadonlyArray1<'py, usize>,
+    columns: PyReadonlyArray1<'py, usize>,
+    values: PyReadonlyArray1<'py, f64>,
+    names: Option<Vec<Vec<u8>>>,
+}
+
+impl Csr<'_> {
+    fn to_vectors(&self, py: Python, run: &Run) -> PyResult<vector::Vectors> {
+        let (starts, columns) = (self.starts.as_slice()?, self.columns.as_slice()?);
+        let (values, names) = (self.values.as_slice()?, self.names.as_deref());
+        run.detach(py, |control| {
+            vector::Vectors::from_csr(starts, columns, values, names, control)
+        })
+    }
+}
+
+#[pyfunction]
+pub fn bind_vectors(
+    py: Python,
+    rule: &VectorRule,
+    rows: Csr,
+    width: Option<usize>,
+    numbers: Vec<usize>,
+    run: &Run,
+) -> PyResult<Batch> {
+    let vectors = rows.to_vectors(py, run)?;
+    Ok(py.detach(|| VectorBatch::new(rule.0, vectors, width, numbers).into()))
+}
+
+#[pyfunction]
+pub fn bind_bags(
+    py: Python,
+    lexicon: &Lexicon,
+    bags: Csr,
+    numbers: Vec<usize>,
+    run: &Run,
+) -> PyResult<Batch> {
+    Ok(Batch::from(LexicalBatch {
+        bags: bags.to_vectors(py, run)?,
+        lexicon: Arc::clone(&lexicon.0),
+        numbers,
+    }))
+}
+
+/// Each example is a text, or a list of tokens as bytes.
+fn to_sequences(examples: &Bound<PyList>) -> PyResult<string::Sequences> {
+    let mut sequences = string::Sequences::default();
+    for example in examples {
+        examples.py().check_signals()?;
+        match example.cast::<PyString>() {
+            Ok(text) => sequences.push_characters(text.to_str()?),
+            Err(_) => {
+                let tokens: Vec<PyBackedBytes> = example.extract()?;
+                sequences.push(tokens.iter().map(|token| &**token));
+            }
+        }
+    }
+    Ok(sequences)
+}
+
+#[pyfunction]
+pub fn bind_spectrum(
+    py: Python,
+    lengths: (usize, usize),
+    normalize: bool,
+    examples: &Bound<PyList>,
+    numbers: Vec<usize>,
+    run: &Run,
+) -> PyResult<Batch> {
+    let sequences = to_sequences(examples)?;
+    run.detach(py, |control| {
+        string::spectrum(
+            &sequences,
+            lengths.0..=lengths.1,
+            normalize,
+            numbers,
+            control,
+        )
+        .map(Batch::from)
+    })
+}
+
+#[pyfunction]
+pub fn bind_subsequence(
+    py: Python,
+    lengths: (usize, usize),
+    lam: f64,
+    normalize: bool,
+    examples: &Bound<PyList>,
+    numbers: Vec<usize>,
+    run: &Run,
+) -> PyResult<Batch> {
+    let (sequences, (min_length, max_length)) = (to_sequences(examples)?, lengths);
+    let rule = SubsequenceRule {
+        min_length,
+        max_length,
+        lam,
+    };
+    run.detach(py, |control| {
+        SubsequenceBatch::new(rule, normalize, sequences, numbers, control).map(Batch::from)
+    })
+}

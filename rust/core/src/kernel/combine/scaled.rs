@@ -1,0 +1,105 @@
+//! `weight · s(x) · s(z) · K(x, z)`: scaling by a constant, and normalising.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::kernel::{Batch, Coefficients, Columns, diagonal, same_kind};
+use crate::{Control, Result, simd};
+
+pub struct Rescaled {
+    inner: Arc<dyn Batch>,
+    weight: f64,
+    scales: Vec<f64>,
+}
+
+impl Rescaled {
+    pub fn weighted(inner: Arc<dyn Batch>, weight: f64) -> Self {
+        let scales = vec![1.0; inner.count()];
+        Self {
+            inner,
+            weight,
+            scales,
+        }
+    }
+
+    pub fn normalized(inner: Arc<dyn Batch>, control: &Control) -> Result<Self> {
+        let own = diagonal(&*inner, control)?.into_iter();
+        let scales = own.map(|own| if own > 0.0 { 1.0 / own.sqrt() } else { 0.0 });
+        Ok(Self {
+            scales: scales.collect(),
+            weight: 1.0,
+            inner,
+        })
+    }
+}
+
+impl Batch for Rescaled {
+    fn numbers(&self) -> &[usize] {
+        self.inner.numbers()
+    }
+
+    fn calls_back(&self) -> bool {
+        self.inner.calls_back()
+    }
+
+    fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
+        let value = self.inner.pair(first, second, control)?;
+        Ok(value * self.weight * self.scales[first] * self.scales[second])
+    }
+
+    fn columns(
+        self: Arc<Self>,
+        range: Range<usize>,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        Ok(Box::new(RescaledColumns {
+            factors: self.scales[range.clone()]
+                .iter()
+                .map(|scale| scale * self.weight)
+                .collect(),
+            inner: Arc::clone(&self.inner).columns(range, control)?,
+        }))
+    }
+
+    fn fold(
+        self: Arc<Self>,
+        mut coefficients: Coefficients,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        for (example, scale) in self.scales.iter().enumerate() {
+            let own = coefficients.by_example.get_mut(example);
+            own.iter_mut()
+                .for_each(|(_, coefficient)| *coefficient *= scale);
+        }
+        Ok(Box::new(RescaledColumns {
+            factors: vec![self.weight; coefficients.outputs],
+            inner: Arc::clone(&self.inner).fold(coefficients, control)?,
+        }))
+    }
+}
+
+struct RescaledColumns {
+    inner: Box<dyn Columns>,
+    factors: Vec<f64>,
+}
+
+impl Columns for RescaledColumns {
+    fn width(&self) -> usize {
+        self.factors.len()
+    }
+
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
+        let queries: &Rescaled = same_kind(queries)?;
+        self.inner.fill(&*queries.inner, which, rows, control)?;
+        for (&query, row) in which.iter().zip(rows) {
+            simd::multiply(row, queries.scales[query], &self.factors);
+        }
+        Ok(())
+    }
+}

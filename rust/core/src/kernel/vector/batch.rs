@@ -1,0 +1,211 @@
+//! Vectors bound to a kernel that is a function of their dot product.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::index::DotIndex;
+use super::sparse::{Entry, Vectors, square, sum_over_union};
+use crate::kernel::{Batch, Coefficients, Columns, expansion, same_kind};
+use crate::lists::Lists;
+use crate::number::Number;
+use crate::{Control, Error, Result, simd};
+
+/// `‖x‖² + ‖z‖² − 2·x·z` cancels. Past this `γ·(‖x‖² + ‖z‖²)`, that would cost RBF 1e-12.
+const MAX_CANCELLATION: f64 = 1e4;
+
+#[derive(Clone, Copy)]
+pub enum Rule {
+    Linear {
+        normalize: bool,
+    },
+    Polynomial {
+        degree: usize,
+        gamma: f64,
+        coef0: f64,
+    },
+    Rbf {
+        gamma: f64,
+    },
+}
+
+pub struct VectorBatch {
+    rule: Rule,
+    vectors: Vectors,
+    squares: Vec<f64>,
+    /// None if the vectors have no fixed length.
+    width: Option<usize>,
+    numbers: Vec<usize>,
+}
+
+impl VectorBatch {
+    pub fn new(
+        rule: Rule,
+        mut vectors: Vectors,
+        width: Option<usize>,
+        numbers: Vec<usize>,
+    ) -> Self {
+        if let Rule::Linear { normalize: true } = rule {
+            vectors.normalize();
+        }
+        Self {
+            squares: (0..vectors.count())
+                .map(|row| square(vectors.row(row)))
+                .collect(),
+            rule,
+            vectors,
+            width,
+            numbers,
+        }
+    }
+
+    fn indexed(self: Arc<Self>, rows: &Lists<Entry>, range: Range<usize>) -> Box<dyn Columns> {
+        Box::new(VectorColumns {
+            first: range.start,
+            index: DotIndex::new(rows, range, self.vectors.feature_count()),
+            batch: self,
+        })
+    }
+}
+
+impl Batch for VectorBatch {
+    fn numbers(&self) -> &[usize] {
+        &self.numbers
+    }
+
+    fn linear_vectors(&self) -> Option<&Vectors> {
+        matches!(self.rule, Rule::Linear { .. }).then_some(&self.vectors)
+    }
+
+    fn pair(&self, first: usize, second: usize, _: &Control) -> Result<f64> {
+        let (a, b) = (self.vectors.row(first), self.vectors.row(second));
+        let dot = || sum_over_union(a, b, |x, z| x * z);
+        Ok(match self.rule {
+            Rule::Linear { .. } => dot(),
+            Rule::Polynomial {
+                degree,
+                gamma,
+                coef0,
+            } => (gamma * dot() + coef0).power(degree),
+            Rule::Rbf { gamma } => (-gamma * squared_distance(a, b)).exp(),
+        })
+    }
+
+    fn columns(self: Arc<Self>, range: Range<usize>, _: &Control) -> Result<Box<dyn Columns>> {
+        Ok(Arc::clone(&self).indexed(&self.vectors.rows, range))
+    }
+
+    fn fold(
+        self: Arc<Self>,
+        coefficients: Coefficients,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        match self
+            .linear_vectors()
+            .map(|vectors| vectors.collapse(&coefficients))
+        {
+            Some(weights) => Ok(self.indexed(&weights, 0..coefficients.outputs)),
+            None => expansion::from_rows(self, coefficients, control),
+        }
+    }
+}
+
+fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
+    sum_over_union(a, b, |x, z| (x - z) * (x - z))
+}
+
+struct VectorColumns {
+    batch: Arc<VectorBatch>,
+    first: usize,
+    index: DotIndex,
+}
+
+impl VectorColumns {
+    /// Turns dot products into RBF values.
+    fn apply_rbf(&self, gamma: f64, queries: &VectorBatch, query: usize, row: &mut [f64]) {
+        let (own, squares) = (queries.squares[query], &self.batch.squares[self.first..]);
+        // A vector far longer than the query is also far from it, so the query's length decides.
+        if gamma * own > MAX_CANCELLATION {
+            self.exact_exponents(gamma, queries, query, row);
+        } else {
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for (value, square) in row.iter_mut().zip(squares) {
+                        *value = gamma * (2.0 * *value - own - square);
+                    }
+                },
+            );
+        }
+        simd::exp_of_negatives(row);
+    }
+
+    fn exact_exponents(&self, gamma: f64, queries: &VectorBatch, query: usize, row: &mut [f64]) {
+        let vectors = &self.batch.vectors;
+        let (mut shared, mut unshared) = (Vec::new(), 0.0);
+        for (id, value) in vectors.translate(&queries.vectors, query) {
+            match id {
+                Some(id) => shared.push((id, value)),
+                None => unshared += value * value,
+            }
+        }
+        shared.sort_unstable_by_key(|entry| entry.0);
+        for (other, value) in (self.first..).zip(row) {
+            let squares = queries.squares[query] + self.batch.squares[other];
+            let surely_vanishes = gamma * (squares * (1.0 - 1e-9) - 2.0 * *value) > 750.0;
+            *value = match surely_vanishes && squares.is_finite() {
+                true => f64::NEG_INFINITY,
+                false => -gamma * (unshared + squared_distance(&shared, vectors.row(other))),
+            };
+        }
+    }
+}
+
+impl Columns for VectorColumns {
+    fn width(&self) -> usize {
+        self.index.count
+    }
+
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
+        let queries: &VectorBatch = same_kind(queries)?;
+        if let (Some(theirs), Some(ours), Some(&first)) =
+            (queries.width, self.batch.width, which.first())
+            && theirs != ours
+        {
+            return Err(Error::invalid(format!(
+                "example {} has {theirs} features, but is compared with vectors of {ours}; \
+                 for a file, pass n_features= to read_examples",
+                queries.numbers[first]
+            )));
+        }
+        let mut translated = Lists::default();
+        for &query in which {
+            let entries = self.batch.vectors.translate(&queries.vectors, query);
+            translated.push(entries.filter_map(|(id, value)| Some((id?, value))));
+        }
+        self.index.fill(&translated, rows, control)?;
+        for (&query, row) in which.iter().zip(rows) {
+            match self.batch.rule {
+                Rule::Linear { .. } => {}
+                Rule::Polynomial {
+                    degree,
+                    gamma,
+                    coef0,
+                } => {
+                    row.iter_mut().for_each(|dot| *dot = gamma * *dot + coef0);
+                    simd::raise(row, degree);
+                }
+                Rule::Rbf { gamma } => {
+                    self.apply_rbf(gamma, queries, query, row);
+                    control.check()?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

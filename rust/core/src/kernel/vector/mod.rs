@@ -1,0 +1,10 @@
+//! Kernels on vectors. Dense, sparse and named features all take one path.
+
+mod batch;
+mod index;
+mod sparse;
+mod text;
+
+pub use batch::{Rule, VectorBatch};
+pub use sparse::{Entry, Vectors, add_to, dot_with};
+pub use text::parse_vector;

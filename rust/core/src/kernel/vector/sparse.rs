@@ -1,0 +1,162 @@
+//! Sparse vectors whose features are known by name.
+
+use hashbrown::HashMap;
+
+use crate::interner::Interner;
+use crate::kernel::Coefficients;
+use crate::lists::Lists;
+use crate::{Control, Result};
+
+/// A feature's id among its own `Vectors`, and its value.
+pub type Entry = (u32, f64);
+
+/// Ids are dense and private to one set of vectors; two sets meet through the names.
+#[derive(Default)]
+pub struct Vectors {
+    pub(crate) names: Interner<u8>,
+    /// Sorted by id, without zeros.
+    pub(crate) rows: Lists<Entry>,
+}
+
+impl Vectors {
+    /// From a CSR matrix. `names` are those of its columns; without them a column's name is the
+    /// byte 0xFF, which no text holds, and its number.
+    pub fn from_csr(
+        starts: &[usize],
+        columns: &[usize],
+        values: &[f64],
+        names: Option<&[Vec<u8>]>,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut meter = control.meter();
+        let mut vectors = Self::default();
+        let (mut ids, mut entries) = (HashMap::new(), Vec::new());
+        for bounds in starts.windows(2) {
+            entries.extend((bounds[0]..bounds[1]).map(|at| {
+                let column = columns[at];
+                let id = ids.entry(column).or_insert_with(|| match names {
+                    Some(names) => vectors.names.intern(&names[column]),
+                    None => vectors
+                        .names
+                        .intern(&[b"\xff", column.to_string().as_bytes()].concat()),
+                });
+                (*id, values[at])
+            }));
+            meter.spend(entries.len() + 1)?;
+            vectors.push(&mut entries);
+        }
+        Ok(vectors)
+    }
+
+    /// Adds a vector and empties `entries`. Repeated features are added up.
+    pub(crate) fn push(&mut self, entries: &mut Vec<Entry>) {
+        entries.sort_by_key(|&(id, _)| id);
+        let runs = entries.chunk_by(|a, b| a.0 == b.0);
+        let sums = runs.map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum()));
+        self.rows.push(sums.filter(|&(_, value)| value != 0.0));
+        entries.clear();
+    }
+
+    pub fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn feature_count(&self) -> usize {
+        self.names.len()
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> &[Entry] {
+        &self.rows[row]
+    }
+
+    /// Scales each vector to length 1.
+    pub(super) fn normalize(&mut self) {
+        for row in 0..self.count() {
+            let entries = self.rows.get_mut(row);
+            // In two steps, so that squares neither overflow nor vanish.
+            let largest = entries
+                .iter()
+                .fold(0.0, |max, entry| entry.1.abs().max(max));
+            entries.iter_mut().for_each(|entry| entry.1 /= largest);
+            let length = square(entries).sqrt();
+            entries.iter_mut().for_each(|entry| entry.1 /= length);
+        }
+    }
+
+    /// The entries of one of `other`'s vectors in our ids; None for a feature that we lack.
+    pub(crate) fn translate(
+        &self,
+        other: &Self,
+        row: usize,
+    ) -> impl Iterator<Item = (Option<u32>, f64)> {
+        let is_same = std::ptr::eq(self, other);
+        other
+            .row(row)
+            .iter()
+            .map(move |&(id, value)| match is_same {
+                true => (Some(id), value),
+                false => (self.names.get(other.names.slice(id as usize)), value),
+            })
+    }
+
+    /// One weighted sum of the vectors per output.
+    pub(crate) fn collapse(&self, coefficients: &Coefficients) -> Lists<Entry> {
+        let entries = (0..self.count()).flat_map(|example| {
+            let own = coefficients.by_example[example].iter();
+            own.map(move |&(output, coefficient)| (output, (example, coefficient)))
+        });
+        let by_output = Lists::bucket(coefficients.outputs, entries);
+        let (mut sums, mut weights) = (Lists::default(), vec![0.0; self.feature_count()]);
+        for output in 0..coefficients.outputs {
+            for &(example, coefficient) in &by_output[output] {
+                add_to(&mut weights, coefficient, self.row(example));
+            }
+            let taken = (0..).zip(weights.iter_mut().map(std::mem::take));
+            sums.push(taken.filter(|&(_, weight)| weight != 0.0));
+        }
+        sums
+    }
+}
+
+#[inline]
+pub fn dot_with(dense: &[f64], entries: &[Entry]) -> f64 {
+    // Four sums, so that additions do not wait for each other.
+    let term = |&(id, value): &Entry| dense[id as usize] * value;
+    let (chunks, rest) = entries.as_chunks::<4>();
+    let mut sums = [0.0; 4];
+    for chunk in chunks {
+        (0..4).for_each(|lane| sums[lane] += term(&chunk[lane]));
+    }
+    (sums[0] + sums[1]) + (sums[2] + sums[3]) + rest.iter().map(term).sum::<f64>()
+}
+
+#[inline]
+pub fn add_to(dense: &mut [f64], factor: f64, entries: &[Entry]) {
+    for &(id, value) in entries {
+        dense[id as usize] += factor * value;
+    }
+}
+
+pub(crate) fn square(entries: &[Entry]) -> f64 {
+    entries
+        .iter()
+        .fold(0.0, |sum, (_, value)| sum + value * value)
+}
+
+/// Sums `term(a_f, b_f)` over the features of either of two sorted vectors.
+pub(super) fn sum_over_union(a: &[Entry], b: &[Entry], term: impl Fn(f64, f64) -> f64) -> f64 {
+    let (mut a, mut b) = (a.iter().peekable(), b.iter().peekable());
+    let mut sum = 0.0;
+    while let Some(id) = a
+        .peek()
+        .into_iter()
+        .chain(b.peek())
+        .map(|entry| entry.0)
+        .min()
+    {
+        let [x, z] = [&mut a, &mut b].map(|side| side.next_if(|entry| entry.0 == id));
+        sum += term(x.map_or(0.0, |x| x.1), z.map_or(0.0, |z| z.1));
+    }
+    sum
+}

@@ -1,0 +1,26 @@
+"""scikit-learn's own contract, on vector kernels."""
+
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import treekernels as tk
+
+ESTIMATORS = [
+    tk.SVC(tk.LinearKernel()),
+    tk.SVC(tk.RBFKernel(0.5), loss="squared_hinge"),
+    tk.SVC(tk.PolynomialKernel(normalize=True) + 0.5 * tk.RBFKernel()),
+    tk.SVC("precomputed"),
+]
+
+
+def excused(estimator):
+    reason = "as for scikit-learn's SVC: weights equal repetition only to within tol"
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
+
+
+@pytest.mark.filterwarnings("default")
+@parametrize_with_checks(ESTIMATORS, expected_failed_checks=excused)
+def test_estimator_checks(estimator, check):
+    check(estimator)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import treekernels as tk
+
+FLAGS = {"-d": 2, "-s": 1, "-r": 1, "-L": 1, "-T": 0.5, "-C": "+", "-F": 1, "-S": 0, "-M": 1}
+FLAGS |= {"-N": 0, "-V": "S", "-W": "S", "-U": 0}
+SUPPORT = ["2 |BT| (A (B c)) |ET| 1:1 |EV|", "-1 |BT| (A (B d)) |ET| 2:1 |EV|"]
+
+
+def model_text(kind=5, support=SUPPORT, **changes):
+    flags = FLAGS | {f"-{name}": value for name, value in changes.items()}
+    header = [f"{value} # kernel parameter {flag} " for flag, value in flags.items()]
+    counts = ["3 # number of support vectors plus 1", "0.25 # threshold b, each following line"]
+    return "\n".join(
+        ["SVM-light Version V5.01-TK-1.5", f"{kind} # kernel type", *header, *counts, *support]
+    )
+
+
+def test_scores_by_hand_also_after_saving(write, tmp_path, cli):
+    model = tk.load_svmlight_model(write("m", model_text()))
+    path = write("x.dat", "1 |BT| (A (B c)) |ET| 2:4 |EV|\n")
+    tk.save(model, tmp_path / "m.tkm")
+    for copy in (model, tk.load(tmp_path / "m.tkm")):
+        assert copy.decision_function(tk.read_examples(path).X) == 2 * 1.5 - (0.5 + 4) - 0.25
+        assert copy.predict(["(A (B c))"]) == 1
+    assert cli(f"predict {tmp_path / 'm'} {path} --scores") == "-1\t-1.75\n"
+    assert "(0 of 1)" in cli(f"evaluate {tmp_path / 'm'} {path}")
+    assert "SvmLightModel" in cli(f"info {tmp_path / 'm'}")
+
+
+def test_a_vector_model_scores_a_plain_file(write):
+    model = tk.load_svmlight_model(write("m", model_text(1, ["2 1:1 #", "-1 2:1 #"])))
+    X = tk.read_examples(write("x.dat", "1 1:2\n1\n")).X
+    assert model.decision_function(X).tolist() == [2 * 9 - 1 - 0.25, 2 - 1 - 0.25]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (model_text(2), "-t 2 .*RBF"),
+        (model_text(S=2), "-S 2 .*RBF"),
+        (model_text(U=1), "-U 1"),
+        (model_text(4), "-t 4 is a custom"),
+        (model_text(F=6), "-F 6"),
+        (model_text(L=0), "lam must"),
+        (model_text(support=SUPPORT[:1]), "1 of its 2 support vectors"),
+        (model_text()[:200], "cut short"),
+        ("1 1:1\n", "no SVM-light model"),
+    ],
+)
+def test_what_cannot_be_reproduced_is_refused_by_name(write, text, message):
+    with pytest.raises(ValueError, match=message):
+        tk.load_svmlight_model(write("m", text))
+
+
+def test_the_tools_own_predictions(data):
+    paths = sorted(data.glob("svmlight-tk/examples/*.model"))
+    assert len(paths) == 18
+    for path in paths:
+        is_pair = path.stem.startswith(("WA", "WS", "rerank", "v121"))
+        X = tk.read_examples(path.with_name("pairs.test.dat" if is_pair else "test.dat")).X
+        expected = np.loadtxt(path.with_suffix(".pred"))
+        scores = tk.load_svmlight_model(path).decision_function(X)
+        assert_allclose(scores, expected, atol=1e-5, rtol=0, err_msg=path.name)
+
+
+def test_a_real_model_fits_its_training_set(data):
+    model = tk.load_svmlight_model(data / "svmlight-tk/question-focus/svm.model")
+    train = tk.read_examples(data / "svmlight-tk/question-focus/svm.train")
+    assert model.dual_coef_.shape == (1, 1514)
+    assert model.score(train.X, train.y) > 0.9
+    assert_array_equal(model.classes_, [-1, 1])
