@@ -84,12 +84,9 @@ def rbf(_: argparse.Namespace) -> None:
     for name, library, repeats in [("scikit-learn", svm, 1), ("scikit-learn-intelex", intelex, 3)]:
         their_fitting = their_scoring = None
         if library:
-            # Dense input is the faster for both peers.
-            peer, X, queries = (
-                library.SVC(gamma=1 / 123, cache_size=1024),
-                train.X.toarray(),
-                test.X.toarray(),
-            )
+            peer, X, queries = library.SVC(gamma=1 / 123, cache_size=1024), train.X, test.X
+            if library is svm:  # Each peer gets the form that it is faster on.
+                X, queries = X.toarray(), queries.toarray()
             their_fitting, _ = timed(lambda m=peer, X=X: m.fit(X, train.y), repeats)
             their_scoring, expected = timed(
                 lambda m=peer, X=queries: m.decision_function(X), repeats

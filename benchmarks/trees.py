@@ -44,22 +44,24 @@ def gum() -> Corpus:
 def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None:
     kernel, trees = KERNELS[name], corpus.train
     rows, columns = trees[:1000], trees[1000:2000]
-    seconds, matrix = timed(lambda: kernel(rows, columns, n_jobs=1), 15)
-    peer_rate = None
-    if peer:
-        weights = np.random.default_rng(0).uniform(0.5, 1, len(columns))
-        peer_seconds, sums = peer.weighted_row_sums(rows, columns, weights)
-        peer_rate = matrix.size / peer_seconds
-        # The peer caps PTK's subsequences at 5, and computes in part in float32.
-        capped = clone(kernel).set_params(max_length=5) if name == "PTK" else kernel
-        np.testing.assert_allclose(capped(rows, columns) @ weights, sums, rtol=1e-4)
-    rate = matrix.size / seconds
-    print_row(name, "kernel values a second, 1000 × 1000", rate, peer_rate, ratio(rate, peer_rate))
-
-    seconds, gram = timed(lambda: kernel(trees, n_jobs=1))
-    np.testing.assert_allclose(gram[:1000, 1000:2000], matrix, rtol=1e-12)
-    rate = len(trees) * (len(trees) + 1) / 2 / seconds
-    print_row(name, "the same, Gram matrix's triangle", rate, peer_rate, ratio(rate, peer_rate))
+    weights = np.random.default_rng(0).uniform(0.5, 1, len(columns))
+    # The peer caps PTK's subsequences at 5, and computes in part in float32.
+    capped = clone(kernel).set_params(max_length=5) if name == "PTK" else kernel
+    rectangle, triangle, theirs = [], [], []
+    for _ in range(5):  # In turns, so that a change in the machine's speed meets all alike.
+        seconds, matrix = timed(lambda: kernel(rows, columns, n_jobs=1))
+        rectangle.append(matrix.size / seconds)
+        seconds, gram = timed(lambda: kernel(trees, n_jobs=1), 1)
+        triangle.append(len(trees) * (len(trees) + 1) / 2 / seconds)
+        np.testing.assert_allclose(gram[:1000, 1000:2000], matrix, rtol=1e-12)
+        if peer:
+            seconds, sums = peer.weighted_row_sums(rows, columns, weights)
+            theirs.append(matrix.size / seconds)
+            np.testing.assert_allclose(capped(rows, columns, 1) @ weights, sums, rtol=1e-4)
+    peer_rate = np.median(theirs) if peer else None
+    for job, rates in [("1000 × 1000", rectangle), ("a triangle of the Gram matrix", triangle)]:
+        rate = np.median(rates)
+        print_row(name, f"kernel values a second, {job}", rate, peer_rate, ratio(rate, peer_rate))
 
 
 def fit(name: str, corpus: Corpus) -> tk.SVC:
@@ -92,7 +94,6 @@ def measure_threads(name: str, corpus: Corpus, model: tk.SVC) -> None:
         "scoring": lambda threads: model.set_params(n_jobs=threads).decision_function(corpus.train),
     }
     for title, job in jobs.items():
-        # In turns, so that a change in the machine's speed meets both alike.
         speedups = []
         for _ in range(9):
             (one, serial), (two, parallel) = (timed(lambda n=n, f=job: f(n), 1) for n in (1, 2))

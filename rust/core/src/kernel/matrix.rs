@@ -8,7 +8,6 @@ use crate::{Control, Error, Result, simd};
 /// A symmetric matrix is cut into this many panels of columns, and each row skips the panels to
 /// the right of the diagonal. More panels skip more, but share fewer subtrees.
 const PANELS: usize = 6;
-const MIN_PANEL_WIDTH: usize = 512;
 
 /// Enough to reuse an index while it is in the processor's cache, few enough to balance threads.
 /// A user's kernel gets more, since it keeps no index between calls, and it gets one thread.
@@ -82,7 +81,7 @@ pub fn fill_symmetric_matrix(
     if count == 0 {
         return Ok(());
     }
-    let panel_width = count.div_ceil(PANELS).max(MIN_PANEL_WIDTH);
+    let panel_width = count.div_ceil(PANELS).max(batch.min_panel_width());
     let panel_width = panel_width.next_multiple_of(step);
     let panels = control.map((0..count).step_by(panel_width), |start| {
         let range = start..count.min(start + panel_width);

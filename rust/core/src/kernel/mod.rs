@@ -35,6 +35,11 @@ pub trait Batch: Any + Send + Sync {
         false
     }
 
+    /// Fewer columns than this would not repay what a query costs regardless of their number.
+    fn min_panel_width(&self) -> usize {
+        512
+    }
+
     /// The vectors whose dot products the kernel is, where they are at hand.
     fn linear_vectors(&self) -> Option<&vector::Vectors> {
         None

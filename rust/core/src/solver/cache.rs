@@ -3,33 +3,49 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use memmap2::MmapMut;
+
 use super::gram::Rows;
 use crate::kernel::{Batch, Columns, fill_rows};
-use crate::{Control, Result};
+use crate::{Control, Error, Result};
 
 pub struct RowCache {
     batch: Arc<dyn Batch>,
     columns: Box<dyn Columns>,
-    /// By item; empty unless held.
-    rows: Vec<Vec<f64>>,
-    last_use: Vec<u64>,
-    held: Vec<usize>,
-    clock: u64,
+    /// A row per slot. The system supplies each page when it is first used.
+    memory: MmapMut,
     capacity: usize,
+    /// By item.
+    slots: Vec<Option<usize>>,
+    last_use: Vec<u64>,
+    /// The items that have slots.
+    held: Vec<usize>,
+    free_slots: Vec<usize>,
+    clock: u64,
 }
 
 impl RowCache {
     /// Holds one row even if that is over budget.
     pub fn new(batch: Arc<dyn Batch>, bytes: usize, control: &Control) -> Result<Self> {
         let count = batch.count();
+        let row_bytes = count.max(1) * size_of::<f64>();
+        let capacity = (bytes / row_bytes).min(count).max(1);
+        let memory = MmapMut::map_anon(capacity * row_bytes).map_err(|_| {
+            Error::invalid("cache_size is beyond the limit of the available memory")
+        })?;
+        // Small pages would cost a fifth of a fit in page faults. This is only advice.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
         Ok(Self {
             columns: Arc::clone(&batch).columns(0..count, control)?,
             batch,
-            rows: vec![Vec::new(); count],
+            memory,
+            capacity,
+            slots: vec![None; count],
             last_use: vec![0; count],
             held: Vec::new(),
+            free_slots: (0..capacity).rev().collect(),
             clock: 0,
-            capacity: (bytes / size_of::<f64>() / count.max(1)).max(1),
         })
     }
 
@@ -38,28 +54,33 @@ impl RowCache {
         self.clock += 1;
         let mut missing = Vec::new();
         for &item in items {
-            if self.rows[item].is_empty() && self.last_use[item] != self.clock {
+            if self.slots[item].is_none() && self.last_use[item] != self.clock {
                 missing.push(item);
             }
             self.last_use[item] = self.clock;
         }
+        if missing.is_empty() {
+            return Ok(());
+        }
 
-        let kept = self.held.len().min(self.capacity - missing.len());
+        let kept = self.capacity - missing.len();
         if kept < self.held.len() {
             self.held
                 .select_nth_unstable_by_key(kept, |&item| Reverse(self.last_use[item]));
+            let evicted = self.held.drain(kept..);
+            self.free_slots
+                .extend(evicted.filter_map(|item| self.slots[item].take()));
         }
-        let evicted = self
-            .held
-            .drain(kept..)
-            .map(|item| std::mem::take(&mut self.rows[item]));
-        let mut buffers: Vec<_> = evicted.collect();
-        buffers.resize_with(missing.len(), || vec![0.0; self.rows.len()]);
-
-        let mut rows: Vec<_> = buffers.iter_mut().map(Vec::as_mut_slice).collect();
+        let first_taken = self.free_slots.len() - missing.len();
+        let values = bytemuck::cast_slice_mut(&mut self.memory);
+        let mut all_rows: Vec<_> = values.chunks_exact_mut(self.slots.len()).collect();
+        let taken = self.free_slots[first_taken..].iter();
+        let mut rows: Vec<_> = taken
+            .map(|&slot| std::mem::take(&mut all_rows[slot]))
+            .collect();
         fill_rows(&*self.columns, &*self.batch, &missing, &mut rows, control)?;
-        for (&item, values) in missing.iter().zip(buffers) {
-            self.rows[item] = values;
+        for (&item, slot) in missing.iter().zip(self.free_slots.drain(first_taken..)) {
+            self.slots[item] = Some(slot);
         }
         self.held.append(&mut missing);
         Ok(())
@@ -68,7 +89,7 @@ impl RowCache {
 
 impl Rows for RowCache {
     fn row_count(&self) -> usize {
-        self.rows.len()
+        self.slots.len()
     }
 
     /// The order never depends on what is cached, so neither does the solver's rounding.
@@ -78,12 +99,18 @@ impl Rows for RowCache {
         control: &Control,
         mut visit: impl FnMut(usize, &[f64]),
     ) -> Result<()> {
-        let mut visited = 0;
-        for chunk in items.chunks(self.capacity) {
+        let count = self.row_count();
+        for (first, chunk) in (0..)
+            .step_by(self.capacity)
+            .zip(items.chunks(self.capacity))
+        {
             self.load(chunk, control)?;
-            for &item in chunk {
-                visit(visited, &self.rows[item]);
-                visited += 1;
+            let values: &[f64] = bytemuck::cast_slice(&self.memory);
+            for (k, &item) in (first..).zip(chunk) {
+                visit(
+                    k,
+                    &values[self.slots[item].expect("just loaded") * count..][..count],
+                );
             }
         }
         Ok(())

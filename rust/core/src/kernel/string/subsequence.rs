@@ -1,9 +1,12 @@
-//! The subsequence kernel (Lodhi et al. 2002). For sequences s and t, and each length l:
+//! The subsequence kernel (Lodhi et al. 2002). For sequences s and t, in layers k = 1..L:
 //!
 //! ```text
-//! S_l(i,j) = [s_i = t_j] · P_{l−1}(i−1, j−1)     P_l(i,j) = Σ_{u≤i, v≤j} λ^((i−u)+(j−v)) · S_l(u,v)
-//! K        = Σ_l λ^(2l) · Σ S_l(i,j)             P_0 = 1
+//! S_k(i,j) = [s_i = t_j] · (w_k + P_{k−1}(i−1, j−1))    P_0 = 0    K = Σ S_L(i,j)
+//! P_k(i,j) = Σ_{u≤i, v≤j} λ^((i−u)+(j−v)) · S_k(u,v)
 //! ```
+//!
+//! A subsequence of length l enters at layer L − l + 1 with the weight `w = λ^(2l)`, and rises a
+//! layer with each symbol. So all lengths end in the last layer, and only that one is summed.
 //!
 //! The recurrence is serial within a pair, so vector lanes hold different t of about one length.
 
@@ -11,11 +14,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Sequences;
+use crate::control::Meter;
 use crate::kernel::{Batch, Columns, check_steps, same_kind};
 use crate::number::{Number, Scaled};
 use crate::{Control, Result, simd};
 
-const LANES: usize = 16;
+const LANES: usize = 4;
 
 /// Symbols are floats so that comparing them masks floats. These two equal nothing.
 const PADDING: f64 = -1.0;
@@ -38,71 +42,114 @@ impl SubsequenceRule {
         )
     }
 
+    /// Whether `f64` holds the weights, and the values are worth computing in it.
+    fn is_moderate(&self, query: &[f64]) -> bool {
+        Scaled::from(self.lam)
+            .power(self.max_length.min(query.len()))
+            .is_moderate()
+    }
+
     #[inline(always)]
     fn values<N: Number, const WIDTH: usize>(
         &self,
         query: &[f64],
         others: &[[f64; WIDTH]],
         prefixes: &mut Vec<[N; WIDTH]>,
-        control: &Control,
+        meter: &mut Meter,
     ) -> Result<[N; WIDTH]> {
         let (zero, lam) = (N::from(0.0), N::from(self.lam));
-        let layers = self.max_length.min(query.len()).min(others.len());
-        // P_0 to P_{layers−1} for the current i, each with j = −1 in front.
-        let stride = others.len() + 1;
-        prefixes.clear();
-        prefixes.resize(stride, [N::from(1.0); WIDTH]);
-        prefixes.resize(stride * layers, [zero; WIDTH]);
-        let mut sums = vec![[zero; WIDTH]; layers];
-        let mut meter = control.meter();
-        for &symbol in query {
-            // Longest first, so that each layer still sees row i − 1 of the one below.
-            for layer in (0..layers).rev() {
-                let (below, above) = prefixes[layer * stride..].split_at_mut(stride);
-                let cells = others.iter().zip(&*below);
-                let (mut sum, mut along) = (sums[layer], [zero; WIDTH]);
-                let matched = |other: f64, below: N| if other == symbol { below } else { zero };
-                if above.is_empty() {
-                    for (other, below) in cells {
-                        for lane in 0..WIDTH {
-                            sum[lane] = sum[lane] + matched(other[lane], below[lane]);
-                        }
-                    }
-                } else {
-                    for ((other, below), prefix) in cells.zip(&mut above[1..]) {
-                        let (other, below, mut updated) = (*other, *below, *prefix);
-                        for lane in 0..WIDTH {
-                            let value = matched(other[lane], below[lane]);
-                            sum[lane] = sum[lane] + value;
-                            along[lane] = along[lane] * lam + value;
-                            updated[lane] = updated[lane] * lam + along[lane];
-                        }
-                        *prefix = updated;
-                    }
-                }
-                sums[layer] = sum;
-            }
-            meter.spend(stride * layers * WIDTH / 4)?;
-        }
-        // Horner's rule: λ^(2l) alone could vanish where its product with the sum does not.
         let mut totals = [zero; WIDTH];
-        for (layer, sum) in sums.iter().enumerate().rev() {
-            let weight = N::from(f64::from(layer + 1 >= self.min_length));
-            for lane in 0..WIDTH {
-                totals[lane] = (totals[lane] + weight * sum[lane]) * lam * lam;
+        let layers = self.max_length.min(query.len()).min(others.len());
+        if layers < self.min_length {
+            return Ok(totals);
+        }
+        let weight = |length| {
+            if length >= self.min_length {
+                lam.power(2 * length)
+            } else {
+                zero
             }
+        };
+        let weights: Vec<_> = (1..=layers).rev().map(weight).collect();
+        let mut along = vec![[zero; WIDTH]; layers - 1];
+        prefixes.clear();
+        prefixes.resize(others.len() * (layers - 1), [zero; WIDTH]);
+        for &symbol in query {
+            let row = Row {
+                symbol,
+                others,
+                lam,
+                weights: &weights,
+            };
+            // With a constant number of layers, the running sums stay in registers.
+            totals = match layers - 1 {
+                1 => row.sweep(prefixes, &mut [[zero; WIDTH]; 1], totals),
+                2 => row.sweep(prefixes, &mut [[zero; WIDTH]; 2], totals),
+                3 => row.sweep(prefixes, &mut [[zero; WIDTH]; 3], totals),
+                4 => row.sweep(prefixes, &mut [[zero; WIDTH]; 4], totals),
+                5 => row.sweep(prefixes, &mut [[zero; WIDTH]; 5], totals),
+                _ => {
+                    along.fill([zero; WIDTH]);
+                    row.sweep(prefixes, &mut along, totals)
+                }
+            };
+            meter.spend(others.len() * layers)?;
         }
         Ok(totals)
     }
 
     /// One pair, in `f64` if that holds the result.
-    fn value(&self, query: &[f64], other: &[u32], control: &Control) -> Result<Scaled> {
+    fn value(&self, query: &[f64], other: &[u32], meter: &mut Meter) -> Result<Scaled> {
         let other: Vec<_> = other.iter().map(|&id| [f64::from(id)]).collect();
-        let [value] = self.values::<f64, 1>(query, &other, &mut Vec::new(), control)?;
-        if value.is_finite() && value > 1e-200 {
-            return Ok(value.into());
+        if self.is_moderate(query) {
+            let [value] = self.values::<f64, 1>(query, &other, &mut Vec::new(), meter)?;
+            if value.is_finite() {
+                return Ok(value.into());
+            }
         }
-        Ok(self.values(query, &other, &mut Vec::new(), control)?[0])
+        Ok(self.values(query, &other, &mut Vec::new(), meter)?[0])
+    }
+}
+
+/// One symbol of the query against all symbols of the others.
+struct Row<'a, N, const WIDTH: usize> {
+    symbol: f64,
+    others: &'a [[f64; WIDTH]],
+    lam: N,
+    weights: &'a [N],
+}
+
+impl<N: Number, const WIDTH: usize> Row<'_, N, WIDTH> {
+    /// At j, `prefixes` holds P(i−1, j−1) of all layers but the last, and is moved on to row i.
+    /// `along` starts at 0; it is S(i, ·) decayed up to j − 1.
+    #[inline(always)]
+    fn sweep(
+        &self,
+        prefixes: &mut [[N; WIDTH]],
+        along: &mut [[N; WIDTH]],
+        mut totals: [N; WIDTH],
+    ) -> [N; WIDTH] {
+        let (zero, lam, inner) = (N::from(0.0), self.lam, along.len());
+        let weights = &self.weights[..=inner];
+        for (j, other) in self.others.iter().enumerate() {
+            let is_match = other.map(|other| other == self.symbol);
+            let prefixes = &mut prefixes[j * inner..][..inner];
+            let mut entering = [weights[0]; WIDTH];
+            for layer in 0..inner {
+                let (before, mut after) = (prefixes[layer], [zero; WIDTH]);
+                for lane in 0..WIDTH {
+                    let value = if is_match[lane] { entering[lane] } else { zero };
+                    after[lane] = before[lane] * lam + along[layer][lane];
+                    along[layer][lane] = along[layer][lane] * lam + value;
+                    entering[lane] = weights[layer + 1] + before[lane];
+                }
+                prefixes[layer] = after;
+            }
+            for lane in 0..WIDTH {
+                totals[lane] = totals[lane] + if is_match[lane] { entering[lane] } else { zero };
+            }
+        }
+        totals
     }
 }
 
@@ -147,13 +194,17 @@ impl SubsequenceBatch {
             (self.numbers[first], self.numbers[second]),
         )?;
         let query: Vec<_> = query.iter().map(|&id| f64::from(id)).collect();
-        self.rule.value(&query, other, control)
+        self.rule.value(&query, other, &mut control.meter())
     }
 }
 
 impl Batch for SubsequenceBatch {
     fn numbers(&self) -> &[usize] {
         &self.numbers
+    }
+
+    fn min_panel_width(&self) -> usize {
+        64
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
@@ -207,7 +258,7 @@ impl Columns for SubsequenceColumns {
         control: &Control,
     ) -> Result<()> {
         let (queries, batch): (&SubsequenceBatch, _) = (same_kind(queries)?, &*self.batch);
-        let mut prefixes = Vec::new();
+        let (mut prefixes, meter) = (Vec::new(), &mut control.meter());
         for (&query, row) in which.iter().zip(rows) {
             let names = queries
                 .ids(query)
@@ -216,8 +267,8 @@ impl Columns for SubsequenceColumns {
             let ids = names.map(|name| batch.sequences.symbols.get(name));
             let symbols: Vec<_> = ids.map(|id| id.map_or(UNKNOWN, f64::from)).collect();
             let own_scale = queries.scales[query];
+            let is_moderate = own_scale.is_moderate() && batch.rule.is_moderate(&symbols);
             for bundle in &self.bundles {
-                control.check()?;
                 let numbers = (queries.numbers[query], batch.numbers[bundle.examples[0]]);
                 batch
                     .rule
@@ -229,17 +280,16 @@ impl Columns for SubsequenceColumns {
                             &symbols,
                             &bundle.symbols,
                             &mut prefixes,
-                            control,
+                            meter,
                         )
                     },
                 )?;
                 for (&other, value) in bundle.examples.iter().zip(values) {
                     let scale = batch.scales[other];
-                    let raw =
-                        match value.is_finite() && scale.is_moderate() && own_scale.is_moderate() {
-                            true => value.into(),
-                            false => batch.rule.value(&symbols, batch.ids(other), control)?,
-                        };
+                    let raw = match value.is_finite() && is_moderate && scale.is_moderate() {
+                        true => value.into(),
+                        false => batch.rule.value(&symbols, batch.ids(other), meter)?,
+                    };
                     row[other - self.range.start] = (raw * scale * own_scale).to_f64();
                 }
             }

@@ -36,7 +36,7 @@ pub struct Corpus {
 impl Corpus {
     pub fn new(rule: &Rule, trees: &[Tree]) -> Self {
         let total_nodes: usize = trees.iter().map(Tree::node_count).sum();
-        let mut vocabulary = Vocabulary::default();
+        let mut vocabulary = Vocabulary::with_capacity(total_nodes / 10);
         // A distinct node is its label followed by its children.
         let mut distinct = Interner::with_capacity(total_nodes / 2);
         let (mut keys, mut tags, mut crowns) = (Vec::new(), Vec::new(), Vec::new());

@@ -47,6 +47,13 @@ impl Lookup for &Vocabulary {
 }
 
 impl Vocabulary {
+    pub fn with_capacity(entries: usize) -> Self {
+        Self {
+            labels: Interner::with_capacity(entries),
+            signatures: Interner::with_capacity(entries),
+        }
+    }
+
     pub fn clear(&mut self) {
         self.labels.clear();
         self.signatures.clear();

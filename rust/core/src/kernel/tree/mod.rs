@@ -15,6 +15,7 @@ mod pair;
 mod partial;
 mod route;
 mod scorer;
+mod small;
 mod smoothing;
 mod subset;
 mod walk;

@@ -6,6 +6,7 @@ use super::Rule;
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
 use super::route::Route;
+use super::small::subset_self_kernel;
 use super::smoothing::Smoothing;
 use super::walk::{Query, Target, Walker};
 use crate::kernel::{MAX_STEPS, check_steps};
@@ -41,6 +42,12 @@ impl PairEvaluator {
     ) -> Result<Scaled> {
         check_pair(first, second)?;
         let (rule, first, second) = (first.rule, first.tree, second.tree);
+        if let Rule::Subset { lam, leaves: false } = *rule
+            && ptr::eq(first, second)
+            && let Some(value) = subset_self_kernel(lam, first)
+        {
+            return Ok(value.into());
+        }
         let vocabulary = &mut self.vocabulary;
         vocabulary.clear();
         self.second_keys.assign(rule, second, &mut *vocabulary);

@@ -12,8 +12,16 @@ use crate::{Control, Result, simd};
 /// The vectors in a panel: as many sums as fit the vector registers.
 const PANEL: usize = 32;
 
+/// All queries pass over this much before the next, so that it stays in the cache.
+const SPAN_BYTES: usize = 1 << 17;
+
 /// A dense entry costs about an eighth of an indexed one.
 const MIN_DENSITY: f64 = 0.125;
+
+/// One feature of a panel's vectors. Aligned, since a load across two cache lines costs double.
+#[derive(Clone)]
+#[repr(align(64))]
+struct Slot([f64; PANEL]);
 
 pub struct DotIndex {
     pub count: usize,
@@ -21,7 +29,7 @@ pub struct DotIndex {
     dense_slots: Vec<Option<u32>>,
     dense_count: usize,
     /// By panel, then by slot.
-    panels: Vec<[f64; PANEL]>,
+    panels: Vec<Slot>,
     /// By feature: `(vector, value)`.
     postings: Lists<Entry>,
 }
@@ -48,11 +56,11 @@ impl DotIndex {
             .collect();
 
         let dense_count = slots.start as usize;
-        let mut panels = vec![[0.0; PANEL]; count.div_ceil(PANEL) * dense_count];
+        let mut panels = vec![Slot([0.0; PANEL]); count.div_ceil(PANEL) * dense_count];
         entries.clone().for_each(|(id, (vector, value))| {
             if let Some(slot) = dense_slots[id] {
                 let vector = vector as usize;
-                panels[vector / PANEL * dense_count + slot as usize][vector % PANEL] = value;
+                panels[vector / PANEL * dense_count + slot as usize].0[vector % PANEL] = value;
             }
         });
         let rare = entries.filter(|&(id, _)| dense_slots[id].is_none());
@@ -79,21 +87,26 @@ impl DotIndex {
             );
         }
         let mut meter = control.meter();
-        for (number, start) in (0..self.count).step_by(PANEL).enumerate() {
-            let panel = &self.panels[number * self.dense_count..][..self.dense_count];
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for (query, row) in rows.iter_mut().enumerate() {
-                        let sums = panel_products(panel, &dense_parts[query]);
-                        match row[start..].first_chunk_mut() {
-                            Some(whole) => *whole = sums,
-                            None => row[start..].copy_from_slice(&sums[..self.count - start]),
+        let panels_per_span = (SPAN_BYTES / size_of::<Slot>() / self.dense_count.max(1)).max(1);
+        for first in (0..self.count.div_ceil(PANEL)).step_by(panels_per_span) {
+            for (query, row) in rows.iter_mut().enumerate() {
+                let query = &dense_parts[query];
+                let targets = row[first * PANEL..].chunks_mut(PANEL).take(panels_per_span);
+                simd::dispatch(
+                    #[inline(always)]
+                    || {
+                        for (number, target) in (first..).zip(targets) {
+                            let sums =
+                                panel_products(&self.panels[number * self.dense_count..], query);
+                            match target.first_chunk_mut() {
+                                Some(whole) => *whole = sums,
+                                None => target.copy_from_slice(&sums[..target.len()]),
+                            }
                         }
-                    }
-                },
-            );
-            meter.spend(dense_parts.items().len())?;
+                    },
+                );
+                meter.spend(query.len() * panels_per_span)?;
+            }
         }
         for (query, row) in rows.iter_mut().enumerate() {
             for &(id, value) in &queries[query] {
@@ -107,13 +120,14 @@ impl DotIndex {
 }
 
 #[inline(always)]
-fn panel_products(panel: &[[f64; PANEL]], query: &[Entry]) -> [f64; PANEL] {
+fn panel_products(panel: &[Slot], query: &[Entry]) -> [f64; PANEL] {
     let mut sums = [0.0; PANEL];
     for &(slot, value) in query {
-        let column = &panel[slot as usize];
+        let column = &panel[slot as usize].0;
         for lane in 0..PANEL {
             sums[lane] += value * column[lane];
         }
     }
-    sums
+    // Keeps the sums whole in memory, without which the compiler splits some off as scalars.
+    std::hint::black_box(sums)
 }
