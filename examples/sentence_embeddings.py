@@ -24,11 +24,11 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 def embed(texts: list[str]) -> list[Any]:
     """The mean of each text's token vectors, scaled to length 1."""
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.no_padding()
     network = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     embeddings = []
     for text in texts:
-        ids = np.array([tokenizer.encode(text).ids])
+        tokens = tokenizer.encode(text)
+        ids = np.array([tokens.ids[: sum(tokens.attention_mask)]], np.int64)  # Without padding.
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         mean = network.run(None, inputs)[0][0].mean(axis=0)
         embeddings.append(mean / np.linalg.norm(mean))

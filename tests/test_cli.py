@@ -166,3 +166,32 @@ def test_word_vectors_and_conllu(cli, write):
     words = "--similarity v.txt --word-pattern LEX##(?P<word>.+)::."
     cli(f"train a.tsv --kernel sptk {words} -o new.tkm")
     assert cli("predict new.tkm a.conllu --style loct") == "pet\n"
+
+
+@pytest.mark.parametrize("method", ["ava", "ecoc --decoding hamming", "joint --slack max"])
+def test_multiclass_methods(cli, method):
+    cli(f"train train.tsv --multiclass {method} -o new.tkm")
+    assert "(120 of 120)" in cli("evaluate new.tkm train.tsv")
+    assert method.split()[-1] in cli("info new.tkm")
+
+
+def test_regression(cli, write):
+    write("a.tsv", "1.5\t(A b)\n-2\t(C d)\n")
+    cli("train a.tsv --task regression --epsilon 0.25 -o new.tkm")
+    assert np.loadtxt(cli("predict new.tkm a.tsv").split()) == pytest.approx([1.25, -1.75])
+    assert re.match(r"MAE: +0.25\n", cli("evaluate new.tkm a.tsv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("a.txt", "1 qid:1 1:2\n0 qid:1 1:1\n2 qid:2 1:-1\n1 qid:2 1:-2\n"),
+        ("a.csv", "qid,label,tree\nq,1,(A b)\nq,0,(A c)\nr,2,(B b)\nr,1,(B c)\n"),
+    ],
+)
+def test_ranking(cli, write, name, rows):
+    write(name, rows)
+    cli(f"train {name} --task ranking -o new.tkm")
+    scores = np.loadtxt(cli(f"predict new.tkm {name}").split())
+    assert (scores[::2] > scores[1::2]).all()
+    assert re.fullmatch(r"MAP: +1\nMRR: +1\nNDCG: +1\n.*: 2\n", cli(f"evaluate new.tkm {name}"))

@@ -10,11 +10,21 @@ ESTIMATORS = [
     tk.SVC(tk.RBFKernel(0.5), loss="squared_hinge"),
     tk.SVC(tk.PolynomialKernel(normalize=True) + 0.5 * tk.RBFKernel()),
     tk.SVC("precomputed"),
+    tk.SVC(tk.RBFKernel(0.5), multiclass="ava"),
+    tk.SVC(tk.LinearKernel(), multiclass="ecoc"),
+    tk.MulticlassSVC(tk.LinearKernel()),
+    tk.MulticlassSVC(tk.RBFKernel(0.5), slack="max"),
+    tk.SVR(tk.LinearKernel()),
+    tk.RankSVM(tk.LinearKernel()),
+    tk.KernelPerceptron(tk.LinearKernel()),
+    tk.KernelPerceptron(tk.RBFKernel(0.5), variant="voted"),
 ]
 
 
 def excused(estimator):
     reason = "as for scikit-learn's SVC: weights equal repetition only to within tol"
+    if isinstance(estimator, tk.KernelPerceptron):
+        reason = "as for scikit-learn's Perceptron: a weight scales an update, and repeats none"
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }

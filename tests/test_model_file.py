@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
@@ -140,3 +141,25 @@ def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
     assert [(file.name, file.read_bytes()) for file in path.parent.iterdir()] == [
         ("model.tkm", b"old")
     ]
+
+
+def every_kernel():
+    words = tk.WordSimilarity.from_vectors({"b": [1, 0], "c": [1, 1]}, "(?P<word>.)")
+    trees = tk.SmoothedPartialTreeKernel(words) + tk.SemanticTreeKernel(words)
+    trees += tk.ShallowSemanticTreeKernel() * tk.SubtreeKernel()
+    texts = tk.SubsequenceKernel() + tk.SpectrumKernel(1) + tk.LexicalKernel(words)
+    vectors = tk.LinearKernel() + 0.5 * tk.RBFKernel() + tk.PolynomialKernel() ** 2
+    kernel = tk.ForestKernel(trees).on("trees") + texts.on("text")
+    kernel += tk.PreferenceKernel(vectors.normalized()).on("pair")
+    X = [
+        {"trees": [f"(A {word})", None], "text": word, "pair": (sparse.eye(1, 2, k=k), [3, k])}
+        for k, word in enumerate("bc")
+    ]
+    return tk.SVC(kernel).fit(X, ["x", "y"]), X
+
+
+def test_every_kernel_of_format_version_1_loads():
+    model, X = every_kernel()
+    loaded = tk.load(Path(__file__).parent / "models" / "kernels-v1.tkm")
+    assert loaded.kernel == model.kernel
+    assert_allclose(loaded.decision_function(X), model.decision_function(X), atol=0.01)

@@ -23,25 +23,44 @@ from treekernels.kernels.tree import (
     SubtreeKernel,
 )
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
+from treekernels.learners.kernel_perceptron import KernelPerceptron
+from treekernels.learners.multiclass_svc import MulticlassSVC
+from treekernels.learners.rank_svm import RankSVM
+from treekernels.learners.ranking_metrics import ranking_scores
+from treekernels.learners.reranker import Reranker
+from treekernels.learners.structured_perceptron import (
+    ArgmaxDecoder,
+    BlockFeatures,
+    StructuredPerceptron,
+)
 from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import load_svmlight_model
+from treekernels.learners.svr import SVR
 from treekernels.model_file.container import load, save
 
 __version__ = _version("treekernels")
 
 __all__ = [
     "SVC",
+    "SVR",
+    "ArgmaxDecoder",
+    "BlockFeatures",
     "ForestKernel",
+    "KernelPerceptron",
     "LexicalKernel",
     "LinearKernel",
+    "MulticlassSVC",
     "PartialTreeKernel",
     "PolynomialKernel",
     "PreferenceKernel",
     "RBFKernel",
+    "RankSVM",
+    "Reranker",
     "SemanticTreeKernel",
     "ShallowSemanticTreeKernel",
     "SmoothedPartialTreeKernel",
     "SpectrumKernel",
+    "StructuredPerceptron",
     "SubsequenceKernel",
     "SubsetTreeKernel",
     "SubtreeKernel",
@@ -53,6 +72,7 @@ __all__ = [
     "load",
     "load_svmlight_model",
     "make_psd",
+    "ranking_scores",
     "read_conllu",
     "read_examples",
     "read_trees",

@@ -62,6 +62,14 @@ def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
     return (batch.iloc if is_frame(batch) else batch)[np.asarray(rows, dtype=np.intp)]
 
 
+def concatenate(first: Batch, second: Batch) -> Batch:
+    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
+        return np.concatenate([first, second])
+    if all(sparse.issparse(part) or isinstance(part, np.ndarray) for part in (first, second)):
+        return sparse.vstack([sparse.csr_matrix(part) for part in (first, second)], format="csr")
+    return items(first) + items(second)
+
+
 def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
     """Pieces of X with their examples' numbers. An iterator is never held whole."""
     if isinstance(X, Iterator):

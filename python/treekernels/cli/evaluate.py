@@ -3,10 +3,18 @@
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+from sklearn.metrics import r2_score
+
 from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
-from treekernels.cli.outputs import label_text
+from treekernels.cli.outputs import label_text, print_fields
+from treekernels.formats.records import Examples, concatenate
+from treekernels.learners.rank_svm import RankSVM
+from treekernels.learners.ranking_metrics import ranking_scores
+from treekernels.learners.targets import as_numbers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,8 +25,31 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
+    if getattr(model, "multilabel_", False):
+        raise ValueError("a multilabel model cannot be evaluated from a file; use its score method")
+    blocks = blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress())
+    (_evaluate_classes if hasattr(model, "classes_") else _evaluate_numbers)(model, blocks)
+
+
+def _evaluate_numbers(model: Any, blocks: Iterable[Examples]) -> None:
+    data = concatenate([Examples(model.predict(block.X), block.y, block.qid) for block in blocks])
+    y = as_numbers("the label column", data.y, len(data.X))
+    if not isinstance(model, RankSVM):
+        errors = np.abs(y - data.X)
+        figures = {"MAE": errors.mean(), "RMSE": np.sqrt(np.mean(errors**2))}
+        figures["R2"] = r2_score(y, data.X)
+    elif data.qid is None and model.has_queries_:
+        raise ValueError("the model was trained on queries, but these examples have no qid")
+    else:
+        scores = ranking_scores(y, data.X, data.qid)
+        figures = {"MAP": scores.map, "MRR": scores.mrr, "NDCG": scores.ndcg}
+        figures["queries with a relevant item"] = len(scores.per_query)
+    print_fields({name: f"{value:.6g}" for name, value in figures.items()})
+
+
+def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     outcomes: Counter[tuple[Any, Any]] = Counter()
-    for block in blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress()):
+    for block in blocks:
         assert block.y is not None
         outcomes.update(zip(block.y.tolist(), model.predict(block.X).tolist(), strict=True))
 

@@ -17,6 +17,7 @@ from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import TreeKernel
+from treekernels.learners.reranker import Reranker
 from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
 
@@ -38,7 +39,7 @@ def add_input_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("reading")
     group.add_argument("--format", choices=FORMATS, help="default: by suffix, then by first line")
     group.add_argument("--encoding", default="utf-8", help="default: utf-8")
-    for name in ("label", "input"):
+    for name in ("label", "input", "qid"):
         help_text = f"the {name}s' column in a table: its name, or its place from 0"
         group.add_argument(f"--{name}-column", type=_column, metavar="COLUMN", help=help_text)
     group.add_argument("--header", action=BooleanOptionalAction, help="whether a table has one")
@@ -67,6 +68,7 @@ def reading_for(kernel: Kernel, arguments: Namespace, **options: Any) -> Reading
         arguments.header,
         arguments.delimiter,
         _content(kernel),
+        arguments.qid_column,
     )
     return Reading(
         arguments.format,
@@ -102,6 +104,10 @@ def load_any(path: str) -> Any:
 
 def load_model(arguments: Namespace) -> Any:
     model = load_any(arguments.model)
-    if not hasattr(model, "predict") or model.expansion_.kernel is None:
+    if (
+        not hasattr(model, "predict")
+        or isinstance(model, Reranker)
+        or model.expansion_.kernel is None
+    ):
         raise ValueError(f"{arguments.model} holds no model that can score examples from a file")
     return model.set_params(n_jobs=arguments.jobs, verbose=False)

@@ -1,7 +1,9 @@
-"""Print a label for each example, as the examples arrive."""
+"""Print a label or a number for each example, as the examples arrive."""
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from typing import Any
 
 from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
 from treekernels.cli.outputs import label_text, number_rows
@@ -23,8 +25,17 @@ def run(arguments: Namespace) -> None:
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
     for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
-        decisions = model.decision_function(block.X)
-        columns = [map(label_text, model._decide(decisions).tolist())]
-        if arguments.scores:
-            columns.append(map(str, number_rows(decisions.reshape(len(decisions), -1))))
-        print("\n".join(map("\t".join, zip(*columns, strict=True))), flush=True)
+        print("\n".join(_lines(model, block.X, arguments.scores)), flush=True)
+
+
+def _lines(model: Any, X: Any, with_scores: bool) -> Iterable[str]:
+    if not hasattr(model, "classes_"):
+        return number_rows(model.predict(X)[:, None])
+    decisions = model.decision_function(X)
+    labels = model._decide(decisions).tolist()
+    if getattr(model, "multilabel_", False):
+        labels = [" ".join(map(str, row)) for row in labels]
+    columns: list[Iterable[str]] = [map(label_text, labels)]
+    if with_scores:
+        columns.append(number_rows(decisions.reshape(len(decisions), -1)))
+    return map("\t".join, zip(*columns, strict=True))

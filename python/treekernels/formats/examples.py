@@ -102,6 +102,7 @@ def read_examples(
     zero_based: bool = False,
     label_column: Column | None = None,
     input_column: Column | list[Column] | None = None,
+    qid_column: Column | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
     content: str | None = None,
@@ -120,7 +121,7 @@ def read_examples(
     encoding : str
     zero_based : bool
         Whether an SVM-light file's indices count from 0.
-    label_column, input_column : str, int or None
+    label_column, input_column, qid_column : str, int or None
         Columns of a table, by their names in its header or by their places from 0.
         A list of input columns makes each example a mapping with those views.
     header : bool or None
@@ -133,6 +134,6 @@ def read_examples(
     n_jobs : int or None
         Threads that parse trees.
     """
-    table = TableOptions(label_column, input_column, header, delimiter, content)
+    table = TableOptions(label_column, input_column, header, delimiter, content, qid_column)
     reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs)
     return reading.whole(TextFile(path, encoding))

@@ -29,6 +29,7 @@ class TableOptions:
     header: bool | None = None
     delimiter: str | None = None
     content: str | None = None
+    qid_column: Column | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class _Layout:
     has_header: bool
     width: int
     label: int | None
+    qid: int | None
     inputs: list[int]
     trees: list[int]  # The columns to parse.
 
@@ -68,7 +70,8 @@ def table_blocks(
         inputs = columns[0]
         if isinstance(views := options.input_column, list):
             inputs = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
-        yield Examples(inputs, _labels(file, rows, layout.label) if needs_labels else None)
+        labels = _cells(file, rows, layout.label if needs_labels else None, "label")
+        yield Examples(inputs, labels, _cells(file, rows, layout.qid, "qid"))
 
 
 def _opens_tree(cell: str) -> bool:
@@ -117,19 +120,25 @@ def _find_layout(
     named_labels = [place for place, name in enumerate(names) if name.lower() in _LABEL_NAMES]
     has_header = options.header
     if has_header is None:
-        is_named = any(isinstance(column, str) for column in [options.label_column, *chosen])
+        is_named = any(
+            isinstance(column, str)
+            for column in [options.label_column, options.qid_column, *chosen]
+        )
         has_header = is_named or (_heads_trees(sample, trees) if trees else bool(named_labels))
     if label is None and has_header and named_labels and named_labels[0] not in inputs:
         label = named_labels[0]
+    qid = None if options.qid_column is None else place_of(options.qid_column)
+    if qid is None and has_header and "qid" in names:
+        qid = names.index("qid")
 
     if not inputs:
-        candidates = [place for place in trees or range(width) if place != label]
+        candidates = [place for place in trees or range(width) if place not in (label, qid)]
         named = [place for place in candidates if names[place].lower() in _INPUT_NAMES]
         if has_header and named:
             candidates = named
         if len(candidates) == 1 or (width == 2 and label is None):
             inputs = candidates[-1:]
-    if label is None and len(others := set(range(width)) - set(inputs)) == 1:
+    if label is None and len(others := set(range(width)) - {*inputs, qid}) == 1:
         [label] = others
     if width == 1 and needs_labels:
         raise file.error(
@@ -143,7 +152,9 @@ def _find_layout(
             f"cannot tell which of the {width} columns to read: {_shown(names)}; choose them with "
             "label_column= and input_column=, or --label-column and --input-column",
         )
-    return _Layout(has_header, width, label, inputs, inputs if options.content == "tree" else trees)
+    return _Layout(
+        has_header, width, label, qid, inputs, inputs if options.content == "tree" else trees
+    )
 
 
 def _heads_trees(sample: list[Row], trees: list[int]) -> bool:
@@ -167,11 +178,13 @@ def _check_width(file: TextFile, row: Row, layout: _Layout) -> None:
         )
 
 
-def _labels(file: TextFile, rows: list[Row], place: Any) -> Any:
-    labels = [row.cells[place].strip() for row in rows]
-    if "" in labels:
-        raise file.error(rows[labels.index("")].line, "the label is empty")
-    return np.array(labels, dtype=str)
+def _cells(file: TextFile, rows: list[Row], place: int | None, name: str) -> Any:
+    if place is None:
+        return None
+    cells = [row.cells[place].strip() for row in rows]
+    if "" in cells:
+        raise file.error(rows[cells.index("")].line, f"the {name} is empty")
+    return np.array(cells, dtype=str)
 
 
 def _unquoted(cell: str) -> str:

@@ -1,6 +1,7 @@
 """What estimators share that end as an expansion over training examples."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,12 +10,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from treekernels._core import PROGRESS_UNITS
 from treekernels.batches import Batch, Floats, Indices, as_batch, size
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
-from treekernels.running import running
+from treekernels.learners.training import Training
+from treekernels.running import PERCENT_ONLY, running
 
 
 class KernelEstimator(BaseEstimator):
@@ -62,6 +65,7 @@ class KernelEstimator(BaseEstimator):
         takes_vectors = isinstance(self.kernel, Kernel) and self.kernel._takes_vectors()
         tags.input_tags.two_d_array = takes_vectors or self._is_precomputed()
         tags.input_tags.sparse = takes_vectors
+        tags.target_tags.required = True
         return tags
 
     def _is_precomputed(self) -> bool:
@@ -82,34 +86,50 @@ class KernelEstimator(BaseEstimator):
             ensure_min_samples=int(reset),
         )
 
-    def _training_batch(self, kernel: Kernel | None, X: Any) -> Batch:
-        if kernel is None:
+    def _training_batch(self, X: Any, reset: bool = True) -> Batch:
+        if (kernel := self._checked_kernel()) is None:
             matrix = validate_data(self, X, dtype=np.float64)
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"a precomputed kernel matrix must be square, not {matrix.shape}")
             return matrix
-        for stale in ("n_features_in_", "feature_names_in_"):
-            self.__dict__.pop(stale, None)
+        if reset:
+            for stale in ("n_features_in_", "feature_names_in_"):
+                self.__dict__.pop(stale, None)
         batch = as_batch(X)
         if kernel._takes_vectors() and _is_matrix(batch):
-            return self._validated_matrix(batch, reset=True)
+            batch = self._validated_matrix(batch, reset)
         if size(batch) == 0:
             raise ValueError("X holds no examples")
         return batch
 
-    def _scores(self, X: Any) -> Floats:
+    @contextmanager
+    def _training(
+        self, batch: Batch, problems: int = 1, feature: Floats | None = None
+    ) -> Iterator[Training]:
+        bar = {"total": problems * PROGRESS_UNITS, "desc": "training", "bar_format": PERCENT_ONLY}
+        with running(self.n_jobs, self.verbose, **bar) as run:
+            yield Training(self._checked_kernel(), batch, self, run, feature)
+
+    def _scoring_batch(self, X: Any) -> Any:
         check_is_fitted(self)
         if self.expansion_.kernel is None:
-            X = validate_data(self, X, dtype=np.float64, reset=False)
-        elif hasattr(self, "n_features_in_") and _is_matrix(X):
-            X = self._validated_matrix(as_batch(X), reset=False)
+            return validate_data(self, X, dtype=np.float64, reset=False)
+        if hasattr(self, "n_features_in_") and _is_matrix(X):
+            return self._validated_matrix(as_batch(X), reset=False)
+        return X
+
+    def _scores(self, X: Any, finish: Callable[[Floats], Floats] = np.asarray) -> Floats:
+        X = self._scoring_batch(X)
         total = len(X) if isinstance(X, list) else None
         with running(self.n_jobs, self.verbose, total=total, desc="scoring") as run:
-            return self.expansion_.scores(X, run)
+            return self.expansion_.scores(X, run, finish)
 
-    def _check_expansion(self, outputs: int) -> None:
+    def _output_count(self) -> int:
+        return 1
+
+    def _check_loaded(self) -> None:
         with running(self.n_jobs) as run:
-            self.expansion_.check(outputs, getattr(self, "n_features_in_", None), run)
+            self.expansion_.check(self._output_count(), getattr(self, "n_features_in_", None), run)
 
 
 def _is_matrix(X: Any) -> bool:

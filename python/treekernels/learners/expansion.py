@@ -1,6 +1,8 @@
 """What every kernel learner ends as: support examples with a matrix of coefficients."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,6 @@ import numpy as np
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, chunks, size
 from treekernels.kernels.base import Kernel
-
-# Scoring binds this many examples at a time, so its memory does not grow with the batch.
-_CHUNK_LENGTH = 8192
 
 
 @dataclass(eq=False)
@@ -23,20 +22,29 @@ class Expansion:
     coefficients: Floats  # Outputs × support.
     intercept: Floats
     _scorer: _core.Columns | None = field(default=None, init=False, repr=False)
+    _columns: _core.Columns | None = field(default=None, init=False, repr=False)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_scorer": None}
+        return {**vars(self), "_scorer": None, "_columns": None}
 
-    def scores(self, X: Any, run: _core.Run) -> Floats:
+    def scores(
+        self, X: Any, run: _core.Run, finish: Callable[[Floats], Floats] = np.asarray
+    ) -> Floats:
+        """`finish` is applied a chunk at a time, since outputs may far outnumber classes."""
         if self.kernel is None:
-            return np.asarray(X[:, self.support] @ self.coefficients.T + self.intercept)
-        scorer = self._scorer_of(self.kernel, run)
-        parts = [np.empty((0, len(self.intercept)))]
-        for batch, numbers in chunks(X, _CHUNK_LENGTH):
-            parts.append(np.empty((len(numbers), len(self.intercept))))
-            scorer.fill(self.kernel._bind(batch, numbers, run), parts[-1], run)
-            parts[-1] += self.intercept
-        return np.concatenate(parts)
+            return finish(X[:, self.support] @ self.coefficients.T + self.intercept)
+        outputs = len(self.intercept)
+        blocks = _blocks(self.kernel, self._scorer_of(self.kernel, run), outputs, X, run)
+        blocks = chain([np.empty((0, outputs))], blocks)
+        return np.concatenate([finish(block + self.intercept) for block in blocks])
+
+    def kernel_rows(self, X: Any, run: _core.Run) -> Iterator[Floats]:
+        """Blocks of rows of kernel values with the support examples."""
+        if self.kernel is None:
+            return (rows[:, self.support] for rows, _ in chunks(X, _chunk_length(X.shape[1])))
+        if self._columns is None:
+            self._columns = self.kernel._bind_all(self.examples, run).columns(run)
+        return _blocks(self.kernel, self._columns, len(self.support), X, run)
 
     def _scorer_of(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
         # No lock, which a fork could inherit held: threads that race build equal scorers.
@@ -65,3 +73,17 @@ class Expansion:
             raise ValueError("its examples do not fit its support set")
         else:
             self._scorer_of(self.kernel, run)
+
+
+def _chunk_length(width: int) -> int:
+    """Scoring binds this many examples at a time, so its memory does not grow with the batch."""
+    return min(8192, max(64, 2**20 // max(1, width)))
+
+
+def _blocks(
+    kernel: Kernel, columns: _core.Columns, width: int, X: Any, run: _core.Run
+) -> Iterator[Floats]:
+    for batch, numbers in chunks(X, _chunk_length(width)):
+        block = np.empty((len(numbers), width))
+        columns.fill(kernel._bind(batch, numbers, run), block, run)
+        yield block

@@ -1,22 +1,20 @@
-"""Support vector classification."""
+"""Support vector classification, by reduction to binary problems."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score
+from sklearn.utils import Tags
 
-from treekernels import _core, checks
-from treekernels.batches import Floats, size
-from treekernels.learners import targets
-from treekernels.learners.base import KernelEstimator
-from treekernels.learners.training import LOSSES, Dual, Training
-from treekernels.running import PERCENT_ONLY, running
+from treekernels import checks
+from treekernels.batches import Floats, Indices, size
+from treekernels.learners import codes, targets
+from treekernels.learners.classifier import KernelClassifier
+from treekernels.learners.duals import LOSSES, Dual
 
 
-class SVC(ClassifierMixin, KernelEstimator):
+class SVC(KernelClassifier):
     """A support vector classifier for any kernel.
 
     Parameters
@@ -25,8 +23,14 @@ class SVC(ClassifierMixin, KernelEstimator):
     C : float
         The cost of a margin violation. Normalised kernels want a large one, such as 10.
     loss : "hinge" or "squared_hinge"
-    multiclass : "ova"
-        One classifier per class, against all the others.
+    multiclass : "ova", "ava" or "ecoc"
+        A classifier per class against all others, per pair of classes, or per column of a code.
+        A 0/1 matrix `y` means multilabel, which is one-vs-all.
+    code : matrix or None
+        For "ecoc": a row per class of −1, 0 and 1. None is exhaustive for up to 7 classes, and
+        else random.
+    decoding : "loss" or "hamming"
+        For "ecoc": whether a class's distance sums the training loss, or the wrong signs.
     class_weight : mapping, "balanced" or None
         A factor on C for the examples of each class.
     tol : float
@@ -34,7 +38,9 @@ class SVC(ClassifierMixin, KernelEstimator):
     cache_size : float
         Megabytes of kernel rows to keep while fitting.
     max_iter : int or None
-        A cap on the steps for each problem. None is 10 million, or 100 per example if more.
+        A cap on the steps for each problem. None is 10 million, or 1,000 per variable if more.
+    random_state : int or None
+        For a random code.
     n_jobs : int or None
         Threads. None is all usable cores, or `OMP_NUM_THREADS` where set.
     verbose : bool
@@ -48,7 +54,10 @@ class SVC(ClassifierMixin, KernelEstimator):
     intercept_, n_iter_ : one per problem
     """
 
-    _stored = (*KernelEstimator._stored, "classes_", "n_iter_")
+    _stored = (*KernelClassifier._stored, "decoder_", "multilabel_")
+
+    decoder_: codes.Decoder | None = None
+    multilabel_ = False
 
     def __init__(
         self,
@@ -57,10 +66,13 @@ class SVC(ClassifierMixin, KernelEstimator):
         C: float = 1.0,
         loss: str = "hinge",
         multiclass: str = "ova",
+        code: Any = None,
+        decoding: str = "loss",
         class_weight: Mapping[Any, float] | str | None = None,
         tol: float = 1e-3,
         cache_size: float = 1024,
         max_iter: int | None = None,
+        random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -68,65 +80,95 @@ class SVC(ClassifierMixin, KernelEstimator):
         self.C = C
         self.loss = loss
         self.multiclass = multiclass
+        self.code = code
+        self.decoding = decoding
         self.class_weight = class_weight
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
+        self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learns from a batch of examples and their labels."""
-        loss = checks.choice("loss", self.loss, LOSSES)
-        checks.choice("multiclass", self.multiclass, ["ova"])
-        kernel = self._checked_kernel()
-        batch = self._training_batch(kernel, X)
-        classes, codes = targets.encode_labels(targets.as_labels(y, size(batch)))
-        weights = targets.sample_weights(sample_weight, size(batch))
-        factors = targets.class_weights(self.class_weight, classes, np.bincount(codes, weights))
-        costs = checks.positive("C", self.C) * weights * factors[codes]
-        items = np.flatnonzero(costs)
-        if len(np.unique(codes[items])) < 2:
-            cause = "has a weight above zero" if len(classes) > 1 else f"is in y: {classes[0]}"
-            raise ValueError(f"a classifier needs two classes or more, but only one class {cause}")
+        """Learns from a batch of examples and their labels, or a 0/1 matrix of labels."""
+        checks.choice("loss", self.loss, LOSSES)
+        checks.choice("multiclass", self.multiclass, ["ova", "ava", "ecoc"])
+        checks.choice("decoding", self.decoding, ["loss", "hamming"])
+        if self.code is not None and self.multiclass != "ecoc":
+            raise ValueError("code applies only to multiclass='ecoc'")
+        batch = self._training_batch(X)
+        weights = checks.positive("C", self.C) * targets.sample_weights(sample_weight, size(batch))
+        indicators, decoder = targets.as_indicators(y, size(batch)), None
+        if indicators is None:
+            classes, places, costs = targets.weighted_classes(y, weights, self.class_weight)
+            code, decoder = self._reduction(classes)
+            count, duals = code.shape[1], self._duals_of_code(code, places, costs)
+        elif self.multiclass == "ova":
+            count = indicators.shape[1]
+            classes, duals = np.arange(count), self._duals_of_labels(indicators, weights)
+        else:
+            raise ValueError("a matrix y means multilabel, which needs multiclass='ova'")
 
-        positives = range(len(classes)) if len(classes) > 2 else [1]
-        total = len(positives) * _core.PROGRESS_UNITS
-        bar = {"total": total, "desc": "training", "bar_format": PERCENT_ONLY}
-        with running(self.n_jobs, self.verbose, **bar) as run:
-            training = Training(kernel, batch, self, run)
-            solutions = []
-            for positive in positives:
-                signs = np.where(codes[items] == positive, 1.0, -1.0)
-                solutions.append(training.solve(Dual.of_margins(items, signs, costs[items], loss)))
-            self.expansion_ = training.expansion(solutions)
-        self.classes_ = classes
-        self.n_iter_ = np.array([solution.iterations for solution in solutions])
+        with self._training(batch, count) as training:
+            self.expansion_, self.n_iter_ = training.solve(duals, count)
+        self.classes_, self.decoder_, self.multilabel_ = classes, decoder, indicators is not None
         return self
 
-    def decision_function(self, X: Any) -> Floats:
-        """A column per class; for two classes a vector, positive for `classes_[1]`."""
-        scores = self._scores(X)
-        return scores[:, 0] if len(self.classes_) == 2 else scores
+    @property
+    def code_(self) -> codes.Code:
+        """For "ava" and "ecoc" on three classes or more: classes × problems, of −1, 0 and 1."""
+        if self.decoder_ is None:
+            raise AttributeError("code_ exists after fitting 'ava' or 'ecoc' on three classes")
+        return self.decoder_.code
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """The class with the highest decision value."""
-        return self._decide(self.decision_function(X))
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = self.multiclass == "ova"
+        return tags
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of examples that are predicted right."""
-        predicted = self.predict(X)
-        if predicted.dtype.kind in "biufU":
-            return float(accuracy_score(y, predicted, sample_weight=sample_weight))
-        # scikit-learn's metrics take only numbers and strings.
-        is_right = predicted == targets.as_labels(y, len(predicted))
-        return float(np.average(is_right, weights=sample_weight))
+    def _reduction(self, classes: NDArray[Any]) -> tuple[codes.Code, codes.Decoder | None]:
+        code = None if self.code is None else codes.checked_code(self.code, classes)
+        if len(classes) == 2:
+            return codes.all_vs_all(2), None
+        if self.multiclass == "ova":
+            return codes.one_vs_all(len(classes)), None
+        if self.multiclass == "ava":
+            code = codes.all_vs_all(len(classes))
+            return code, codes.Decoder(code, "votes")
+        if code is None:
+            code = codes.error_correcting(len(classes), self.random_state)
+        return code, codes.Decoder(code, self.loss if self.decoding == "loss" else "hamming")
+
+    def _duals_of_code(self, code: codes.Code, places: Indices, costs: Floats) -> Iterator[Dual]:
+        for column in code.T:
+            signs = column[places]
+            items = np.flatnonzero(signs)
+            yield Dual.of_margins(items, signs[items].astype(float), costs[items], self.loss)
+
+    def _duals_of_labels(self, indicators: NDArray[np.bool_], weights: Floats) -> Iterator[Dual]:
+        """A mapping of class weights applies to the examples that have each label."""
+        labels = np.arange(indicators.shape[1])
+        is_balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
+        factors = targets.class_weights(self.class_weight, labels, np.ones(len(labels)))
+        for has_label, factor in zip(indicators.T.astype(np.intp), factors, strict=True):
+            sides = np.array([1.0, factor])
+            if is_balanced:
+                sides = targets.class_weights("balanced", sides, np.bincount(has_label, weights, 2))
+            signs, costs = 2.0 * has_label - 1, weights * sides[has_label]
+            yield Dual.of_margins(np.arange(len(signs)), signs, costs, self.loss)
+
+    def _decisions(self, scores: Floats) -> Floats:
+        if self.decoder_ is not None:
+            return self.decoder_.decisions(scores)
+        return scores if self.multilabel_ else super()._decisions(scores)
 
     def _decide(self, decisions: Floats) -> NDArray[Any]:
-        places = (decisions > 0).astype(np.intp) if decisions.ndim == 1 else decisions.argmax(1)
-        return np.asarray(self.classes_[places])
+        return (decisions > 0).astype(np.int64) if self.multilabel_ else super()._decide(decisions)
 
-    def _check_loaded(self) -> None:
-        if self.classes_.ndim != 1 or len(self.classes_) < 2:
-            raise ValueError("it has fewer than two classes")
-        self._check_expansion(len(self.classes_) if len(self.classes_) > 2 else 1)
+    def _output_count(self) -> int:
+        if self.decoder_ is None:
+            return len(self.classes_) if self.multilabel_ else super()._output_count()
+        if len(self.code_) != len(self.classes_):
+            raise ValueError("its code does not fit its classes")
+        return int(self.code_.shape[1])

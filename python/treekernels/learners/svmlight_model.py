@@ -52,9 +52,6 @@ class SvmLightModel(ClassifierMixin, KernelEstimator):
     def _decide(self, decisions: Floats) -> NDArray[Any]:
         return np.where(decisions > 0, 1, -1)
 
-    def _check_loaded(self) -> None:
-        self._check_expansion(1)
-
 
 def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
     rows = sparse.lil_array(matrix)

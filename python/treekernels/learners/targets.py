@@ -1,10 +1,11 @@
 """Labels and weights of the training examples."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite, column_or_1d
 
@@ -12,7 +13,7 @@ from treekernels import checks
 from treekernels.batches import Floats, Indices
 
 
-def check_length(name: str, values: NDArray[Any], count: int) -> None:
+def check_length(name: str, values: Sized, count: int) -> None:
     if len(values) != count:
         raise ValueError(
             f"X and {name} have inconsistent numbers of samples: "
@@ -20,7 +21,7 @@ def check_length(name: str, values: NDArray[Any], count: int) -> None:
         )
 
 
-def as_labels(y: Any, count: int) -> NDArray[Any]:
+def as_labels(y: Any, count: int, name: str = "y") -> NDArray[Any]:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
     labels = np.asarray(y)
@@ -29,31 +30,79 @@ def as_labels(y: Any, count: int) -> NDArray[Any]:
         objects = np.asarray(y, dtype=object)
         if not all(isinstance(label, str) for label in objects.flat):
             labels = objects
-    labels = column_or_1d(labels, warn=True)
-    check_length("y", labels, count)
-    return np.asarray(labels)
+    if labels.ndim != 1:
+        labels = np.asarray(column_or_1d(labels, warn=True))
+    check_length(name, labels, count)
+    return labels
 
 
-def encode_labels(labels: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
-    """The sorted classes, and each label's place among them."""
+def as_numbers(name: str, values: Any, count: int) -> Floats:
+    labels = as_labels(values, count, name)
+    if labels.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {name}")
+    try:
+        numbers = labels.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold numbers: {error}") from None
+    if len(bad := np.flatnonzero(~np.isfinite(numbers))):
+        raise ValueError(f"example {bad[0]}: its {name} is NaN or infinity")
+    return numbers
+
+
+def as_indicators(y: Any, count: int) -> NDArray[np.bool_] | None:
+    """Examples × labels, if y is a matrix of two columns or more."""
+    matrix = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if matrix.ndim != 2 or matrix.shape[1] < 2:
+        return None
+    check_length("y", matrix, count)
+    if matrix.dtype.kind not in "biufO" or not np.isin(matrix, (0, 1)).all():
+        raise ValueError("a matrix y means multilabel, so it must hold only 0 and 1")
+    return np.asarray(matrix, bool)
+
+
+def distinct(labels: NDArray[Any], name: str = "label") -> tuple[NDArray[Any], Indices]:
+    """The sorted distinct values, and each label's place among them."""
     if labels.dtype.kind in "fO":
         for number, label in enumerate(labels.tolist()):
             # NaN differs from itself, and pandas' NA does not know.
             if label is None or not isinstance(same := label == label, bool | np.bool_) or not same:
-                raise ValueError(f"example {number}: its label is missing (None or NaN)")
+                raise ValueError(f"example {number}: its {name} is missing (None or NaN)")
+    if labels.dtype.kind != "O":
+        return np.unique(labels, return_inverse=True)
+    try:
+        ordered = sorted(set(labels))
+    except TypeError:
+        ordered = sorted(set(labels), key=lambda label: (type(label).__name__, repr(label)))
+    classes = np.fromiter(ordered, object)
+    return classes, places_among(classes, labels)
+
+
+def places_among(classes: NDArray[Any], labels: NDArray[Any]) -> Indices:
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    try:
+        return np.array([places[label] for label in labels.tolist()], np.intp)
+    except KeyError as error:
+        raise ValueError(f"the label {error} is not among the classes") from None
+
+
+def as_classes(labels: Any) -> NDArray[Any]:
+    return weighted_classes(labels, np.ones(len(labels)), None)[0]
+
+
+def weighted_classes(
+    y: Any, weights: Floats, class_weight: Any
+) -> tuple[NDArray[Any], Indices, Floats]:
+    """The classes, each example's place among them, and its weight times its class's."""
+    labels = as_labels(y, len(weights))
+    classes, places = distinct(labels)
     if labels.dtype.kind in "fc":
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
-    if labels.dtype.kind != "O":
-        return np.unique(labels, return_inverse=True)
-
-    distinct = set(labels)
-    try:
-        ordered = sorted(distinct)
-    except TypeError:
-        ordered = sorted(distinct, key=lambda label: (type(label).__name__, repr(label)))
-    places = {label: place for place, label in enumerate(ordered)}
-    return np.fromiter(ordered, object), np.array([places[label] for label in labels], np.intp)
+    weights = weights * class_weights(class_weight, classes, np.bincount(places, weights))[places]
+    if len(np.unique(places[weights > 0])) < 2:
+        cause = "has a weight above zero" if len(classes) > 1 else f"is in y: {classes[0]}"
+        raise ValueError(f"a classifier needs two classes or more, but only one class {cause}")
+    return classes, places, weights
 
 
 def sample_weights(sample_weight: Any, count: int) -> Floats:
@@ -69,7 +118,7 @@ def sample_weights(sample_weight: Any, count: int) -> Floats:
         raise ValueError(
             f"example {bad[0]}: sample_weight must be finite and at least 0, not {weights[bad[0]]}"
         )
-    if not weights.any():
+    if count and not weights.any():
         raise ValueError("every sample_weight is zero")
     return weights
 

@@ -1,89 +1,105 @@
 """The training examples of one fit, with the kernel rows that all its problems share."""
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, Floats, Indices, size, take
-from treekernels.kernels.base import Kernel
+from treekernels.batches import Batch, Floats, size, take
+from treekernels.kernels.base import Kernel, allocate_matrix
+from treekernels.kernels.vector import LinearKernel
+from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
-
-LOSSES = ("hinge", "squared_hinge")
-
-
-@dataclass(frozen=True)
-class Dual:
-    """Maximise target·β − ½ βᵀ(K + diag(ridge))β, within the bounds and with Σβ = 0."""
-
-    items: Indices
-    target: Floats
-    lower: Floats
-    upper: Floats
-    ridge: Floats
-
-    @classmethod
-    def of_margins(cls, items: Indices, signs: Floats, costs: Floats, loss: str) -> "Dual":
-        """The dual of ½‖w‖² + Σ cost·loss(sign·f(item)). Costs are positive."""
-        if loss == "hinge":
-            reach, ridge = signs * costs, np.zeros(len(items))
-        else:
-            reach, ridge = signs * np.inf, 0.5 / costs
-        return cls(items, signs, np.minimum(reach, 0), np.maximum(reach, 0), ridge)
-
-
-@dataclass(frozen=True)
-class Solution:
-    coefficients: Floats  # One per training example.
-    intercept: float
-    iterations: int
 
 
 class Training:
-    def __init__(self, kernel: Kernel | None, batch: Batch, settings: Any, run: _core.Run) -> None:
-        """`settings` is the estimator: it has `tol`, `max_iter` and `cache_size`."""
-        self._tolerance = checks.positive("tol", settings.tol)
-        self._max_iterations = max(10_000_000, 100 * size(batch))
-        if settings.max_iter is not None:
-            self._max_iterations = checks.count("max_iter", settings.max_iter)
-        budget = int(min(checks.positive("cache_size", settings.cache_size), 2**40) * 2**20)
+    def __init__(
+        self,
+        kernel: Kernel | None,
+        batch: Batch,
+        settings: Any,
+        run: _core.Run,
+        feature: Floats | None = None,
+    ) -> None:
+        """`settings` is the estimator: it has `cache_size` and, to solve, `tol` and `max_iter`.
 
+        `feature` has a number per example, whose products are added to the kernel.
+        """
+        budget = int(min(checks.positive("cache_size", settings.cache_size), 2**40) * 2**20)
         # A copy, so that later changes to the estimator's parameters leave the model alone.
-        self._kernel = None if kernel is None else clone(kernel)
-        self._batch, self._run = batch, run
-        self._converged = True
+        self.kernel = None if kernel is None else clone(kernel)
+        self.batch = batch
+        self._settings, self._run = settings, run
         if kernel is None:
             self._gram = _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
-        else:
-            self._gram = _core.Gram.cached(kernel._bind_all(batch, run), budget, run)
+            return
+        bound = kernel._bind_all(batch, run)
+        if feature is not None:
+            parts = [bound, LinearKernel()._bind_all(feature[:, None], run)]
+            bound = _core.add(parts, range(size(batch)))
+        self._gram = _core.Gram.cached(bound, budget, run)
 
-    def solve(self, dual: Dual) -> Solution:
-        variables = [dual.target, dual.lower, dual.upper, dual.ridge]
-        values, intercept, iterations, converged = self._gram.solve(
-            dual.items.astype(np.uintp), variables, self._tolerance, self._max_iterations, self._run
-        )
-        self._converged &= converged
-        coefficients = np.bincount(dual.items, values, minlength=size(self._batch))
-        return Solution(np.asarray(coefficients, dtype=np.float64), intercept, iterations)
+    def tracked(self, visits: list[int]) -> Iterator[int]:
+        """Yields the visits, and reports their progress as that of one problem."""
+        for part in np.array_split(visits, 100):
+            yield from part.tolist()
+            self._run.advance(_core.PROGRESS_UNITS // 100)
 
-    def expansion(self, solutions: list[Solution]) -> Expansion:
-        """Keeps the examples that any of the solutions uses."""
-        if not self._converged:
-            warnings.warn(
-                f"the solver stopped before it reached tol={self._tolerance}, with at most "
-                f"{self._max_iterations:,} iterations: raise max_iter, lower C, "
-                "or normalise the kernel",
-                ConvergenceWarning,
-                stacklevel=3,
+    def combine_rows(self, items: list[int], factors: list[float]) -> Floats:
+        return self._gram.combine_rows(items, factors, self._run)
+
+    def solve(self, duals: Iterable[Dual], count: int = 1) -> tuple[Expansion, NDArray[Any]]:
+        """The model with an output for each of the `count` problems, and their iterations."""
+        coefficients = allocate_matrix(count, size(self.batch))
+        intercept, iterations = np.zeros(count), np.zeros(count, np.int64)
+        all_converged = True
+        for output, dual in enumerate(duals):
+            values, intercept[output], iterations[output], converged = self._gram.solve(
+                dual, self._stopping(len(dual.items)), self._run
             )
-        coefficients = np.array([solution.coefficients for solution in solutions])
+            all_converged &= converged
+            coefficients[output] = self._by_example(dual.items, values)
+            if dual.rivals is not None:
+                coefficients[output] -= self._by_example(dual.rivals, values)
+        if not all_converged:
+            self._warn()
+        return self.expansion(coefficients, intercept), iterations
+
+    def solve_joint(self, dual: JointDual) -> tuple[Expansion, int]:
+        stopping = self._stopping(size(self.batch) * dual.class_count)
+        values, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
+        if not converged:
+            self._warn()
+        coefficients = values.reshape(-1, dual.class_count).T
+        return self.expansion(coefficients, dual.offset * coefficients.sum(axis=1)), iterations
+
+    def expansion(self, coefficients: Floats, intercept: Floats) -> Expansion:
+        """Keeps the examples that any output uses."""
         support = np.flatnonzero(coefficients.any(axis=0))
-        examples = []
-        if self._kernel is not None:
-            examples = self._kernel._keep(take(self._batch, support))
-        intercept = np.array([solution.intercept for solution in solutions])
-        return Expansion(self._kernel, support, examples, coefficients[:, support], intercept)
+        return Expansion(
+            self.kernel, support, self.keep(support), coefficients[:, support], intercept
+        )
+
+    def keep(self, rows: NDArray[np.intp]) -> Batch:
+        return [] if self.kernel is None else self.kernel._keep(take(self.batch, rows))
+
+    def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
+        return np.bincount(items.astype(np.intp), values, minlength=size(self.batch))
+
+    def _stopping(self, variables: int) -> tuple[float, int]:
+        cap = self._settings.max_iter
+        cap = max(10_000_000, 1000 * variables) if cap is None else checks.count("max_iter", cap)
+        return checks.positive("tol", self._settings.tol), cap
+
+    def _warn(self) -> None:
+        warnings.warn(
+            f"the solver stopped before it reached tol={self._settings.tol}: "
+            "raise max_iter, lower C, or normalise the kernel",
+            ConvergenceWarning,
+            stacklevel=4,
+        )

@@ -25,7 +25,10 @@ _UNSIGNED = "0" * 64
 def save(model: Any, path: FilePath) -> None:
     """Writes a fitted model, or a kernel, to one file. If that fails, an older file stays whole."""
     if type(model) not in CLASSES.values():
-        raise TypeError(f"save takes a treekernels model and a path, not a {type(model).__name__}")
+        raise TypeError(
+            f"save takes a kernel model and a path, not a {type(model).__name__}; "
+            "use pickle for a model that holds functions"
+        )
     if hasattr(model, "fit"):
         check_is_fitted(model)
     pools = PoolWriter()

@@ -68,7 +68,7 @@ def encode(value: Any, pools: PoolWriter) -> Any:
             return {"shared": pools.shared[id(value)]}
         pools.shared[id(value)] = len(pools.shared)
     stored = getattr(value, "_stored", ())
-    fitted = {name: getattr(value, name) for name in stored if hasattr(value, name)}
+    fitted = {name: getattr(value, name) for name in stored if name in vars(value)}
     return {"object": [name, by_name(parameters_of(value)), by_name(fitted)]}
 
 

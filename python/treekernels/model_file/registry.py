@@ -6,14 +6,28 @@ These names, the classes' parameters and their `_stored` attributes are part of 
 from typing import Any
 
 from treekernels.kernels import combinations, pooling, similarity, string, tree, vector
+from treekernels.learners.codes import Decoder
 from treekernels.learners.expansion import Expansion
+from treekernels.learners.kernel_perceptron import KernelPerceptron
+from treekernels.learners.mistakes import Mistakes
+from treekernels.learners.multiclass_svc import MulticlassSVC
+from treekernels.learners.rank_svm import RankSVM
+from treekernels.learners.reranker import Reranker
 from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import SvmLightModel
+from treekernels.learners.svr import SVR
 
 CLASSES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (
         SVC,
+        KernelPerceptron,
+        MulticlassSVC,
+        RankSVM,
+        Reranker,
+        SVR,
+        Decoder,
+        Mistakes,
         SvmLightModel,
         Expansion,
         combinations.NormalizedKernel,

@@ -36,6 +36,13 @@ impl Run {
             on_progress,
         }
     }
+
+    fn advance(&self, py: Python, units: u64) -> PyResult<()> {
+        if let Some(on_progress) = &self.on_progress {
+            on_progress.call1(py, (units,))?;
+        }
+        Ok(())
+    }
 }
 
 impl Run {
@@ -47,7 +54,7 @@ impl Run {
         let raised = OnceLock::new();
         let observer = |units| {
             let polled =
-                Python::attach(|py| py.check_signals().and_then(|()| self.report(py, units)));
+                Python::attach(|py| py.check_signals().and_then(|()| self.advance(py, units)));
             polled.map_err(|error| raised.set(error)).is_ok()
         };
         let (result, units) = py.detach(|| {
@@ -57,15 +64,8 @@ impl Run {
         if let Some(error) = raised.into_inner() {
             return Err(error);
         }
-        self.report(py, units)?;
+        self.advance(py, units)?;
         result.map_err(to_python)
-    }
-
-    fn report(&self, py: Python, units: u64) -> PyResult<()> {
-        if let Some(on_progress) = &self.on_progress {
-            on_progress.call1(py, (units,))?;
-        }
-        Ok(())
     }
 }
 

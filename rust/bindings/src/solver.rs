@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use numpy::{
-    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods,
-};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use treekernels_core::solver::{self as core, Linear, Precomputed, Problem, RowCache, Stopping};
+use treekernels_core::solver::{
+    self as core, JointProblem, Linear, Precomputed, Problem, RowCache, Slack, Stopping, Sums,
+};
 use treekernels_core::{Control, Result, kernel};
 
+use crate::Array;
 use crate::kernel::Batch;
 use crate::run::Run;
 
@@ -43,38 +44,117 @@ impl Gram {
         Ok(Self(Source::Precomputed(matrix.unbind())))
     }
 
-    /// `variables` are the targets, lower bounds, upper bounds and ridge terms.
     /// Returns the coefficients, the intercept, the iterations, and whether it converged.
     fn solve<'py>(
         &mut self,
         py: Python<'py>,
-        items: PyReadonlyArray1<usize>,
-        variables: [PyReadonlyArray1<f64>; 4],
-        tolerance: f64,
-        max_iterations: u64,
+        dual: Dual,
+        stopping: (f64, u64),
         run: &Run,
-    ) -> PyResult<(Bound<'py, PyArray1<f64>>, f64, u64, bool)> {
-        let [target, lower, upper, ridge] = &variables;
+    ) -> PyResult<(Array<'py, f64>, f64, u64, bool)> {
         let problem = Problem {
-            items: items.as_slice()?,
-            target: target.as_slice()?,
-            lower: lower.as_slice()?,
-            upper: upper.as_slice()?,
-            ridge: ridge.as_slice()?,
-        };
-        let stopping = Stopping {
-            tolerance,
-            max_iterations,
+            items: dual.items.as_slice()?,
+            rivals: dual
+                .rivals
+                .as_ref()
+                .map(|rivals| rivals.as_slice())
+                .transpose()?,
+            target: dual.target.as_slice()?,
+            lower: dual.lower.as_slice()?,
+            upper: dual.upper.as_slice()?,
+            ridge: dual.ridge.as_slice()?,
+            has_intercept: dual.rivals.is_none(),
         };
         let solution = self.with_rows(py, run, |gram, control| {
-            core::solve(gram, &problem, stopping, control)
+            core::solve(gram, &problem, to_stopping(stopping), control)
         })?;
+        let coefficients = solution.coefficients.into_pyarray(py);
         Ok((
-            solution.coefficients.into_pyarray(py),
+            coefficients,
             solution.intercept,
             solution.iterations,
             solution.converged,
         ))
+    }
+
+    /// Returns the coefficients by item and class, the iterations, and whether it converged.
+    fn solve_joint<'py>(
+        &mut self,
+        py: Python<'py>,
+        dual: JointDual,
+        stopping: (f64, u64),
+        run: &Run,
+    ) -> PyResult<(Array<'py, f64>, u64, bool)> {
+        let problem = JointProblem {
+            classes: dual.classes.as_slice()?,
+            class_count: dual.class_count,
+            costs: dual.costs.as_slice()?,
+            slack: if dual.shares_slack {
+                Slack::Max
+            } else {
+                Slack::PerClass
+            },
+            offset: dual.offset,
+        };
+        let solution = self.with_rows(py, run, |gram, control| {
+            core::solve_joint(gram, &problem, to_stopping(stopping), control)
+        })?;
+        Ok((
+            solution.coefficients.into_pyarray(py),
+            solution.iterations,
+            solution.converged,
+        ))
+    }
+
+    /// `Σ_k factors[k] · K[items[k], ·]`
+    fn combine_rows<'py>(
+        &mut self,
+        py: Python<'py>,
+        items: Vec<usize>,
+        factors: Vec<f64>,
+        run: &Run,
+    ) -> PyResult<Array<'py, f64>> {
+        let values = self.with_rows(py, run, |gram, control| {
+            let mut values = vec![0.0; gram.count()];
+            gram.add_rows(
+                &items,
+                &factors,
+                Sums {
+                    values: &mut values,
+                    wanted: None,
+                },
+                control,
+            )?;
+            Ok(values)
+        })?;
+        Ok(values.into_pyarray(py))
+    }
+}
+
+/// A problem on pairs has no intercept, since that would cancel.
+#[derive(FromPyObject)]
+struct Dual<'py> {
+    items: PyReadonlyArray1<'py, usize>,
+    rivals: Option<PyReadonlyArray1<'py, usize>>,
+    target: PyReadonlyArray1<'py, f64>,
+    lower: PyReadonlyArray1<'py, f64>,
+    upper: PyReadonlyArray1<'py, f64>,
+    ridge: PyReadonlyArray1<'py, f64>,
+}
+
+#[derive(FromPyObject)]
+struct JointDual<'py> {
+    classes: PyReadonlyArray1<'py, usize>,
+    class_count: usize,
+    costs: PyReadonlyArray1<'py, f64>,
+    shares_slack: bool,
+    offset: f64,
+}
+
+fn to_stopping((tolerance, max_iterations): (f64, u64)) -> Stopping {
+    Stopping {
+        tolerance,
+        max_iterations,
     }
 }
 

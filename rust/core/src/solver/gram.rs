@@ -3,6 +3,26 @@
 use crate::kernel::vector::Vectors;
 use crate::{Control, Result, simd};
 
+/// A sum per item.
+pub struct Sums<'a> {
+    pub values: &'a mut [f64],
+    /// If given, only these need to be kept up to date.
+    pub wanted: Option<&'a [usize]>,
+}
+
+impl Sums<'_> {
+    pub(super) fn add_each(&mut self, term: impl Fn(usize) -> f64) {
+        match self.wanted {
+            Some(wanted) => wanted
+                .iter()
+                .for_each(|&item| self.values[item] += term(item)),
+            None => (0..)
+                .zip(&mut *self.values)
+                .for_each(|(item, sum)| *sum += term(item)),
+        }
+    }
+}
+
 pub trait Gram {
     fn count(&self) -> usize;
 
@@ -19,7 +39,7 @@ pub trait Gram {
         &mut self,
         items: &[usize],
         factors: &[f64],
-        sums: &mut [f64],
+        sums: Sums,
         control: &Control,
     ) -> Result<()>;
 
@@ -81,11 +101,15 @@ impl<R: Rows> Gram for R {
         &mut self,
         items: &[usize],
         factors: &[f64],
-        sums: &mut [f64],
+        mut sums: Sums,
         control: &Control,
     ) -> Result<()> {
-        self.visit(items, control, |k, row| {
-            simd::add_scaled(sums, factors[k], row)
+        self.visit(items, control, |k, row| match sums.wanted {
+            // Picking values from a row only pays for a small part of it.
+            Some(wanted) if wanted.len() < row.len() / 8 => {
+                sums.add_each(|item| factors[k] * row[item])
+            }
+            _ => simd::add_scaled(sums.values, factors[k], row),
         })
     }
 }

@@ -1,31 +1,66 @@
 //! The SVM solver. It sees kernel rows, and knows nothing of the examples behind them.
 
 mod cache;
+mod descent;
 mod gram;
+mod joint;
 mod linear;
+mod newton;
+mod progress;
 mod shrinking;
 mod smo;
 
 pub use cache::RowCache;
-pub use gram::{Gram, Precomputed};
+pub use gram::{Gram, Precomputed, Sums};
+pub use joint::{JointProblem, Slack, solve_joint};
 pub use linear::Linear;
-pub use shrinking::{PROGRESS_UNITS, solve};
+pub use progress::PROGRESS_UNITS;
+pub use shrinking::solve;
 
 /// The dual of an SVM, in signed coefficients `β = y·α`:
 ///
 /// ```text
-/// maximise  Σ target_v·β_v − ½ Σ β_u·β_v·K(item_u, item_v) − ½ Σ ridge_v·β_v²
-/// subject to  lower_v ≤ β_v ≤ upper_v  and  Σ β_v = 0
+/// maximise  Σ target_v·β_v − ½ ‖Σ β_v·x_v‖² − ½ Σ ridge_v·β_v²
+/// subject to  lower_v ≤ β_v ≤ upper_v  and, with an intercept,  Σ β_v = 0
 /// ```
 ///
-/// The hinge loss has a box and no ridge; the squared hinge has a ridge and a half-open box.
-/// All slices have one entry per variable, and every box holds 0.
+/// `x_v` is an item, or in ranking an item minus its rival. The hinge loss has a box and no ridge;
+/// the squared hinge has a ridge and a half-open box. All slices have one entry per variable, and
+/// every box holds 0.
 pub struct Problem<'a> {
     pub items: &'a [usize],
+    pub rivals: Option<&'a [usize]>,
     pub target: &'a [f64],
     pub lower: &'a [f64],
     pub upper: &'a [f64],
     pub ridge: &'a [f64],
+    pub has_intercept: bool,
+}
+
+impl Problem<'_> {
+    /// A linear function at `x_v`, given its value at any item.
+    #[inline(always)]
+    fn output(&self, v: usize, at: impl Fn(usize) -> f64) -> f64 {
+        match self.rivals {
+            Some(rivals) => at(self.items[v]) - at(rivals[v]),
+            None => at(self.items[v]),
+        }
+    }
+
+    /// Hands out `amount · x_v` as amounts of items.
+    #[inline(always)]
+    fn spread(&self, v: usize, amount: f64, mut add: impl FnMut(usize, f64)) {
+        add(self.items[v], amount);
+        if let Some(rivals) = self.rivals {
+            add(rivals[v], -amount);
+        }
+    }
+
+    fn distinct_items(&self, count: usize) -> Vec<usize> {
+        let mut is_used = vec![false; count];
+        (0..self.items.len()).for_each(|v| self.spread(v, 0.0, |item, _| is_used[item] = true));
+        (0..count).filter(|&item| is_used[item]).collect()
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -33,6 +68,17 @@ pub struct Stopping {
     /// The largest violation of the optimality conditions that may remain.
     pub tolerance: f64,
     pub max_iterations: u64,
+}
+
+impl Stopping {
+    /// For a head start, which must leave steps for the solver proper.
+    fn halved(self) -> Self {
+        let max_iterations = self.max_iterations / 2;
+        Self {
+            max_iterations,
+            ..self
+        }
+    }
 }
 
 pub struct Solution {

@@ -4,22 +4,25 @@
 //! SMO steps then touch a matrix that fits the processor's cache, and kernel rows are asked for in
 //! batches, which threads can share. Optimality is always judged on the whole problem.
 
-use super::linear::descend;
+use hashbrown::HashMap;
+
+use super::descent::descend;
+use super::gram::Sums;
+use super::newton::newton;
+use super::progress::Progress;
 use super::smo::Subproblem;
 use super::{Gram, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
 
-/// The progress that solving one problem reports.
-pub const PROGRESS_UNITS: usize = 1000;
-
 /// The size of a subproblem. Its matrix takes 512 kB.
-const MAX_ACTIVE: usize = 256;
+pub(super) const MAX_ACTIVE: usize = 256;
 
 struct State<'a> {
     problem: &'a Problem<'a>,
     coefficients: Vec<f64>,
     /// `K·β`, by item.
     outputs: Vec<f64>,
+    used_items: Vec<usize>,
     gradient: Vec<f64>,
 }
 
@@ -33,27 +36,26 @@ pub fn solve(
         problem,
         coefficients: vec![0.0; problem.items.len()],
         outputs: vec![0.0; gram.count()],
+        used_items: problem.distinct_items(gram.count()),
         gradient: problem.target.to_vec(),
     };
     let mut subproblem = Subproblem::default();
     let mut active = Vec::new();
-    let (mut iterations, mut progress) = (0, 0);
+    let mut iterations = 0;
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let max_iterations = stopping.max_iterations / 2;
+        let is_smooth = problem.ridge.iter().all(|&ridge| ridge > 0.0);
+        let is_tall = problem.items.len() > vectors.feature_count();
+        let head_start = if is_smooth && is_tall {
+            newton
+        } else {
+            descend
+        };
         let start;
-        (start, iterations) = descend(
-            vectors,
-            problem,
-            Stopping {
-                max_iterations,
-                ..stopping
-            },
-            control,
-        )?;
+        (start, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
         state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
     }
     let (mut highest, mut lowest) = state.extremes();
-    let first_gap = highest - lowest;
+    let mut progress = Progress::new(control, highest - lowest, stopping.tolerance);
 
     while highest - lowest >= stopping.tolerance && iterations < stopping.max_iterations {
         control.check()?;
@@ -72,20 +74,41 @@ pub fn solve(
             break;
         }
         (highest, lowest) = state.extremes();
-
-        // The gap shrinks about geometrically.
-        let share = (first_gap / gap).ln() / (first_gap / stopping.tolerance).ln();
-        let reached = ((share * PROGRESS_UNITS as f64) as usize).clamp(progress, PROGRESS_UNITS);
-        control.advance(reached - progress);
-        progress = reached;
+        progress.report(highest - lowest);
     }
-    control.advance(PROGRESS_UNITS - progress);
+    progress.finish();
     Ok(Solution {
-        intercept: state.intercept(highest, lowest),
+        intercept: if problem.has_intercept {
+            state.intercept(highest, lowest)
+        } else {
+            0.0
+        },
         coefficients: state.coefficients,
         iterations,
         converged: highest - lowest < stopping.tolerance,
     })
+}
+
+pub(super) fn diverged() -> Error {
+    Error::invalid(
+        "the solver diverged: the kernel is not positive semi-definite, or its values are too large",
+    )
+}
+
+/// Items in order of first appearance, each once.
+#[derive(Default)]
+struct Places {
+    items: Vec<usize>,
+    places: HashMap<usize, usize>,
+}
+
+impl Places {
+    fn of(&mut self, item: usize) -> usize {
+        *self.places.entry(item).or_insert_with(|| {
+            self.items.push(item);
+            self.items.len() - 1
+        })
+    }
 }
 
 impl State<'_> {
@@ -103,7 +126,12 @@ impl State<'_> {
 
     /// The highest gradient that can rise, and the lowest that can fall.
     fn extremes(&self) -> (f64, f64) {
-        let (mut highest, mut lowest) = (f64::NEG_INFINITY, f64::INFINITY);
+        let bound = if self.problem.has_intercept {
+            f64::INFINITY
+        } else {
+            0.0
+        };
+        let (mut highest, mut lowest) = (-bound, bound);
         for (v, &gradient) in self.gradient.iter().enumerate() {
             if gradient > highest && self.can_rise(v) {
                 highest = gradient;
@@ -166,15 +194,47 @@ impl State<'_> {
         subproblem: &mut Subproblem,
         control: &Control,
     ) -> Result<()> {
-        let gather = |values: &[f64]| active.iter().map(|&v| values[v]).collect();
-        subproblem.coefficients = gather(&self.coefficients);
-        subproblem.gradient = gather(&self.gradient);
-        subproblem.lower = gather(self.problem.lower);
-        subproblem.upper = gather(self.problem.upper);
-        let items: Vec<_> = active.iter().map(|&v| self.problem.items[v]).collect();
-        gram.submatrix(&items, &mut subproblem.matrix, control)?;
+        let problem = self.problem;
+        // Without an intercept, one more variable is free and has no effect, so that a step on a
+        // pair with it moves one coordinate alone.
+        let gather = |values: &[f64], spare: f64| {
+            let spare = (!problem.has_intercept).then_some(spare);
+            active.iter().map(|&v| values[v]).chain(spare).collect()
+        };
+        subproblem.coefficients = gather(&self.coefficients, 0.0);
+        subproblem.gradient = gather(&self.gradient, 0.0);
+        subproblem.lower = gather(problem.lower, f64::NEG_INFINITY);
+        subproblem.upper = gather(problem.upper, f64::INFINITY);
+        let (size, matrix) = (subproblem.coefficients.len(), &mut subproblem.matrix);
+
+        if problem.rivals.is_none() && problem.has_intercept {
+            let items: Vec<_> = active.iter().map(|&v| problem.items[v]).collect();
+            gram.submatrix(&items, matrix, control)?;
+        } else {
+            let mut places = Places::default();
+            let items: Vec<_> = active
+                .iter()
+                .map(|&v| places.of(problem.items[v]))
+                .collect();
+            let rivals = problem
+                .rivals
+                .map(|rivals| Vec::from_iter(active.iter().map(|&v| places.of(rivals[v]))));
+            let local = Problem {
+                items: &items,
+                rivals: rivals.as_deref(),
+                ..*problem
+            };
+            let (mut kernel, count) = (Vec::new(), places.items.len());
+            gram.submatrix(&places.items, &mut kernel, control)?;
+            *matrix = vec![0.0; size * size];
+            for (u, row) in matrix.chunks_mut(size).take(active.len()).enumerate() {
+                for (v, value) in row[..active.len()].iter_mut().enumerate() {
+                    *value = local.output(u, |a| local.output(v, |b| kernel[a * count + b]));
+                }
+            }
+        }
         for (k, &v) in active.iter().enumerate() {
-            subproblem.matrix[k * active.len() + k] += self.problem.ridge[v];
+            matrix[k * size + k] += problem.ridge[v];
         }
         Ok(())
     }
@@ -188,25 +248,30 @@ impl State<'_> {
         control: &Control,
     ) -> Result<bool> {
         let problem = self.problem;
-        let (mut items, mut changes) = (Vec::new(), Vec::new());
+        let (mut places, mut changes) = (Places::default(), Vec::new());
         for (&v, &value) in active.iter().zip(values) {
             if value != self.coefficients[v] {
-                items.push(problem.items[v]);
-                changes.push(value - std::mem::replace(&mut self.coefficients[v], value));
+                let change = value - std::mem::replace(&mut self.coefficients[v], value);
+                problem.spread(v, change, |item, share| {
+                    let place = places.of(item);
+                    changes.resize(places.items.len(), 0.0);
+                    changes[place] += share;
+                });
             }
         }
-        gram.add_rows(&items, &changes, &mut self.outputs, control)?;
+        let sums = Sums {
+            values: &mut self.outputs,
+            wanted: Some(&self.used_items),
+        };
+        gram.add_rows(&places.items, &changes, sums, control)?;
         for v in self.variables() {
-            let output = self.outputs[problem.items[v]] + problem.ridge[v] * self.coefficients[v];
-            self.gradient[v] = problem.target[v] - output;
+            let output = problem.output(v, |item| self.outputs[item]);
+            self.gradient[v] = problem.target[v] - output - problem.ridge[v] * self.coefficients[v];
         }
-        if !simd::all_finite(&self.gradient) {
-            return Err(Error::invalid(
-                "the solver diverged: the kernel is not positive semi-definite, \
-                 or its values are too large",
-            ));
+        match simd::all_finite(&self.gradient) {
+            true => Ok(!changes.is_empty()),
+            false => Err(diverged()),
         }
-        Ok(!items.is_empty())
     }
 
     /// The gradient that all free variables share or, without any, the middle of its range.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::index::DotIndex;
-use super::sparse::{Entry, Vectors, square, sum_over_union};
+use super::sparse::{Entry, Vectors, square, squared_distance, sum_over_union};
 use crate::kernel::{Batch, Coefficients, Columns, expansion, same_kind};
 use crate::lists::Lists;
 use crate::number::Number;
@@ -107,10 +107,6 @@ impl Batch for VectorBatch {
             None => expansion::from_rows(self, coefficients, control),
         }
     }
-}
-
-fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
-    sum_over_union(a, b, |x, z| (x - z) * (x - z))
 }
 
 struct VectorColumns {

@@ -7,4 +7,5 @@ mod text;
 
 pub use batch::{Rule, VectorBatch};
 pub use sparse::{Entry, Vectors, add_to, dot_with};
+pub(crate) use sparse::{square, squared_distance};
 pub use text::parse_vector;

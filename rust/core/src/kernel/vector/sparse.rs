@@ -144,6 +144,10 @@ pub(crate) fn square(entries: &[Entry]) -> f64 {
         .fold(0.0, |sum, (_, value)| sum + value * value)
 }
 
+pub(crate) fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
+    sum_over_union(a, b, |x, z| (x - z) * (x - z))
+}
+
 /// Sums `term(a_f, b_f)` over the features of either of two sorted vectors.
 pub(super) fn sum_over_union(a: &[Entry], b: &[Entry], term: impl Fn(f64, f64) -> f64) -> f64 {
     let (mut a, mut b) = (a.iter().peekable(), b.iter().peekable());

@@ -1,0 +1,162 @@
+//! A head start for linear problems with a squared loss and few features, where the dual is badly
+//! conditioned: Newton's method on the primal (Keerthi & DeCoste 2005; Chapelle & Keerthi 2010).
+//!
+//! With outputs f, the best coefficients are `β = clip((target − f) / ridge)`, and the primal is
+//! `½‖w‖² + ½ Σ ridge·β²`. Pairs cost little, since all products with vectors are per item.
+
+use super::descent::balance;
+use super::{Problem, Stopping};
+use crate::kernel::vector::{Vectors, add_to, dot_with};
+use crate::{Control, Result, simd};
+
+const MAX_STEPS: usize = 50;
+const MAX_CONJUGATE_STEPS: usize = 200;
+
+/// The map from a point, which is w followed by the intercept, to the variables' outputs.
+struct Design<'a> {
+    vectors: &'a Vectors,
+    problem: &'a Problem<'a>,
+    items: Vec<usize>,
+}
+
+impl Design<'_> {
+    fn outputs(&self, point: &[f64]) -> Vec<f64> {
+        let mut by_item = vec![0.0; self.vectors.count()];
+        for &item in &self.items {
+            by_item[item] = dot_with(point, self.vectors.row(item));
+        }
+        let intercept = point[point.len() - 1];
+        let variables = 0..self.problem.items.len();
+        variables
+            .map(|v| self.problem.output(v, |item| by_item[item]) + intercept)
+            .collect()
+    }
+
+    /// The transposed map, plus the gradient of `½‖w‖²` at `point`.
+    fn pull_back(&self, point: &[f64], slopes: &[f64]) -> Vec<f64> {
+        let mut by_item = vec![0.0; self.vectors.count()];
+        for (v, &slope) in slopes.iter().enumerate() {
+            self.problem
+                .spread(v, slope, |item, share| by_item[item] += share);
+        }
+        let mut result = point.to_vec();
+        for &item in self.items.iter().filter(|&&item| by_item[item] != 0.0) {
+            add_to(&mut result, by_item[item], self.vectors.row(item));
+        }
+        result[point.len() - 1] = if self.problem.has_intercept {
+            slopes.iter().sum()
+        } else {
+            0.0
+        };
+        result
+    }
+
+    fn coefficients(&self, outputs: impl Iterator<Item = f64>) -> Vec<f64> {
+        let Problem {
+            target,
+            ridge,
+            lower,
+            upper,
+            ..
+        } = self.problem;
+        let best = |(v, output): (usize, f64)| {
+            ((target[v] - output) / ridge[v])
+                .max(lower[v])
+                .min(upper[v])
+        };
+        outputs.enumerate().map(best).collect()
+    }
+
+    /// Solves `H·step = −gradient` roughly, by conjugate gradients.
+    fn newton_step(&self, beta: &[f64], gradient: &[f64], control: &Control) -> Result<Vec<f64>> {
+        let ridges = beta.iter().zip(self.problem.ridge);
+        let curvatures: Vec<_> = ridges
+            .map(|(&beta, ridge)| f64::from(beta != 0.0) / ridge)
+            .collect();
+        let mut step = vec![0.0; gradient.len()];
+        let mut residual: Vec<_> = gradient.iter().map(|slope| -slope).collect();
+        let mut direction = residual.clone();
+        let mut size = dot(&residual, &residual);
+        let goal = 1e-4 * size;
+        for _ in 0..MAX_CONJUGATE_STEPS {
+            control.check()?;
+            let mut slopes = self.outputs(&direction);
+            simd::multiply(&mut slopes, 1.0, &curvatures);
+            let product = self.pull_back(&direction, &slopes);
+            let length = size / dot(&direction, &product);
+            if size <= goal || !length.is_finite() {
+                break;
+            }
+            simd::add_scaled(&mut step, length, &direction);
+            simd::add_scaled(&mut residual, -length, &product);
+            let last_size = std::mem::replace(&mut size, dot(&residual, &residual));
+            for (direction, residual) in direction.iter_mut().zip(&residual) {
+                *direction = residual + size / last_size * *direction;
+            }
+        }
+        Ok(step)
+    }
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let mut product = [0.0];
+    simd::add_products(&mut product, a, b);
+    product[0]
+}
+
+/// Returns feasible coefficients near the optimum, and the number of steps taken.
+pub(super) fn newton(
+    vectors: &Vectors,
+    problem: &Problem,
+    stopping: Stopping,
+    control: &Control,
+) -> Result<(Vec<f64>, u64)> {
+    let items = problem.distinct_items(vectors.count());
+    let design = Design {
+        vectors,
+        problem,
+        items,
+    };
+    let width = vectors.feature_count();
+    let mut point = vec![0.0; width + 1];
+    let objective = |point: &[f64], beta: &[f64]| {
+        let losses = beta
+            .iter()
+            .zip(problem.ridge)
+            .map(|(beta, ridge)| ridge * beta * beta);
+        0.5 * (dot(&point[..width], &point[..width]) + losses.sum::<f64>())
+    };
+    let mut outputs = design.outputs(&point);
+    let mut beta = design.coefficients(outputs.iter().copied());
+    for steps in 0..stopping.max_iterations.min(MAX_STEPS as u64) {
+        let gradient = design.pull_back(&point, &Vec::from_iter(beta.iter().map(|beta| -beta)));
+        // The dual's outputs differ from the primal's by those of the gradient.
+        if design
+            .outputs(&gradient)
+            .iter()
+            .all(|error| error.abs() < 0.25 * stopping.tolerance)
+        {
+            balance(&mut beta, problem);
+            return Ok((beta, steps));
+        }
+        let step = design.newton_step(&beta, &gradient, control)?;
+        let (moves, before) = (design.outputs(&step), objective(&point, &beta));
+        for length in (0..30).map(|halvings| 0.5_f64.powi(halvings)) {
+            let mut trial = point.clone();
+            simd::add_scaled(&mut trial, length, &step);
+            let moved = outputs
+                .iter()
+                .zip(&moves)
+                .map(|(output, by)| output + length * by);
+            let trial_beta = design.coefficients(moved);
+            // Near the optimum the gain is below the objective's rounding.
+            if objective(&trial, &trial_beta) <= before * (1.0 + 1e-12) {
+                simd::add_scaled(&mut outputs, length, &moves);
+                (point, beta) = (trial, trial_beta);
+                break;
+            }
+        }
+    }
+    // Away from the optimum, these coefficients can be far worse than none.
+    super::descent::descend(vectors, problem, stopping, control)
+}
