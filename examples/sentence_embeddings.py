@@ -1,6 +1,6 @@
 """A tree kernel plus a kernel on sentence embeddings, against each alone, on TREC's questions.
 
-pip install huggingface_hub onnxruntime tokenizers
+pip install huggingface_hub onnxruntime "tokenizers>=1"
 python examples/sentence_embeddings.py trec
 
 It downloads the ONNX copy of sentence-transformers/all-MiniLM-L6-v2 (90 MB).
@@ -24,11 +24,12 @@ MODEL = "Xenova/all-MiniLM-L6-v2"
 def embed(texts: list[str]) -> list[Any]:
     """The mean of each text's token vectors, scaled to length 1."""
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
+    tokenizer.padding = None
+    encode = tokenizer.compile().encode
     network = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
     embeddings = []
     for text in texts:
-        tokens = tokenizer.encode(text)
-        ids = np.array([tokens.ids[: sum(tokens.attention_mask)]], np.int64)  # Without padding.
+        ids = np.array([encode(text).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
         mean = network.run(None, inputs)[0][0].mean(axis=0)
         embeddings.append(mean / np.linalg.norm(mean))

@@ -23,14 +23,13 @@ def main() -> None:
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
 
     # The leaves of these trees are tags and relations, which say less than the words above them.
-    for leaf_weight in (1.0, 0.2):
-        kernels = {
-            "PTK": tk.PartialTreeKernel(leaf_weight=leaf_weight),
-            "SPTK": tk.SmoothedPartialTreeKernel(similarity, leaf_weight=leaf_weight),
-        }
-        for name, kernel in kernels.items():
-            scores = cross_val_score(tk.SVC(kernel, C=10), data.X, data.y, cv=folds)
-            print(f"{name:<5}leaf_weight={leaf_weight}: {scores.mean():.1%} ± {scores.std():.1%}")
+    kernels = {
+        "PTK": tk.PartialTreeKernel(leaf_weight=0.2),
+        "SPTK": tk.SmoothedPartialTreeKernel(similarity, leaf_weight=0.2),
+    }
+    for name, kernel in kernels.items():
+        scores = cross_val_score(tk.SVC(kernel, C=10), data.X, data.y, cv=folds)
+        print(f"{name:<4} {scores.mean():.1%} ± {scores.std():.1%}")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class KernelPerceptron(KernelClassifier):
     epochs : int
         Passes that `fit` makes.
     fit_intercept : bool
-        Adds a constant feature 1.
+        Adds a constant feature 1, which is large beside the values of a normalised kernel.
     shuffle : bool
         Whether `fit` visits the examples in a new random order in each pass.
     random_state : int or None
@@ -45,7 +45,7 @@ class KernelPerceptron(KernelClassifier):
         *,
         variant: str = "averaged",
         epochs: int = 5,
-        fit_intercept: bool = True,
+        fit_intercept: bool = False,
         shuffle: bool = True,
         random_state: Any = 0,
         cache_size: float = 1024,
