@@ -115,6 +115,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=corpora)
     parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
+    parser.add_argument("--quick", action="store_true", help="leave out the peer's training")
     arguments = parser.parse_args()
     corpus = corpora[arguments.corpus]()
     print_header(arguments.corpus, "Kernel", "Job", "treekernels", "SVM-light-TK", "Ratio")
@@ -124,7 +125,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             peer = arguments.svmlight and SvmLightTk(arguments.svmlight, Path(scratch), name)
             measure_matrices(name, corpus, peer)
-            model = measure_learning(name, corpus, peer)
+            model = measure_learning(name, corpus, None if arguments.quick else peer)
         measure_threads(name, corpus, model)
         print_row(name, "peak memory of training, MB", peak_megabytes(fit, name, corpus), "", "")
 

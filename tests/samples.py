@@ -35,3 +35,28 @@ def full_binary(depth, leaf="x"):
     for _ in range(depth):
         tree = Tree("A", [tree, tree])
     return tree
+
+
+def chunked_sentences(count, seed=0):
+    """Tokens of a word and a part of speech, with IOB2 tags. Noun phrases can touch."""
+    rng = random.Random(seed)
+    phrases = [
+        ("NP", "DN"),
+        ("NP", "DJN"),
+        ("NP", "R"),
+        ("VP", "V"),
+        ("ARGM-LOC", "PL"),
+        (None, ","),
+    ]
+    X, y = [], []
+    for _ in range(count):
+        chosen = rng.choices(phrases, k=rng.randint(1, 5))
+        X.append([(f"{tag.lower()}{rng.randrange(9)}", tag) for _, tags in chosen for tag in tags])
+        y.append(
+            [
+                f"{'I' if place else 'B'}-{kind}" if kind else "O"
+                for kind, tags in chosen
+                for place in range(len(tags))
+            ]
+        )
+    return X, y

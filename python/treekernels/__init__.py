@@ -7,6 +7,7 @@ from importlib.metadata import version as _version
 
 from treekernels._core import Tree
 from treekernels.formats.brackets import read_trees
+from treekernels.formats.columns import read_columns, write_columns
 from treekernels.formats.conllu import read_conllu
 from treekernels.formats.dependencies import from_spacy
 from treekernels.formats.examples import read_examples
@@ -37,12 +38,20 @@ from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.learners.svr import SVR
 from treekernels.model_file.container import load, save
+from treekernels.tagging.active import ActiveLearner
+from treekernels.tagging.chunk_metrics import chunk_scores
+from treekernels.tagging.perceptron_tagger import PerceptronTagger
+from treekernels.tagging.schemes import convert_tags
+from treekernels.tagging.simulation import simulate_annotation
+from treekernels.tagging.svm_tagger import SVMTagger
+from treekernels.tagging.voting_tagger import VotingTagger
 
 __version__ = _version("treekernels")
 
 __all__ = [
     "SVC",
     "SVR",
+    "ActiveLearner",
     "ArgmaxDecoder",
     "BlockFeatures",
     "ForestKernel",
@@ -51,11 +60,13 @@ __all__ = [
     "LinearKernel",
     "MulticlassSVC",
     "PartialTreeKernel",
+    "PerceptronTagger",
     "PolynomialKernel",
     "PreferenceKernel",
     "RBFKernel",
     "RankSVM",
     "Reranker",
+    "SVMTagger",
     "SemanticTreeKernel",
     "ShallowSemanticTreeKernel",
     "SmoothedPartialTreeKernel",
@@ -65,16 +76,22 @@ __all__ = [
     "SubsetTreeKernel",
     "SubtreeKernel",
     "Tree",
+    "VotingTagger",
     "WordSimilarity",
     "check_mercer",
+    "chunk_scores",
+    "convert_tags",
     "from_ast",
     "from_spacy",
     "load",
     "load_svmlight_model",
     "make_psd",
     "ranking_scores",
+    "read_columns",
     "read_conllu",
     "read_examples",
     "read_trees",
     "save",
+    "simulate_annotation",
+    "write_columns",
 ]

@@ -63,6 +63,8 @@ def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
 
 
 def concatenate(first: Batch, second: Batch) -> Batch:
+    if is_frame(first) and is_frame(second):
+        return sys.modules["pandas"].concat([first, second])
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
         return np.concatenate([first, second])
     if all(sparse.issparse(part) or isinstance(part, np.ndarray) for part in (first, second)):

@@ -1,8 +1,11 @@
 """Threads and progress bars for calls into the core."""
 
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +15,10 @@ from treekernels import _core
 
 # For work whose units mean nothing to a user.
 PERCENT_ONLY = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+
+
+# Python delivers signals to the main thread only, so a worker thread is stopped through this.
+_observer: ContextVar[Callable[[int], None] | None] = ContextVar("observer", default=None)
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -29,7 +36,30 @@ def running(n_jobs: int | None, verbose: bool = False, **bar: Any) -> Iterator[_
     """Settings for the core; `bar` describes the progress bar that `verbose` shows."""
     threads = thread_count(n_jobs)
     if not verbose:
-        yield _core.Run(threads)
+        yield _core.Run(threads, _observer.get())
         return
     with tqdm(**bar) as progress:
         yield _core.Run(threads, progress.update)
+
+
+class _Cancelled(Exception):
+    pass
+
+
+def map_in_threads(
+    work: Callable[[Any], Any], jobs: list[Any], n_jobs: int | None
+) -> Iterator[Any]:
+    """Results in order. An error or Ctrl-C also stops the calls that other threads are in."""
+    stop = threading.Event()
+
+    def check(_: int) -> None:
+        if stop.is_set():
+            raise _Cancelled
+
+    with ThreadPoolExecutor(
+        thread_count(n_jobs), initializer=_observer.set, initargs=(check,)
+    ) as pool:
+        try:
+            yield from pool.map(work, jobs)
+        finally:
+            stop.set()

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from treekernels import __version__
-from treekernels.cli import demo, evaluate, gram, info, predict, train
+from treekernels.cli import demo, evaluate, gram, info, predict, tagger, train
 
 _COMMANDS = {
     "demo": demo,
@@ -17,6 +17,7 @@ _COMMANDS = {
     "evaluate": evaluate,
     "gram": gram,
     "info": info,
+    "tagger": tagger,
 }
 
 

@@ -20,6 +20,7 @@ from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.reranker import Reranker
 from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
+from treekernels.tagging.base import Tagger
 
 
 def shows_progress() -> bool:
@@ -104,6 +105,8 @@ def load_any(path: str) -> Any:
 
 def load_model(arguments: Namespace) -> Any:
     model = load_any(arguments.model)
+    if isinstance(model, Tagger):
+        raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
     if (
         not hasattr(model, "predict")
         or isinstance(model, Reranker)

@@ -1,5 +1,6 @@
 """The optimisation problems that the core solves, as arrays."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -34,6 +35,16 @@ class Dual:
         else:
             reach, ridge = signs * np.inf, 0.5 / costs
         return cls(items.astype(np.uintp), signs, reach.clip(max=0), reach.clip(min=0), ridge)
+
+    @classmethod
+    def of_code(
+        cls, code: NDArray[np.int8], places: Indices, costs: Floats, loss: str
+    ) -> Iterator["Dual"]:
+        """A problem per column of the code, whose rows `places` give for each item."""
+        for column in code.T:
+            signs = column[places]
+            items = np.flatnonzero(signs)
+            yield cls.of_margins(items, signs[items].astype(float), costs[items], loss)
 
     @classmethod
     def of_preferences(cls, better: Indices, worse: Indices, costs: Floats, loss: str) -> Self:

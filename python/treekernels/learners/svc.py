@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from treekernels import checks
-from treekernels.batches import Floats, Indices, size
+from treekernels.batches import Floats, size
 from treekernels.learners import codes, targets
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.duals import LOSSES, Dual
@@ -103,7 +103,7 @@ class SVC(KernelClassifier):
         if indicators is None:
             classes, places, costs = targets.weighted_classes(y, weights, self.class_weight)
             code, decoder = self._reduction(classes)
-            count, duals = code.shape[1], self._duals_of_code(code, places, costs)
+            count, duals = code.shape[1], Dual.of_code(code, places, costs, self.loss)
         elif self.multiclass == "ova":
             count = indicators.shape[1]
             classes, duals = np.arange(count), self._duals_of_labels(indicators, weights)
@@ -139,12 +139,6 @@ class SVC(KernelClassifier):
         if code is None:
             code = codes.error_correcting(len(classes), self.random_state)
         return code, codes.Decoder(code, self.loss if self.decoding == "loss" else "hamming")
-
-    def _duals_of_code(self, code: codes.Code, places: Indices, costs: Floats) -> Iterator[Dual]:
-        for column in code.T:
-            signs = column[places]
-            items = np.flatnonzero(signs)
-            yield Dual.of_margins(items, signs[items].astype(float), costs[items], self.loss)
 
     def _duals_of_labels(self, indicators: NDArray[np.bool_], weights: Floats) -> Iterator[Dual]:
         """A mapping of class weights applies to the examples that have each label."""

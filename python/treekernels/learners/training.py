@@ -25,10 +25,12 @@ class Training:
         settings: Any,
         run: _core.Run,
         feature: Floats | None = None,
+        gram: _core.Gram | None = None,
     ) -> None:
         """`settings` is the estimator: it has `cache_size` and, to solve, `tol` and `max_iter`.
 
-        `feature` has a number per example, whose products are added to the kernel.
+        `feature` has a number per example, whose products are added to the kernel. Without a
+        kernel, `gram` or else the batch itself holds the kernel values.
         """
         budget = int(min(checks.positive("cache_size", settings.cache_size), 2**40) * 2**20)
         # A copy, so that later changes to the estimator's parameters leave the model alone.
@@ -36,7 +38,7 @@ class Training:
         self.batch = batch
         self._settings, self._run = settings, run
         if kernel is None:
-            self._gram = _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
+            self._gram = gram or _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
             return
         bound = kernel._bind_all(batch, run)
         if feature is not None:

@@ -16,6 +16,10 @@ from treekernels.learners.reranker import Reranker
 from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import SvmLightModel
 from treekernels.learners.svr import SVR
+from treekernels.tagging.perceptron_tagger import ChainWeights, PerceptronTagger
+from treekernels.tagging.svm_tagger import SupportTokens, SVMTagger
+from treekernels.tagging.templates import FeatureSet
+from treekernels.tagging.voting_tagger import VotingTagger
 
 CLASSES: dict[str, Any] = {
     cls.__name__: cls
@@ -28,6 +32,12 @@ CLASSES: dict[str, Any] = {
         SVR,
         Decoder,
         Mistakes,
+        ChainWeights,
+        FeatureSet,
+        PerceptronTagger,
+        SupportTokens,
+        SVMTagger,
+        VotingTagger,
         SvmLightModel,
         Expansion,
         combinations.NormalizedKernel,

@@ -5,7 +5,9 @@ mod callback;
 mod combine;
 mod kernel;
 mod run;
+mod sentences;
 mod solver;
+mod taggers;
 mod tree;
 mod vector_text;
 
@@ -30,7 +32,11 @@ mod _core {
     #[pymodule_export]
     use crate::run::{Run, instruction_set, usable_cores};
     #[pymodule_export]
+    use crate::sentences::{Encoder, Sentences};
+    #[pymodule_export]
     use crate::solver::Gram;
+    #[pymodule_export]
+    use crate::taggers::{Perceptron, TokenClassifier};
     #[pymodule_export]
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use treekernels_core::sequence::Quadratic;
 use treekernels_core::solver::{
     self as core, JointProblem, Linear, Precomputed, Problem, RowCache, Slack, Stopping, Sums,
 };
@@ -17,6 +18,7 @@ use crate::run::Run;
 enum Source {
     Cached(RowCache),
     Linear(Arc<dyn kernel::Batch>),
+    Quadratic(Quadratic),
     Precomputed(Py<PyArray2<f64>>),
 }
 
@@ -44,6 +46,20 @@ impl Gram {
         Ok(Self(Source::Precomputed(matrix.unbind())))
     }
 
+    /// The kernel `(x·z + 1)²` on binary features, given by token and template.
+    #[staticmethod]
+    fn quadratic(
+        py: Python,
+        features: PyReadonlyArray1<u32>,
+        width: usize,
+        run: &Run,
+    ) -> PyResult<Self> {
+        let features = features.as_slice()?;
+        Ok(Self(Source::Quadratic(run.detach(py, |control| {
+            Quadratic::new(features, width, control)
+        })?)))
+    }
+
     /// Returns the coefficients, the intercept, the iterations, and whether it converged.
     fn solve<'py>(
         &mut self,
@@ -52,6 +68,18 @@ impl Gram {
         stopping: (f64, u64),
         run: &Run,
     ) -> PyResult<(Array<'py, f64>, f64, u64, bool)> {
+        let mut ridge = dual.ridge.to_vec()?;
+        if let Source::Quadratic(quadratic) = &self.0 {
+            let private = dual
+                .items
+                .as_slice()?
+                .iter()
+                .map(|&item| quadratic.private[item]);
+            ridge
+                .iter_mut()
+                .zip(private)
+                .for_each(|(ridge, private)| *ridge += private);
+        }
         let problem = Problem {
             items: dual.items.as_slice()?,
             rivals: dual
@@ -62,7 +90,7 @@ impl Gram {
             target: dual.target.as_slice()?,
             lower: dual.lower.as_slice()?,
             upper: dual.upper.as_slice()?,
-            ridge: dual.ridge.as_slice()?,
+            ridge: &ridge,
             has_intercept: dual.rivals.is_none(),
         };
         let solution = self.with_rows(py, run, |gram, control| {
@@ -96,9 +124,17 @@ impl Gram {
             },
             offset: dual.offset,
         };
-        let solution = self.with_rows(py, run, |gram, control| {
-            core::solve_joint(gram, &problem, to_stopping(stopping), control)
-        })?;
+        let stopping = to_stopping(stopping);
+        let solution = match &self.0 {
+            Source::Quadratic(Quadratic { shared, private }) => run.detach(py, |control| {
+                let solution = core::descend_joint(shared, private, &problem, stopping, control);
+                control.advance(core::PROGRESS_UNITS);
+                solution
+            }),
+            _ => self.with_rows(py, run, |gram, control| {
+                core::solve_joint(gram, &problem, stopping, control)
+            }),
+        }?;
         Ok((
             solution.coefficients.into_pyarray(py),
             solution.iterations,
@@ -172,6 +208,9 @@ impl Gram {
                     Linear::new(batch.linear_vectors().expect("checked when it was made"));
                 run.detach(py, |control| work(&mut gram, control))
             }
+            Source::Quadratic(quadratic) => run.detach(py, |control| {
+                work(&mut Linear::new(&quadratic.shared), control)
+            }),
             Source::Precomputed(matrix) => {
                 let matrix = matrix.bind(py).try_readonly()?;
                 let mut gram = Precomputed {

@@ -6,6 +6,7 @@ mod interner;
 pub mod kernel;
 mod lists;
 mod number;
+pub mod sequence;
 mod simd;
 pub mod solver;
 pub mod tree;

@@ -86,6 +86,47 @@ fn add_row_products<const ROWS: usize>(sums: &mut [f64], rows: &[f64], vector: &
     }
 }
 
+/// Overwrites each `out[k]` with the fold of `step` over `(factor, matrix[start + k])`, for the
+/// given `(start, factor)` rows. For short rows, whose running values then stay in registers.
+#[inline(always)]
+pub fn fold_rows<T: Copy + Into<f64>>(
+    out: &mut [f64],
+    matrix: &[T],
+    rows: impl Iterator<Item = (usize, f64)> + Clone,
+    (first, step): (f64, impl Fn(f64, f64, f64) -> f64),
+) {
+    #[inline(always)]
+    fn in_chunks<const WIDTH: usize, T: Copy + Into<f64>>(
+        out: &mut [f64],
+        matrix: &[T],
+        rows: impl Iterator<Item = (usize, f64)> + Clone,
+        (first, step): (f64, impl Fn(f64, f64, f64) -> f64),
+    ) {
+        for offset in (0..out.len()).step_by(WIDTH) {
+            // The last chunk overlaps the one before, instead of being short.
+            let offset = offset.min(out.len() - WIDTH);
+            let mut running = [first; WIDTH];
+            for (start, factor) in rows.clone() {
+                let values: &[T; WIDTH] =
+                    matrix[start + offset..].first_chunk().expect("a whole row");
+                for lane in 0..WIDTH {
+                    running[lane] = step(running[lane], factor, values[lane].into());
+                }
+            }
+            out[offset..][..WIDTH].copy_from_slice(&std::hint::black_box(running));
+        }
+    }
+    dispatch(
+        #[inline(always)]
+        || match out.len() {
+            ..4 => in_chunks::<1, T>(out, matrix, rows, (first, step)),
+            4..12 => in_chunks::<4, T>(out, matrix, rows, (first, step)),
+            12..25 => in_chunks::<12, T>(out, matrix, rows, (first, step)),
+            _ => in_chunks::<20, T>(out, matrix, rows, (first, step)),
+        },
+    );
+}
+
 /// `target += factor · source`
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     dispatch(

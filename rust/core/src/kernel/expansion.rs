@@ -9,8 +9,8 @@ use crate::{Control, Result, simd};
 /// Each support example's non-zero `(output, coefficient)` pairs.
 #[derive(Clone)]
 pub struct Coefficients {
-    pub(super) outputs: usize,
-    pub(super) by_example: Lists<(usize, f64)>,
+    pub(crate) outputs: usize,
+    pub(crate) by_example: Lists<(usize, f64)>,
 }
 
 impl Coefficients {
@@ -42,7 +42,7 @@ impl Coefficients {
     }
 
     /// Adds the share of the examples from `first` on, whose kernel values are `row`.
-    pub(super) fn add_scores(&self, first: usize, row: &[f64], scores: &mut [f64]) {
+    pub(crate) fn add_scores(&self, first: usize, row: &[f64], scores: &mut [f64]) {
         for (example, value) in (first..).zip(row) {
             for &(output, coefficient) in &self.by_example[example] {
                 scores[output] += coefficient * value;

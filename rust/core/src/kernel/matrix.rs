@@ -19,6 +19,14 @@ pub(super) fn rows_per_task(queries: &dyn Batch, control: &Control) -> usize {
     512
 }
 
+/// Threads that write to one fresh huge page both wait for it to be zeroed, so in a large matrix
+/// a task takes a few pages' worth of rows.
+fn rows_per_matrix_task(queries: &dyn Batch, width: usize, control: &Control) -> usize {
+    let rows = ((1 << 19) / width.max(1)).min(queries.count() / 48);
+    rows.max(1)
+        .next_multiple_of(rows_per_task(queries, control))
+}
+
 fn fill_finite(
     columns: &dyn Columns,
     queries: &dyn Batch,
@@ -26,11 +34,15 @@ fn fill_finite(
     rows: &mut [&mut [f64]],
     control: &Control,
 ) -> Result<()> {
-    columns.fill(queries, which, rows, control)?;
-    match rows.iter().position(|row| !simd::all_finite(row)) {
-        Some(row) => Err(Error::Overflow(queries.numbers()[which[row]])),
-        None => Ok(()),
+    let step = rows_per_task(queries, control);
+    for (which, rows) in which.chunks(step).zip(rows.chunks_mut(step)) {
+        control.check()?;
+        columns.fill(queries, which, rows, control)?;
+        if let Some(row) = rows.iter().position(|row| !simd::all_finite(row)) {
+            return Err(Error::Overflow(queries.numbers()[which[row]]));
+        }
     }
+    Ok(())
 }
 
 /// [`Columns::fill`] on all threads.
@@ -56,7 +68,8 @@ pub fn fill_matrix(
     matrix: &mut [f64],
     control: &Control,
 ) -> Result<()> {
-    let (width, step) = (columns.width(), rows_per_task(queries, control));
+    let width = columns.width();
+    let step = rows_per_matrix_task(queries, width, control);
     if matrix.is_empty() {
         return Ok(());
     }
@@ -77,7 +90,8 @@ pub fn fill_symmetric_matrix(
     matrix: &mut [f64],
     control: &Control,
 ) -> Result<()> {
-    let (count, step) = (batch.count(), rows_per_task(&**batch, control));
+    let count = batch.count();
+    let step = rows_per_matrix_task(&**batch, count, control);
     if count == 0 {
         return Ok(());
     }

@@ -12,7 +12,7 @@ mod smo;
 
 pub use cache::RowCache;
 pub use gram::{Gram, Precomputed, Sums};
-pub use joint::{JointProblem, Slack, solve_joint};
+pub use joint::{JointProblem, Slack, descend as descend_joint, solve_joint};
 pub use linear::Linear;
 pub use progress::PROGRESS_UNITS;
 pub use shrinking::solve;

@@ -43,7 +43,10 @@ pub fn solve(
     let mut active = Vec::new();
     let mut iterations = 0;
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let is_smooth = problem.ridge.iter().all(|&ridge| ridge > 0.0);
+        let is_squared = |v: usize| {
+            problem.ridge[v] > 0.0 && (problem.upper[v] - problem.lower[v]).is_infinite()
+        };
+        let is_smooth = state.variables().all(is_squared);
         let is_tall = problem.items.len() > vectors.feature_count();
         let head_start = if is_smooth && is_tall {
             newton

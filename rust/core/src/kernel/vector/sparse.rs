@@ -14,6 +14,7 @@ pub type Entry = (u32, f64);
 #[derive(Default)]
 pub struct Vectors {
     pub(crate) names: Interner<u8>,
+    unnamed_count: usize,
     /// Sorted by id, without zeros.
     pub(crate) rows: Lists<Entry>,
 }
@@ -48,6 +49,14 @@ impl Vectors {
         Ok(vectors)
     }
 
+    /// For vectors that never meet another set.
+    pub(crate) fn unnamed(feature_count: usize) -> Self {
+        Self {
+            unnamed_count: feature_count,
+            ..Self::default()
+        }
+    }
+
     /// Adds a vector and empties `entries`. Repeated features are added up.
     pub(crate) fn push(&mut self, entries: &mut Vec<Entry>) {
         entries.sort_by_key(|&(id, _)| id);
@@ -62,7 +71,7 @@ impl Vectors {
     }
 
     pub fn feature_count(&self) -> usize {
-        self.names.len()
+        self.names.len() + self.unnamed_count
     }
 
     #[inline]

@@ -2,19 +2,21 @@
 //! al. 2008).
 
 use super::block::Scratch;
-use super::{JointProblem, MIN_SELF_KERNEL};
+use super::{JointProblem, JointSolution, MIN_SELF_KERNEL};
 use crate::kernel::vector::{Vectors, square};
 use crate::solver::Stopping;
 use crate::solver::descent::MAX_PASSES;
 use crate::{Control, Result, simd};
 
-/// Returns coefficients near the optimum, and the number of steps taken.
+/// Stops after a whole pass within the tolerance, or when its budget is spent.
+/// `private` is added to the diagonal of the kernel matrix, unless it is empty.
 pub fn descend(
     vectors: &Vectors,
+    private: &[f64],
     problem: &JointProblem,
     stopping: Stopping,
     control: &Control,
-) -> Result<(Vec<f64>, u64)> {
+) -> Result<JointSolution> {
     let (count, classes) = (vectors.count(), problem.class_count);
     let all: Vec<_> = (0..count)
         .filter(|&item| problem.costs[item] > 0.0)
@@ -23,38 +25,47 @@ pub fn descend(
     // By feature, then by class.
     let mut weights = vec![0.0; vectors.feature_count() * classes];
     let (mut biases, mut scores) = (vec![0.0; classes], vec![0.0; classes]);
-    let mut active = all.clone();
     let (mut scratch, mut random) = (Scratch::default(), fastrand::Rng::with_seed(0));
-    let (mut visits, mut steps) = (0, 0);
-    let mut last_violation = f64::INFINITY;
-    while visits < MAX_PASSES * count && steps + active.len() as u64 <= stopping.max_iterations {
+    let (mut visits, mut steps, mut converged) = (0, 0, false);
+    // An example that needs no step waits longer and longer for its next visit. So the few that
+    // contradict each other, and need hundreds of steps, do not drag the rest along.
+    let (mut waits, mut due) = (vec![1_u32; count], vec![0_u32; count]);
+    let (mut active, mut meter) = (all.clone(), control.meter());
+    for pass in 0_u32.. {
+        if visits >= MAX_PASSES * count || steps + active.len() as u64 > stopping.max_iterations {
+            break;
+        }
         random.shuffle(&mut active);
-        let is_whole = active.len() == all.len();
-        visits += active.len();
-        let (mut worst, mut kept): (f64, _) = (0.0, Vec::new());
-        let mut meter = control.meter();
-        control.check()?;
+        visits += active.len() + count / 1000;
+        let mut worst: f64 = 0.0;
         for &item in &active {
             let (row, block) = (vectors.row(item), problem.block(item));
-            meter.spend(row.len() * classes)?;
-            scores.copy_from_slice(&biases);
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for &(id, value) in row {
-                        let pairs = scores.iter_mut().zip(&weights[id as usize * classes..]);
-                        pairs.for_each(|(score, weight)| *score += value * weight);
-                    }
-                },
+            meter.spend((row.len() + 1) * classes)?;
+            let rows = row
+                .iter()
+                .map(|&(id, value)| (id as usize * classes, value));
+            simd::fold_rows(
+                &mut scores,
+                &weights,
+                rows,
+                (0.0, |sum, value, weight| sum + value * weight),
             );
             let beta = &mut beta[item * classes..][..classes];
+            let private = private.get(item).copied().unwrap_or(0.0);
+            for ((score, bias), beta) in scores.iter_mut().zip(&biases).zip(&*beta) {
+                *score += bias + private * beta;
+            }
+
             let violation = block.violation(&scores, beta);
             worst = worst.max(violation);
-            if violation >= -last_violation {
-                kept.push(item);
-            }
+            waits[item] = match violation {
+                _ if violation >= 0.5 * stopping.tolerance => 1,
+                _ if violation > -0.25 => waits[item].saturating_mul(4),
+                _ => waits[item].saturating_mul(16),
+            };
+            due[item] = pass.saturating_add(waits[item]);
             if violation >= 0.1 * stopping.tolerance {
-                let own = (square(row) + problem.offset).max(MIN_SELF_KERNEL);
+                let own = (square(row) + private + problem.offset).max(MIN_SELF_KERNEL);
                 block.solve(own, &scores, beta, &mut scratch);
                 for &(class, change) in &scratch.changes {
                     biases[class] += problem.offset * change;
@@ -64,13 +75,18 @@ pub fn descend(
                 steps += 1;
             }
         }
-        (active, last_violation) = (kept, worst);
-        if worst < 0.5 * stopping.tolerance {
-            if is_whole {
-                break;
-            }
-            (active, last_violation) = (all.clone(), f64::INFINITY);
+        let is_calm = worst < stopping.tolerance;
+        if is_calm && active.len() == all.len() {
+            converged = true;
+            break;
         }
+        active.clear();
+        active.extend(all.iter().filter(|&&item| is_calm || due[item] <= pass + 1));
+        meter.spend(count)?;
     }
-    Ok((beta, steps))
+    Ok(JointSolution {
+        coefficients: beta,
+        iterations: steps,
+        converged,
+    })
 }

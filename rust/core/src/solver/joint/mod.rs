@@ -11,6 +11,7 @@ mod block;
 mod descent;
 
 use block::{Block, Scratch};
+pub use descent::descend;
 
 use super::gram::Sums;
 use super::progress::Progress;
@@ -75,9 +76,25 @@ pub fn solve_joint(
     let mut iterations = 0;
     let mut progress = Progress::new(control, 1.0, stopping.tolerance);
     if let Some(vectors) = gram.vectors().filter(|_| count > MAX_ACTIVE) {
-        let start;
-        (start, iterations) = descent::descend(vectors, problem, stopping.halved(), control)?;
-        state.update(&Vec::from_iter(0..count), &start, gram, control)?;
+        // Tighter, since the weights still move during the pass that checks them.
+        let tolerance = 0.5 * stopping.tolerance;
+        let start = descend(
+            vectors,
+            &[],
+            problem,
+            Stopping {
+                tolerance,
+                ..stopping.halved()
+            },
+            control,
+        )?;
+        iterations = start.iterations;
+        state.update(
+            &Vec::from_iter(0..count),
+            &start.coefficients,
+            gram,
+            control,
+        )?;
     }
 
     let (mut active, mut matrix) = (Vec::new(), Vec::new());

@@ -1,0 +1,98 @@
+"""What all taggers share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags as EstimatorTags
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels import _core, checks
+from treekernels.batches import Floats, as_batch, chunks, items
+from treekernels.running import running
+from treekernels.tagging.chunk_metrics import chunk_scores
+from treekernels.tagging.schemes import SCHEMES, Tags
+
+_SENTENCES_PER_CHUNK = 4096
+
+
+@dataclass(frozen=True)
+class TaggedSentences:
+    """Checked training data."""
+
+    sentences: _core.Sentences
+    width: int
+    tags: Tags
+    scheme: str | None
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> "TaggedSentences":
+        batch, tags = items(as_batch(X)), Tags.of(y)
+        first = next(chain.from_iterable(batch), None)
+        if first is None:
+            raise ValueError("X holds no tokens")
+        width = max(1, len(first)) if isinstance(first, list | tuple) else 1
+        sentences = _core.Sentences(batch, width, 0)
+        tags.check_lengths(sentences.starts(), "tokens")
+        return cls(sentences, width, tags, tags.scheme())
+
+    def tags_in(self, scheme: str) -> Tags:
+        checks.choice("scheme", scheme, SCHEMES)
+        return self.tags.in_scheme(self.scheme and scheme).compact()
+
+
+class Tagger(BaseEstimator, ABC):
+    """No `ClassifierMixin`: model selection would try to stratify lists of tags."""
+
+    _stored: ClassVar[tuple[str, ...]] = ("n_columns_", "scheme_")
+
+    n_jobs: int | None
+    verbose: bool
+    n_columns_: int
+    scheme_: str | None
+
+    def predict(self, X: Any) -> list[list[str]]:
+        """A list of tags per sentence, in the scheme of the training data."""
+        tagged = self._tagged(X, with_margins=False)
+        return [own for tags, _ in tagged for own in tags.in_scheme(self.scheme_).lists()]
+
+    def score(self, X: Any, y: Any) -> float:
+        """Chunk F1 from 0 to 1; for plain tags, such as parts of speech, the accuracy."""
+        scores = chunk_scores(y, self.predict(X))
+        return scores.accuracy if self.scheme_ is None else scores.f1
+
+    def __sklearn_tags__(self) -> EstimatorTags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
+
+    @abstractmethod
+    def _tag(
+        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
+    ) -> tuple[Tags, Floats]:
+        """Tags in any scheme and, if asked for, each one's lead over the next best."""
+
+    def _sentences(self, X: Any) -> Iterator[_core.Sentences]:
+        check_is_fitted(self, "n_columns_")
+        for batch, numbers in chunks(X, _SENTENCES_PER_CHUNK):
+            yield _core.Sentences(items(batch), self.n_columns_, numbers[0])
+
+    def _tagged(self, X: Any, with_margins: bool) -> Iterator[tuple[Tags, Floats]]:
+        total = len(X) if isinstance(X, list) else None
+        with running(self.n_jobs, self.verbose, total=total, desc="tagging") as run:
+            for sentences in self._sentences(X):
+                yield self._tag(sentences, with_margins, run)
+
+    def _margins(self, X: Any) -> Floats:
+        """Of all tokens, end to end."""
+        return np.concatenate([np.empty(0), *(m for _, m in self._tagged(X, with_margins=True))])
+
+    def _check_loaded(self) -> None:
+        checks.count("n_columns_", self.n_columns_)
+        if self.scheme_ is not None:
+            checks.choice("scheme_", self.scheme_, SCHEMES)

@@ -1,0 +1,75 @@
+"""Precision, recall and F1 of chunks, as conlleval counts them."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from treekernels.tagging.schemes import Chunks, Tags
+
+
+@dataclass(frozen=True)
+class Counts:
+    gold: int
+    predicted: int
+    correct: int
+
+    @property
+    def precision(self) -> float:
+        return self.correct / max(1, self.predicted)
+
+    @property
+    def recall(self) -> float:
+        return self.correct / max(1, self.gold)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / max(1, self.gold + self.predicted)
+
+
+@dataclass(frozen=True)
+class ChunkScores(Counts):
+    """`precision`, `recall` and `f1` are from 0 to 1. `str` gives a report like conlleval's."""
+
+    tokens: int
+    accuracy: float
+    per_type: dict[str, Counts] = field(repr=False)
+
+    def __str__(self) -> str:
+        def figures(counts: Counts) -> str:
+            shares = f"precision: {counts.precision:7.2%}; recall: {counts.recall:7.2%}"
+            return f"{shares}; FB1: {100 * counts.f1:6.2f}"
+
+        return "\n".join(
+            [
+                f"processed {self.tokens} tokens with {self.gold} phrases; "
+                f"found: {self.predicted} phrases; correct: {self.correct}.",
+                f"accuracy: {self.accuracy:7.2%}; {figures(self)}",
+                *(f"{name:>17}: {figures(c)}  {c.predicted}" for name, c in self.per_type.items()),
+            ]
+        )
+
+
+def chunk_scores(
+    gold: Any, predicted: Any, *, strict: bool = False, scheme: str | None = None
+) -> ChunkScores:
+    """A chunk is correct if its type and both its ends are.
+
+    Parameters
+    ----------
+    gold, predicted : a list of tags per sentence
+    strict : bool
+        Count only chunks that are well-formed in the scheme, instead of reading any tags as
+        conlleval does.
+    scheme : str or None
+        For `strict`. None is that of `gold`.
+    """
+    truth, guess = Tags.of(gold), Tags.of(predicted)
+    guess.check_lengths(truth.starts, "gold tags")
+    scheme = (scheme or truth.scheme()) if strict else None
+    ours, theirs = Chunks.of(truth).spans(scheme), Chunks.of(guess).spans(scheme)
+    counts = [Counter(span[0] for span in spans) for spans in (ours, theirs, ours & theirs)]
+    per_type = {name: Counts(*(c[name] for c in counts)) for name in sorted(counts[0] | counts[1])}
+    accuracy = float((truth.flat() == guess.flat()).sum() / max(1, len(truth.ids)))
+    return ChunkScores(
+        len(ours), len(theirs), len(ours & theirs), len(truth.ids), accuracy, per_type
+    )

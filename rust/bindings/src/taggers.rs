@@ -1,0 +1,177 @@
+//! The taggers' models. Python has checked that their arrays fit together.
+
+use std::sync::Arc;
+
+use numpy::{
+    IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
+};
+use pyo3::prelude::*;
+use treekernels_core::kernel::Coefficients;
+use treekernels_core::sequence::{
+    self as core, Beam, Decisions, PolynomialScorer, Support, Tagged,
+};
+
+use crate::Array;
+use crate::run::Run;
+use crate::sentences::{Encoder, Sentences};
+
+/// The tags of all tokens end to end, and their margins.
+type Flat<'py> = (Array<'py, u32>, Array<'py, f64>);
+
+fn flatten(py: Python, tagged: Vec<Tagged>) -> Flat {
+    let tags = Vec::from_iter(tagged.iter().flat_map(|own| &own.tags).copied());
+    let margins = Vec::from_iter(tagged.iter().flat_map(|own| &own.margins).copied());
+    (tags.into_pyarray(py), margins.into_pyarray(py))
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Perceptron {
+    encoder: Arc<core::Encoder>,
+    model: core::Perceptron,
+}
+
+#[pymethods]
+impl Perceptron {
+    #[new]
+    fn new(
+        encoder: &Encoder,
+        weights: PyReadonlyArray1<f32>,
+        transitions: PyReadonlyArray1<f64>,
+    ) -> PyResult<Self> {
+        let model = core::Perceptron {
+            tag_count: transitions.len().isqrt() - 1,
+            weights: weights.to_vec()?,
+            transitions: transitions.to_vec()?,
+        };
+        Ok(Self {
+            encoder: Arc::clone(&encoder.0),
+            model,
+        })
+    }
+
+    /// Returns the features that have weights, those weights, and the transitions.
+    #[staticmethod]
+    fn train<'py>(
+        py: Python<'py>,
+        encoded: (PyRef<Encoder>, PyReadonlyArray1<u32>),
+        tagged: (PyRef<Sentences>, PyReadonlyArray1<u32>),
+        order: PyReadonlyArray1<usize>,
+        transitions: Vec<f64>,
+        run: &Run,
+    ) -> PyResult<(Array<'py, usize>, Array<'py, f32>, Array<'py, f64>)> {
+        let encoded = (&*encoded.0.0, encoded.1.as_slice()?);
+        let (tagged, order) = ((&tagged.0.0, tagged.1.as_slice()?), order.as_slice()?);
+        let (model, used) = run.detach(py, |control| {
+            core::Perceptron::train(encoded, tagged, order, transitions, control)
+        })?;
+        Ok((
+            used.into_pyarray(py),
+            model.weights.into_pyarray(py),
+            model.transitions.into_pyarray(py),
+        ))
+    }
+
+    fn tag<'py>(
+        &self,
+        py: Python<'py>,
+        sentences: &Sentences,
+        with_margins: bool,
+        run: &Run,
+    ) -> PyResult<Flat<'py>> {
+        let tagged = run.detach(py, |control| {
+            self.model
+                .tag(&self.encoder, &sentences.0, with_margins, control)
+        })?;
+        Ok(flatten(py, tagged))
+    }
+
+    /// The tags of all paths end to end, and each sentence's scores.
+    fn best_paths<'py>(
+        &self,
+        py: Python<'py>,
+        sentences: &Sentences,
+        count: usize,
+        run: &Run,
+    ) -> PyResult<(Array<'py, u32>, Vec<Vec<f64>>)> {
+        let lists = run.detach(py, |control| {
+            self.model
+                .best_paths(&self.encoder, &sentences.0, count, control)
+        })?;
+        let tags = Vec::from_iter(lists.iter().flatten().flat_map(|path| &path.0).copied());
+        let scores = lists
+            .iter()
+            .map(|paths| paths.iter().map(|path| path.1).collect());
+        Ok((tags.into_pyarray(py), scores.collect()))
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct SupportTokens<'py> {
+    /// Support × templates.
+    features: PyReadonlyArray2<'py, u32>,
+    /// Outputs × support.
+    coefficients: PyReadonlyArray2<'py, f64>,
+    intercept: Vec<f64>,
+    degree: usize,
+    tag_count: usize,
+    is_pairwise: bool,
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct TokenClassifier {
+    encoder: Arc<core::Encoder>,
+    scorer: PolynomialScorer,
+    decisions: Decisions,
+    tag_count: usize,
+}
+
+#[pymethods]
+impl TokenClassifier {
+    #[new]
+    fn new(py: Python, encoder: &Encoder, model: SupportTokens, run: &Run) -> PyResult<Self> {
+        let (dense, degree) = (model.coefficients.as_array(), model.degree);
+        let support = Support {
+            features: model.features.as_array().iter().copied().collect(),
+            width: model.features.shape()[1],
+            coefficients: Coefficients::new(dense.nrows(), dense.ncols(), |output, at| {
+                dense[(output, at)]
+            }),
+            intercept: model.intercept,
+        };
+        let feature_count = encoder.0.feature_count();
+        Ok(Self {
+            encoder: Arc::clone(&encoder.0),
+            scorer: run.detach(py, |control| {
+                PolynomialScorer::new(support, degree, feature_count, control)
+            })?,
+            decisions: if model.is_pairwise {
+                Decisions::Pairwise
+            } else {
+                Decisions::Direct
+            },
+            tag_count: model.tag_count,
+        })
+    }
+
+    fn tag<'py>(
+        &self,
+        py: Python<'py>,
+        sentences: &Sentences,
+        is_backward: bool,
+        width: usize,
+        run: &Run,
+    ) -> PyResult<Flat<'py>> {
+        let beam = Beam {
+            encoder: &self.encoder,
+            scorer: &self.scorer,
+            decisions: self.decisions,
+            tag_count: self.tag_count,
+            is_backward,
+            width,
+        };
+        Ok(flatten(
+            py,
+            run.detach(py, |control| beam.tag(&sentences.0, control))?,
+        ))
+    }
+}

@@ -1,0 +1,265 @@
+//! Each template gives each token one feature: the template with the values that it finds there.
+
+use std::ops::Range;
+
+use hashbrown::HashMap;
+
+use super::{Sentences, UNKNOWN, View};
+use crate::interner::Interner;
+use crate::{Control, Error, Result};
+
+/// Rows are relative to the token.
+#[derive(Clone, Copy)]
+pub enum Atom {
+    Cell { view: usize, row: isize },
+    Tag { row: isize },
+}
+
+pub struct Templates {
+    pub views: Vec<View>,
+    /// Each a conjunction. Those without tags come first.
+    pub conjunctions: Vec<Vec<Atom>>,
+}
+
+/// One sentence's value ids, by token and then by view.
+#[derive(Default)]
+pub(super) struct Values {
+    ids: Vec<u32>,
+    length: usize,
+    buffers: [String; 2],
+}
+
+impl Templates {
+    fn read(
+        &self,
+        sentences: &Sentences,
+        tokens: Range<usize>,
+        values: &mut Values,
+        mut id_of: impl FnMut(&str) -> u32,
+    ) {
+        values.length = tokens.len();
+        values.ids.clear();
+        for token in tokens {
+            for view in &self.views {
+                let cell = sentences.cell(token, view.column);
+                values
+                    .ids
+                    .push(id_of(view.apply(cell, &mut values.buffers)));
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn value(
+        &self,
+        atom: Atom,
+        values: &Values,
+        token: usize,
+        tag_at: impl Fn(usize) -> u32,
+    ) -> u32 {
+        let (Atom::Cell { row, .. } | Atom::Tag { row }) = atom;
+        let at = token as isize + row;
+        // Outside the sentence, the value is how far outside.
+        match atom {
+            _ if at < 0 => UNKNOWN - at.unsigned_abs() as u32,
+            _ if at as usize >= values.length => {
+                UNKNOWN - 1 - (at as usize - values.length) as u32 - (1 << 16)
+            }
+            Atom::Cell { view, .. } => values.ids[at as usize * self.views.len() + view],
+            Atom::Tag { .. } => tag_at(at as usize),
+        }
+    }
+
+    fn write_key(
+        &self,
+        template: usize,
+        values: &Values,
+        token: usize,
+        tag_at: impl Fn(usize) -> u32,
+        key: &mut Vec<u32>,
+    ) {
+        key.clear();
+        key.push(template as u32);
+        let atoms = self.conjunctions[template].iter();
+        key.extend(atoms.map(|&atom| self.value(atom, values, token, &tag_at)));
+    }
+}
+
+/// One template's features, for those of up to three atoms. Tagging spends most of its time
+/// finding features, and these tables are far smaller than the one of all keys.
+#[derive(Default)]
+struct Shortcut {
+    /// By the value of a single atom.
+    direct: Vec<u32>,
+    hashed: HashMap<(u64, u32), u32>,
+}
+
+#[inline(always)]
+fn packed(first: u32, second: u32, third: u32) -> (u64, u32) {
+    (u64::from(first) << 32 | u64::from(second), third)
+}
+
+pub struct Encoder {
+    templates: Templates,
+    values: Interner<u8>,
+    features: Interner<u32>,
+    /// By template. Only restoring fills them, since a freshly fitted encoder tags nothing.
+    shortcuts: Vec<Shortcut>,
+}
+
+impl Encoder {
+    /// Learns the features of tagged sentences. Also returns their ids, by token and template.
+    pub fn fit(
+        templates: Templates,
+        sentences: &Sentences,
+        tags: &[u32],
+        control: &Control,
+    ) -> Result<(Self, Vec<u32>)> {
+        let (mut texts, mut features) = (Interner::default(), Interner::default());
+        let (mut values, mut key) = (Values::default(), Vec::new());
+        let mut ids = Vec::with_capacity(tags.len() * templates.conjunctions.len());
+        let mut meter = control.meter();
+        for tokens in (0..sentences.count()).map(|sentence| sentences.tokens(sentence)) {
+            templates.read(sentences, tokens.clone(), &mut values, |text| {
+                texts.intern(text.as_bytes())
+            });
+            for token in 0..tokens.len() {
+                for template in 0..templates.conjunctions.len() {
+                    templates.write_key(
+                        template,
+                        &values,
+                        token,
+                        |at| tags[tokens.start + at],
+                        &mut key,
+                    );
+                    ids.push(features.intern(&key));
+                }
+                meter.spend(templates.conjunctions.len())?;
+            }
+        }
+        Ok((
+            Self {
+                templates,
+                values: texts,
+                shortcuts: Vec::new(),
+                features,
+            },
+            ids,
+        ))
+    }
+
+    /// From what [`Self::values`] and [`Self::keys`] gave.
+    pub fn restore(templates: Templates, values: &[String], mut keys: &[u32]) -> Result<Self> {
+        let mut encoder = Self {
+            shortcuts: templates
+                .conjunctions
+                .iter()
+                .map(|_| Shortcut::default())
+                .collect(),
+            templates,
+            values: Interner::default(),
+            features: Interner::default(),
+        };
+        let mut is_sound = (0..)
+            .zip(values)
+            .all(|(id, value)| encoder.values.intern(value.as_bytes()) == id);
+        while let (true, Some(&template)) = (is_sound, keys.first()) {
+            let atoms = encoder.templates.conjunctions.get(template as usize);
+            let split = atoms.and_then(|atoms| keys.split_at_checked(1 + atoms.len()));
+            let next = encoder.features.len() as u32;
+            is_sound = split.is_some_and(|(key, _)| encoder.features.intern(key) == next);
+            if let Some((&[template, ref atoms @ ..], _)) = split {
+                let shortcut = &mut encoder.shortcuts[template as usize];
+                match *atoms {
+                    [value] if (value as usize) < values.len() => {
+                        shortcut.direct.resize(values.len(), UNKNOWN);
+                        shortcut.direct[value as usize] = next;
+                    }
+                    [a] => drop(shortcut.hashed.insert(packed(a, 0, 0), next)),
+                    [a, b] => drop(shortcut.hashed.insert(packed(a, b, 0), next)),
+                    [a, b, c] => drop(shortcut.hashed.insert(packed(a, b, c), next)),
+                    _ => {}
+                }
+            }
+            keys = split.map_or(&[], |(_, rest)| rest);
+        }
+        is_sound
+            .then_some(encoder)
+            .ok_or_else(|| Error::invalid("its features are damaged"))
+    }
+
+    pub fn values(&self) -> Vec<String> {
+        let text = |id| String::from_utf8_lossy(self.values.slice(id)).into_owned();
+        (0..self.values.len()).map(text).collect()
+    }
+
+    /// The keys of some features, end to end. Restoring numbers them in this order.
+    pub fn keys(&self, features: impl Iterator<Item = usize>) -> Vec<u32> {
+        features
+            .flat_map(|id| self.features.slice(id))
+            .copied()
+            .collect()
+    }
+
+    pub fn feature_count(&self) -> usize {
+        self.features.len()
+    }
+
+    pub fn template_count(&self) -> usize {
+        self.templates.conjunctions.len()
+    }
+
+    /// The number of templates that read no tag.
+    pub(super) fn static_count(&self) -> usize {
+        let reads_no_tag =
+            |atoms: &Vec<Atom>| atoms.iter().all(|atom| matches!(atom, Atom::Cell { .. }));
+        self.templates.conjunctions.partition_point(reads_no_tag)
+    }
+
+    /// How many tokens away the templates read tags.
+    pub(super) fn tag_reach(&self) -> usize {
+        let rows = self
+            .templates
+            .conjunctions
+            .iter()
+            .flatten()
+            .map(|atom| match atom {
+                Atom::Tag { row } => row.unsigned_abs(),
+                Atom::Cell { .. } => 0,
+            });
+        rows.max().unwrap_or(0)
+    }
+
+    pub(super) fn read(&self, sentences: &Sentences, tokens: Range<usize>, values: &mut Values) {
+        let id_of = |text: &str| self.values.get(text.as_bytes()).unwrap_or(UNKNOWN);
+        self.templates.read(sentences, tokens, values, id_of);
+    }
+
+    /// A token's feature under one template; `UNKNOWN` if training never saw it.
+    #[inline(always)]
+    pub(super) fn feature(
+        &self,
+        template: usize,
+        values: &Values,
+        token: usize,
+        tag_at: impl Fn(usize) -> u32,
+        key: &mut Vec<u32>,
+    ) -> u32 {
+        let value = |atom| self.templates.value(atom, values, token, &tag_at);
+        let shortcut = &self.shortcuts[template];
+        let short_key = match self.templates.conjunctions[template][..] {
+            [atom] => match shortcut.direct.get(value(atom) as usize) {
+                Some(&feature) => return feature,
+                None => packed(value(atom), 0, 0),
+            },
+            [a, b] => packed(value(a), value(b), 0),
+            [a, b, c] => packed(value(a), value(b), value(c)),
+            _ => {
+                self.templates
+                    .write_key(template, values, token, &tag_at, key);
+                return self.features.get(key).unwrap_or(UNKNOWN);
+            }
+        };
+        shortcut.hashed.get(&short_key).copied().unwrap_or(UNKNOWN)
+    }
+}

@@ -1,0 +1,185 @@
+//! Exact decoding of first-order models: Viterbi, max-marginals and n-best.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use crate::control::Meter;
+use crate::{Result, simd};
+
+/// A path scores the sum of its emissions and transitions. −∞ forbids a transition.
+pub struct Lattice<'a> {
+    pub tag_count: usize,
+    /// By token, then by tag. Not empty.
+    pub emissions: &'a [f64],
+    /// By earlier tag, then by later. One more row and column stand for the sentence's two ends.
+    pub transitions: &'a [f64],
+}
+
+impl Lattice<'_> {
+    fn length(&self) -> usize {
+        self.emissions.len() / self.tag_count
+    }
+
+    #[inline(always)]
+    fn transition(&self, from: usize, to: usize) -> f64 {
+        self.transitions[from * (self.tag_count + 1) + to]
+    }
+
+    /// Writes the best score of a path from the start to each token and tag.
+    pub fn forward(&self, best: &mut Vec<f64>) {
+        let tags = self.tag_count;
+        best.clear();
+        best.extend_from_slice(self.emissions);
+        (0..tags).for_each(|tag| best[tag] += self.transition(tags, tag));
+        let step = |reach: f64, score: f64, by: f64| {
+            if score + by > reach {
+                score + by
+            } else {
+                reach
+            }
+        };
+        for (token, emissions) in self.emissions.chunks(tags).enumerate().skip(1) {
+            let (before, rest) = best[(token - 1) * tags..].split_at_mut(tags);
+            let rows = before
+                .iter()
+                .enumerate()
+                .map(|(from, &score)| (from * (tags + 1), score));
+            simd::fold_rows(
+                &mut rest[..tags],
+                self.transitions,
+                rows,
+                (f64::NEG_INFINITY, step),
+            );
+            rest.iter_mut()
+                .zip(emissions)
+                .for_each(|(best, emission)| *best += emission);
+        }
+    }
+
+    /// For each tag of `token`, the best score of a path through it that goes on to `next`.
+    fn ways_to<'b>(
+        &'b self,
+        best: &'b [f64],
+        token: usize,
+        next: usize,
+    ) -> impl Iterator<Item = (usize, f64)> + 'b {
+        let scores = best[token * self.tag_count..][..self.tag_count]
+            .iter()
+            .enumerate();
+        scores.map(move |(tag, score)| (tag, score + self.transition(tag, next)))
+    }
+
+    /// The best path, from the result of [`Self::forward`].
+    pub fn best_path(&self, best: &[f64]) -> Vec<u32> {
+        let mut path = vec![0; self.length()];
+        let mut next = self.tag_count;
+        for token in (0..self.length()).rev() {
+            next = top(self.ways_to(best, token, next)).0;
+            path[token] = next as u32;
+        }
+        path
+    }
+
+    /// For each token, how much the best path loses if it must give that token another tag.
+    pub fn margins(&self, best: &[f64], path: &[u32]) -> Vec<f64> {
+        let tags = self.tag_count;
+        let mut onward: Vec<_> = (0..tags).map(|tag| self.transition(tag, tags)).collect();
+        let mut margins = vec![0.0; path.len()];
+        for token in (0..path.len()).rev() {
+            let through = |tag: usize| (tag, best[token * tags + tag] + onward[tag]);
+            let others = (0..tags).filter(|&tag| tag != path[token] as usize);
+            margins[token] = through(path[token] as usize).1 - top(others.map(through)).1;
+            let rest = |from, to: usize| {
+                self.transition(from, to) + self.emissions[token * tags + to] + onward[to]
+            };
+            onward = (0..tags)
+                .map(|from| top((0..tags).map(|to| (to, rest(from, to)))).1)
+                .collect();
+        }
+        margins
+    }
+
+    /// The `count` best paths with their scores, by A* from the end. `best` is an exact heuristic.
+    pub fn best_paths(
+        &self,
+        best: &[f64],
+        count: usize,
+        meter: &mut Meter,
+    ) -> Result<Vec<(Vec<u32>, f64)>> {
+        let last = self.length() - 1;
+        let score = top(self.ways_to(best, last, self.tag_count)).1;
+        let end = Suffix {
+            score,
+            token: last + 1,
+            tag: self.tag_count,
+            rest: usize::MAX,
+        };
+        let (mut heap, mut taken, mut paths) = (BinaryHeap::from([end]), Vec::new(), Vec::new());
+        while let Some(suffix) = heap.pop().filter(|_| paths.len() < count) {
+            meter.spend(self.tag_count)?;
+            if suffix.token == 0 {
+                let links = std::iter::successors(Some(&suffix), |link| taken.get(link.rest));
+                paths.push((
+                    links.take(last + 1).map(|link| link.tag as u32).collect(),
+                    suffix.score,
+                ));
+                continue;
+            }
+            let token = suffix.token - 1;
+            let highest = top(self.ways_to(best, token, suffix.tag)).1;
+            for (tag, way) in self
+                .ways_to(best, token, suffix.tag)
+                .filter(|way| way.1.is_finite())
+            {
+                // As a loss against the best way, so that rounding cannot put that way behind.
+                let score = suffix.score - (highest - way);
+                heap.push(Suffix {
+                    score,
+                    token,
+                    tag,
+                    rest: taken.len(),
+                });
+            }
+            taken.push(suffix);
+        }
+        Ok(paths)
+    }
+}
+
+/// The first of the highest scores.
+pub(super) fn top(scores: impl Iterator<Item = (usize, f64)>) -> (usize, f64) {
+    scores.fold((0, f64::NEG_INFINITY), |top, other| {
+        if other.1 > top.1 { other } else { top }
+    })
+}
+
+/// The end of a path, with the score of its best completion.
+struct Suffix {
+    score: f64,
+    token: usize,
+    tag: usize,
+    rest: usize,
+}
+
+impl Ord for Suffix {
+    /// Among equals the longest goes first, or ties would be explored breadth-first.
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.score
+            .total_cmp(&other.score)
+            .then((other.token, other.tag).cmp(&(self.token, self.tag)))
+    }
+}
+
+impl PartialOrd for Suffix {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Suffix {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Suffix {}

@@ -1,0 +1,207 @@
+//! The summed coefficients of every feature and pair of features in a support set: the degree-2
+//! kernel's scores, with nothing left out.
+
+use hashbrown::HashMap;
+
+use super::UNKNOWN;
+use super::quadratic::{PAIR_WEIGHT, SINGLE_WEIGHT};
+use crate::kernel::Coefficients;
+use crate::lists::Lists;
+use crate::{Control, Result, simd};
+
+/// As a slot's `end`: its `start` is in the dense rows.
+const DENSE: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Scratch {
+    probes: Vec<(u64, usize, Slot)>,
+    dense_starts: Vec<usize>,
+    sums: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    /// 0 if the slot is empty.
+    key: u64,
+    start: u32,
+    end: u32,
+}
+
+/// Open addressing by hand, so that a token's lookups can all be on their way to memory at once.
+pub struct PairTable {
+    slots: Vec<Slot>,
+    /// `(output, weight)`
+    entries: Vec<(u32, f64)>,
+    /// A weight per output, for the pairs that have many.
+    dense: Vec<f64>,
+    /// Eight bits per slot, set by the hashes of the keys: most absent pairs stop here.
+    filter: Vec<u8>,
+}
+
+fn key_of(first: u32, second: u32) -> u64 {
+    u64::from(first.wrapping_add(1)) << 32 | u64::from(second)
+}
+
+impl PairTable {
+    pub fn new(
+        features: &[u32],
+        width: usize,
+        coefficients: &Coefficients,
+        control: &Control,
+    ) -> Result<Self> {
+        let examples = || features.chunks(width).enumerate();
+        let (mut filled, mut entries, mut dense) = (Vec::new(), Vec::new(), Vec::new());
+        // A pair that one example alone has shares that example's entries.
+        let mut own_spans = Vec::new();
+        for (example, _) in examples() {
+            let start = entries.len() as u32;
+            let own = coefficients.by_example[example].iter();
+            entries.extend(
+                own.map(|&(output, coefficient)| (output as u32, PAIR_WEIGHT * coefficient)),
+            );
+            own_spans.push((start, entries.len() as u32));
+        }
+        let mut sums = vec![0.0; coefficients.outputs];
+        for (a, b) in (0..width).flat_map(|b| (0..=b).map(move |a| (a, b))) {
+            control.check()?;
+            let (mut places, mut keys) = (HashMap::new(), Vec::new());
+            let grouped: Vec<_> = examples()
+                .map(|(example, own)| {
+                    let key = key_of(own[a], own[b]);
+                    let place = places.entry(key).or_insert_with(|| {
+                        keys.push(key);
+                        keys.len() - 1
+                    });
+                    (*place, example)
+                })
+                .collect();
+            let groups = Lists::bucket(keys.len(), grouped.iter().copied());
+            for (place, key) in keys.into_iter().enumerate() {
+                let (start, end) = match groups[place] {
+                    [example] if a != b => own_spans[example],
+                    ref group => {
+                        let weight = if a == b { SINGLE_WEIGHT } else { PAIR_WEIGHT };
+                        group.iter().for_each(|&example| {
+                            coefficients.add_scores(example, &[weight], &mut sums)
+                        });
+                        let filled = sums.iter().filter(|&&sum| sum != 0.0).count();
+                        let taken = sums.iter_mut().map(std::mem::take);
+                        if filled > 2 && 5 * filled > coefficients.outputs {
+                            let start = dense.len() as u32;
+                            dense.extend(taken);
+                            (start, DENSE)
+                        } else {
+                            let start = entries.len() as u32;
+                            entries.extend((0..).zip(taken).filter(|&(_, sum)| sum != 0.0));
+                            (start, entries.len() as u32)
+                        }
+                    }
+                };
+                filled.push(Slot { key, start, end });
+            }
+        }
+
+        let size = (2 * filled.len() + 2).next_power_of_two();
+        let mut table = Self {
+            slots: vec![Slot::default(); size],
+            filter: vec![0; size],
+            entries,
+            dense,
+        };
+        let mut meter = control.meter();
+        for slot in filled {
+            meter.spend(4)?;
+            let (mut place, bit) = table.home(slot.key);
+            table.filter[place] |= bit;
+            while table.slots[place].key != 0 {
+                place = table.next(place);
+            }
+            table.slots[place] = slot;
+        }
+        Ok(table)
+    }
+
+    /// The first slot to try, and the key's bit in that slot's filter.
+    fn home(&self, key: u64) -> (usize, u8) {
+        let mixed = (key ^ key >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let bits = mixed >> (61 - self.slots.len().trailing_zeros());
+        ((bits >> 3) as usize, 1 << (bits & 7))
+    }
+
+    fn next(&self, place: usize) -> usize {
+        (place + 1) & (self.slots.len() - 1)
+    }
+
+    /// In phases whose loads do not depend on each other or on branches.
+    pub fn add_scores(
+        &self,
+        features: &[u32],
+        from: usize,
+        scores: &mut [f64],
+        scratch: &mut Scratch,
+    ) {
+        let Scratch {
+            probes,
+            dense_starts,
+            sums,
+        } = scratch;
+        let most = features.len() * (features.len() + 1) / 2;
+        probes.resize(probes.len().max(most), Default::default());
+        let mut count = 0;
+        for (b, &second) in features
+            .iter()
+            .enumerate()
+            .skip(from)
+            .filter(|&(_, &id)| id != UNKNOWN)
+        {
+            for &first in &features[..=b] {
+                let key = key_of(first, second);
+                let (place, bit) = self.home(key);
+                (probes[count].0, probes[count].1) = (key, place);
+                count += usize::from((self.filter[place] & bit != 0) & (first != UNKNOWN));
+            }
+        }
+        let probes = &mut probes[..count];
+        probes
+            .iter_mut()
+            .for_each(|(_, place, slot)| *slot = self.slots[*place]);
+
+        dense_starts.resize(count, 0);
+        let (mut dense_count, mut sparse_count) = (0, 0);
+        for probe in 0..count {
+            let (key, mut place, mut slot) = probes[probe];
+            while slot.key != key && slot.key != 0 {
+                place = self.next(place);
+                slot = self.slots[place];
+            }
+            (dense_starts[dense_count], probes[sparse_count].2) = (slot.start as usize, slot);
+            dense_count += usize::from(slot.end == DENSE);
+            sparse_count += usize::from(slot.end != DENSE);
+        }
+        let spans = probes[..sparse_count]
+            .iter()
+            .map(|(_, _, slot)| slot.start as usize..slot.end as usize);
+        // These loads only fetch the entries ahead of the last loop, whose branches would stall.
+        let firsts = spans
+            .clone()
+            .filter_map(|span| self.entries.get(span.start));
+        std::hint::black_box(firsts.fold(0, |any, entry| any ^ entry.0));
+
+        sums.resize(scores.len(), 0.0);
+        let rows = dense_starts[..dense_count]
+            .iter()
+            .map(|&start| (start, 1.0));
+        simd::fold_rows(
+            sums,
+            &self.dense,
+            rows,
+            (0.0, |sum, _, weight| sum + weight),
+        );
+        simd::add_scaled(scores, 1.0, sums);
+        for span in spans {
+            for &(output, weight) in &self.entries[span] {
+                scores[output as usize] += weight;
+            }
+        }
+    }
+}

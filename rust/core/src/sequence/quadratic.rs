@@ -1,0 +1,67 @@
+//! The kernel `(x·z + 1)²` on binary features, written out for training. With c shared features it
+//! is `1 + 3·c + 2·C(c, 2)`: a constant, each feature with weight √3, and each pair with √2.
+
+use hashbrown::HashMap;
+
+use crate::kernel::vector::Vectors;
+use crate::{Control, Result};
+
+pub(super) const SINGLE_WEIGHT: f64 = 3.0;
+pub(super) const PAIR_WEIGHT: f64 = 2.0;
+
+/// The kernel is the dot product of `shared`, plus `private` on the diagonal.
+pub struct Quadratic {
+    pub shared: Vectors,
+    /// Most pairs occur in one token only. They need no weights, since all they add is this.
+    pub private: Vec<f64>,
+}
+
+impl Quadratic {
+    /// `features` are by token and template, and no feature belongs to two templates.
+    pub fn new(features: &[u32], width: usize, control: &Control) -> Result<Self> {
+        const PRIVATE: u32 = u32::MAX;
+        let count = features.len() / width;
+        // A single feature is its pair with itself.
+        let pairs: Vec<_> = (0..width)
+            .flat_map(|b| (0..=b).map(move |a| (a, b)))
+            .collect();
+        let mut private = vec![0.0; count];
+        let mut columns = Vec::new();
+        let mut first_ids = vec![1];
+        let weight = |(a, b)| if a == b { SINGLE_WEIGHT } else { PAIR_WEIGHT };
+
+        // A pair of templates at a time, which keeps each table small.
+        let mut firsts = HashMap::new();
+        for &(a, b) in &pairs {
+            control.check()?;
+            firsts.clear();
+            let (mut ids, mut next) = (vec![PRIVATE; count], 0);
+            for (token, own) in features.chunks(width).enumerate() {
+                let first = *firsts.entry((own[a], own[b])).or_insert(token as u32) as usize;
+                if first != token {
+                    if ids[first] == PRIVATE {
+                        (ids[first], next) = (next, next + 1);
+                    }
+                    ids[token] = ids[first];
+                }
+            }
+            first_ids.push(first_ids[columns.len()] + next);
+            columns.push(ids);
+        }
+
+        let mut shared = Vectors::unnamed(first_ids[pairs.len()] as usize);
+        let mut meter = control.meter();
+        for (token, private) in private.iter_mut().enumerate() {
+            meter.spend(pairs.len())?;
+            let entries = (0..pairs.len()).filter_map(|pair| match columns[pair][token] {
+                PRIVATE => {
+                    *private += weight(pairs[pair]);
+                    None
+                }
+                id => Some((first_ids[pair] + id, weight(pairs[pair]).sqrt())),
+            });
+            shared.rows.push([(0, 1.0)].into_iter().chain(entries));
+        }
+        Ok(Self { shared, private })
+    }
+}

@@ -1,0 +1,130 @@
+//! Tokens with columns of text, and the ways that templates look at them.
+
+use std::ops::Range;
+
+use crate::{Control, Result};
+
+pub struct Sentences {
+    width: usize,
+    text: String,
+    cell_starts: Vec<usize>,
+    /// In tokens.
+    starts: Vec<usize>,
+}
+
+impl Sentences {
+    pub fn new(width: usize) -> Self {
+        Self {
+            width,
+            text: String::new(),
+            cell_starts: vec![0],
+            starts: vec![0],
+        }
+    }
+
+    /// Each token must push `width` cells.
+    pub fn push_cell(&mut self, cell: &str) {
+        self.text.push_str(cell);
+        self.cell_starts.push(self.text.len());
+    }
+
+    pub fn end_sentence(&mut self) {
+        self.starts.push((self.cell_starts.len() - 1) / self.width);
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn starts(&self) -> &[usize] {
+        &self.starts
+    }
+
+    pub fn tokens(&self, sentence: usize) -> Range<usize> {
+        self.starts[sentence]..self.starts[sentence + 1]
+    }
+
+    pub(super) fn cell(&self, token: usize, column: usize) -> &str {
+        let cell = token * self.width + column;
+        &self.text[self.cell_starts[cell]..self.cell_starts[cell + 1]]
+    }
+
+    /// Runs `work` on every sentence's tokens, with scratch space that a task's sentences share.
+    pub(super) fn map<S: Default, R: Send>(
+        &self,
+        control: &Control,
+        work: impl Fn(&mut S, Range<usize>) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        const SENTENCES_PER_TASK: usize = 32;
+        let parts = control.map((0..self.count()).step_by(SENTENCES_PER_TASK), |first| {
+            let mut scratch = S::default();
+            let sentences = (first..self.count()).take(SENTENCES_PER_TASK);
+            sentences
+                .map(|sentence| work(&mut scratch, self.tokens(sentence)))
+                .collect::<Result<Vec<_>>>()
+        })?;
+        Ok(parts.into_iter().flatten().collect())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Transform {
+    Lower,
+    Prefix(usize),
+    Suffix(usize),
+    /// `McCoy-22` becomes `AaAa-0`.
+    Shape,
+}
+
+/// A column, seen through some transforms in turn.
+pub struct View {
+    pub column: usize,
+    pub transforms: Vec<Transform>,
+}
+
+impl View {
+    pub(super) fn apply<'a>(&self, cell: &'a str, [current, next]: &'a mut [String; 2]) -> &'a str {
+        let Some((first, rest)) = self.transforms.split_first() else {
+            return cell;
+        };
+        first.write(cell, current);
+        for transform in rest {
+            transform.write(current, next);
+            std::mem::swap(current, next);
+        }
+        current
+    }
+}
+
+impl Transform {
+    fn write(self, text: &str, out: &mut String) {
+        out.clear();
+        let mut offsets = text.char_indices().map(|(offset, _)| offset);
+        match self {
+            Self::Lower if text.is_ascii() => {
+                out.push_str(text);
+                out.make_ascii_lowercase();
+            }
+            Self::Lower => out.push_str(&text.to_lowercase()),
+            Self::Prefix(length) => {
+                out.push_str(&text[..offsets.nth(length).unwrap_or(text.len())])
+            }
+            Self::Suffix(length) => {
+                out.push_str(&text[offsets.nth_back(length - 1).unwrap_or(0)..])
+            }
+            Self::Shape => {
+                for symbol in text.chars() {
+                    let kind = match symbol {
+                        _ if symbol.is_uppercase() => 'A',
+                        _ if symbol.is_alphabetic() => 'a',
+                        _ if symbol.is_numeric() => '0',
+                        _ => symbol,
+                    };
+                    if !out.ends_with(kind) {
+                        out.push(kind);
+                    }
+                }
+            }
+        }
+    }
+}
