@@ -41,25 +41,39 @@ def gum() -> Corpus:
     return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
 
 
+def refill(name: str, trees: list[tk.Tree], gram: Any, threads: int) -> Any:
+    """`kernel(trees)` without the system's cost of supplying fresh pages for the result."""
+    run = tk._core.Run(threads)
+    KERNELS[name]._bind_all(trees, run).fill_symmetric(gram, run)
+    return gram
+
+
 def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None:
     kernel, trees = KERNELS[name], corpus.train
     rows, columns = trees[:1000], trees[1000:2000]
     weights = np.random.default_rng(0).uniform(0.5, 1, len(columns))
     # The peer caps PTK's subsequences at 5, and computes in part in float32.
     capped = clone(kernel).set_params(max_length=5) if name == "PTK" else kernel
-    rectangle, triangle, theirs = [], [], []
+    rectangle, triangle, refilled, theirs = [], [], [], []
+    pairs = len(trees) * (len(trees) + 1) / 2
     for _ in range(5):  # In turns, so that a change in the machine's speed meets all alike.
         seconds, matrix = timed(lambda: kernel(rows, columns, n_jobs=1))
         rectangle.append(matrix.size / seconds)
         seconds, gram = timed(lambda: kernel(trees, n_jobs=1), 1)
-        triangle.append(len(trees) * (len(trees) + 1) / 2 / seconds)
+        triangle.append(pairs / seconds)
+        refilled.append(pairs / timed(lambda out=gram: refill(name, trees, out, 1), 1)[0])
         np.testing.assert_allclose(gram[:1000, 1000:2000], matrix, rtol=1e-12)
         if peer:
             seconds, sums = peer.weighted_row_sums(rows, columns, weights)
             theirs.append(matrix.size / seconds)
             np.testing.assert_allclose(capped(rows, columns, 1) @ weights, sums, rtol=1e-4)
     peer_rate = np.median(theirs) if peer else None
-    for job, rates in [("1000 × 1000", rectangle), ("a triangle of the Gram matrix", triangle)]:
+    jobs = {
+        "1000 × 1000": rectangle,
+        "Gram triangle": triangle,
+        "the same, reused memory": refilled,
+    }
+    for job, rates in jobs.items():
         rate = np.median(rates)
         print_row(name, f"kernel values a second, {job}", rate, peer_rate, ratio(rate, peer_rate))
 
@@ -89,8 +103,12 @@ def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> tk.S
 
 
 def measure_threads(name: str, corpus: Corpus, model: tk.SVC) -> None:
+    outs = {threads: np.ones((len(corpus.train),) * 2) for threads in (1, 2)}
     jobs = {
         "Gram matrix": lambda threads: KERNELS[name](corpus.train, n_jobs=threads),
+        "the same, reused memory": lambda threads: refill(
+            name, corpus.train, outs[threads], threads
+        ),
         "scoring": lambda threads: model.set_params(n_jobs=threads).decision_function(corpus.train),
     }
     for title, job in jobs.items():

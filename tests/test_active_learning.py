@@ -39,6 +39,14 @@ def test_a_committee_of_classifiers(questions):
         learner.set_params(strategy="f_complement").teach(X, y)
 
 
+def test_the_strategy_can_change_after_teaching():
+    late = tk.ActiveLearner(tk.PerceptronTagger()).teach(X[:5], Y[:5])
+    early = tk.ActiveLearner(tk.PerceptronTagger(), strategy="f_complement").teach(X[:5], Y[:5])
+    assert (
+        late.set_params(strategy="f_complement").query(X, 9).tolist() == early.query(X, 9).tolist()
+    )
+
+
 def vote_entropy(outputs):
     return np.mean(
         [entropy(np.unique(votes, return_counts=True)[1]) for votes in zip(*outputs, strict=True)]
@@ -66,7 +74,7 @@ def test_the_simulation_draws_curves_and_a_level_line():
             *sorted(zip(X, Y, strict=True), key=lambda own: len(set(own[1]))), strict=True
         )
     ]
-    test, rules = chunked_sentences(60, 1), nltk.RegexpParser("NP: {<D><J>?<N>}")
+    test, rules = chunked_sentences(60, 1), nltk.RegexpParser("NP: {<D><J>?<N>}\nS: {<NP><NP>}")
     result = tk.simulate_annotation(tk.SVMTagger(), pool, test, step=20, budget=80, baseline=rules)
     for points in result.curves.values():
         assert [cost // 20 for cost, _ in points] == [1, 2, 3, 4]

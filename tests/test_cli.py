@@ -195,3 +195,10 @@ def test_ranking(cli, write, name, rows):
     scores = np.loadtxt(cli(f"predict new.tkm {name}").split())
     assert (scores[::2] > scores[1::2]).all()
     assert re.fullmatch(r"MAP: +1\nMRR: +1\nNDCG: +1\n.*: 2\n", cli(f"evaluate new.tkm {name}"))
+
+
+def test_unlabelled_text_keeps_its_commas(cli, write):
+    write("a.tsv", "x\taaa, b\ny\tb\n")
+    write("texts", "aaa, b\nb\n")
+    cli("train a.tsv --kernel spectrum --length 1 -o new.tkm.gz")
+    assert cli("predict new.tkm.gz texts") == "x\ny\n"

@@ -1,5 +1,6 @@
 import pickle
 from collections import Counter
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.metrics.pairwise import rbf_kernel
 
 import treekernels as tk
 
@@ -61,6 +63,13 @@ def test_partial_fit_goes_on_after_loading(questions, tmp_path):
     assert_allclose(loaded.decision_function(X), whole.decision_function(X))
     with pytest.raises(ValueError, match="'new' is not among the classes"):
         loaded.partial_fit(X[:1], ["new"])
+
+
+def test_partial_fit_with_a_callable_object():
+    X, y = points(0, 2)
+    model = tk.KernelPerceptron(partial(rbf_kernel, gamma=0.5), epochs=2, shuffle=False)
+    streamed = model.partial_fit(X, y, classes=[0, 1]).partial_fit(X, y).decision_function(X)
+    assert_allclose(streamed, model.fit(X, y).decision_function(X))
 
 
 def tag_features(words, tags):

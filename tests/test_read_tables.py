@@ -40,6 +40,11 @@ def test_texts_stay_as_they_are(write):
         assert (examples.X, examples.y.tolist()) == (texts, ["01"] * 4)
 
 
+def test_a_label_that_looks_like_a_name_is_no_header(write):
+    for rows in ("y\tgood\nn\tbad\n", "class\tA\nclass\tB\n", "y\ttext\ny\tgood\nn\tbad\n"):
+        assert len(read_examples(write("a.tsv", rows)).X) == 2
+
+
 def test_columns_by_name_or_place(write):
     path = write("wide.csv", "id,kind,parse,words\n1,x,(A b),b\n")
     assert [Tree.parse("(A b)")] == read_examples(path, label_column="kind").X

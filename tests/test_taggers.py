@@ -57,11 +57,20 @@ def test_format_version_1_loads(name):
 @pytest.mark.parametrize("tagger", [tk.SVMTagger(), tk.PerceptronTagger(), tk.VotingTagger()])
 @pytest.mark.parametrize(
     "tags",
-    [["0", "B-X", "I-X"], ["DT", "S", "NN"], ["O", "O", "O"], ["B", "I", "B"], ["O", "I-X", "I-Y"]],
+    [
+        ["0", "B-X", "I-X"],
+        ["B", "M", "E"],
+        ["O", "NAME", "NAME"],
+        ["DT", "S", "NN"],
+        ["O", "O", "O"],
+        ["B", "I", "B"],
+        ["O", "I-X", "I-Y"],
+    ],
 )
 def test_odd_tags_and_empty_sentences(tagger, tags):
     model = clone(tagger).fit([["a", "b", "c"], []] * 3, [tags, []] * 3)
     assert model.predict([["a", "b", "c"], [], [("a",), ("b",), ("c",)]]) == [tags, [], tags]
+    assert model.score([["a", "b", "c"]], [tags]) == (set(tags) != {"O"})
 
 
 @every_tagger
@@ -200,6 +209,11 @@ def test_n_best_chunkings_are_valid_and_distinct():
     assert all(tags == tk.convert_tags(tags, "IOB2") for tags, _ in best)
 
 
+def test_n_best_invents_no_tag():
+    [best] = tk.PerceptronTagger().fit([list("abc")], [["0", "B-X", "I-X"]]).nbest([list("ab")], 9)
+    assert [tags for tags, _ in sorted(best)] == [["0", "0"], ["B-X", "I-X"]]
+
+
 def test_votes_are_weighed():
     blind, good = tk.SVMTagger("F:9:0"), tk.SVMTagger()
     assert tk.VotingTagger([blind, good], weights="uniform").fit(X, Y).score(X, Y) < 0.5
@@ -218,7 +232,7 @@ def test_the_tagger_commands(cli, tmp_path, monkeypatch, write, kind):
     assert (
         f"FB1: {100 * tk.load('m.tkm').score(X, Y):6.2f}"
         in cli("tagger score out.txt")
-        == cli("tagger score m.tkm train.txt --strict")
+        == cli("tagger score m.tkm --strict train.txt")
     )
     write("pool.txt", "d1 D\nn1 N\n\nnew ?\nodd !\n")
     assert cli("tagger tag m.tkm pool.txt").startswith("d1 D B-NP\nn1 N I-NP\n\n")

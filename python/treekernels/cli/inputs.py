@@ -99,7 +99,8 @@ def blocks_to_score(
 def load_any(path: str) -> Any:
     """One of our models, or one of SVM-light-TK's."""
     with Path(path).open("rb") as file:
-        is_imported = b"SVM-light" in file.read(12) or path.endswith(".gz")
+        start = file.read(12)
+    is_imported = b"SVM-light" in start or start.startswith(b"\x1f\x8b\x08")  # Or gzipped.
     return load_svmlight_model(path) if is_imported else load(path)
 
 

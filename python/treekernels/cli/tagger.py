@@ -51,10 +51,10 @@ def add_arguments(parser: ArgumentParser) -> None:
             action.__name__[1:], help=summary, description=summary, allow_abbrev=False
         )
         if takes_model:
-            command.add_argument(
-                "model", nargs="?" if action is _score else None, help="a tagger's file"
-            )
-        command.add_argument("data", help="a column file; - is standard input")
+            command.add_argument("model", help="a tagger's file")
+        data = command.add_argument("data", help="a column file; - is standard input")
+        # Not nargs="?", with which argparse allows no flag between the two.
+        data.required = action is not _score
         command.add_argument("--encoding", default="utf-8", help="default: utf-8")
         add_jobs_argument(command)
         command.set_defaults(action=action)
@@ -99,6 +99,8 @@ def _tag(arguments: Namespace) -> None:
 
 def _score(arguments: Namespace) -> None:
     """Score a tagger on a tagged file; or else a file that ends in gold and predicted tags."""
+    if arguments.data is None:
+        arguments.model, arguments.data = None, arguments.model
     sentences, last = read_tagged(open_input(arguments.data, arguments))
     if arguments.model is None:
         gold, predicted = [[row[-1] for row in rows] for rows in sentences], last

@@ -57,8 +57,14 @@ class Reading:
     def whole(self, file: TextFile) -> Examples:
         return concatenate(list(self.blocks(file)))
 
+    def _detect(self, file: TextFile) -> str:
+        found = _detect(file)
+        # A comma in an unlabelled text says nothing about columns.
+        is_bare_text = self.table == TableOptions(content="text") and not self.needs_labels
+        return "tsv" if found == "csv" and is_bare_text and file.suffix != ".csv" else found
+
     def _blocks(self, file: TextFile) -> Iterator[Examples]:
-        chosen = checks.choice("format", self.format or _detect(file), FORMATS)
+        chosen = checks.choice("format", self.format or self._detect(file), FORMATS)
         if self.n_features is not None:
             checks.count("n_features", self.n_features)
         match chosen:

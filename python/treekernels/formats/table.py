@@ -124,7 +124,8 @@ def _find_layout(
             isinstance(column, str)
             for column in [options.label_column, options.qid_column, *chosen]
         )
-        has_header = is_named or (_heads_trees(sample, trees) if trees else bool(named_labels))
+        heads_texts = _heads_texts(sample, named_labels)
+        has_header = is_named or (_heads_trees(sample, trees) if trees else heads_texts)
     if label is None and has_header and named_labels and named_labels[0] not in inputs:
         label = named_labels[0]
     qid = None if options.qid_column is None else place_of(options.qid_column)
@@ -154,6 +155,20 @@ def _find_layout(
         )
     return _Layout(
         has_header, width, label, qid, inputs, inputs if options.content == "tree" else trees
+    )
+
+
+def _heads_texts(sample: list[Row], named_labels: list[int]) -> bool:
+    """Whether the first row holds names, and not an example whose label is "y" or "target"."""
+    top, *others = ([cell.strip() for cell in row.cells] for row in sample)
+    has_input_name = any(cell.lower() in _INPUT_NAMES for cell in top)
+    return any(
+        has_input_name
+        or (
+            top[place].lower() not in ("y", "target")
+            and not any(top[place] in row for row in others)
+        )
+        for place in named_labels
     )
 
 

@@ -104,11 +104,15 @@ class KernelEstimator(BaseEstimator):
 
     @contextmanager
     def _training(
-        self, batch: Batch, problems: int = 1, feature: Floats | None = None
+        self,
+        batch: Batch,
+        problems: int = 1,
+        feature: Floats | None = None,
+        kernel: Kernel | None = None,
     ) -> Iterator[Training]:
         bar = {"total": problems * PROGRESS_UNITS, "desc": "training", "bar_format": PERCENT_ONLY}
         with running(self.n_jobs, self.verbose, **bar) as run:
-            yield Training(self._checked_kernel(), batch, self, run, feature)
+            yield Training(kernel or self._checked_kernel(), batch, self, run, feature)
 
     def _scoring_batch(self, X: Any) -> Any:
         check_is_fitted(self)

@@ -79,7 +79,10 @@ class KernelPerceptron(KernelClassifier):
 
     @available_if(lambda self: not self._is_precomputed())  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One more pass, over these examples in their order. The first call needs `classes`."""
+        """One more pass, over these examples in their order.
+
+        The first call needs `classes`, and fixes the kernel and the variant.
+        """
         is_first = not self.__sklearn_is_fitted__()
         if is_first and classes is None:
             raise ValueError("the first call of partial_fit needs classes: all the labels to come")
@@ -112,9 +115,7 @@ class KernelPerceptron(KernelClassifier):
         self, batch: Batch, places: Indices, weights: Floats, order: Indices, past: Mistakes
     ) -> None:
         old = self.expansion_ if past.visits else None
-        if old is not None and old.kernel != self._checked_kernel():
-            raise ValueError("the kernel has changed since the first call of partial_fit")
-        with self._training(batch) as training:
+        with self._training(batch, kernel=None if old is None else old.kernel) as training:
             scores = self._scores_so_far(batch, old, past)
             table = _visit(training, scores, places, weights, order, past.has_intercept)
             rows, new_places = np.unique(table[:, 1], return_inverse=True)

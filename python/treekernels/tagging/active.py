@@ -44,9 +44,7 @@ class ActiveLearner(BaseEstimator):
 
     def teach(self, X: Any, y: Any) -> Self:
         """Adds annotated examples. If they are refused, it stays as it was."""
-        is_tagger = isinstance(self.estimator, Tagger)
-        if checks.choice("strategy", self.strategy, STRATEGIES) == "f_complement" and not is_tagger:
-            raise ValueError("f_complement compares chunkings, so it needs a tagger")
+        is_tagger = self._checked_is_tagger()
         X, y = as_batch(X), list(y)
         if size(X) != len(y):
             raise ValueError(f"there are {size(X)} examples, but y has length {len(y)}")
@@ -65,6 +63,9 @@ class ActiveLearner(BaseEstimator):
         pool, n = as_batch(pool), checks.count("n", n)
         if not hasattr(self, "estimator_") or size(pool) == 0:
             return np.asarray(check_random_state(self.random_state).permutation(size(pool))[:n])
+        self._checked_is_tagger()
+        if self.strategy != "margin" and not self.committee_:  # Changed since it was taught.
+            self.committee_ = self._committee(self.X_, self.y_)
         doubts = uncertainty(self.estimator_, self.committee_, pool, self.strategy)
         return np.argsort(-doubts, kind="stable")[:n]
 
@@ -75,6 +76,12 @@ class ActiveLearner(BaseEstimator):
     def score(self, X: Any, y: Any) -> float:
         """The estimator's own score."""
         return float(self._fitted().score(X, y))
+
+    def _checked_is_tagger(self) -> bool:
+        is_tagger = isinstance(self.estimator, Tagger)
+        if checks.choice("strategy", self.strategy, STRATEGIES) == "f_complement" and not is_tagger:
+            raise ValueError("f_complement compares chunkings, so it needs a tagger")
+        return is_tagger
 
     def _fitted(self) -> Any:
         if not hasattr(self, "estimator_"):

@@ -12,7 +12,7 @@ from treekernels import _core, checks
 from treekernels.batches import Floats
 from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import TaggedSentences, Tagger
-from treekernels.tagging.schemes import Tags, allowed_transitions
+from treekernels.tagging.schemes import Tags, allowed_transitions, split_tag
 from treekernels.tagging.templates import FeatureSet, parse_templates
 
 _WORD_TEMPLATES = (
@@ -105,7 +105,8 @@ class PerceptronTagger(Tagger):
         tags = data.tags_in("IOBES")
         allowed = np.ones((len(tags.names) + 1,) * 2, bool)
         if data.scheme is not None:
-            if "O" not in tags.names:  # So that a sentence of any length has a valid sequence.
+            # A sentence of any length needs a valid sequence, so some tag must stand alone.
+            if all(part and part[0] != "S" for part in map(split_tag, tags.names)):
                 tags = replace(tags, names=[*tags.names, "O"])
             allowed = allowed_transitions(tags.names)
         random, epochs = check_random_state(self.random_state), checks.count("epochs", self.epochs)

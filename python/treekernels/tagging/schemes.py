@@ -71,7 +71,10 @@ class Tags:
 
     def scheme(self) -> str | None:
         """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
-        if sum(name != "O" and not _CHUNK_TAG.fullmatch(name) for name in self.names) > 1:
+        others = [name for name in self.names if name != "O" and not split_tag(name)]
+        has_chunks = any(map(split_tag, self.names))
+        # One other tag may stand for O, but the M of BMES lies inside chunks.
+        if others and (len(others) > 1 or not has_chunks or others[0].split("-")[0] == "M"):
             return None
         chunks, flat = Chunks.of(self), self.flat()
         return min(SCHEMES, key=lambda scheme: (chunks.write(scheme).flat() != flat).sum())

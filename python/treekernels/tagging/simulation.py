@@ -100,12 +100,7 @@ def _baseline_f1(chunker: Any, X: list[Any], y: Any) -> float:
     if hasattr(chunker, "predict"):
         predicted = chunker.predict(X)
     elif hasattr(chunker, "parse"):
-        from nltk.chunk import tree2conlltags
-
-        parses: Any = (
-            chunker.parse([tuple(token[:2]) for token in own]) if own else [] for own in X
-        )
-        predicted = [[row[2] for row in tree2conlltags(parse)] for parse in parses]
+        predicted = [_parsed_tags(chunker, sentence) if sentence else [] for sentence in X]
     else:
         predicted = [chunker(sentence) for sentence in X]
     if Chunks.of(Tags.of(y)).suffixes == [""]:  # A corpus of one untyped kind, such as baseNP.
@@ -113,3 +108,14 @@ def _baseline_f1(chunker: Any, X: list[Any], y: Any) -> float:
             [tag[0] for tag in own] for own in Tags.of(predicted).in_scheme("IOB2").lists()
         ]
     return chunk_scores(y, predicted).f1
+
+
+def _parsed_tags(parser: Any, sentence: list[Any]) -> list[str]:
+    """Each token's innermost chunk, since a cascade of rules nests them."""
+    tree = parser.parse([tuple(token[:2]) for token in sentence])
+    tags, previous = [], None
+    for position in tree.treepositions("leaves"):
+        chunk = position[:-1]
+        tags.append(f"{'I' if chunk == previous else 'B'}-{tree[chunk].label()}" if chunk else "O")
+        previous = chunk
+    return tags
