@@ -12,6 +12,7 @@ from scipy import sparse
 
 from treekernels._core import Tree
 from treekernels.batches import Batch
+from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels import string, tree, vector
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.pooling import ForestKernel
@@ -32,8 +33,8 @@ _KERNELS: dict[str, type[Kernel]] = {
     "rbf": vector.RBFKernel,
 }
 
-# By the parameter that each sets, in every part that has it. Left out, the part's default holds.
-_FLAGS: dict[str, dict[str, Any]] = {
+# Each applies to every part that has its parameter.
+_FLAGS: Flags = {
     "lam": {"type": float, "help": "the decay lambda (default: 0.4; subsequence: 0.5)"},
     "mu": {"type": float, "help": "ptk, sptk: the decay mu (default: 0.4)"},
     "leaf_weight": {"type": float, "help": "ptk, sptk: the factor on matching leaves (default: 1)"},
@@ -56,10 +57,6 @@ class _Part(NamedTuple):
     view: str | None
 
 
-def _flag(parameter: str) -> str:
-    return "--" + parameter.replace("_", "-")
-
-
 def add_kernel_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("kernel")
     group.add_argument(
@@ -68,8 +65,7 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         help=f"{', '.join(_KERNELS)}; NAME:VIEW for one view of the examples; or a sum of "
         "products, such as 'ptk+0.5*linear' (default: ptk, or linear for plain vectors)",
     )
-    for parameter, settings in _FLAGS.items():
-        group.add_argument(_flag(parameter), default=None, **settings)
+    add_flags(group, _FLAGS)
     group.add_argument("--word-pattern", metavar="REGEX", help="which labels are words")
     group.add_argument(
         "--forest",
@@ -114,10 +110,9 @@ def _parameters(part: _Part) -> list[str]:
 
 def build_kernel(arguments: Namespace, X: Batch) -> Kernel:
     expression = arguments.kernel or ("linear" if sparse.issparse(X) else "ptk")
-    settings = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    settings = given_flags(arguments, _FLAGS)
     accepted = {name for part in _parts(expression) for name in _parameters(part)}
-    if unused := [name for name in settings if name not in accepted]:
-        raise ValueError(f"{_flag(unused[0])} does not apply to {expression}")
+    refuse_unused(settings, accepted, expression)
     if "similarity" in accepted:
         if "similarity" not in settings:
             raise ValueError(f"{expression} needs word vectors: --similarity FILE")

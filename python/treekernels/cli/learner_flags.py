@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels.base import Kernel
 from treekernels.learners.duals import LOSSES
 from treekernels.learners.multiclass_svc import MulticlassSVC
@@ -12,8 +13,7 @@ from treekernels.learners.svr import SVR
 
 _TASKS: dict[str, Any] = {"classification": SVC, "regression": SVR, "ranking": RankSVM}
 
-# By the parameter that each sets. A flag that is left out keeps the learner's default.
-_FLAGS: dict[str, dict[str, Any]] = {
+_FLAGS: Flags = {
     "multiclass": {"choices": ["ova", "ava", "ecoc", "joint"], "help": "default: ova"},
     "decoding": {"choices": ["loss", "hamming"], "help": "ecoc (default: loss)"},
     "slack": {"choices": ["per_class", "max"], "help": "joint (default: per_class)"},
@@ -31,12 +31,11 @@ def add_learner_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("learner")
     group.add_argument("--task", choices=_TASKS, default="classification")
     group.add_argument("-C", type=float, default=10.0, help="the cost of errors (default: 10)")
-    for parameter, settings in _FLAGS.items():
-        group.add_argument("--" + parameter.replace("_", "-"), **settings)
+    add_flags(group, _FLAGS)
 
 
 def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
-    settings = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
+    settings = given_flags(arguments, _FLAGS)
     kind = _TASKS[arguments.task]
     if kind is SVC and arguments.multiclass == "joint":
         kind = MulticlassSVC
@@ -44,6 +43,5 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     if kind is SVC and arguments.multiclass == "ecoc":
         settings.setdefault("random_state", 0)
     learner = kind(kernel, C=arguments.C)
-    if unused := [name for name in settings if name not in learner.get_params(deep=False)]:
-        raise ValueError(f"--{unused[0].replace('_', '-')} does not apply to {kind.__name__}")
+    refuse_unused(settings, learner.get_params(deep=False), kind.__name__)
     return learner.set_params(**settings)

@@ -8,6 +8,7 @@ import numpy as np
 from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, open_input, shows_progress
 from treekernels.cli.outputs import check_output, print_fields
+from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.formats.columns import Rows, column_text, read_tagged, sentence_blocks
 from treekernels.model_file.container import load, save
 from treekernels.tagging.active import STRATEGIES, uncertainty
@@ -24,8 +25,7 @@ _TAGGERS: dict[str, Any] = {
     "voting": VotingTagger,
 }
 
-# By the parameter that each sets. A flag that is left out keeps the tagger's default.
-_FLAGS: dict[str, dict[str, Any]] = {
+_FLAGS: Flags = {
     "features": {"metavar": "TEMPLATES", "help": "svm, perceptron: as 'F:-2..2:0.. T:-2..-1'"},
     "degree": {"type": int, "help": "svm (default: 2)"},
     "C": {"type": float, "help": "svm (default: 1)"},
@@ -36,10 +36,6 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "epochs": {"type": int, "help": "perceptron (default: 10)"},
     "weights": {"choices": ["cross_validation", "uniform"], "help": "voting"},
 }
-
-
-def _flag(parameter: str) -> str:
-    return "-C" if parameter == "C" else f"--{parameter}"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -63,8 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     train = add(_train, takes_model=False)
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     train.add_argument("--tagger", choices=_TAGGERS, default="svm", help="default: svm")
-    for parameter, settings in _FLAGS.items():
-        train.add_argument(_flag(parameter), **settings)
+    add_flags(train, _FLAGS)
     add(_tag)
     add(_score).add_argument("--strict", action="store_true", help="count well-formed chunks only")
     select = add(_select)
@@ -80,9 +75,8 @@ def _train(arguments: Namespace) -> None:
     """Train a tagger on a file whose last column is the tag."""
     check_output(arguments.output, [arguments.data])
     tagger = _TAGGERS[arguments.tagger](n_jobs=arguments.jobs, verbose=shows_progress())
-    settings = {name: value for name in _FLAGS if (value := getattr(arguments, name)) is not None}
-    if unused := [name for name in settings if name not in tagger.get_params(deep=False)]:
-        raise ValueError(f"{_flag(unused[0])} does not apply to --tagger {arguments.tagger}")
+    settings = given_flags(arguments, _FLAGS)
+    refuse_unused(settings, tagger.get_params(deep=False), f"--tagger {arguments.tagger}")
     X, y = read_tagged(open_input(arguments.data, arguments))
     tagger.set_params(**settings).fit(X, y)
     save(tagger.set_params(n_jobs=None, verbose=False), arguments.output)
