@@ -175,3 +175,25 @@ def test_a_function_is_a_kernel(tmp_path):
 def test_faults_of_a_function_come_through(function, error, message):
     with pytest.raises(error, match=message):
         tk.SVC(function).fit(["a", "b"], [0, 1])
+
+
+@given(
+    st.lists(trees(), min_size=2, max_size=6),
+    st.sampled_from([0.3, 1.0]),
+    st.sampled_from([0.0, 0.2, 1.0]),
+    st.booleans(),
+)
+def test_training_on_written_out_features_equals_the_matrix(
+    examples, decay, leaf_weight, normalize
+):
+    X = [{"tree": tree, "words": tree.leaves(), "size": [len(str(tree)) / 9]} for tree in examples]
+    paths = tk.PartialTreeKernel(
+        decay, mu=0.7, leaf_weight=leaf_weight, max_length=1, normalize=normalize
+    )
+    pairs = tk.SubsequenceKernel(2, lam=decay, normalize=normalize)
+    kernel = (3 * paths.on("tree") + pairs.on("words")).normalized() + tk.LinearKernel().on("size")
+    assert_every_path_is_right(paths, examples[:2], examples)
+    y, gram = np.arange(len(X)) % 2, kernel(X)
+    settings = {"loss": "squared_hinge", "tol": 1e-9}
+    expected = tk.SVC("precomputed", **settings).fit(gram, y).decision_function(gram)
+    assert_allclose(tk.SVC(kernel, **settings).fit(X, y).decision_function(X), expected, atol=1e-6)

@@ -62,3 +62,13 @@ def test_stripping(write):
 
 def test_gum(data):
     assert sum(len(read_trees(path)) for path in (data / "gum").glob("*.ptb")) == 13_263
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_threads_share_a_long_file(write, n_jobs):
+    texts = [f"(S\n (A w\\){n}) (B \\\\) (C {'x' * (n % 90)}\\(y))" for n in range(6000)]
+    assert read_trees(write("t", "\n".join(texts)), n_jobs=n_jobs) == list(map(Tree.parse, texts))
+    for at, broken, line in ((2000, "(a))", 4001), (3000, "(a", 6001), (10, "stray", 21)):
+        path = write("t", "\n".join([*texts[:at], broken, *texts[at:], ")x" * (broken != "(a")]))
+        with pytest.raises(ValueError, match=f"line {line}, "):
+            read_trees(path, n_jobs=n_jobs)

@@ -61,3 +61,15 @@ def test_limits_and_bad_parameters():
         tk.SpectrumKernel(5000, min_length=1)(["a" * 5000])
     with pytest.raises(ValueError, match="min_length must be at most length"):
         tk.SpectrumKernel(2, min_length=3)(["a"])
+
+
+@given(
+    st.sampled_from([(1, 1), (1, 2), (2, 2)]),
+    st.sampled_from([1e-12, 0.3, 1, 1.5]),
+    st.booleans(),
+    st.lists(sequences, min_size=1, max_size=3),
+    st.lists(sequences, min_size=1, max_size=5),
+)
+def test_written_out_pairs_equal_enumeration(lengths, lam, normalize, X, Y):
+    kernel = tk.SubsequenceKernel(lengths[1], min_length=lengths[0], lam=lam, normalize=normalize)
+    assert_every_path_is_right(kernel, X, Y)

@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.formats.text import FilePath, TextFile
+from treekernels.running import running
 
 
-def tree_blocks(file: TextFile) -> Iterator[list[Tree]]:
+def tree_blocks(file: TextFile, n_jobs: int | None) -> Iterator[list[Tree]]:
     reader = _core.TreeReader()
     try:
-        for piece in file.pieces():
-            yield reader.feed(piece, is_last=False)
-        yield reader.feed("", is_last=True)
+        with running(n_jobs) as run:
+            for piece in file.pieces():
+                yield reader.feed(piece, False, run)
+            yield reader.feed("", True, run)
     except _core.TreeSyntaxError as error:
         raise file.error(error.line, error.reason, error.column) from None
 
@@ -25,6 +27,7 @@ def read_trees(
     on_error: str = "raise",
     strip_tags: bool = False,
     strip_traces: bool = False,
+    n_jobs: int | None = None,
 ) -> list[Tree]:
     """The trees of a bracket file, however they are spread over lines.
 
@@ -39,10 +42,12 @@ def read_trees(
         Cut function tags and indices off inner nodes: `NP-SBJ-1` becomes `NP`.
     strip_traces : bool
         Remove `-NONE-` nodes, and the nodes that hold nothing else.
+    n_jobs : int or None
+        Threads that parse.
     """
     file = TextFile(path, encoding)
     if checks.choice("on_error", on_error, ["raise", "skip"]) == "raise":
-        trees = [tree for block in tree_blocks(file) for tree in block]
+        trees = [tree for block in tree_blocks(file, n_jobs) for tree in block]
     else:
         trees, skipped, first = _core.read_skipping_errors("".join(file.pieces()), _core.Run(1))
         if skipped:

@@ -81,8 +81,9 @@ class Reading:
             raise ValueError(
                 f"{file.name} holds trees without labels; expected rows of label, tab and tree"
             )
-        trees = tree_blocks(file) if chosen == "brackets" else conllu_blocks(file, self.style)
-        return map(Examples, trees)
+        if chosen == "conllu":
+            return map(Examples, conllu_blocks(file, self.style))
+        return map(Examples, tree_blocks(file, self.n_jobs))
 
 
 def _detect(file: TextFile) -> str:

@@ -7,6 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use treekernels_core::kernel::{self as core, Coefficients};
 
+use crate::Array;
 use crate::run::Run;
 
 /// Checks that `out` is a row-major matrix of this shape: `as_slice` takes column-major ones too.
@@ -88,6 +89,37 @@ pub struct Columns(Box<dyn core::Columns>);
 
 #[pymethods]
 impl Columns {
+    /// Each query's hits end to end: their counts, columns and values.
+    fn nearest<'py>(
+        &self,
+        py: Python<'py>,
+        queries: &Batch,
+        most: usize,
+        floor: f64,
+        widths: Vec<usize>,
+        run: &Run,
+    ) -> PyResult<(Array<'py, i64>, Array<'py, i64>, Array<'py, f64>)> {
+        let selection = core::Selection {
+            most,
+            floor,
+            widths: &widths,
+        };
+        let hits = run.detach(py, |control| {
+            core::nearest(&*self.0, &*queries.0, &selection, control)
+        })?;
+        let counts = Vec::from_iter(hits.iter().map(|own| own.len() as i64));
+        let (columns, values): (Vec<_>, Vec<_>) = hits
+            .into_iter()
+            .flatten()
+            .map(|(column, value)| (column as i64, value))
+            .unzip();
+        Ok((
+            counts.into_pyarray(py),
+            columns.into_pyarray(py),
+            values.into_pyarray(py),
+        ))
+    }
+
     fn fill(
         &self,
         py: Python,

@@ -3,6 +3,7 @@
 mod bind;
 mod callback;
 mod combine;
+mod fragments;
 mod kernel;
 mod run;
 mod sentences;
@@ -25,6 +26,8 @@ mod _core {
     #[pymodule_export]
     use crate::combine::{add, multiply, normalize, pool, scale};
     #[pymodule_export]
+    use crate::fragments::Fragments;
+    #[pymodule_export]
     use crate::kernel::{Batch, Columns};
     #[pymodule_export]
     use crate::vector_text::parse_vectors;
@@ -36,7 +39,7 @@ mod _core {
     #[pymodule_export]
     use crate::solver::Gram;
     #[pymodule_export]
-    use crate::taggers::{Perceptron, TokenClassifier};
+    use crate::taggers::{Perceptron, TokenClassifier, Transducer};
     #[pymodule_export]
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]

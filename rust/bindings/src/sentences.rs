@@ -49,6 +49,14 @@ impl Sentences {
         Ok(Self(all))
     }
 
+    /// Each sentence's tokens, as tuples of cells.
+    fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Vec<Vec<Bound<'py, PyTuple>>>> {
+        let cells = |token| PyTuple::new(py, self.0.cells(token));
+        (0..self.0.count())
+            .map(|sentence| self.0.tokens(sentence).map(cells).collect())
+            .collect()
+    }
+
     /// Where each sentence begins among all tokens, and where the last ends.
     fn starts<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
         Vec::from_iter(self.0.starts().iter().map(|&start| start as i64)).into_pyarray(py)

@@ -17,9 +17,16 @@ use crate::run::Run;
 
 enum Source {
     Cached(RowCache),
-    Linear(Arc<dyn kernel::Batch>),
+    Linear(Arc<kernel::vector::Vectors>),
     Quadratic(Quadratic),
     Precomputed(Py<PyArray2<f64>>),
+    Dense(DenseMatrix),
+}
+
+#[derive(FromPyObject)]
+enum DenseMatrix {
+    Double(Py<PyArray2<f64>>),
+    Single(Py<PyArray2<f32>>),
 }
 
 #[pyclass(module = "treekernels._core")]
@@ -29,13 +36,12 @@ pub struct Gram(Source);
 impl Gram {
     #[staticmethod]
     fn cached(py: Python, batch: &Batch, budget: usize, run: &Run) -> PyResult<Self> {
-        if batch.0.linear_vectors().is_some() {
-            return Ok(Self(Source::Linear(Arc::clone(&batch.0))));
-        }
-        let cache = run.detach(py, |control| {
-            RowCache::new(Arc::clone(&batch.0), budget, control)
-        })?;
-        Ok(Self(Source::Cached(cache)))
+        run.detach(py, |control| {
+            Ok(Self(match batch.0.linear_vectors(control)? {
+                Some(vectors) => Source::Linear(vectors),
+                None => Source::Cached(RowCache::new(Arc::clone(&batch.0), budget, control)?),
+            }))
+        })
     }
 
     #[staticmethod]
@@ -44,6 +50,12 @@ impl Gram {
             return Err(PyValueError::new_err("expected a square C-ordered array"));
         }
         Ok(Self(Source::Precomputed(matrix.unbind())))
+    }
+
+    /// The linear kernel on the rows of a C-ordered matrix, which is not copied.
+    #[staticmethod]
+    fn dense(matrix: DenseMatrix) -> Self {
+        Self(Source::Dense(matrix))
     }
 
     /// The kernel `(x·z + 1)²` on binary features, given by token and template.
@@ -203,14 +215,14 @@ impl Gram {
     ) -> PyResult<T> {
         match &mut self.0 {
             Source::Cached(cache) => run.detach(py, |control| work(cache, control)),
-            Source::Linear(batch) => {
-                let mut gram =
-                    Linear::new(batch.linear_vectors().expect("checked when it was made"));
-                run.detach(py, |control| work(&mut gram, control))
+            Source::Linear(vectors) => {
+                run.detach(py, |control| work(&mut Linear::new(&**vectors), control))
             }
             Source::Quadratic(quadratic) => run.detach(py, |control| {
                 work(&mut Linear::new(&quadratic.shared), control)
             }),
+            Source::Dense(DenseMatrix::Double(matrix)) => with_dense(matrix.bind(py), run, work),
+            Source::Dense(DenseMatrix::Single(matrix)) => with_dense(matrix.bind(py), run, work),
             Source::Precomputed(matrix) => {
                 let matrix = matrix.bind(py).try_readonly()?;
                 let mut gram = Precomputed {
@@ -221,4 +233,19 @@ impl Gram {
             }
         }
     }
+}
+
+fn with_dense<V: numpy::Element + Copy + Into<f64>, T: Send>(
+    matrix: &Bound<PyArray2<V>>,
+    run: &Run,
+    work: impl FnOnce(&mut dyn core::Gram, &Control) -> Result<T> + Send,
+) -> PyResult<T> {
+    let matrix = matrix.try_readonly()?;
+    let rows = core::Dense {
+        values: matrix.as_slice()?,
+        width: matrix.shape()[1],
+    };
+    run.detach(matrix.py(), |control| {
+        work(&mut Linear::new(&rows), control)
+    })
 }

@@ -24,6 +24,17 @@ fn flatten(py: Python, tagged: Vec<Tagged>) -> Flat {
     (tags.into_pyarray(py), margins.into_pyarray(py))
 }
 
+/// The tags of all paths end to end, and each sentence's scores.
+type FlatPaths<'py> = (Array<'py, u32>, Vec<Vec<f64>>);
+
+fn flatten_paths<'py>(py: Python<'py>, lists: &[Vec<core::Path>]) -> FlatPaths<'py> {
+    let tags = Vec::from_iter(lists.iter().flatten().flat_map(|path| &path.0).copied());
+    let scores = lists
+        .iter()
+        .map(|paths| paths.iter().map(|path| path.1).collect());
+    (tags.into_pyarray(py), scores.collect())
+}
+
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct Perceptron {
     encoder: Arc<core::Encoder>,
@@ -85,23 +96,65 @@ impl Perceptron {
         Ok(flatten(py, tagged))
     }
 
-    /// The tags of all paths end to end, and each sentence's scores.
     fn best_paths<'py>(
         &self,
         py: Python<'py>,
         sentences: &Sentences,
         count: usize,
         run: &Run,
-    ) -> PyResult<(Array<'py, u32>, Vec<Vec<f64>>)> {
+    ) -> PyResult<FlatPaths<'py>> {
         let lists = run.detach(py, |control| {
             self.model
                 .best_paths(&self.encoder, &sentences.0, count, control)
         })?;
-        let tags = Vec::from_iter(lists.iter().flatten().flat_map(|path| &path.0).copied());
-        let scores = lists
-            .iter()
-            .map(|paths| paths.iter().map(|path| path.1).collect());
-        Ok((tags.into_pyarray(py), scores.collect()))
+        Ok(flatten_paths(py, &lists))
+    }
+}
+
+#[derive(FromPyObject)]
+pub struct Counts<'py> {
+    pairs: PyReadonlyArray2<'py, u32>,
+    grams: PyReadonlyArray2<'py, u32>,
+    counts: PyReadonlyArray1<'py, f64>,
+}
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Transducer(core::Transducer);
+
+#[pymethods]
+impl Transducer {
+    #[new]
+    fn new(
+        py: Python,
+        counts: Counts,
+        sizes: [usize; 4],
+        is_class: Vec<bool>,
+        allowed: Vec<bool>,
+    ) -> PyResult<Self> {
+        let data = core::PairCounts {
+            pairs: counts.pairs.as_slice()?.as_chunks().0,
+            grams: counts.grams.as_slice()?,
+            counts: counts.counts.as_slice()?,
+            sizes,
+            is_class: &is_class,
+        };
+        Ok(Self(
+            py.detach(|| core::Transducer::estimate(&data, allowed)),
+        ))
+    }
+
+    fn best_paths<'py>(
+        &self,
+        py: Python<'py>,
+        tokens: Vec<core::Token>,
+        starts: Vec<usize>,
+        count: usize,
+        run: &Run,
+    ) -> PyResult<FlatPaths<'py>> {
+        let lists = run.detach(py, |control| {
+            self.0.best_paths(&tokens, &starts, count, control)
+        })?;
+        Ok(flatten_paths(py, &lists))
     }
 }
 

@@ -200,9 +200,9 @@ impl TreeReader {
         Self(core::Reader::default())
     }
 
-    fn feed(&mut self, py: Python, piece: &str, is_last: bool) -> PyResult<Vec<Tree>> {
-        let trees = py.detach(|| self.0.feed(piece, is_last));
-        trees.map(wrap_all).map_err(to_python)
+    fn feed(&mut self, py: Python, piece: &str, is_last: bool, run: &Run) -> PyResult<Vec<Tree>> {
+        run.detach(py, |control| self.0.feed(piece, is_last, control))
+            .map(wrap_all)
     }
 }
 

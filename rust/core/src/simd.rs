@@ -127,6 +127,23 @@ pub fn fold_rows<T: Copy + Into<f64>>(
     );
 }
 
+/// `Σ term(a[k], b[k])` over the length of `a`.
+#[inline(always)]
+pub fn sum_over<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b[..a.len()].as_chunks::<LANES>());
+    dispatch(
+        #[inline(always)]
+        || {
+            let mut lanes = [0.0; LANES];
+            for (a, b) in a.iter().zip(b) {
+                (0..LANES).for_each(|lane| lanes[lane] += term(a[lane], b[lane]));
+            }
+            let rest = a_rest.iter().zip(b_rest).map(|(&a, &b)| term(a, b));
+            std::hint::black_box(lanes).into_iter().chain(rest).sum()
+        },
+    )
+}
+
 /// `target += factor · source`
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     dispatch(

@@ -27,7 +27,7 @@ fn rows_per_matrix_task(queries: &dyn Batch, width: usize, control: &Control) ->
         .next_multiple_of(rows_per_task(queries, control))
 }
 
-fn fill_finite(
+pub(super) fn fill_finite(
     columns: &dyn Columns,
     queries: &dyn Batch,
     which: &[usize],

@@ -2,8 +2,10 @@
 
 pub mod combine;
 mod expansion;
+mod explicit;
 pub mod lexical;
 mod matrix;
+mod nearest;
 pub mod string;
 pub mod tree;
 pub mod vector;
@@ -15,6 +17,7 @@ use std::sync::Arc;
 
 pub use expansion::Coefficients;
 pub use matrix::{fill_matrix, fill_rows, fill_symmetric_matrix};
+pub use nearest::{Selection, nearest};
 
 use crate::{Control, Error, Result};
 
@@ -40,9 +43,9 @@ pub trait Batch: Any + Send + Sync {
         512
     }
 
-    /// The vectors whose dot products the kernel is, where they are at hand.
-    fn linear_vectors(&self) -> Option<&vector::Vectors> {
-        None
+    /// The vectors whose dot products the kernel is, where they are at hand or cheap to make.
+    fn linear_vectors(&self, _: &Control) -> Result<Option<Arc<vector::Vectors>>> {
+        Ok(None)
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64>;

@@ -1,8 +1,6 @@
 //! Exact decoding of first-order models: Viterbi, max-marginals and n-best.
 
-use std::cmp::Ordering;
-use std::collections::BinaryHeap;
-
+use super::paths::{Path, best_paths};
 use crate::control::Meter;
 use crate::{Result, simd};
 
@@ -99,50 +97,12 @@ impl Lattice<'_> {
         margins
     }
 
-    /// The `count` best paths with their scores, by A* from the end. `best` is an exact heuristic.
-    pub fn best_paths(
-        &self,
-        best: &[f64],
-        count: usize,
-        meter: &mut Meter,
-    ) -> Result<Vec<(Vec<u32>, f64)>> {
-        let last = self.length() - 1;
-        let score = top(self.ways_to(best, last, self.tag_count)).1;
-        let end = Suffix {
-            score,
-            token: last + 1,
-            tag: self.tag_count,
-            rest: usize::MAX,
-        };
-        let (mut heap, mut taken, mut paths) = (BinaryHeap::from([end]), Vec::new(), Vec::new());
-        while let Some(suffix) = heap.pop().filter(|_| paths.len() < count) {
-            meter.spend(self.tag_count)?;
-            if suffix.token == 0 {
-                let links = std::iter::successors(Some(&suffix), |link| taken.get(link.rest));
-                paths.push((
-                    links.take(last + 1).map(|link| link.tag as u32).collect(),
-                    suffix.score,
-                ));
-                continue;
-            }
-            let token = suffix.token - 1;
-            let highest = top(self.ways_to(best, token, suffix.tag)).1;
-            for (tag, way) in self
-                .ways_to(best, token, suffix.tag)
-                .filter(|way| way.1.is_finite())
-            {
-                // As a loss against the best way, so that rounding cannot put that way behind.
-                let score = suffix.score - (highest - way);
-                heap.push(Suffix {
-                    score,
-                    token,
-                    tag,
-                    rest: taken.len(),
-                });
-            }
-            taken.push(suffix);
-        }
-        Ok(paths)
+    /// The `count` best paths with their scores, from the result of [`Self::forward`].
+    pub fn best_paths(&self, best: &[f64], count: usize, meter: &mut Meter) -> Result<Vec<Path>> {
+        let end = (self.length(), self.tag_count);
+        best_paths(end, count, meter, |token, next, ways| {
+            ways.extend(self.ways_to(best, token, next));
+        })
     }
 }
 
@@ -152,34 +112,3 @@ pub(super) fn top(scores: impl Iterator<Item = (usize, f64)>) -> (usize, f64) {
         if other.1 > top.1 { other } else { top }
     })
 }
-
-/// The end of a path, with the score of its best completion.
-struct Suffix {
-    score: f64,
-    token: usize,
-    tag: usize,
-    rest: usize,
-}
-
-impl Ord for Suffix {
-    /// Among equals the longest goes first, or ties would be explored breadth-first.
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.score
-            .total_cmp(&other.score)
-            .then((other.token, other.tag).cmp(&(self.token, self.tag)))
-    }
-}
-
-impl PartialOrd for Suffix {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for Suffix {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for Suffix {}

@@ -1,21 +1,26 @@
-//! Tagging: features from templates, and the two kinds of tagger that run per token.
+//! Tagging: features from templates, and the parts of the taggers that run per token.
 
 mod beam;
 mod features;
 mod lattice;
+mod ngrams;
 mod pair_table;
+mod paths;
 mod perceptron;
 mod polynomial;
 mod quadratic;
 mod sentences;
+mod transducer;
 
 pub use beam::{Beam, Decisions};
 pub use features::{Atom, Encoder, Templates};
 pub use lattice::Lattice;
+pub use paths::Path;
 pub use perceptron::Perceptron;
 pub use polynomial::{PolynomialScorer, Support};
 pub use quadratic::Quadratic;
 pub use sentences::{Sentences, Transform, View};
+pub use transducer::{PairCounts, Token, Transducer};
 
 /// The id of a value or feature that training never saw.
 const UNKNOWN: u32 = u32::MAX;

@@ -44,6 +44,10 @@ impl Sentences {
         self.starts[sentence]..self.starts[sentence + 1]
     }
 
+    pub fn cells(&self, token: usize) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.width).map(move |column| self.cell(token, column))
+    }
+
     pub(super) fn cell(&self, token: usize, column: usize) -> &str {
         let cell = token * self.width + column;
         &self.text[self.cell_starts[cell]..self.cell_starts[cell + 1]]

@@ -1,7 +1,7 @@
 //! A head start for linear problems, by dual coordinate descent.
 
 use super::{Problem, Stopping};
-use crate::kernel::vector::{Vectors, add_to, dot_with, square, squared_distance};
+use crate::solver::Features;
 use crate::{Control, Result};
 
 /// Descent gives way to the general solver after the work of this many passes over all variables.
@@ -13,22 +13,20 @@ pub(super) const MAX_PASSES: usize = 200;
 /// One coordinate alone cannot keep `Σβ = 0`, so that constraint enters as an augmented
 /// Lagrangian, `−b·Σβ − ½ρ(Σβ)²`. Unlike a constant feature, this leaves the intercept b free.
 pub(super) fn descend(
-    vectors: &Vectors,
+    vectors: &dyn Features,
     problem: &Problem,
     stopping: Stopping,
     control: &Control,
 ) -> Result<(Vec<f64>, u64)> {
     let count = problem.items.len();
-    let square_of = |v: usize| match problem.rivals {
-        Some(rivals) => squared_distance(vectors.row(problem.items[v]), vectors.row(rivals[v])),
-        None => square(vectors.row(problem.items[v])),
-    };
+    let square_of =
+        |v: usize| vectors.squared_length(problem.items[v], problem.rivals.map(|rivals| rivals[v]));
     let squares: Vec<f64> = (0..count).map(square_of).collect();
     let penalty =
         f64::from(problem.has_intercept) * 0.1 * squares.iter().sum::<f64>() / count as f64;
 
     let mut beta = vec![0.0; count];
-    let mut weights = vec![0.0; vectors.feature_count()];
+    let mut weights = vec![0.0; vectors.width()];
     let (mut intercept, mut total) = (0.0, 0.0);
     let mut active: Vec<usize> = (0..count).collect();
     let (mut random, mut meter) = (fastrand::Rng::with_seed(0), control.meter());
@@ -41,8 +39,8 @@ pub(super) fn descend(
         meter.spend(16 * active.len())?;
         let mut violation: f64 = 0.0;
         active.retain(|&v| {
-            let output = problem.output(v, |item| dot_with(&weights, vectors.row(item)))
-                + problem.ridge[v] * beta[v];
+            let output =
+                problem.output(v, |item| vectors.dot(item, &weights)) + problem.ridge[v] * beta[v];
             let gradient = problem.target[v] - output - intercept - penalty * total;
             let bound = if gradient > 0.0 {
                 problem.upper[v]
@@ -58,7 +56,7 @@ pub(super) fn descend(
             let value = newton.max(problem.lower[v]).min(problem.upper[v]);
             let change = value - std::mem::replace(&mut beta[v], value);
             problem.spread(v, change, |item, share| {
-                add_to(&mut weights, share, vectors.row(item))
+                vectors.add(item, share, &mut weights)
             });
             total += change;
             steps += 1;

@@ -1,6 +1,6 @@
 //! The two things that solvers ask of a kernel matrix.
 
-use crate::kernel::vector::Vectors;
+use super::Features;
 use crate::{Control, Result, simd};
 
 /// A sum per item.
@@ -44,7 +44,7 @@ pub trait Gram {
     ) -> Result<()>;
 
     /// The vectors whose dot products K is, where they are at hand.
-    fn vectors(&self) -> Option<&Vectors> {
+    fn vectors(&self) -> Option<&dyn Features> {
         None
     }
 

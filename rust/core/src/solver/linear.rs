@@ -2,24 +2,19 @@
 
 use super::Gram;
 use super::gram::Sums;
-use crate::kernel::vector::{Vectors, add_to, dot_with};
+use crate::solver::Features;
 use crate::{Control, Result};
 
 pub struct Linear<'a> {
-    vectors: &'a Vectors,
+    vectors: &'a dyn Features,
     /// All zeros between calls.
     scratch: Vec<f64>,
 }
 
 impl<'a> Linear<'a> {
-    pub fn new(vectors: &'a Vectors) -> Self {
-        let scratch = vec![0.0; vectors.feature_count()];
+    pub fn new(vectors: &'a dyn Features) -> Self {
+        let scratch = vec![0.0; vectors.width()];
         Self { vectors, scratch }
-    }
-
-    fn clear(&mut self, items: &[usize]) {
-        let entries = items.iter().flat_map(|&item| self.vectors.row(item));
-        entries.for_each(|&(id, _)| self.scratch[id as usize] = 0.0);
     }
 }
 
@@ -28,7 +23,7 @@ impl Gram for Linear<'_> {
         self.vectors.count()
     }
 
-    fn vectors(&self) -> Option<&Vectors> {
+    fn vectors(&self) -> Option<&dyn Features> {
         Some(self.vectors)
     }
 
@@ -40,11 +35,11 @@ impl Gram for Linear<'_> {
     ) -> Result<()> {
         for (k, &item) in items.iter().enumerate() {
             control.check()?;
-            add_to(&mut self.scratch, 1.0, self.vectors.row(item));
+            self.vectors.add(item, 1.0, &mut self.scratch);
             for (value, &other) in matrix[k * items.len()..].iter_mut().zip(&items[..=k]) {
-                *value = dot_with(&self.scratch, self.vectors.row(other));
+                *value = self.vectors.dot(other, &self.scratch);
             }
-            self.clear(&[item]);
+            self.vectors.add(item, -1.0, &mut self.scratch);
         }
         Ok(())
     }
@@ -57,10 +52,10 @@ impl Gram for Linear<'_> {
         _: &Control,
     ) -> Result<()> {
         for (&item, &factor) in items.iter().zip(factors) {
-            add_to(&mut self.scratch, factor, self.vectors.row(item));
+            self.vectors.add(item, factor, &mut self.scratch);
         }
-        sums.add_each(|item| dot_with(&self.scratch, self.vectors.row(item)));
-        self.clear(items);
+        sums.add_each(|item| self.vectors.dot(item, &self.scratch));
+        self.scratch.fill(0.0);
         Ok(())
     }
 }

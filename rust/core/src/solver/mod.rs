@@ -2,6 +2,7 @@
 
 mod cache;
 mod descent;
+mod features;
 mod gram;
 mod joint;
 mod linear;
@@ -11,6 +12,7 @@ mod shrinking;
 mod smo;
 
 pub use cache::RowCache;
+pub use features::{Dense, Features};
 pub use gram::{Gram, Precomputed, Sums};
 pub use joint::{JointProblem, Slack, descend as descend_joint, solve_joint};
 pub use linear::Linear;

@@ -6,7 +6,7 @@
 
 use super::descent::balance;
 use super::{Problem, Stopping};
-use crate::kernel::vector::{Vectors, add_to, dot_with};
+use crate::solver::Features;
 use crate::{Control, Result, simd};
 
 const MAX_STEPS: usize = 50;
@@ -14,7 +14,7 @@ const MAX_CONJUGATE_STEPS: usize = 200;
 
 /// The map from a point, which is w followed by the intercept, to the variables' outputs.
 struct Design<'a> {
-    vectors: &'a Vectors,
+    vectors: &'a dyn Features,
     problem: &'a Problem<'a>,
     items: Vec<usize>,
 }
@@ -23,7 +23,7 @@ impl Design<'_> {
     fn outputs(&self, point: &[f64]) -> Vec<f64> {
         let mut by_item = vec![0.0; self.vectors.count()];
         for &item in &self.items {
-            by_item[item] = dot_with(point, self.vectors.row(item));
+            by_item[item] = self.vectors.dot(item, point);
         }
         let intercept = point[point.len() - 1];
         let variables = 0..self.problem.items.len();
@@ -41,7 +41,7 @@ impl Design<'_> {
         }
         let mut result = point.to_vec();
         for &item in self.items.iter().filter(|&&item| by_item[item] != 0.0) {
-            add_to(&mut result, by_item[item], self.vectors.row(item));
+            self.vectors.add(item, by_item[item], &mut result);
         }
         result[point.len() - 1] = if self.problem.has_intercept {
             slopes.iter().sum()
@@ -67,34 +67,81 @@ impl Design<'_> {
         outputs.enumerate().map(best).collect()
     }
 
+    /// The inverse of roughly H's diagonal, which evens out the features' scales. The items'
+    /// scales say nothing of their differences', so for pairs it is all ones.
+    fn preconditioner(&self, squares: &[f64], curvatures: &[f64]) -> Vec<f64> {
+        if self.problem.rivals.is_some() {
+            return vec![1.0; squares.len()];
+        }
+        let mean = curvatures.iter().sum::<f64>() / self.items.len() as f64;
+        squares
+            .iter()
+            .map(|square| 1.0 / (1.0 + mean * square))
+            .collect()
+    }
+
     /// Solves `H·step = −gradient` roughly, by conjugate gradients.
-    fn newton_step(&self, beta: &[f64], gradient: &[f64], control: &Control) -> Result<Vec<f64>> {
+    fn newton_step(
+        &self,
+        beta: &[f64],
+        gradient: &[f64],
+        squares: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
         let ridges = beta.iter().zip(self.problem.ridge);
         let curvatures: Vec<_> = ridges
             .map(|(&beta, ridge)| f64::from(beta != 0.0) / ridge)
             .collect();
+        let scales = self.preconditioner(squares, &curvatures);
+        let scaled =
+            |residual: &[f64]| Vec::from_iter(residual.iter().zip(&scales).map(|(r, s)| r * s));
         let mut step = vec![0.0; gradient.len()];
         let mut residual: Vec<_> = gradient.iter().map(|slope| -slope).collect();
-        let mut direction = residual.clone();
-        let mut size = dot(&residual, &residual);
-        let goal = 1e-4 * size;
+        let mut direction = scaled(&residual);
+        let mut size = dot(&residual, &direction);
+        let goal = 1e-3 * size;
         for _ in 0..MAX_CONJUGATE_STEPS {
             control.check()?;
-            let mut slopes = self.outputs(&direction);
-            simd::multiply(&mut slopes, 1.0, &curvatures);
-            let product = self.pull_back(&direction, &slopes);
+            let product = self.curved(&direction, &curvatures);
             let length = size / dot(&direction, &product);
             if size <= goal || !length.is_finite() {
                 break;
             }
             simd::add_scaled(&mut step, length, &direction);
             simd::add_scaled(&mut residual, -length, &product);
-            let last_size = std::mem::replace(&mut size, dot(&residual, &residual));
-            for (direction, residual) in direction.iter_mut().zip(&residual) {
-                *direction = residual + size / last_size * *direction;
-            }
+            let mut next = scaled(&residual);
+            let last_size = std::mem::replace(&mut size, dot(&residual, &next));
+            simd::add_scaled(&mut next, size / last_size, &direction);
+            direction = next;
         }
         Ok(step)
+    }
+
+    /// `H·direction`. Without pairs, a vector is read once, and only if its loss is not flat.
+    fn curved(&self, direction: &[f64], curvatures: &[f64]) -> Vec<f64> {
+        if self.problem.rivals.is_some() {
+            let mut slopes = self.outputs(direction);
+            simd::multiply(&mut slopes, 1.0, curvatures);
+            return self.pull_back(direction, &slopes);
+        }
+        let (mut product, last, mut total) = (direction.to_vec(), direction.len() - 1, 0.0);
+        for (&item, curvature) in self
+            .problem
+            .items
+            .iter()
+            .zip(curvatures)
+            .filter(|pair| *pair.1 > 0.0)
+        {
+            let slope = curvature * (self.vectors.dot(item, direction) + direction[last]);
+            self.vectors.add(item, slope, &mut product);
+            total += slope;
+        }
+        product[last] = if self.problem.has_intercept {
+            total
+        } else {
+            0.0
+        };
+        product
     }
 }
 
@@ -106,7 +153,7 @@ fn dot(a: &[f64], b: &[f64]) -> f64 {
 
 /// Returns feasible coefficients near the optimum, and the number of steps taken.
 pub(super) fn newton(
-    vectors: &Vectors,
+    vectors: &dyn Features,
     problem: &Problem,
     stopping: Stopping,
     control: &Control,
@@ -117,8 +164,14 @@ pub(super) fn newton(
         problem,
         items,
     };
-    let width = vectors.feature_count();
+    let width = vectors.width();
     let mut point = vec![0.0; width + 1];
+    let mut squares = point.clone();
+    design
+        .items
+        .iter()
+        .for_each(|&item| vectors.add_squares(item, &mut squares));
+    squares[width] = design.items.len() as f64;
     let objective = |point: &[f64], beta: &[f64]| {
         let losses = beta
             .iter()
@@ -139,7 +192,7 @@ pub(super) fn newton(
             balance(&mut beta, problem);
             return Ok((beta, steps));
         }
-        let step = design.newton_step(&beta, &gradient, control)?;
+        let step = design.newton_step(&beta, &gradient, &squares, control)?;
         let (moves, before) = (design.outputs(&step), objective(&point, &beta));
         for length in (0..30).map(|halvings| 0.5_f64.powi(halvings)) {
             let mut trial = point.clone();

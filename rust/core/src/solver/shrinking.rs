@@ -47,7 +47,7 @@ pub fn solve(
             problem.ridge[v] > 0.0 && (problem.upper[v] - problem.lower[v]).is_infinite()
         };
         let is_smooth = state.variables().all(is_squared);
-        let is_tall = problem.items.len() > vectors.feature_count();
+        let is_tall = problem.items.len() > vectors.width();
         let head_start = if is_smooth && is_tall {
             newton
         } else {

@@ -110,7 +110,7 @@ impl Hash for Tree {
 
 /// Assembles one tree after another, top-down, reusing its buffers.
 #[derive(Default)]
-struct Builder {
+pub(crate) struct Builder {
     nodes: Vec<Node>,
     text: String,
     open: Vec<usize>,
@@ -119,7 +119,7 @@ struct Builder {
 impl Builder {
     /// Adds a node whose size is known; its descendants must follow.
     #[inline]
-    fn push(&mut self, label: &str, size: usize) -> Result<(), TooLarge> {
+    pub fn push(&mut self, label: &str, size: usize) -> Result<(), TooLarge> {
         if self.nodes.len() == MAX_NODES {
             return Err(TooLarge::Nodes);
         }
@@ -136,13 +136,13 @@ impl Builder {
 
     /// Adds a node that takes as descendants all that come before the matching `close`.
     #[inline]
-    fn open(&mut self, label: &str) -> Result<(), TooLarge> {
+    pub fn open(&mut self, label: &str) -> Result<(), TooLarge> {
         self.open.push(self.nodes.len());
         self.push(label, 1)
     }
 
     #[inline]
-    fn close(&mut self) {
+    pub fn close(&mut self) {
         let node = self.open.pop().expect("every close follows an open");
         self.nodes[node].size = (self.nodes.len() - node) as u32;
     }
@@ -153,7 +153,7 @@ impl Builder {
         self.open.clear();
     }
 
-    fn finish(&mut self) -> Tree {
+    pub fn finish(&mut self) -> Tree {
         let storage = Arc::new(Storage {
             nodes: self.nodes.as_slice().into(),
             text: self.text.as_str().into(),

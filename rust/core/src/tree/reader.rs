@@ -1,12 +1,11 @@
 //! Many trees from one text.
 
 use super::Tree;
-use super::brackets::{Fault, Parser, Position, SyntaxError, skip_spaces};
+use super::brackets::{Fault, Located, Parser, Position, SyntaxError, skip_spaces};
 use crate::Control;
 
 /// Reads text that arrives in pieces, holding no more than one unfinished tree.
 pub struct Reader {
-    parser: Parser,
     unread: String,
     position: Position,
 }
@@ -14,7 +13,6 @@ pub struct Reader {
 impl Default for Reader {
     fn default() -> Self {
         Self {
-            parser: Parser::default(),
             unread: String::new(),
             position: Position::START,
         }
@@ -23,25 +21,75 @@ impl Default for Reader {
 
 impl Reader {
     /// The trees that `piece` completes.
-    pub fn feed(&mut self, piece: &str, is_last: bool) -> Result<Vec<Tree>, SyntaxError> {
+    pub fn feed(
+        &mut self,
+        piece: &str,
+        is_last: bool,
+        control: &Control,
+    ) -> crate::Result<Vec<Tree>> {
         self.unread.push_str(piece);
         let text = self.unread.as_str();
-        let mut trees = Vec::new();
-        let mut at = skip_spaces(text, 0);
-        while at < text.len() {
-            match self.parser.tree_at(text, at) {
-                Ok((tree, end)) => {
-                    trees.push(tree);
-                    at = skip_spaces(text, end);
-                }
-                Err((Fault::Unclosed, _)) if !is_last => break,
-                Err(fault) => return Err(self.position.locate(text, fault)),
-            }
-        }
-        self.position = self.position.after(&text[..at]);
-        self.unread.drain(..at);
-        Ok(trees)
+        let cuts = cuts_between_trees(text);
+        let parts = control.map(cuts.windows(2), |span| {
+            let may_go_on = !is_last && span[1] == text.len();
+            let read = read_from(&text[..span[1]], span[0], may_go_on);
+            Ok(read.map_err(|fault| self.position.locate(text, fault))?)
+        })?;
+        let end = parts.last().map_or(0, |&(_, end)| end);
+        self.position = self.position.after(&text[..end]);
+        self.unread.drain(..end);
+        Ok(parts.into_iter().flat_map(|(trees, _)| trees).collect())
     }
+}
+
+/// The trees from byte `start` on, and where they end. If the text may go on, so may a last tree.
+fn read_from(text: &str, start: usize, may_go_on: bool) -> Result<(Vec<Tree>, usize), Located> {
+    let (mut parser, mut trees) = (Parser::default(), Vec::new());
+    let mut at = skip_spaces(text, start);
+    while at < text.len() {
+        match parser.tree_at(text, at) {
+            Ok((tree, end)) => {
+                trees.push(tree);
+                at = skip_spaces(text, end);
+            }
+            Err((Fault::Unclosed, _)) if may_go_on => break,
+            Err(fault) => return Err(fault),
+        }
+    }
+    Ok((trees, at))
+}
+
+/// Offsets that share the text out among threads: its two ends, and some where no bracket is open.
+fn cuts_between_trees(text: &str) -> Vec<usize> {
+    const BYTES_PER_TASK: usize = 1 << 15;
+    let (mut cuts, mut depth, mut at) = (vec![0], 0_i64, 0);
+    let bytes = text.as_bytes();
+    while at < bytes.len() {
+        let is_due = at - cuts[cuts.len() - 1] >= BYTES_PER_TASK;
+        // Until a cut is due, runs without a backslash are counted in vector registers.
+        if let Some(run) = bytes[at..]
+            .first_chunk::<64>()
+            .filter(|run| !is_due && !run.contains(&b'\\'))
+        {
+            let step = |byte: u8| i8::from(byte == b'(') - i8::from(byte == b')');
+            depth += i64::from(run.iter().fold(0, |sum, &byte| sum + step(byte)));
+            at += run.len();
+            continue;
+        }
+        match bytes[at] {
+            b'(' if is_due && depth == 0 => {
+                cuts.push(at);
+                depth = 1;
+            }
+            b'(' => depth += 1,
+            b')' => depth -= 1,
+            b'\\' => at += 1,
+            _ => {}
+        }
+        at += 1;
+    }
+    cuts.push(bytes.len());
+    cuts
 }
 
 pub struct Salvage {
@@ -111,13 +159,17 @@ mod tests {
     fn a_text_can_be_cut_anywhere() {
         let text = "(A b\\) c)\n (D\n  (é f)) (G)\n(H))";
         for (cut, _) in text.char_indices() {
-            let mut reader = Reader::default();
+            let (mut reader, control) = (Reader::default(), &Control::unobserved(1));
             let before_fault = &text[cut..text.len() - 1];
-            let mut trees = reader.feed(&text[..cut], false).unwrap();
-            trees.extend(reader.feed(before_fault, false).unwrap());
+            let mut trees = reader.feed(&text[..cut], false, control).unwrap();
+            trees.extend(reader.feed(before_fault, false, control).unwrap());
             let printed: Vec<_> = trees.iter().map(Tree::to_string).collect();
             assert_eq!(printed, ["(A b\\) c)", "(D (é f))", "(G)", "(H)"]);
-            let position = reader.feed(")", true).err().unwrap().position;
+            let Err(crate::Error::Syntax(SyntaxError { position, .. })) =
+                reader.feed(")", true, control)
+            else {
+                panic!("a surplus bracket is a fault")
+            };
             assert_eq!((position.line, position.column), (4, 4));
         }
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::kernel::vector::Vectors;
 use crate::kernel::{Batch, Coefficients, Columns, RowBuffer, expansion, same_kind};
 use crate::number::Number;
 use crate::{Control, Result, simd};
@@ -28,6 +29,15 @@ impl Batch for Joined {
 
     fn calls_back(&self) -> bool {
         self.parts.iter().any(|part| part.calls_back())
+    }
+
+    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        if let Operation::Product(_) = self.operation {
+            return Ok(None);
+        }
+        let parts = self.parts.iter().map(|part| part.linear_vectors(control));
+        let parts: Option<Vec<_>> = parts.collect::<Result<_>>()?;
+        Ok(parts.map(|parts| Arc::new(Vectors::side_by_side(self.count(), &parts))))
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {

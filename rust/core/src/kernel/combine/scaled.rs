@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::kernel::vector::Vectors;
 use crate::kernel::{Batch, Coefficients, Columns, diagonal, same_kind};
 use crate::{Control, Result, simd};
 
@@ -40,6 +41,14 @@ impl Batch for Rescaled {
 
     fn calls_back(&self) -> bool {
         self.inner.calls_back()
+    }
+
+    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        let factor_of = |example: usize| self.weight.sqrt() * self.scales[example];
+        Ok(self
+            .inner
+            .linear_vectors(control)?
+            .map(|inner| Arc::new(inner.scaled(factor_of))))
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {

@@ -1,5 +1,6 @@
 //! Kernels on sequences of symbols, which are characters or tokens.
 
+mod pairs;
 mod spectrum;
 mod subsequence;
 

@@ -15,7 +15,9 @@ use std::sync::Arc;
 
 use super::Sequences;
 use crate::control::Meter;
-use crate::kernel::{Batch, Columns, check_steps, same_kind};
+use crate::kernel::explicit::WrittenOut;
+use crate::kernel::vector::Vectors;
+use crate::kernel::{Batch, Coefficients, Columns, check_steps, expansion, same_kind};
 use crate::number::{Number, Scaled};
 use crate::{Control, Result, simd};
 
@@ -154,11 +156,11 @@ impl<N: Number, const WIDTH: usize> Row<'_, N, WIDTH> {
 }
 
 pub struct SubsequenceBatch {
-    rule: SubsequenceRule,
-    sequences: Sequences,
+    pub(super) rule: SubsequenceRule,
+    pub(super) sequences: Sequences,
     numbers: Vec<usize>,
     /// `1/√K(s, s)` if the kernel is normalised, else 1.
-    scales: Vec<Scaled>,
+    pub(super) scales: Vec<Scaled>,
 }
 
 impl SubsequenceBatch {
@@ -183,7 +185,7 @@ impl SubsequenceBatch {
         Ok(batch)
     }
 
-    fn ids(&self, example: usize) -> &[u32] {
+    pub(super) fn ids(&self, example: usize) -> &[u32] {
         &self.sequences.ids[example]
     }
 
@@ -211,7 +213,31 @@ impl Batch for SubsequenceBatch {
         Ok((self.raw(first, second, control)? * self.scales[first] * self.scales[second]).to_f64())
     }
 
-    fn columns(self: Arc<Self>, range: Range<usize>, _: &Control) -> Result<Box<dyn Columns>> {
+    fn fold(
+        self: Arc<Self>,
+        coefficients: Coefficients,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        match self.explicit_columns(0..self.count(), Some(&coefficients), control)? {
+            Some(scorer) => Ok(scorer),
+            None => expansion::from_rows(self, coefficients, control),
+        }
+    }
+
+    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        Ok(self
+            .write_out(0..self.count(), control)?
+            .map(|(_, vectors)| Arc::new(vectors)))
+    }
+
+    fn columns(
+        self: Arc<Self>,
+        range: Range<usize>,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        if let Some(columns) = self.explicit_columns(range.clone(), None, control)? {
+            return Ok(columns);
+        }
         let mut by_length: Vec<_> = range.clone().collect();
         by_length.sort_by_key(|&example| std::cmp::Reverse(self.ids(example).len()));
         let bundles = by_length.chunks(LANES).map(|examples| {

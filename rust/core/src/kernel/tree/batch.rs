@@ -7,6 +7,8 @@ use super::Rule;
 use super::columns::TreeColumns;
 use super::pair::{Numbered, PairEvaluator};
 use super::scorer::{FoldedScorer, MAX_FOLDED_OUTPUTS};
+use crate::kernel::explicit::WrittenOut;
+use crate::kernel::vector::Vectors;
 use crate::kernel::{Batch, Coefficients, Columns, expansion};
 use crate::number::Scaled;
 use crate::tree::Tree;
@@ -79,6 +81,12 @@ impl Batch for TreeBatch {
         Ok((raw * self.scales[first] * self.scales[second]).to_f64())
     }
 
+    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        Ok(self
+            .write_out(0..self.count(), control)?
+            .map(|(_, vectors)| Arc::new(vectors)))
+    }
+
     fn columns(
         self: Arc<Self>,
         range: Range<usize>,
@@ -92,6 +100,11 @@ impl Batch for TreeBatch {
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
+        if let Some(scorer) =
+            self.explicit_columns(0..self.count(), Some(&coefficients), control)?
+        {
+            return Ok(scorer);
+        }
         if coefficients.outputs > MAX_FOLDED_OUTPUTS {
             return expansion::from_rows(self, coefficients, control);
         }

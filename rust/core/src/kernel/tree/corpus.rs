@@ -23,7 +23,7 @@ pub struct Occurrence {
 }
 
 pub struct Corpus {
-    vocabulary: Vocabulary,
+    pub vocabulary: Vocabulary,
     pub groups: Groups,
     pub links: Links,
     smoothing: Option<Smoothing>,

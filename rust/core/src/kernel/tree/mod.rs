@@ -8,11 +8,13 @@
 mod batch;
 mod columns;
 mod corpus;
+mod fragments;
 mod groups;
 mod keys;
 mod links;
 mod pair;
 mod partial;
+mod paths;
 mod route;
 mod scorer;
 mod small;
@@ -23,6 +25,7 @@ mod walk;
 use std::sync::Arc;
 
 pub use batch::TreeBatch;
+pub use fragments::{Found, Fragments, Sign};
 
 use super::words::Lexicon;
 

@@ -30,7 +30,7 @@ pub enum Rule {
 
 pub struct VectorBatch {
     rule: Rule,
-    vectors: Vectors,
+    vectors: Arc<Vectors>,
     squares: Vec<f64>,
     /// None if the vectors have no fixed length.
     width: Option<usize>,
@@ -52,7 +52,7 @@ impl VectorBatch {
                 .map(|row| square(vectors.row(row)))
                 .collect(),
             rule,
-            vectors,
+            vectors: Arc::new(vectors),
             width,
             numbers,
         }
@@ -72,8 +72,8 @@ impl Batch for VectorBatch {
         &self.numbers
     }
 
-    fn linear_vectors(&self) -> Option<&Vectors> {
-        matches!(self.rule, Rule::Linear { .. }).then_some(&self.vectors)
+    fn linear_vectors(&self, _: &Control) -> Result<Option<Arc<Vectors>>> {
+        Ok(matches!(self.rule, Rule::Linear { .. }).then(|| Arc::clone(&self.vectors)))
     }
 
     fn pair(&self, first: usize, second: usize, _: &Control) -> Result<f64> {
@@ -100,7 +100,7 @@ impl Batch for VectorBatch {
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
         match self
-            .linear_vectors()
+            .linear_vectors(control)?
             .map(|vectors| vectors.collapse(&coefficients))
         {
             Some(weights) => Ok(self.indexed(&weights, 0..coefficients.outputs)),

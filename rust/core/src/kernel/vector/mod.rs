@@ -6,6 +6,7 @@ mod sparse;
 mod text;
 
 pub use batch::{Rule, VectorBatch};
+pub(crate) use index::DotIndex;
 pub use sparse::{Entry, Vectors, add_to, dot_with};
 pub(crate) use sparse::{square, squared_distance};
 pub use text::parse_vector;

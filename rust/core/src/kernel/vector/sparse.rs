@@ -1,5 +1,7 @@
 //! Sparse vectors whose features are known by name.
 
+use std::sync::Arc;
+
 use hashbrown::HashMap;
 
 use crate::interner::Interner;
@@ -14,7 +16,7 @@ pub type Entry = (u32, f64);
 #[derive(Default)]
 pub struct Vectors {
     pub(crate) names: Interner<u8>,
-    unnamed_count: usize,
+    pub(crate) unnamed_count: usize,
     /// Sorted by id, without zeros.
     pub(crate) rows: Lists<Entry>,
 }
@@ -54,6 +56,41 @@ impl Vectors {
         Self {
             unnamed_count: feature_count,
             ..Self::default()
+        }
+    }
+
+    /// Each example's vectors end to end.
+    pub(crate) fn side_by_side(count: usize, parts: &[Arc<Self>]) -> Self {
+        let entries = parts.iter().map(|part| part.rows.items().len()).sum();
+        let mut rows = Lists::with_capacity(count, entries);
+        for example in 0..count {
+            let mut first = 0;
+            rows.push(parts.iter().flat_map(|part| {
+                let offset = first;
+                first += part.feature_count() as u32;
+                part.row(example)
+                    .iter()
+                    .map(move |&(id, value)| (offset + id, value))
+            }));
+        }
+        Self {
+            rows,
+            ..Self::unnamed(parts.iter().map(|part| part.feature_count()).sum())
+        }
+    }
+
+    /// Each vector times its factor.
+    pub(crate) fn scaled(&self, factor_of: impl Fn(usize) -> f64) -> Self {
+        let mut rows = self.rows.clone();
+        for example in 0..self.count() {
+            let factor = factor_of(example);
+            rows.get_mut(example)
+                .iter_mut()
+                .for_each(|entry| entry.1 *= factor);
+        }
+        Self {
+            rows,
+            ..Self::unnamed(self.feature_count())
         }
     }
 

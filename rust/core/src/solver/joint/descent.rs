@@ -3,15 +3,15 @@
 
 use super::block::Scratch;
 use super::{JointProblem, JointSolution, MIN_SELF_KERNEL};
-use crate::kernel::vector::{Vectors, square};
+use crate::solver::Features;
 use crate::solver::Stopping;
 use crate::solver::descent::MAX_PASSES;
-use crate::{Control, Result, simd};
+use crate::{Control, Result};
 
 /// Stops after a whole pass within the tolerance, or when its budget is spent.
 /// `private` is added to the diagonal of the kernel matrix, unless it is empty.
 pub fn descend(
-    vectors: &Vectors,
+    vectors: &dyn Features,
     private: &[f64],
     problem: &JointProblem,
     stopping: Stopping,
@@ -22,8 +22,7 @@ pub fn descend(
         .filter(|&item| problem.costs[item] > 0.0)
         .collect();
     let mut beta = vec![0.0; count * classes];
-    // By feature, then by class.
-    let mut weights = vec![0.0; vectors.feature_count() * classes];
+    let mut weights = vec![0.0; vectors.width() * classes];
     let (mut biases, mut scores) = (vec![0.0; classes], vec![0.0; classes]);
     let (mut scratch, mut random) = (Scratch::default(), fastrand::Rng::with_seed(0));
     let (mut visits, mut steps, mut converged) = (0, 0, false);
@@ -39,17 +38,9 @@ pub fn descend(
         visits += active.len() + count / 1000;
         let mut worst: f64 = 0.0;
         for &item in &active {
-            let (row, block) = (vectors.row(item), problem.block(item));
-            meter.spend((row.len() + 1) * classes)?;
-            let rows = row
-                .iter()
-                .map(|&(id, value)| (id as usize * classes, value));
-            simd::fold_rows(
-                &mut scores,
-                &weights,
-                rows,
-                (0.0, |sum, value, weight| sum + value * weight),
-            );
+            let block = problem.block(item);
+            meter.spend(64 * classes)?;
+            vectors.class_scores(item, &weights, &mut scores);
             let beta = &mut beta[item * classes..][..classes];
             let private = private.get(item).copied().unwrap_or(0.0);
             for ((score, bias), beta) in scores.iter_mut().zip(&biases).zip(&*beta) {
@@ -65,12 +56,12 @@ pub fn descend(
             };
             due[item] = pass.saturating_add(waits[item]);
             if violation >= 0.1 * stopping.tolerance {
-                let own = (square(row) + private + problem.offset).max(MIN_SELF_KERNEL);
+                let own = (vectors.squared_length(item, None) + private + problem.offset)
+                    .max(MIN_SELF_KERNEL);
                 block.solve(own, &scores, beta, &mut scratch);
                 for &(class, change) in &scratch.changes {
                     biases[class] += problem.offset * change;
-                    row.iter()
-                        .for_each(|&(id, x)| weights[id as usize * classes + class] += change * x);
+                    vectors.add_to_class(item, change, (class, classes), &mut weights);
                 }
                 steps += 1;
             }

@@ -1,0 +1,66 @@
+//! Taking a tree kernel's values apart.
+
+use std::sync::Arc;
+
+use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::prelude::*;
+use treekernels_core::kernel::tree::{self as core, Sign};
+
+use crate::Array;
+use crate::kernel::Batch;
+use crate::run::Run;
+use crate::tree::Tree;
+
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Fragments(core::Fragments);
+
+#[pymethods]
+impl Fragments {
+    #[new]
+    fn new(py: Python, support: &Batch, run: &Run) -> PyResult<Self> {
+        run.detach(py, |control| {
+            core::Fragments::new(Arc::clone(&support.0), control).map(Self)
+        })
+    }
+
+    fn node_scores<'py>(
+        &self,
+        py: Python<'py>,
+        query: &Batch,
+        coefficients: PyReadonlyArray1<f64>,
+        run: &Run,
+    ) -> PyResult<Array<'py, f64>> {
+        let coefficients = coefficients.as_slice()?;
+        let scores = run.detach(py, |control| {
+            self.0.node_scores(&*query.0, coefficients, control)
+        })?;
+        Ok(scores.into_pyarray(py))
+    }
+
+    /// `wanted` is the count, the sign (0 for either) and the most steps to take. Also returns
+    /// whether the search was complete.
+    fn heaviest(
+        &self,
+        py: Python,
+        query: Option<&Batch>,
+        coefficients: PyReadonlyArray1<f64>,
+        wanted: (usize, i8, usize),
+        run: &Run,
+    ) -> PyResult<(Vec<(Tree, f64)>, bool)> {
+        let sign = match wanted.1 {
+            0 => Sign::Either,
+            1.. => Sign::Positive,
+            _ => Sign::Negative,
+        };
+        let (query, coefficients) = (query.map(|query| &*query.0), coefficients.as_slice()?);
+        let found = run.detach(py, |control| {
+            self.0
+                .heaviest(query, coefficients, (wanted.0, sign, wanted.2), control)
+        })?;
+        let fragments = found
+            .fragments
+            .into_iter()
+            .map(|(tree, weight)| (tree.into(), weight));
+        Ok((fragments.collect(), found.is_complete))
+    }
+}
