@@ -2,6 +2,8 @@
 
 import random
 
+import numpy as np
+
 from treekernels import Tree
 
 OPENERS = {"HUM": "who", "LOC": "where", "NUM": "when"}
@@ -60,3 +62,21 @@ def chunked_sentences(count, seed=0):
             ]
         )
     return X, y
+
+
+def flight_requests(count, seed=0):
+    """Words, tags and intents. A time's concept follows from a verb beyond any trigram's reach."""
+    random = np.random.default_rng(seed)
+    cities = [["oslo"], ["rome"], ["new", "york"], ["lima"]]
+    X, y, intents = [], [], []
+    for _ in range(count):
+        intent, verb = random.choice(["flights", "fares"]), random.choice(["leaving", "landing"])
+        words, tags = ["show", str(intent)], ["O", "O"]
+        for role in ("from", "to"):
+            city = cities[random.integers(len(cities))]
+            words += [role, *city]
+            tags += ["O", f"B-{role}", *[f"I-{role}"] * (len(city) - 1)]
+        X.append([*words, str(verb), "at", "about", str(random.integers(1, 10))])
+        y.append([*tags, "O", "O", "O", f"B-{verb}_time"])
+        intents.append(str(intent))
+    return X, y, intents

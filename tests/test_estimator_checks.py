@@ -14,6 +14,7 @@ ESTIMATORS = [
     tk.SVC(tk.LinearKernel(), multiclass="ecoc"),
     tk.MulticlassSVC(tk.LinearKernel()),
     tk.MulticlassSVC(tk.RBFKernel(0.5), slack="max"),
+    tk.Nystroem(tk.RBFKernel(0.5), n_components=100),
     tk.SVR(tk.LinearKernel()),
     tk.RankSVM(tk.LinearKernel()),
     tk.KernelPerceptron(tk.LinearKernel()),

@@ -19,6 +19,8 @@ TAGGERS = {
     "ava": tk.SVMTagger(multiclass="ava", scheme="IOE2", direction="backward", beam=3),
     "cubic": tk.SVMTagger(degree=3, multiclass="ova", scheme="IOBES"),
     "perceptron": tk.PerceptronTagger(),
+    "generative": tk.GenerativeTagger(),
+    "reranking": tk.RerankingTagger(n_best=4),
     "voting": tk.VotingTagger([tk.SVMTagger("F:0:1 T:-1"), tk.PerceptronTagger("F:0:1")]),
 }
 every_tagger = pytest.mark.parametrize("tagger", TAGGERS.values(), ids=TAGGERS)
@@ -54,7 +56,16 @@ def test_format_version_1_loads(name):
     assert loaded.predict(X[:4]) == Y[:4]
 
 
-@pytest.mark.parametrize("tagger", [tk.SVMTagger(), tk.PerceptronTagger(), tk.VotingTagger()])
+@pytest.mark.parametrize(
+    "tagger",
+    [
+        tk.SVMTagger(),
+        tk.PerceptronTagger(),
+        tk.VotingTagger(),
+        tk.GenerativeTagger(),
+        tk.RerankingTagger(),
+    ],
+)
 @pytest.mark.parametrize(
     "tags",
     [

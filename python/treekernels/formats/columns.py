@@ -10,7 +10,7 @@ from treekernels.formats.text import ASCII_SPACE, FilePath, TextFile
 
 Rows: TypeAlias = list[tuple[str, ...]]
 
-_CELL = re.compile(f"[^{ASCII_SPACE}]+")
+CELL = re.compile(f"[^{ASCII_SPACE}]+")
 
 
 def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
@@ -21,7 +21,7 @@ def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
         for lines in paragraphs:
             rows = []
             for number, line in lines:
-                cells = tuple(_CELL.findall(line))
+                cells = tuple(CELL.findall(line))
                 if cells[0] == "-DOCSTART-":
                     continue
                 if width is None:
@@ -38,19 +38,17 @@ def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
         raise ValueError(f"{file.name} holds no sentences: it is empty")
 
 
-def read_tagged(file: TextFile) -> tuple[list[Rows], list[list[str]]]:
-    sentences = [rows for block in sentence_blocks(file) for rows in block]
-    if len(sentences[0][0]) < 2:
-        raise ValueError(
-            f"{file.name} has one column; expected a word and a tag, with spaces between"
-        )
+def split_tags(sentences: list[Rows], name: str) -> tuple[list[Rows], list[list[str]]]:
+    if any(rows and len(rows[0]) < 2 for rows in sentences):
+        raise ValueError(f"{name} has one column; expected a word and a tag, with spaces between")
     tokens = [[row[:-1] for row in rows] for rows in sentences]
     return tokens, [[row[-1] for row in rows] for rows in sentences]
 
 
 def read_columns(path: FilePath, *, encoding: str = "utf-8") -> tuple[list[Rows], list[list[str]]]:
     """`(sentences, tags)` of a column file. The tag is the last column; a token is the others."""
-    return read_tagged(TextFile(path, encoding))
+    file = TextFile(path, encoding)
+    return split_tags([rows for block in sentence_blocks(file) for rows in block], file.name)
 
 
 def column_text(sentences: Iterable[Sequence[Any]], *columns: Iterable[Sequence[str]]) -> str:
@@ -62,7 +60,7 @@ def column_text(sentences: Iterable[Sequence[Any]], *columns: Iterable[Sequence[
         for token, *extra in zip(tokens, *lists, strict=True):
             cells = [*([token] if isinstance(token, str) else token), *extra]
             widths.add(len(cells))
-            if len(widths) > 1 or not all(map(_CELL.fullmatch, cells)):
+            if len(widths) > 1 or not all(map(CELL.fullmatch, cells)):
                 raise ValueError(
                     f"sentence {number}: {cells} would not read back, since a cell is empty or "
                     "holds white space, or the number of columns changes"

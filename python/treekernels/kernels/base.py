@@ -111,16 +111,28 @@ def _combinations() -> ModuleType:
     return combinations
 
 
-def allocate_matrix(rows: int, columns: int) -> Floats:
-    needed = 8 * rows * columns
-    refusal = ValueError(
-        f"a {rows:,} × {columns:,} matrix needs {needed / 1e9:,.1f} GB, which is beyond the "
+def check_memory(numbers: int, subject: str) -> None:
+    """A system that overcommits would grant the memory, and kill the process once it is used."""
+    if hasattr(os, "sysconf") and 8 * numbers > os.sysconf("SC_PAGE_SIZE") * os.sysconf(
+        "SC_PHYS_PAGES"
+    ):
+        raise _refusal(numbers, subject)
+
+
+def allocate_matrix(rows: int, columns: int, dtype: Any = np.float64) -> Floats:
+    numbers, subject = (
+        rows * columns * np.dtype(dtype).itemsize // 8,
+        f"a {rows:,} × {columns:,} matrix",
+    )
+    check_memory(numbers, subject)
+    try:
+        return np.empty((rows, columns), dtype)
+    except MemoryError:
+        raise _refusal(numbers, subject) from None
+
+
+def _refusal(numbers: int, subject: str) -> ValueError:
+    return ValueError(
+        f"{subject} needs {8 * numbers / 1e9:,.1f} GB, which is beyond the "
         "limit of the available memory; compute it in blocks of rows"
     )
-    # A system that overcommits would grant the memory, and kill the process once it is used.
-    if hasattr(os, "sysconf") and needed > os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES"):
-        raise refusal
-    try:
-        return np.empty((rows, columns))
-    except MemoryError:
-        raise refusal from None

@@ -99,14 +99,18 @@ class NormalizedKernel(_Unary):
         self.kernel = kernel
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        if (moved := self._moved_inward()) is not self:
+            return moved._bind(batch, numbers, run)
+        return _core.normalize(as_kernel(self.kernel)._bind(batch, numbers, run), run)
+
+    def _moved_inward(self) -> Kernel:
+        """A basic kernel normalises itself, even where its raw values would overflow."""
         kernel = as_kernel(self.kernel)
-        # A basic kernel normalises itself even where its raw values would overflow.
         if hasattr(kernel, "normalize"):
-            return copy.copy(kernel).set_params(normalize=True)._bind(batch, numbers, run)  # type: ignore[no-any-return]
+            return copy.copy(kernel).set_params(normalize=True)  # type: ignore[no-any-return]
         if isinstance(kernel, ViewKernel):
-            inside = ViewKernel(NormalizedKernel(kernel.kernel), view=kernel.view)
-            return inside._bind(batch, numbers, run)
-        return _core.normalize(kernel._bind(batch, numbers, run), run)
+            return ViewKernel(NormalizedKernel(kernel.kernel), view=kernel.view)
+        return self
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{self.kernel!r}.normalized()"

@@ -43,7 +43,7 @@ class SvmLightModel(ClassifierMixin, KernelEstimator):
         batch = as_batch(X)
         if sparse.issparse(batch) or isinstance(batch, np.ndarray):
             batch = _rows_as_examples(batch)
-        return self._scores([_with_views(x, n) for n, x in enumerate(items(batch))])[:, 0]
+        return self._scores([with_views(x, n) for n, x in enumerate(items(batch))])[:, 0]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """1 where the score is positive, else −1."""
@@ -61,7 +61,7 @@ def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
     ]
 
 
-def _with_views(example: Any, number: int) -> dict[str, Any]:
+def with_views(example: Any, number: int) -> dict[str, Any]:
     """Adds the views that the tool's flags can ask for."""
     if isinstance(example, Tree | str) or is_instance(example, "nltk", "Tree"):
         example = {"trees": [example], "vectors": []}
@@ -84,7 +84,7 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
     blocks = file.numbered_lines()
     header, rest = _read_header(file, blocks)
     support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
-    examples = [_with_views(example, 0) for block in support for example in block.X]
+    examples = [with_views(example, 0) for block in support for example in block.X]
     try:
         kernel = _kernel(header)
         promised, threshold = int(header["count"]) - 1, float(header["threshold"])

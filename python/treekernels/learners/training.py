@@ -17,6 +17,38 @@ from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
 
 
+class BorrowedRows(LinearKernel):
+    """The linear kernel on a dense matrix that its owner keeps, so that no row is copied."""
+
+    def _takes_vectors(self) -> bool:
+        return False
+
+
+def _gram_of(
+    kernel: Kernel | None, batch: Batch, feature: Floats | None, budget: int, run: _core.Run
+) -> _core.Gram:
+    if kernel is None:
+        return _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
+    if isinstance(kernel, BorrowedRows):
+        return _core.Gram.dense(batch)
+    if kernel == LinearKernel() and _is_dense(batch):
+        return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
+    bound = kernel._bind_all(batch, run)
+    if feature is not None:
+        parts = [bound, LinearKernel()._bind_all(feature[:, None], run)]
+        bound = _core.add(parts, range(size(batch)))
+    return _core.Gram.cached(bound, budget, run)
+
+
+def _is_dense(batch: Batch) -> bool:
+    """Values that are not finite are left for the kernel to refuse by their example."""
+    return bool(
+        isinstance(batch, np.ndarray)
+        and 4 * np.count_nonzero(batch) > batch.size
+        and np.isfinite(batch).all()
+    )
+
+
 class Training:
     def __init__(
         self,
@@ -37,14 +69,7 @@ class Training:
         self.kernel = None if kernel is None else clone(kernel)
         self.batch = batch
         self._settings, self._run = settings, run
-        if kernel is None:
-            self._gram = gram or _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
-            return
-        bound = kernel._bind_all(batch, run)
-        if feature is not None:
-            parts = [bound, LinearKernel()._bind_all(feature[:, None], run)]
-            bound = _core.add(parts, range(size(batch)))
-        self._gram = _core.Gram.cached(bound, budget, run)
+        self._gram = gram or _gram_of(kernel, batch, feature, budget, run)
 
     def tracked(self, visits: list[int]) -> Iterator[int]:
         """Yields the visits, and reports their progress as that of one problem."""
@@ -88,7 +113,9 @@ class Training:
         )
 
     def keep(self, rows: NDArray[np.intp]) -> Batch:
-        return [] if self.kernel is None else self.kernel._keep(take(self.batch, rows))
+        if self.kernel is None or isinstance(self.kernel, BorrowedRows):
+            return []
+        return self.kernel._keep(take(self.batch, rows))
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
         return np.bincount(items.astype(np.intp), values, minlength=size(self.batch))

@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import safetensors
 import safetensors.numpy
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.formats.text import FilePath
+from treekernels.learners.nystroem import Nystroem
 from treekernels.model_file.encoding import decode, encode, parameters_of
 from treekernels.model_file.pools import PoolReader, PoolWriter, Tensors
 from treekernels.model_file.registry import CLASSES
@@ -23,7 +25,12 @@ _UNSIGNED = "0" * 64
 
 
 def save(model: Any, path: FilePath) -> None:
-    """Writes a fitted model, or a kernel, to one file. If that fails, an older file stays whole."""
+    """Writes a fitted model, or a kernel, to one file. If that fails, an older file stays whole.
+
+    A pipeline of `Nystroem` and a linear model is saved as the kernel model that it folds into.
+    """
+    if isinstance(model, Pipeline) and len(model) == 2 and isinstance(model[0], Nystroem):
+        model = model[0].fold(model[1])
     if type(model) not in CLASSES.values():
         raise TypeError(
             f"save takes a kernel model and a path, not a {type(model).__name__}; "

@@ -54,6 +54,8 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"trees": pools.add_trees(value)} if is_forest else each(value)
     if type(value) is tuple:
         return {"tuple": each(value)}
+    if type(value) is set:
+        return {"set": each(sorted(value, key=repr))}
     if type(value) is bytes:
         return {"bytes": pools.add_array(np.frombuffer(value, np.uint8))}
     if isinstance(value, Mapping):
@@ -107,6 +109,8 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return pools.trees(*reference)
         case {"tuple": members}:
             return tuple(decode(members, pools))
+        case {"set": members}:
+            return set(decode(members, pools))
         case {"bytes": reference}:
             return pools.array(*reference).tobytes()
         case {"dict": [keys, values]}:

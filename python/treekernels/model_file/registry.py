@@ -11,12 +11,17 @@ from treekernels.learners.expansion import Expansion
 from treekernels.learners.kernel_perceptron import KernelPerceptron
 from treekernels.learners.mistakes import Mistakes
 from treekernels.learners.multiclass_svc import MulticlassSVC
+from treekernels.learners.nystroem import Nystroem
 from treekernels.learners.rank_svm import RankSVM
 from treekernels.learners.reranker import Reranker
 from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import SvmLightModel
 from treekernels.learners.svr import SVR
+from treekernels.search.index import KernelIndex, Segment
+from treekernels.tagging.frames import FrameParser
+from treekernels.tagging.generative_tagger import GenerativeTagger, PairCounts
 from treekernels.tagging.perceptron_tagger import ChainWeights, PerceptronTagger
+from treekernels.tagging.reranking_tagger import RerankingTagger
 from treekernels.tagging.svm_tagger import SupportTokens, SVMTagger
 from treekernels.tagging.templates import FeatureSet
 from treekernels.tagging.voting_tagger import VotingTagger
@@ -38,6 +43,13 @@ CLASSES: dict[str, Any] = {
         SupportTokens,
         SVMTagger,
         VotingTagger,
+        GenerativeTagger,
+        PairCounts,
+        RerankingTagger,
+        FrameParser,
+        Nystroem,
+        KernelIndex,
+        Segment,
         SvmLightModel,
         Expansion,
         combinations.NormalizedKernel,

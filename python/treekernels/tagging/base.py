@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any, ClassVar
+from itertools import chain, islice
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -17,7 +17,11 @@ from treekernels.running import running
 from treekernels.tagging.chunk_metrics import chunk_scores
 from treekernels.tagging.schemes import SCHEMES, Tags
 
+NBest: TypeAlias = list[list[tuple[list[str], float]]]
+
 _SENTENCES_PER_CHUNK = 4096
+# A margin is judged among this many annotations.
+_MARGIN_RIVALS = 10
 
 
 @dataclass(frozen=True)
@@ -96,3 +100,49 @@ class Tagger(BaseEstimator, ABC):
         checks.count("n_columns_", self.n_columns_)
         if self.scheme_ is not None:
             checks.choice("scheme_", self.scheme_, SCHEMES)
+
+
+class ListTagger(Tagger):
+    """A tagger that ranks whole annotations."""
+
+    def nbest(self, X: Any, n: int) -> NBest:
+        """For each sentence, its n best `(tags, score)`, best first; fewer if it has no more."""
+        lists, count = [], checks.count("n", n)
+        with running(self.n_jobs) as run:
+            for sentences in self._sentences(X):
+                tags, scores = self._best_lists(sentences, count, run)
+                paths = iter(tags.in_scheme(self.scheme_).lists())
+                lists += [list(zip(islice(paths, len(own)), own, strict=True)) for own in scores]
+        return lists
+
+    @abstractmethod
+    def _best_lists(
+        self, sentences: _core.Sentences, count: int, run: _core.Run
+    ) -> tuple[Tags, list[list[float]]]:
+        """All lists' annotations end to end, in any scheme, and each list's scores."""
+
+    @staticmethod
+    def _paths(
+        names: list[str], ids: Any, sentences: _core.Sentences, scores: list[list[float]]
+    ) -> Tags:
+        lengths = np.repeat(np.diff(sentences.starts()), [len(own) for own in scores])
+        return Tags(names, ids, np.r_[0, np.cumsum(lengths)])
+
+    def _tag(
+        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
+    ) -> tuple[Tags, Floats]:
+        """A token's margin is the lead over the best annotation that tags it otherwise.
+
+        Where none on the list does, it is the lead over the list's last.
+        """
+        tags, scores = self._best_lists(sentences, _MARGIN_RIVALS if with_margins else 1, run)
+        if not with_margins:
+            return tags, np.empty(0)
+        best, margins, first = [], [], 0
+        for own in scores:
+            ids = tags.ids[tags.starts[first] : tags.starts[first + len(own)]]
+            paths, leads = ids.reshape(len(own), -1), own[0] - np.array(own)
+            best.append(paths[0])
+            margins.append(np.where(paths != paths[0], leads[:, None], leads[-1]).min(axis=0))
+            first += len(own)
+        return Tags(tags.names, np.concatenate(best), sentences.starts()), np.concatenate(margins)

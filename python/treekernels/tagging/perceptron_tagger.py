@@ -1,7 +1,6 @@
 """Tagging with the averaged structured perceptron (Collins 2002)."""
 
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +10,7 @@ from sklearn.utils import check_random_state
 from treekernels import _core, checks
 from treekernels.batches import Floats
 from treekernels.running import PERCENT_ONLY, running
-from treekernels.tagging.base import TaggedSentences, Tagger
+from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags, allowed_transitions, split_tag
 from treekernels.tagging.templates import FeatureSet, parse_templates
 
@@ -62,7 +61,7 @@ class ChainWeights:
         return type(self), (self.known, self.tags, self.places, self.weights, self.transitions)
 
 
-class PerceptronTagger(Tagger):
+class PerceptronTagger(ListTagger):
     """Scores whole tag sequences by features and tag bigrams, and finds the best by Viterbi.
 
     It learns chunks as IOBES, and considers valid sequences only.
@@ -103,12 +102,10 @@ class PerceptronTagger(Tagger):
         if any(view is None for atoms in templates.conjunctions for view, _ in atoms):
             raise ValueError("PerceptronTagger takes no T templates: it always weighs tag bigrams")
         tags = data.tags_in("IOBES")
-        allowed = np.ones((len(tags.names) + 1,) * 2, bool)
-        if data.scheme is not None:
-            # A sentence of any length needs a valid sequence, so some tag must stand alone.
-            if all(part and part[0] != "S" for part in map(split_tag, tags.names)):
-                tags = replace(tags, names=[*tags.names, "O"])
-            allowed = allowed_transitions(tags.names)
+        # A sentence of any length needs a valid sequence, so some tag must stand alone.
+        if data.scheme and all(part and part[0] != "S" for part in map(split_tag, tags.names)):
+            tags = replace(tags, names=[*tags.names, "O"])
+        allowed = allowed_transitions(tags.names, data.scheme and "IOBES")
         random, epochs = check_random_state(self.random_state), checks.count("epochs", self.epochs)
         order = np.concatenate([random.permutation(len(tags.starts) - 1) for _ in range(epochs)])
 
@@ -132,17 +129,11 @@ class PerceptronTagger(Tagger):
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 
-    def nbest(self, X: Any, n: int) -> list[list[tuple[list[str], float]]]:
-        """For each sentence, its n best `(tags, score)`, best first; fewer if it has no more."""
-        lists = []
-        with running(self.n_jobs) as run:
-            for sentences in self._sentences(X):
-                ids, scores = self.model_.decoder.best_paths(sentences, checks.count("n", n), run)
-                lengths = np.repeat(np.diff(sentences.starts()), [len(own) for own in scores])
-                tags = Tags(self.model_.tags, ids, np.r_[0, np.cumsum(lengths)])
-                paths = iter(tags.in_scheme(self.scheme_).lists())
-                lists += [list(zip(islice(paths, len(own)), own, strict=True)) for own in scores]
-        return lists
+    def _best_lists(
+        self, sentences: _core.Sentences, count: int, run: _core.Run
+    ) -> tuple[Tags, list[list[float]]]:
+        ids, scores = self.model_.decoder.best_paths(sentences, count, run)
+        return self._paths(self.model_.tags, ids, sentences, scores), scores
 
     def _tag(
         self, sentences: _core.Sentences, with_margins: bool, run: _core.Run

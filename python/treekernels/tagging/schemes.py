@@ -166,9 +166,10 @@ def convert_tags(tags: Any, scheme: str) -> Any:
     return lists[0] if is_single else lists
 
 
-def allowed_transitions(names: list[str]) -> NDArray[np.bool_]:
-    """Earlier × later among IOBES tags; a last row and column stand for the sentence's ends."""
-    parts = [*map(split_tag, names), None]
+def allowed_transitions(names: list[str], scheme: str | None) -> NDArray[np.bool_]:
+    """Earlier × later among IOBES, IOB2 or plain tags. Last come the sentence's ends."""
+    parts = [*(split_tag(name) if scheme else None for name in names), None]
     leaves_open = np.array([part[1] if part and part[0] in "BI" else None for part in parts])
     needs_open = np.array([part[1] if part and part[0] in "IE" else None for part in parts])
-    return np.asarray(leaves_open[:, None] == needs_open)
+    may_follow_any = [scheme == "IOB2" and kind is None for kind in needs_open]
+    return np.asarray((leaves_open[:, None] == needs_open) | may_follow_any)

@@ -1,0 +1,103 @@
+"""Scoring and kernel matrices on a Dask cluster. It needs the `dask` extra.
+
+A model or kernel is one node of the task graph, so a worker gets it once and prepares it once. It
+is not scattered, which a worker that dies would take with it.
+"""
+
+from typing import Any
+
+import dask.array
+import dask.bag
+import dask.dataframe
+import numpy as np
+import pandas
+from dask.delayed import delayed
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels import checks
+from treekernels.batches import as_batch, chunks, size
+from treekernels.kernels.callback import as_kernel
+
+__all__ = ["decision_function", "kernel_matrix", "predict"]
+
+
+def predict(model: Any, data: Any) -> Any:
+    """The model's predictions, lazily: a bag for a bag, and a series for a DataFrame or series.
+
+    A DataFrame's rows are examples with views, or vectors. A bag also suits taggers.
+    """
+    return _apply(model, "predict", data)
+
+
+def decision_function(model: Any, data: Any) -> Any:
+    """As `predict`, but the decision values: for a DataFrame or series, a column per class."""
+    return _apply(model, "decision_function", data)
+
+
+def kernel_matrix(kernel: Any, X: Any, Y: Any = None, *, block_size: int = 2000) -> Any:
+    """`kernel(X, Y)` as a lazy Dask array, with a task for each block.
+
+    X and Y are batches in memory, which are cut into blocks of `block_size` examples; or bags,
+    DataFrames or series, whose partitions are the blocks. Within X, one triangle is computed.
+    """
+    shared, length = _once(as_kernel(kernel)), checks.count("block_size", block_size)
+    rows = _parts(X, length)
+    columns = rows if Y is None else _parts(Y, length)
+    blocks: dict[tuple[int, int], Any] = {}
+    for i, (ours, height) in enumerate(rows):
+        for j, (theirs, width) in enumerate(columns):
+            if Y is None and j < i:
+                blocks[i, j] = blocks[j, i].T
+            else:
+                task = delayed(_call)(shared, ours, None if Y is None and i == j else theirs)
+                blocks[i, j] = dask.array.from_delayed(task, (height, width), float)
+    return dask.array.block([[blocks[i, j] for j in range(len(columns))] for i in range(len(rows))])
+
+
+class _Opaque:
+    """Keeps Dask from looking through a batch, or taking a callable kernel for a task."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _once(value: Any) -> Any:
+    return delayed(_Opaque(value), traverse=False)
+
+
+def _call(kernel: _Opaque, X: Any, Y: Any) -> Any:
+    return kernel.value(*(part.value if isinstance(part, _Opaque) else part for part in (X, Y)))
+
+
+def _parts(data: Any, length: int) -> list[tuple[Any, int]]:
+    """Each with its length, for which a Dask collection is computed."""
+    if hasattr(data, "to_delayed"):
+        parts = [delayed(as_batch)(part) for part in data.to_delayed()]
+        return list(zip(parts, dask.compute(*map(delayed(size), parts)), strict=True))  # type: ignore[attr-defined]
+    parts = [part for part, _ in chunks(as_batch(data), length)] or [[]]
+    return [(_once(part), size(part)) for part in parts]
+
+
+def _apply(model: Any, method: str, data: Any) -> Any:
+    check_is_fitted(model)
+    if not hasattr(model, method):
+        raise TypeError(f"a {type(model).__name__} has no {method}")
+    if isinstance(data, dask.bag.Bag):
+        return data.map_partitions(_as_list, _once(model), method)
+    if isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series):
+        meta = _as_pandas(data._meta, _Opaque(model), method)
+        return data.map_partitions(_as_pandas, _once(model), method, meta=meta)
+    raise TypeError(f"data must be a Dask bag, DataFrame or series, not {type(data).__name__}")
+
+
+def _as_list(examples: Any, model: _Opaque, method: str) -> list[Any]:
+    results = getattr(model.value, method)(list(examples))
+    return list(results.tolist() if isinstance(results, np.ndarray) else results)
+
+
+def _as_pandas(examples: Any, model: _Opaque, method: str) -> Any:
+    results = getattr(model.value, method)(examples)
+    if isinstance(results, np.ndarray) and results.ndim == 2:
+        return pandas.DataFrame(results, examples.index, model.value.classes_)
+    is_numeric = isinstance(results, np.ndarray) and results.dtype.kind in "biuf"
+    return pandas.Series(results, examples.index, None if is_numeric else object, method)

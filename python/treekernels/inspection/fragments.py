@@ -1,0 +1,96 @@
+"""The heaviest fragments: of an example, of a class, or those that two trees share."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treekernels import _core, checks
+from treekernels._core import Tree
+from treekernels.batches import Floats
+from treekernels.inspection.outputs import check_model, choose_output
+from treekernels.inspection.terms import Term, find_place, terms_at, tree_at
+from treekernels.learners.expansion import Expansion
+from treekernels.running import running
+
+MAX_STEPS = 50_000_000
+
+
+class Fragment(NamedTuple):
+    """Where `tree` stops short of the words, its leaves are the labels of inner nodes."""
+
+    tree: Tree
+    weight: float
+
+
+class Fragments(list[Fragment]):
+    """The heaviest first. Unless `is_complete`, the search was cut off and may have missed some."""
+
+    is_complete = True
+
+
+# A term, the bound tree to search in or None, and the weights of the term's support.
+Source = tuple[Term, _core.Batch | None, Floats]
+
+
+def heaviest(sources: Iterable[Source], n: int, sign: int, max_steps: int) -> Fragments:
+    if sign not in (-1, 0, 1):
+        raise ValueError(f"sign must be 1, -1 or 0, not {sign!r}")
+    wanted = (checks.count("n", n), int(sign), checks.count("max_steps", max_steps))
+    found = Fragments()
+    with running(1) as run:
+        for term, query, weights in sources:
+            own, is_complete = term.index.heaviest(query, weights, wanted, run)
+            found += map(Fragment._make, own)
+            found.is_complete &= is_complete
+    found.sort(key=lambda fragment: -abs(fragment.weight))
+    del found[n:]
+    if not found.is_complete:
+        message = f"the search was cut off at max_steps={max_steps}: heavier fragments may exist"
+        warnings.warn(message, stacklevel=3)
+    return found
+
+
+def sources_of(
+    expansion: Expansion, coefficients: Floats, x: Any, view: Any, run: _core.Run
+) -> tuple[Tree, list[Source]]:
+    place = find_place(expansion.kernel, view)
+    tree, factors = tree_at(expansion.kernel, place, x, run)
+    return tree, [
+        (term, term.kernel._bind_all([tree], run), factor * term.weights(coefficients))
+        for term, factor in zip(terms_at(expansion, place, run), factors, strict=True)
+    ]
+
+
+def class_fragments(
+    model: Any,
+    label: Any = None,
+    n: int = 10,
+    *,
+    sign: int = 0,
+    problem: int | None = None,
+    view: Any = None,
+    max_steps: int = MAX_STEPS,
+) -> Fragments:
+    """The n fragments with the largest weights for a label, in the whole model.
+
+    A weight is the fragment's entry in the weight vector of the kernel's feature space. A model
+    without classes takes no label. The other arguments are as in `explain` and its `fragments`.
+    """
+    check_model(model)
+    coefficients = choose_output(model, label, problem, None).mixture @ model.dual_coef_
+    with running(model.n_jobs) as run:
+        terms = terms_at(model.expansion_, find_place(model.expansion_.kernel, view), run)
+    return heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
+
+
+def shared_fragments(
+    kernel: Any, a: Any, b: Any, n: int = 10, *, view: Any = None, max_steps: int = MAX_STEPS
+) -> Fragments:
+    """The n fragments that add most to `kernel.pair(a, b)`. All of them add up to it."""
+    find_place(kernel, view)
+    kernel.pair(a, b)  # Checks the parameters and both examples.
+    expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))
+    with running(1) as run:
+        return heaviest(sources_of(expansion, np.ones(1), a, view, run)[1], n, 0, max_steps)

@@ -1,0 +1,51 @@
+"""Which linear function of a model's support examples gives the score for a label."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels.batches import Floats
+from treekernels.learners.base import KernelEstimator
+
+
+@dataclass(frozen=True)
+class Output:
+    label: Any
+    mixture: Floats  # A factor on each of the expansion's outputs.
+
+
+def check_model(model: Any) -> None:
+    if not isinstance(model, KernelEstimator):
+        raise TypeError(f"expected a kernel model, such as an SVC, not a {type(model).__name__}")
+    check_is_fitted(model)
+    if getattr(getattr(model, "mistakes_", None), "variant", None) == "voted":
+        raise ValueError("a voted perceptron's decision is a vote, not a sum over fragments")
+
+
+def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | None) -> Output:
+    """`scores` are the expansion's outputs for an example, which decide if the label is None."""
+    outputs = np.eye(len(model.intercept_))
+    if problem is not None:
+        if label is not None or problem not in range(len(outputs)):
+            raise ValueError(f"problem must be from 0 to {len(outputs) - 1}, and without a label")
+        return Output(None, outputs[problem])
+    if not hasattr(model, "classes_"):
+        if label is not None:
+            raise ValueError(f"a {type(model).__name__} has no labels")
+        return Output(None, outputs[0])
+    if getattr(model, "decoder_", None) is not None:
+        raise ValueError(
+            "this model's decision is a vote, not a sum over fragments: "
+            "choose one binary classifier with problem=, a column of its code_"
+        )
+    classes = model.classes_.tolist()
+    if len(classes) == 2 and not getattr(model, "multilabel_", False):
+        second = outputs[0] if len(outputs) == 1 else outputs[1] - outputs[0]
+        outputs = np.array([-second, second])
+    if label is None and scores is not None:
+        label = classes[int((outputs @ scores).argmax())]
+    if label not in classes:
+        raise ValueError(f"label must be one of {classes}, not {label!r}")
+    return Output(label, outputs[classes.index(label)])

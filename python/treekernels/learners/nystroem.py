@@ -1,0 +1,182 @@
+"""A kernel as explicit features, through its values with landmarks (Williams & Seeger 2001)."""
+
+import copy
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone, is_classifier
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels import checks
+from treekernels.batches import Floats, as_batch, size, take
+from treekernels.kernels.base import allocate_matrix
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.vector import LinearKernel
+from treekernels.learners.base import KernelEstimator
+from treekernels.learners.expansion import Expansion
+from treekernels.learners.landmarks import STRATEGIES, choose_landmarks
+from treekernels.learners.multiclass_svc import MulticlassSVC
+from treekernels.learners.rank_svm import RankSVM
+from treekernels.learners.svc import SVC
+from treekernels.learners.svr import SVR
+from treekernels.learners.training import BorrowedRows
+from treekernels.running import running
+
+_LEARNERS = (SVC, MulticlassSVC, SVR, RankSVM)
+# Directions with less than this share of the largest eigenvalue are rounding, or not real.
+_SMALLEST_EIGENVALUE = 1e-10
+_ROWS_PER_BLOCK = 4096
+
+
+class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
+    """Maps examples to vectors whose dot products approximate a kernel, for a linear learner.
+
+    Training then takes time in proportion to the number of examples. It is exact wherever one of
+    the two examples is a landmark.
+
+    Parameters
+    ----------
+    kernel : kernel or function f(X, Y)
+    n_components : int
+        The landmarks, and the length of the vectors; at most the number of examples.
+    landmarks : "boundary", "pivoted" or "random"
+        "pivoted" prefers examples unlike those already chosen. "boundary" takes the support
+        vectors of an exact classifier on a sample; without class labels it is "random".
+    random_state : int or None
+    n_jobs, verbose
+        As in `SVC`.
+
+    Attributes
+    ----------
+    support_, support_vectors_ : the landmarks' rows in the training set, and the landmarks
+    """
+
+    def __init__(
+        self,
+        kernel: Any,
+        *,
+        n_components: int = 1000,
+        landmarks: str = "boundary",
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.kernel = kernel
+        self.n_components = n_components
+        self.landmarks = landmarks
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Chooses the landmarks among these examples."""
+        kernel, batch = clone(as_kernel(self.kernel)), self._training_batch(X)
+        count = min(checks.count("n_components", self.n_components), size(batch))
+        strategy = checks.choice("landmarks", self.landmarks, STRATEGIES)
+        random = check_random_state(self.random_state)
+        rows = np.sort(choose_landmarks(strategy, kernel, batch, y, count, random, self.n_jobs))
+        gram = allocate_matrix(count, count)
+        with running(self.n_jobs) as run:
+            kernel._bind(take(batch, rows), rows.tolist(), run).fill_symmetric(gram, run)
+        values, vectors = np.linalg.eigh(gram)
+        # In this basis the features are nearly uncorrelated, which the linear solver likes.
+        roots = np.sqrt(np.where(values > _SMALLEST_EIGENVALUE * abs(values[-1]), values, np.inf))
+        projection = np.ascontiguousarray((vectors / roots).T[::-1])
+        landmarks = kernel._keep(take(batch, rows))
+        self.expansion_ = Expansion(kernel, rows, landmarks, projection, np.zeros(count))
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """A vector per example."""
+        return self._features(X, np.float64)
+
+    def train(self, learner: Any, X: Any, y: Any, **fit_params: Any) -> Any:
+        """Fits this and then a linear learner, and returns the two folded into one kernel model.
+
+        Unlike a pipeline it holds the vectors once, in float32: 4 bytes per example and landmark.
+
+        Parameters
+        ----------
+        learner : `SVC`, `MulticlassSVC`, `SVR` or `RankSVM`, with `LinearKernel()`
+            With many examples, `loss="squared_hinge"` is by far the fastest.
+        X, y, fit_params
+            As the learner's `fit` takes them, but X as this kernel does.
+        """
+        if not isinstance(learner, _LEARNERS) or learner.kernel != LinearKernel():
+            raise TypeError(f"learner must be linear, such as SVC(LinearKernel()), not {learner!r}")
+        batch = as_batch(X)
+        features = self.fit(batch, y if is_classifier(learner) else None)._features(
+            batch, np.float32
+        )
+        fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
+        blocks = _blocks(len(fitted.support_))
+        weights = sum(
+            (fitted.dual_coef_[:, block] @ features[fitted.support_[block]] for block in blocks),
+            np.zeros((len(fitted.intercept_), features.shape[1])),
+        )
+        return self._folded(fitted, weights, fitted.intercept_)
+
+    def fold(self, linear: Any) -> Any:
+        """One kernel model over the landmarks, with the scores of `linear` after `transform`.
+
+        `linear` is fitted: one of this package's SVMs with `LinearKernel()`, or a linear
+        classifier or regressor of scikit-learn, which becomes an `SVC` or `SVR`.
+        """
+        check_is_fitted(self)
+        check_is_fitted(linear)
+        weights = np.atleast_2d(getattr(linear, "coef_", []))
+        model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
+        is_pairwise = hasattr(linear, "decision_function_shape") and len(weights) > 1
+        if weights.shape != (model._output_count(), len(self.support_)) or is_pairwise:
+            raise TypeError(
+                "expected a linear model of these vectors, with a weight vector per class or one "
+                f"in all, not {linear!r}"
+            )
+        return self._folded(model, weights, np.zeros(len(weights)) + linear.intercept_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = False
+        return tags
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.support_)
+
+    def _features(self, X: Any, dtype: Any) -> Floats:
+        batch = as_batch(self._scoring_batch(X))
+        features, start = allocate_matrix(size(batch), len(self.support_), dtype), 0
+        with running(self.n_jobs, self.verbose, total=size(batch), desc="transforming") as run:
+            for rows in self.expansion_.kernel_rows(batch, run):
+                features[start : (start := start + len(rows))] = rows @ self.dual_coef_.T
+        return features
+
+    def _folded(self, linear: Any, weights: Floats, intercept: Floats) -> Any:
+        own, model = self.expansion_, copy.copy(linear)
+        model.kernel = clone(self.kernel, safe=False)
+        coefficients = weights @ own.coefficients
+        model.expansion_ = Expansion(own.kernel, own.support, own.examples, coefficients, intercept)
+        for name in ("n_features_in_", "feature_names_in_"):
+            vars(model).pop(name, None)
+            if name in vars(self):
+                setattr(model, name, vars(self)[name])
+        return model
+
+    def _output_count(self) -> int:
+        return len(self.support_)
+
+
+def _blocks(count: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_PER_BLOCK) for start in range(0, count, _ROWS_PER_BLOCK))
+
+
+def _shell_for(linear: Any) -> SVC | SVR:
+    if not type(linear).__module__.startswith("sklearn.") or hasattr(linear, "_base_loss"):
+        raise TypeError(f"expected an SVM, or a linear model of scikit-learn, not {linear!r}")
+    if not is_classifier(linear):
+        return SVR(None)
+    model = SVC(None)
+    model.classes_ = linear.classes_
+    return model

@@ -1,0 +1,187 @@
+"""Exact search by kernel similarity."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.utils.validation import check_is_fitted
+
+from treekernels import _core, checks
+from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, concatenate, size, take
+from treekernels.kernels.base import Kernel, check_memory
+from treekernels.kernels.callback import as_kernel
+from treekernels.running import running
+
+# A row of kernel values is never longer than this, and `add` indexes no more than this again.
+_SEGMENT = 8192
+_QUERIES = 1024
+# So that a threshold of 1 finds copies, whose similarity rounding can leave just below it.
+_ROUNDING = 1e-12
+
+# Queries, indexed examples and their similarities; by query, and best first.
+Hits: TypeAlias = tuple[Indices, Indices, Floats]
+
+
+class _Wanted(NamedTuple):
+    most: int | None = None
+    floor: float = -np.inf
+    only_earlier: bool = False
+
+
+@dataclass(eq=False)
+class Segment:
+    """Some of the examples. They are indexed when first used."""
+
+    examples: Batch
+    _columns: _core.Columns | None = field(default=None, init=False, repr=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_columns": None}
+
+    def columns(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
+        if self._columns is None:
+            self._columns = kernel._bind_all(self.examples, run).columns(run)
+        return self._columns
+
+
+class KernelIndex(BaseEstimator):
+    """Finds the examples that are most similar to a query, exactly, without a kernel matrix.
+
+    Examples are numbered in the order they were given. Among equals, the earliest comes first.
+
+    Parameters
+    ----------
+    kernel : kernel or function f(X, Y)
+    n_jobs, verbose
+        As in `SVC`.
+    """
+
+    _stored = ("kernel_", "segments_")
+
+    def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+        self.kernel = kernel
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Indexes these examples, and forgets any others."""
+        kernel = clone(as_kernel(self.kernel))
+        self.segments_, self.kernel_ = self._segments(kernel, [], X), kernel
+        return self
+
+    def add(self, X: Any) -> Self:
+        """Indexes more examples. If they are refused, it stays as it was."""
+        if not hasattr(self, "segments_"):
+            return self.fit(X)
+        self.segments_ = self._segments(self.kernel_, self.segments_, X)
+        return self
+
+    @property
+    def n_examples_(self) -> int:
+        """How many examples it holds."""
+        return sum(size(segment.examples) for segment in self.segments_)
+
+    def query(self, Q: Any, k: int = 10) -> tuple[Floats, Indices]:
+        """`(similarities, indices)` of the k best examples: a row per query, best first.
+
+        Rows are shorter if the index holds fewer than k.
+        """
+        check_is_fitted(self)
+        batch, k = as_batch(Q), min(checks.count("k", k), self.n_examples_)
+        check_memory(2 * size(batch) * k, f"the {k:,} best of {size(batch):,} queries")
+        _, indices, values = self._search([batch], _Wanted(most=k))
+        return values.reshape(size(batch), k), indices.reshape(size(batch), k)
+
+    def within(self, Q: Any, threshold: float) -> tuple[list[Floats], list[Indices]]:
+        """`(similarities, indices)` of the examples at or above the threshold, best first.
+
+        Each is a list with an array per query.
+        """
+        check_is_fitted(self)
+        batch = as_batch(Q)
+        queries, indices, values = self._search([batch], _Wanted(floor=_floor(threshold)))
+        ends = np.searchsorted(queries, np.arange(size(batch)), "right")
+        return np.split(values, ends)[:-1], np.split(indices, ends)[:-1]
+
+    def pairs(self, threshold: float) -> tuple[Floats, Indices]:
+        """`(similarities, indices)` of the pairs of its examples at or above the threshold.
+
+        The best pair comes first. `indices` has a row `(i, j)` for each, with i < j.
+        """
+        check_is_fitted(self)
+        batches = [segment.examples for segment in self.segments_]
+        later, earlier, values = self._search(batches, _Wanted(None, _floor(threshold), True))
+        order = np.lexsort((later, earlier, -values))
+        return values[order], np.column_stack([earlier, later])[order]
+
+    def _segments(self, kernel: Kernel, old: list[Segment], X: Any) -> list[Segment]:
+        segments = list(old)
+        with running(self.n_jobs) as run:
+            for batch, numbers in chunks(X, _SEGMENT):
+                bound = kernel._bind(batch, numbers, run)
+                if segments:  # Refuses examples that cannot be compared with those it has.
+                    first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
+                    first.fill(bound, np.empty((len(numbers), 1)), run)
+                segments.append(Segment(kernel._keep(batch)))
+                # Like carries in counting, so that many small additions leave few segments.
+                while len(segments) > 1 and _should_merge(*segments[-2:]):
+                    segments[-2:] = [Segment(concatenate(*(s.examples for s in segments[-2:])))]
+        return segments
+
+    def _search(self, batches: list[Batch], wanted: _Wanted) -> Hits:
+        parts, start, found = [], 0, 0
+        bar = {"total": sum(map(size, batches)), "desc": "searching", "unit": " queries"}
+        with running(self.n_jobs, self.verbose, **bar) as progress, running(self.n_jobs) as run:
+            for queries, _ in (chunk for batch in batches for chunk in chunks(batch, _QUERIES)):
+                numbers = range(start, start := start + size(queries))
+                parts.append(self._hits(queries, numbers, wanted, run))
+                found += len(parts[-1][0])
+                check_memory(8 * found, f"a result of {found:,} similarities and more")
+                progress.advance(len(numbers))
+        return _joined(parts)
+
+    def _hits(self, queries: Batch, numbers: range, wanted: _Wanted, run: _core.Run) -> Hits:
+        bound, rows = self.kernel_._bind(queries, numbers, run), np.array(numbers)
+        parts, start = [], 0
+        for segment in self.segments_:
+            widths = (rows - start).clip(0) if wanted.only_earlier else np.full(len(rows), _SEGMENT)
+            if widths.any():
+                counts, columns, values = segment.columns(self.kernel_, run).nearest(
+                    bound, wanted.most or _SEGMENT, wanted.floor, widths.tolist(), run
+                )
+                parts.append((np.repeat(rows, counts), start + columns, values))
+                parts = [_best(parts, wanted.most)] if wanted.most else parts
+            start += size(segment.examples)
+        return _best(parts, wanted.most)
+
+    def _check_loaded(self) -> None:
+        if not isinstance(self.kernel_, Kernel) or not all(
+            isinstance(segment, Segment) and 0 < size(as_batch(segment.examples)) <= _SEGMENT
+            for segment in self.segments_
+        ):
+            raise ValueError("its examples are malformed")
+
+
+def _should_merge(earlier: Segment, later: Segment) -> bool:
+    first, second = size(earlier.examples), size(later.examples)
+    return first <= 2 * second and first + second <= _SEGMENT
+
+
+def _floor(threshold: float) -> float:
+    return checks.real("threshold", threshold) - _ROUNDING * abs(threshold)
+
+
+def _joined(parts: list[Hits]) -> Hits:
+    nothing = (np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
+    queries, indices, values = map(np.concatenate, zip(nothing, *parts, strict=True))
+    return queries, indices, values
+
+
+def _best(parts: list[Hits], most: int | None) -> Hits:
+    queries, indices, values = _joined(parts)
+    order = np.lexsort((indices, -values, queries))
+    if most:
+        ranks = np.arange(len(order)) - np.searchsorted(queries[order], queries[order])
+        order = order[ranks < most]
+    return queries[order], indices[order], values[order]

@@ -1,0 +1,111 @@
+"""An annotation of an utterance as a tree, or as a sequence, for a kernel to judge."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from treekernels import _core, checks
+from treekernels._core import Tree
+from treekernels.tagging.concepts import NULL, Concept, concepts_of
+from treekernels.tagging.schemes import Tags
+from treekernels.tagging.word_classes import SHAPES, WordClasses, shape_of
+
+STYLES = ("enriched", "multilevel", "flat")
+
+# A word in a narrow window is also in the wider ones, so the nearer it is, the more it counts.
+_BEFORE, _AFTER = (10, 2), (3,)
+_EARLIER_CONCEPTS = 2
+
+
+class Utterance:
+    """Builds the trees of its annotations, which share the nodes that they agree on."""
+
+    def __init__(self, tokens: Sequence[tuple[str, ...]], classes: WordClasses) -> None:
+        self._tokens = tokens
+        self._words = [token[0] for token in tokens]
+        self._lower = [word.lower() for word in self._words]
+        self._classes = classes.of(self._words)
+        self._nodes: dict[Any, Tree] = {}
+        self._surroundings: dict[tuple[int, int], list[Tree]] = {}
+
+    def tree(self, concepts: list[Concept], style: str) -> Tree:
+        nodes = []
+        earlier: tuple[str, ...] = ()
+        for concept in self._with_nulls(concepts):
+            name, start, end = concept
+            if style == "flat":
+                for at in range(start, end):
+                    tag = name if name == NULL else "-".join(filter(None, ["BI"[at > start], name]))
+                    nodes.append(Tree(tag, [self._words[at]]))
+                continue
+            if (concept, earlier) not in self._nodes:
+                self._nodes[concept, earlier] = Tree(name, self._children(concept, earlier, style))
+            nodes.append(self._nodes[concept, earlier])
+            if name != NULL:
+                earlier = (*earlier, name)[-_EARLIER_CONCEPTS:]
+        return Tree("ROOT", nodes)
+
+    def sequence(self, concepts: list[Concept]) -> list[str]:
+        """The words, each after its class, with a symbol before and after each concept."""
+        pairs = zip(self._classes, self._lower, strict=True)
+        runs = [[name, word] if name else [word] for name, word in pairs]
+        for name, start, end in reversed(concepts):
+            runs[start:end] = [[f"[ {name}"], *runs[start:end], [f"{name} ]"]]
+        return [symbol for run in runs for symbol in run]
+
+    def _with_nulls(self, concepts: list[Concept]) -> Iterator[Concept]:
+        covered = 0
+        for concept in concepts:
+            if concept.start > covered:
+                yield Concept(NULL, covered, concept.start)
+            yield concept
+            covered = concept.end
+        if covered < len(self._words):
+            yield Concept(NULL, covered, len(self._words))
+
+    def _children(self, concept: Concept, earlier: Sequence[str], style: str) -> list[Tree]:
+        name, start, end = concept
+        if style == "multilevel":
+            return [Tree("BI"[at > start], [self._words[at]]) for at in range(start, end)]
+        words = [Tree("BI"[at > start], self._features(at)) for at in range(start, end)]
+        if name == NULL:
+            return words
+        if (start, end) not in self._surroundings:
+            self._surroundings[start, end] = [
+                *(Tree(f"BEFORE{n}", self._lower[max(0, start - n) : start]) for n in _BEFORE),
+                *(Tree(f"AFTER{n}", self._lower[end : end + n]) for n in _AFTER),
+            ]
+        concepts = Tree("EARLIER", [f"concept={name}" for name in earlier])
+        return [*words, concepts, *self._surroundings[start, end]]
+
+    def _features(self, at: int) -> list[str]:
+        """Most words have no class and are in lower case, which would tell nothing."""
+        features = [self._lower[at]]
+        if name := self._classes[at]:
+            features.append(f"class={name}")
+        if shape := shape_of(self._words[at]):
+            features.append(f"shape={SHAPES[shape]}")
+        return features + [f"{n}={cell}" for n, cell in enumerate(self._tokens[at][1:], 1)]
+
+
+def concept_tree(words: Any, tags: Any, style: str = "enriched", *, classes: Any = None) -> Tree:
+    """The tree of one annotated utterance. Words outside all concepts are under NULL.
+
+    Parameters
+    ----------
+    words : list of tokens
+        Strings, or tuples of a word and further columns.
+    tags : list of str
+        In any scheme.
+    style : "flat", "multilevel" or "enriched"
+        A root over each word's tag. A root over concepts, each over a B or I node per word. Or
+        that with more nodes: each word's class, shape and columns, and around each concept the
+        words near it and the concepts before it.
+    classes : mapping or None
+        As in `GenerativeTagger`.
+    """
+    checks.choice("style", style, STYLES)
+    words = words if isinstance(words, str) else list(words)
+    width = max(1, len(words[0])) if words and isinstance(words[0], list | tuple) else 1
+    sentences, own = _core.Sentences([words], width, 0), Tags.of([tags])
+    own.check_lengths(sentences.starts(), "words")
+    return Utterance(sentences.tokens()[0], WordClasses(classes)).tree(concepts_of(own)[0], style)

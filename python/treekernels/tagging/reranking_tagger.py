@@ -1,0 +1,241 @@
+"""A first pass proposes annotations, and a kernel model chooses (Dinarelli et al. 2008)."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from treekernels import _core, checks
+from treekernels.batches import Floats, take
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.combinations import ViewKernel
+from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
+from treekernels.kernels.tree import PartialTreeKernel
+from treekernels.learners.reranker import Reranker
+from treekernels.running import map_in_threads
+from treekernels.tagging.base import ListTagger, NBest, TaggedSentences, Tagger
+from treekernels.tagging.composite import Composite, with_jobs
+from treekernels.tagging.concept_trees import STYLES, Utterance
+from treekernels.tagging.concepts import Concept, concepts_of
+from treekernels.tagging.generative_tagger import GenerativeTagger
+from treekernels.tagging.schemes import Tags
+from treekernels.tagging.word_classes import WordClasses
+
+_FOLDS = 10
+_HELD_OUT = 0.2
+# Far below the margin of 1. A finer one takes longer and chooses the same annotations.
+_TOLERANCE = 0.1
+_SENTENCES_PER_STEP = 512
+
+
+@dataclass(frozen=True)
+class _List:
+    """One utterance's annotations."""
+
+    candidates: list[dict[str, Any]]
+    concepts: list[list[Concept]]
+    scores: Floats
+
+
+class RerankingTagger(Composite, ListTagger):
+    """Re-ranks the n best annotations of a first pass with a kernel on their structure.
+
+    The lists that it learns from are jackknifed: each tenth of the training data is tagged by a
+    first pass fitted on the rest. So they hold the mistakes that it will meet in use.
+
+    Parameters
+    ----------
+    base : tagger with `nbest`, or None
+        None is `GenerativeTagger()`.
+    kernel : kernel or None
+        Its string kernels get the sequence of words and concepts, and its other parts the tree.
+        None is `0.4 * PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)` plus
+        `SubsequenceKernel(2, lam=0.95, normalize=False)`.
+    tree : "enriched", "multilevel" or "flat"
+        See `concept_tree`.
+    n_best : int
+    C : float
+        Of the `Reranker`.
+    random_state : int or None
+        For the folds, and the fifth of the lists that the first pass's weight is chosen on.
+    n_jobs, verbose
+        As in `SVC`.
+
+    Attributes
+    ----------
+    base_ : the first pass, fitted on all the data
+    reranker_ : the `Reranker`; None if no training list had a better and a worse annotation
+    base_weight_ : the weight of the first pass's score, beside the reranker's
+    """
+
+    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_")
+
+    def __init__(
+        self,
+        base: Any = None,
+        *,
+        kernel: Any = None,
+        tree: str = "enriched",
+        n_best: int = 10,
+        C: float = 0.05,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.base = base
+        self.kernel = kernel
+        self.tree = tree
+        self.n_best = n_best
+        self.C = C
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _defaults(self) -> dict[str, Any]:
+        # Not normalised, so that what two annotations share cancels in their difference.
+        paths = PartialTreeKernel(lam=1.0, mu=1.0, max_length=1, normalize=False)
+        pairs = SubsequenceKernel(2, lam=0.95, normalize=False)
+        return {"base": GenerativeTagger(), "kernel": 0.4 * paths + pairs}
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learns from sentences, each a list of tokens, and their lists of tags."""
+        if not hasattr(base := self._part("base"), "nbest"):
+            raise TypeError(
+                f"base must be a tagger with nbest, such as GenerativeTagger(), not {base!r}"
+            )
+        style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
+        kernel = _on_views(self._part("kernel"))
+        reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
+        data = TaggedSentences.of(X, y)
+        rows = check_random_state(self.random_state).permutation(
+            np.flatnonzero(np.diff(data.tags.starts))
+        )
+        tokens, tags = data.sentences.tokens(), data.tags.lists()
+        fitted = with_jobs(clone(base), self.n_jobs).fit(_plain(tokens), tags)
+
+        tokens, tags = take(tokens, rows), take(tags, rows)
+        nbest = self._jackknifed(base, _plain(tokens), tags, count)
+        lists = _lists(tokens, nbest, fitted, kernel, style)
+        losses = [
+            [len(set(gold) ^ set(found)) for found in own.concepts]
+            for gold, own in zip(concepts_of(Tags.of(tags)), lists, strict=True)
+        ]
+        reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
+        self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists, losses)
+        self.base_, self.tree_ = with_jobs(fitted, None), style
+        self.n_columns_, self.scheme_ = data.width, data.scheme
+        return self
+
+    def _jackknifed(self, base: Any, X: list[Any], y: list[list[str]], count: int) -> NBest:
+        if len(X) < 2:
+            return [[(tags, 0.0)] for tags in y]
+
+        def propose(fold: Any) -> Any:
+            others = np.setdiff1d(np.arange(len(X)), fold)
+            tagger = with_jobs(clone(base), 1).fit(take(X, others), take(y, others))
+            return tagger.nbest(take(X, fold), count)
+
+        folds = np.array_split(np.arange(len(X)), min(_FOLDS, len(X)))
+        return [own for lists in map_in_threads(propose, folds, self.n_jobs) for own in lists]
+
+    def _best_lists(
+        self, sentences: _core.Sentences, count: int, run: _core.Run
+    ) -> tuple[Tags, list[list[float]]]:
+        base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
+        paths, scores, unread = [], [], iter(sentences.tokens())
+        while tokens := list(islice(unread, _SENTENCES_PER_STEP)):
+            nbest = base.nbest(_plain(tokens), checks.count("n_best", self.n_best))
+            totals = [self.base_weight_ * np.array([score for _, score in own]) for own in nbest]
+            if reranker is not None:
+                lists = _lists(tokens, nbest, base, reranker.kernel, self.tree_)
+                judged = reranker.decision_function([own.candidates for own in lists])
+                totals = list(map(np.add, totals, judged))
+            for own, total in zip(nbest, totals, strict=True):
+                order = np.argsort(-total, kind="stable")[:count]
+                paths += [own[place][0] for place in order]
+                scores.append(total[order].tolist())
+            run.advance(len(tokens))
+        return Tags.of(paths), scores
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        checks.real("base_weight_", self.base_weight_)
+        checks.choice("tree_", self.tree_, STYLES)
+        if not isinstance(self.base_, ListTagger) or not isinstance(
+            self.reranker_, Reranker | None
+        ):
+            raise ValueError("its parts are no tagger and reranker")
+
+
+def _on_views(kernel: Any) -> Kernel:
+    """The same expression, with each part on the view that suits it."""
+    if isinstance(kernel, ViewKernel):
+        return kernel
+    parameters = as_kernel(kernel).get_params(deep=False)
+    if parts := {name: parameters[name] for name in ("kernel", "k1", "k2") if name in parameters}:
+        return type(kernel)(**parameters | {n: _on_views(part) for n, part in parts.items()})  # type: ignore[no-any-return]
+    is_string = isinstance(kernel, SubsequenceKernel | SpectrumKernel | LexicalKernel)
+    return ViewKernel(kernel, view="sequence" if is_string else "tree")
+
+
+def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:
+    """A first pass of the user's own may expect bare words."""
+    return [[token[0] if len(token) == 1 else token for token in own] for own in sentences]
+
+
+def _lists(tokens: list[Any], nbest: NBest, base: Any, kernel: Kernel, style: str) -> list[_List]:
+    classes, views = WordClasses(getattr(base, "classes", None)), kernel._views() or []
+    found = iter(concepts_of(Tags.of(tags for own in nbest for tags, _ in own)))
+    lists = []
+    for own_tokens, own in zip(tokens, nbest, strict=True):
+        utterance, annotations = Utterance(own_tokens, classes), list(islice(found, len(own)))
+        candidates = [
+            {
+                "tree": utterance.tree(concepts, style) if "tree" in views else None,
+                "sequence": utterance.sequence(concepts) if "sequence" in views else None,
+            }
+            for concepts in annotations
+        ]
+        lists.append(_List(candidates, annotations, np.array([score for _, score in own])))
+    return lists
+
+
+def _fit_reranker(
+    reranker: Reranker, lists: list[_List], losses: list[Any]
+) -> tuple[Reranker | None, float]:
+    """Also gives the first pass's weight, which is chosen on the first of the shuffled lists.
+
+    The kernel model never sees the first pass's scores. With them, it would learn from the few
+    lists that the first pass gets wrong, and little from the rest.
+    """
+    X, first = [own.candidates for own in lists], [own.scores for own in lists]
+    cut = int(_HELD_OUT * len(lists))
+    has_pair = [min(own) < max(own) for own in losses]
+    if not any(has_pair):
+        return None, 1.0
+    if not (any(has_pair[:cut]) and any(has_pair[cut:])):
+        cut = 0  # Too few to hold any out.
+    judged = slice(cut or None)
+    own_scores = reranker.fit(X[cut:], losses[cut:]).decision_function(X[judged])
+    if cut:
+        reranker.fit(X, losses)
+    return with_jobs(reranker, None), _best_weight(own_scores, first[judged], losses[judged])
+
+
+def _best_weight(own: list[Floats], first: list[Floats], losses: list[Any]) -> float:
+    ours, theirs = (np.mean([np.ptp(scores) for scores in side]) for side in (own, first))
+    if not ours or not theirs:
+        return 1.0
+    weights = ours / theirs * 2.0 ** np.arange(-8, 8.1, 0.125)
+    totals = sum(
+        np.array(loss)[(scores + weights[:, None] * base).argmax(axis=1)]
+        for scores, base, loss in zip(own, first, losses, strict=True)
+    )
+    # The curve is a noisy staircase, so judge each weight together with its neighbours.
+    smooth = np.convolve(np.pad(totals, 8, "edge"), np.bartlett(17), "valid").round(6)
+    # Among equals the largest, which overrules the first pass no more than it must.
+    return float(weights[np.flatnonzero(smooth == smooth.min())[-1]])

@@ -1,0 +1,179 @@
+import json
+import pickle
+from functools import cache
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import BaseEstimator, clone
+from sklearn.model_selection import GridSearchCV
+
+import treekernels as tk
+from samples import flight_requests
+
+WORDS = ["list", "flights", "to", "New", "York", "at", "9"]
+TAGS = ["O", "O", "O", "B-city", "I-city", "O", "B-time"]
+X, Y, INTENTS = flight_requests(120)
+FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, Y, strict=True)]
+UNSEEN = flight_requests(40, seed=1)[:2]
+
+
+@pytest.mark.parametrize("scheme", ["IOB2", "IOE1", "BILOU"])
+def test_flat_and_multilevel_trees(scheme):
+    flat, multilevel = (
+        str(tk.concept_tree(WORDS, tk.convert_tags(TAGS, scheme), style))
+        for style in ("flat", "multilevel")
+    )
+    assert flat == (
+        "(ROOT (NULL list) (NULL flights) (NULL to) "
+        "(B-city New) (I-city York) (NULL at) (B-time 9))"
+    )
+    assert multilevel == (
+        "(ROOT (NULL (B list) (I flights) (I to)) "
+        "(city (B New) (I York)) (NULL (B at)) (time (B 9)))"
+    )
+
+
+def test_the_enriched_tree():
+    tokens = [("to", "IN"), ("Oslo", "NNP"), ("9", "CD")]
+    tree = tk.concept_tree(tokens, ["O", "B-city", "B-time"], classes={"town": ["oslo"]})
+    assert tree == tk.Tree.parse(
+        """(ROOT (NULL (B to 1=IN))
+        (city (B oslo class=<town> shape=capital 1=NNP) (EARLIER)
+              (BEFORE10 to) (BEFORE2 to) (AFTER3 9))
+        (time (B 9 class=<0> shape=digit 1=CD) (EARLIER concept=city)
+              (BEFORE10 to oslo) (BEFORE2 to oslo) (AFTER3)))"""
+    )
+    assert tk.concept_tree([], []) == tk.Tree("ROOT")
+    with pytest.raises(ValueError, match="7 words, but 6 tags"):
+        tk.concept_tree(WORDS, TAGS[1:])
+    with pytest.raises(TypeError, match="not one str"):
+        tk.concept_tree("to oslo", ["O", "B-city"])
+
+
+@given(st.lists(st.tuples(*[st.sampled_from(["a", "b", "NULL"])] * 2), max_size=6))
+def test_the_error_rate_is_an_edit_distance(pairs):
+    @cache
+    def distance(a, b):
+        if not a or not b:
+            return len(a + b)
+        skips = distance(a[1:], b), distance(a, b[1:])
+        return min(1 + min(skips), (a[0] != b[0]) + distance(a[1:], b[1:]))
+
+    gold, found = ([pair[side] for pair in pairs] for side in (0, 1))
+    a, b = (tuple(name for name in names if name != "NULL") for names in (gold, found))
+    rate = tk.concept_error_rate(*([[f"B-{name}" for name in names]] for names in (gold, found)))
+    assert rate == distance(a, b) / max(1, len(a))
+
+
+def test_values_plain_tags_and_the_oracle():
+    short = ["O", "O", "O", "B-city", "O", "O", "B-time"]
+    assert tk.concept_error_rate([TAGS], [short]) == 0
+    assert tk.concept_error_rate([TAGS], [short], words=[" ".join(WORDS)]) == 0.5
+    assert tk.concept_error_rate([["city", "city", "O"]], [["O", "city", "time"]]) == 1
+    lists = [[(["O"] * 7, 0), (short, -1)], [(["O"], 0)]]
+    assert tk.oracle_error_rate([TAGS, ["B-x"]], lists) == 1 / 3
+    with pytest.raises(ValueError, match="sentence 0 has 7 gold tags, but 1 tags"):
+        tk.concept_error_rate([TAGS], [["O"]])
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"kernel": tk.SubsequenceKernel(3, lam=0.9), "C": 100},
+        {"kernel": 2 * tk.PartialTreeKernel(1, mu=1, max_length=1, normalize=False)},
+        {"kernel": lambda a, b: tk.PartialTreeKernel(1, mu=1, max_length=1)(a, b), "C": 100},
+        {"kernel": tk.SpectrumKernel(4).on("sequence"), "C": 100, "n_best": 2},
+        {"base": tk.PerceptronTagger()},
+    ],
+)
+def test_reranking_mends_what_the_first_pass_cannot_see(settings):
+    tagger = tk.RerankingTagger(**settings).fit(X, Y)
+    assert tk.concept_error_rate(UNSEEN[1], tagger.base_.predict(UNSEEN[0])) > 0.1
+    assert tk.concept_error_rate(UNSEEN[1], tagger.predict(UNSEEN[0])) == 0
+    (found,) = tagger.nbest(UNSEEN[0][:1], 2)
+    assert found[0][0] == UNSEEN[1][0]
+    assert found[0][1] > found[1][1]
+
+
+class Forgetful(BaseEstimator):
+    """A first pass of a user's own, which insists on never tagging what it learned from."""
+
+    def fit(self, X, y):
+        self.seen_ = {words[0] for words in X}
+        return self
+
+    def nbest(self, X, n):
+        assert self.seen_.isdisjoint(words[0] for words in X)
+        return [[(["O", "O"], 0.0), (["O", "B-x"], -1.0)]] * len(X)
+
+
+def test_training_lists_are_jackknifed():
+    sentences = [[f"w{n}", "ab"[n % 2]] for n in range(40)]
+    tags = [["O", "O"], ["O", "B-x"]] * 20
+    tagger = tk.RerankingTagger(Forgetful(), C=10).fit(sentences, tags)
+    assert tagger.predict([["new", "a"], ["new", "b"]]) == tags[:2]
+
+
+def test_search_reaches_into_the_defaults():
+    grid = {"tagger__base__order": [2], "tagger__kernel__k2__lam": [0.8], "intent__C": [5]}
+    assert GridSearchCV(tk.FrameParser(), grid, cv=2).fit(X, FRAMES).best_score_ > 0.9
+    with pytest.raises(TypeError, match="base must be a tagger with nbest"):
+        tk.RerankingTagger(tk.SVMTagger()).fit(X, Y)
+
+
+def test_frames_survive_save_load_pickle_and_clone(tmp_path):
+    parser = tk.FrameParser().fit(X, FRAMES)
+    text = "show fares from New York to rome landing at about 7"
+    assert json.loads(json.dumps(parser.parse(text))) == {
+        "intent": "fares",
+        "slots": [
+            {"name": "from", "value": "New York", "start": 3, "end": 5},
+            {"name": "to", "value": "rome", "start": 6, "end": 7},
+            {"name": "landing_time", "value": "7", "start": 10, "end": 11},
+        ],
+    }
+    queries = [text, "", "qq zz", *UNSEEN[0]]
+    expected = parser.predict(queries)
+    assert expected[1]["slots"] == []
+    tk.save(parser, tmp_path / "m.tkm")
+    refitted = clone(parser).set_params(n_jobs=1).fit(X, parser.predict(X))
+    for copy in (tk.load(tmp_path / "m.tkm"), pickle.loads(pickle.dumps(parser)), refitted):
+        assert copy.predict(queries) == expected
+    assert parser.predict([]) == []
+
+
+def test_format_version_1_loads():
+    parser = tk.load(Path(__file__).parent / "models" / "frames-v1.tkm")
+    assert parser.score(X[:6], FRAMES[:6]) == 1
+
+
+@pytest.mark.parametrize(
+    "slots",
+    [
+        [("city", "oslo"), ("city", "oslo")],
+        [{"name": "city", "value": "Oslo"}, {"name": "city", "start": 0, "end": 1}],
+        ["B-city", "O", "B-city"],
+    ],
+)
+def test_repeated_slots_are_all_kept(slots):
+    parser = tk.FrameParser().fit(["oslo or oslo"], [{"intent": 7, "slots": slots}])
+    frame = parser.parse("oslo or oslo")
+    assert (frame["intent"], [slot["start"] for slot in frame["slots"]]) == (7, [0, 2])
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        ({"slots": []}, 'must have an "intent"'),
+        ({"intent": "a", "slots": ["O"]}, "2 words, but 1 tags"),
+        ({"intent": "a", "slots": [("city", "rome")]}, "not in the utterance"),
+        ({"intent": "a", "slots": [{"name": "c", "start": 1, "end": 3}]}, "not in the utterance"),
+        ({"intent": "a", "slots": [{"value": "oslo"}]}, 'needs a "name"'),
+    ],
+)
+def test_bad_frames(frame, message):
+    with pytest.raises((TypeError, ValueError), match=f"frame 0.*{message}"):
+        tk.FrameParser().fit(["to oslo"], [frame])

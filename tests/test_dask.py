@@ -1,0 +1,117 @@
+"""A real cluster of two worker processes on loopback."""
+
+import os
+import time
+from collections import Counter
+from functools import partial
+
+import dask.bag
+import dask.dataframe
+import joblib
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import GridSearchCV
+
+import treekernels as tk
+import treekernels.dask as tkd
+from samples import labelled_trees
+
+X, Y = labelled_trees(200, seed=1)
+PTK = tk.PartialTreeKernel()
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def logged_arrival(folder):
+    with (folder / "arrivals").open("a") as log:
+        print(os.getpid(), file=log)
+    return Tracer(folder)
+
+
+class Tracer:
+    """Notes each process that unpickles it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def __reduce__(self):
+        return logged_arrival, (self.folder,)
+
+
+def die_once(marker, part):
+    """Kills the worker that runs it, the first time."""
+    if not marker.exists():
+        marker.touch()
+        os._exit(1)
+    return part
+
+
+def slowly(part):
+    time.sleep(0.02)
+    return part
+
+
+def test_bags_and_frames_give_the_local_results(client, model):
+    bag = dask.bag.from_sequence(X, npartitions=7)
+    assert tkd.predict(model, bag).compute() == model.predict(X).tolist()
+    assert_array_equal(tkd.decision_function(model, bag).compute(), model.decision_function(X))
+    assert tkd.predict(model, bag.filter(lambda _: False)).compute() == []
+
+    frame = pd.DataFrame({"tree": list(map(str, X)), "n": range(200)}, index=range(5, 205))
+    viewed = tk.SVC(PTK.on("tree") + tk.RBFKernel().on(["n"])).fit(frame, Y)
+    spread = dask.dataframe.from_pandas(frame, npartitions=5)
+    assert tkd.predict(viewed, spread).compute().tolist() == viewed.predict(frame).tolist()
+    scores = tkd.decision_function(model, spread["tree"]).compute()
+    expected = pd.DataFrame(model.decision_function(X), frame.index, model.classes_)
+    pd.testing.assert_frame_equal(scores, expected, check_column_type=False)
+    with pytest.raises(TypeError, match="must be a Dask bag"):
+        tkd.predict(model, X)
+
+
+def test_a_worker_gets_the_model_once(client, questions, tmp_path):
+    model = tk.SVC(PTK).fit(*questions)
+    model.tracer = Tracer(tmp_path)
+    tkd.predict(model, dask.bag.from_sequence(X, npartitions=40).map_partitions(slowly)).compute()
+    arrivals = Counter(map(int, (tmp_path / "arrivals").read_text().split()))
+    assert [arrivals[pid] for pid in client.run(os.getpid).values()] == [1, 1]
+
+
+def test_blockwise_matrices(client):
+    assert_allclose(tkd.kernel_matrix(PTK, X, block_size=60).compute(), PTK(X), rtol=1e-12)
+    matrix = tkd.kernel_matrix(PTK, dask.bag.from_sequence(X, npartitions=3), X[:50], block_size=20)
+    assert matrix.chunks[1] == (20, 20, 10)
+    assert_allclose(matrix.compute(), PTK(X, X[:50]), rtol=1e-12)
+
+
+def test_grid_search(client):
+    search = GridSearchCV(tk.SVC(PTK), {"kernel__lam": [0.1, 0.5], "C": [0.01, 1]}, cv=2)
+    with joblib.parallel_config(backend="dask"):
+        spread = clone(search).set_params(n_jobs=-1).fit(X, Y)
+    local = search.fit(X, Y)
+    assert_array_equal(spread.cv_results_["mean_test_score"], local.cv_results_["mean_test_score"])
+
+
+@pytest.mark.parametrize("job", ["predict", "matrix"])
+def test_a_worker_that_dies_midway_loses_nothing(client, model, tmp_path, job):
+    client.wait_for_workers(2)
+    before, kill = set(client.run(os.getpid).values()), partial(die_once, tmp_path / "died")
+    if job == "predict":
+        bag = dask.bag.from_sequence(X, npartitions=20).map_partitions(slowly)
+        parts = tkd.predict(model, bag).to_delayed()
+        parts[10] = dask.delayed(kill)(parts[10])
+        assert dask.bag.from_delayed(parts).compute() == model.predict(X).tolist()
+    else:
+        matrix = tkd.kernel_matrix(PTK, X, block_size=40)
+        assert_allclose(matrix.map_blocks(kill, meta=matrix._meta).compute(), PTK(X), rtol=1e-12)
+    assert before - set(client.run(os.getpid).values())
