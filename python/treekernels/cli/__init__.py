@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from treekernels import __version__
-from treekernels.cli import demo, evaluate, gram, info, predict, tagger, train
+from treekernels.cli import demo, evaluate, explain, gram, info, predict, search, tagger, train
 
 _COMMANDS = {
     "demo": demo,
@@ -16,6 +16,8 @@ _COMMANDS = {
     "predict": predict,
     "evaluate": evaluate,
     "gram": gram,
+    "search": search,
+    "explain": explain,
     "info": info,
     "tagger": tagger,
 }

@@ -1,6 +1,5 @@
 """Learn which package of Python's standard library a function is from, by its syntax tree."""
 
-import ast
 import sysconfig
 import time
 from argparse import ArgumentParser, Namespace
@@ -13,7 +12,7 @@ from sklearn.model_selection import train_test_split
 from treekernels._core import Tree
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import print_fields
-from treekernels.formats.python_ast import from_ast
+from treekernels.formats.python_ast import functions_in
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.svc import SVC
 
@@ -26,9 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _functions(package: str) -> Iterator[Tree]:
     for path in sorted(Path(sysconfig.get_path("stdlib"), package).rglob("*.py")):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                yield from_ast(node)
+        yield from (tree for _, _, tree in functions_in(path))
 
 
 def run(arguments: Namespace) -> None:

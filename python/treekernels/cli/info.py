@@ -24,4 +24,6 @@ def run(arguments: Namespace) -> None:
         fields["classes"] = ", ".join(map(label_text, model.classes_.tolist()))
     if hasattr(model, "support_"):
         fields["support vectors"] = len(model.support_)
+    if hasattr(model, "n_examples_"):
+        fields["examples"] = model.n_examples_
     print_fields(fields)

@@ -17,10 +17,12 @@ from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import TreeKernel
+from treekernels.learners.base import KernelEstimator
 from treekernels.learners.reranker import Reranker
 from treekernels.learners.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
 from treekernels.tagging.base import Tagger
+from treekernels.tagging.frames import FrameParser
 
 
 def shows_progress() -> bool:
@@ -106,10 +108,11 @@ def load_any(path: str) -> Any:
 
 def load_model(arguments: Namespace) -> Any:
     model = load_any(arguments.model)
-    if isinstance(model, Tagger):
+    if isinstance(model, Tagger | FrameParser):
         raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
     if (
-        not hasattr(model, "predict")
+        not isinstance(model, KernelEstimator)
+        or not hasattr(model, "predict")
         or isinstance(model, Reranker)
         or model.expansion_.kernel is None
     ):

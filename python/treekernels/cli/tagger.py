@@ -1,20 +1,28 @@
-"""Train and run chunkers and other taggers on CoNLL column files."""
+"""Train and run chunkers, concept taggers and frame parsers."""
 
+import json
+import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
 import numpy as np
 
 from treekernels import checks
-from treekernels.cli.inputs import add_jobs_argument, open_input, shows_progress
+from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.formats.columns import Rows, column_text, read_tagged, sentence_blocks
+from treekernels.cli.tagger_data import FORMATS, blocks, read_classes, read_tagged
+from treekernels.formats.columns import Rows, column_text
 from treekernels.model_file.container import load, save
 from treekernels.tagging.active import STRATEGIES, uncertainty
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.chunk_metrics import chunk_scores
+from treekernels.tagging.concept_trees import STYLES
+from treekernels.tagging.concepts import concept_error_rate, words_of
+from treekernels.tagging.frames import FrameParser, frames_of
+from treekernels.tagging.generative_tagger import GenerativeTagger
 from treekernels.tagging.perceptron_tagger import PerceptronTagger
+from treekernels.tagging.reranking_tagger import RerankingTagger
 from treekernels.tagging.schemes import SCHEMES
 from treekernels.tagging.svm_tagger import SVMTagger
 from treekernels.tagging.voting_tagger import VotingTagger
@@ -23,18 +31,29 @@ _TAGGERS: dict[str, Any] = {
     "svm": SVMTagger,
     "perceptron": PerceptronTagger,
     "voting": VotingTagger,
+    "generative": GenerativeTagger,
+    "reranking": lambda: RerankingTagger(GenerativeTagger()),
+    "frames": lambda: FrameParser(RerankingTagger(GenerativeTagger())),
 }
 
 _FLAGS: Flags = {
     "features": {"metavar": "TEMPLATES", "help": "svm, perceptron: as 'F:-2..2:0.. T:-2..-1'"},
     "degree": {"type": int, "help": "svm (default: 2)"},
-    "C": {"type": float, "help": "svm (default: 1)"},
+    "C": {"type": float, "help": "svm (default: 1); reranking, frames (default: 0.05)"},
     "scheme": {"choices": SCHEMES, "help": "svm: the scheme to learn in (default: IOB2)"},
     "direction": {"choices": ["forward", "backward"], "help": "svm (default: forward)"},
     "beam": {"type": int, "help": "svm (default: 1)"},
     "multiclass": {"choices": ["joint", "ava", "ova"], "help": "svm (default: joint)"},
     "epochs": {"type": int, "help": "perceptron (default: 10)"},
     "weights": {"choices": ["cross_validation", "uniform"], "help": "voting"},
+    "order": {"type": int, "help": "generative, reranking, frames (default: 3)"},
+    "classes": {
+        "action": "append",
+        "metavar": "NAME=FILE",
+        "help": "generative, reranking, frames: a class of words or phrases, one a line",
+    },
+    "tree": {"choices": STYLES, "help": "reranking, frames (default: enriched)"},
+    "n_best": {"type": int, "help": "reranking, frames (default: 10)"},
 }
 
 
@@ -48,9 +67,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         )
         if takes_model:
             command.add_argument("model", help="a tagger's file")
-        data = command.add_argument("data", help="a column file; - is standard input")
+        data = command.add_argument(
+            "data", help="a file, or a folder with seq.in; - is standard input"
+        )
         # Not nargs="?", with which argparse allows no flag between the two.
         data.required = action is not _score
+        command.add_argument("--format", choices=FORMATS, help="text is an utterance a line")
         command.add_argument("--encoding", default="utf-8", help="default: utf-8")
         add_jobs_argument(command)
         command.set_defaults(action=action)
@@ -61,7 +83,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--tagger", choices=_TAGGERS, default="svm", help="default: svm")
     add_flags(train, _FLAGS)
     add(_tag)
-    add(_score).add_argument("--strict", action="store_true", help="count well-formed chunks only")
+    score = add(_score)
+    score.add_argument("--strict", action="store_true", help="count well-formed chunks only")
+    score.add_argument("--concepts", action="store_true", help="add the concept error rate")
     select = add(_select)
     select.add_argument("-n", type=int, default=20, help="how many sentences (default: 20)")
     select.add_argument("--strategy", choices=STRATEGIES, default="margin", help="default: margin")
@@ -72,45 +96,73 @@ def run(arguments: Namespace) -> None:
 
 
 def _train(arguments: Namespace) -> None:
-    """Train a tagger on a file whose last column is the tag."""
+    """Train a tagger on a column file that ends in the tag, or on tagged utterances."""
     check_output(arguments.output, [arguments.data])
-    tagger = _TAGGERS[arguments.tagger](n_jobs=arguments.jobs, verbose=shows_progress())
+    tagger = _TAGGERS[arguments.tagger]().set_params(
+        n_jobs=arguments.jobs, verbose=shows_progress()
+    )
     settings = given_flags(arguments, _FLAGS)
-    refuse_unused(settings, tagger.get_params(deep=False), f"--tagger {arguments.tagger}")
-    X, y = read_tagged(open_input(arguments.data, arguments))
-    tagger.set_params(**settings).fit(X, y)
+    # A flag finds its parameter in whichever part has it.
+    paths = {path.rpartition("__")[2]: path for path in tagger.get_params()}
+    refuse_unused(settings, paths, f"--tagger {arguments.tagger}")
+    if "classes" in settings:
+        settings["classes"] = read_classes(settings["classes"], arguments.encoding)
+    tagger.set_params(**{paths[name]: value for name, value in settings.items()})
+    X, y, intents = read_tagged(arguments)
+    tagger.fit(X, _frames(X, y, intents) if isinstance(tagger, FrameParser) else y)
     save(tagger.set_params(n_jobs=None, verbose=False), arguments.output)
     print_fields({"sentences": len(X), "tokens": sum(map(len, X)), "saved to": arguments.output})
 
 
 def _tag(arguments: Namespace) -> None:
-    """Print the file with the predicted tag as one more column, as conlleval takes it."""
-    tagger = _load(arguments)
-    for sentences in sentence_blocks(open_input(arguments.data, arguments)):
-        tags = tagger.predict(_tokens(tagger, sentences, arguments.data))
-        print(column_text(sentences, tags), end="", flush=True)
+    """Print the predicted tag as one more column, for conlleval; or frames as JSON lines."""
+    model, tagger = _load(arguments)
+    reads_text = model is not tagger and tagger.n_columns_ == 1
+    for sentences, _ in blocks(arguments, "text" if reads_text else "columns"):
+        if model is tagger:
+            sentences = list(filter(None, sentences))
+        results = model.predict(_tokens(tagger, sentences, arguments.data))
+        if model is tagger:
+            print(column_text(sentences, results), end="", flush=True)
+            continue
+        for rows, frame in zip(sentences, results, strict=True):
+            print(json.dumps({"text": " ".join(words_of(rows)), **frame}, ensure_ascii=False))
+        sys.stdout.flush()
 
 
 def _score(arguments: Namespace) -> None:
-    """Score a tagger on a tagged file; or else a file that ends in gold and predicted tags."""
+    """Score a model on a tagged file; or else a file that ends in gold and predicted tags."""
     if arguments.data is None:
         arguments.model, arguments.data = None, arguments.model
-    sentences, last = read_tagged(open_input(arguments.data, arguments))
+    X, last, intents = read_tagged(arguments)
+    model = None
+    if arguments.model is None and intents:
+        raise ValueError(f"{arguments.data} holds no predicted tags: name a model before it")
     if arguments.model is None:
-        gold, predicted = [[row[-1] for row in rows] for rows in sentences], last
+        gold, predicted = [[row[-1] for row in rows] for rows in X], last
     else:
-        gold, predicted = last, _load(arguments).predict(sentences)
+        model, tagger = _load(arguments)
+        gold, predicted = last, tagger.predict(X)
     print(chunk_scores(gold, predicted, strict=arguments.strict))
+    rates = {}
+    if arguments.concepts or intents:
+        rates["concept error rate"] = concept_error_rate(gold, predicted)
+        rates["with values"] = concept_error_rate(gold, predicted, words=X)
+    if isinstance(model, FrameParser) and any(intents):
+        found = model._intents(X)
+        rates["intent accuracy"] = float(np.mean(np.array(found, object) == intents))
+        pairs = zip(frames_of(X, predicted, found), _frames(X, gold, intents), strict=True)
+        rates["frame accuracy"] = float(np.mean([ours == theirs for ours, theirs in pairs]))
+    if rates:
+        print_fields({name: f"{rate:.2%}" for name, rate in rates.items()})
 
 
 def _select(arguments: Namespace) -> None:
     """Print the sentences that are most worth annotating next, the best first."""
-    tagger = _load(arguments)
+    _, tagger = _load(arguments)
     if arguments.strategy != "margin" and not isinstance(tagger, VotingTagger):
         raise ValueError(f"{arguments.strategy} needs a committee: train with --tagger voting")
-    sentences = [
-        rows for block in sentence_blocks(open_input(arguments.data, arguments)) for rows in block
-    ]
+    sentences = [rows for block in blocks(arguments) for rows in block.sentences if rows]
     pool, committee = _tokens(tagger, sentences, arguments.data), getattr(tagger, "taggers_", [])
     order = np.argsort(-uncertainty(tagger, committee, pool, arguments.strategy), kind="stable")
     print(
@@ -118,18 +170,28 @@ def _select(arguments: Namespace) -> None:
     )
 
 
-def _load(arguments: Namespace) -> Any:
-    tagger = load(arguments.model)
+def _frames(X: list[Rows], tags: list[list[str]], intents: list[str | None]) -> list[Any]:
+    return frames_of(X, tags, intents or [None] * len(X))
+
+
+def _load(arguments: Namespace) -> tuple[Any, Any]:
+    """The model, and the tagger that it is or holds."""
+    model = load(arguments.model)
+    tagger = model.tagger_ if isinstance(model, FrameParser) else model
     if not isinstance(tagger, Tagger):
-        raise ValueError(f"{arguments.model} holds no tagger, but a {type(tagger).__name__}")
-    return tagger.set_params(n_jobs=arguments.jobs, verbose=False)
+        raise ValueError(f"{arguments.model} holds no tagger, but a {type(model).__name__}")
+    return model.set_params(n_jobs=arguments.jobs), tagger.set_params(
+        n_jobs=arguments.jobs, verbose=False
+    )
 
 
 def _tokens(tagger: Tagger, sentences: list[Rows], name: str) -> list[Rows]:
     """Without the gold tag, if the file has one."""
-    width, needed = len(sentences[0][0]), tagger.n_columns_
+    needed = tagger.n_columns_
+    width = next((len(rows[0]) for rows in sentences if rows), needed)
     if width not in (needed, needed + 1):
+        hint = "; for an utterance a line, pass --format text" * (needed == 1)
         raise ValueError(
-            f"{name} has {width} column(s), but the tagger reads {needed}, and perhaps a tag"
+            f"{name} has {width} column(s), but the tagger reads {needed}, and perhaps a tag{hint}"
         )
     return sentences if width == needed else [[row[:needed] for row in rows] for rows in sentences]

@@ -1,0 +1,59 @@
+"""Write an HTML page that shows which nodes and fragments led a model to its decisions."""
+
+import sys
+import warnings
+from argparse import ArgumentParser, Namespace
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from treekernels import checks
+from treekernels.batches import items
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model
+from treekernels.cli.outputs import check_output
+from treekernels.inspection.explanation import explain
+from treekernels.inspection.page import page, section
+from treekernels.inspection.terms import find_place
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", help="a model file with ST, SST or PTK, ours or SVM-light-TK's")
+    parser.add_argument("data", help="examples, with or without labels; - is standard input")
+    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    parser.add_argument("-n", type=int, default=10, help="fragments per example (default: 10)")
+    parser.add_argument(
+        "--limit", type=int, default=100, metavar="N", help="the most examples (default: 100)"
+    )
+    parser.add_argument("--label", help="the class to explain (default: the predicted one)")
+    parser.add_argument("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
+    parser.add_argument("--view", help="which tree of an example: NAME, or NAME:POSITION from 0")
+    add_input_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.output is not None:
+        check_output(arguments.output, [arguments.model, arguments.data])
+    model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
+    labels = {str(label): label for label in getattr(model, "classes_", [])}
+    label, view = labels.get(arguments.label, arguments.label), _view(arguments.view)
+    find_place(model.expansion_.kernel, view)
+    blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
+    examples = list(islice((x for block in blocks for x in items(block.X)), limit + 1))
+    sections = []
+    for number, x in enumerate(examples[:limit], 1):
+        explanation = explain(model, x, label, problem=arguments.problem, view=view)
+        sections.append(
+            section(f"Example {number}", explanation, explanation.fragments(arguments.n))
+        )
+    text = page(f"Decisions of {Path(arguments.model).name}", sections)
+    if arguments.output is None:
+        sys.stdout.write(text)
+    else:
+        Path(arguments.output).write_text(text, encoding="utf-8")
+    if len(examples) > limit:
+        warnings.warn(f"the page has the first {limit} examples only; raise --limit", stacklevel=1)
+
+
+def _view(text: str | None) -> Any:
+    name, _, position = (text or "").rpartition(":")
+    return (name, int(position)) if name and position.isdecimal() else text

@@ -1,0 +1,101 @@
+"""Find the nearest trees in a file, or the nearest functions in a folder of Python source."""
+
+import os
+import warnings
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from scipy import sparse
+from tqdm import tqdm
+
+from treekernels import checks
+from treekernels.batches import Batch, size
+from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
+from treekernels.cli.outputs import label_text
+from treekernels.formats.python_ast import functions_in
+from treekernels.search.index import KernelIndex
+
+
+class _Corpus(NamedTuple):
+    X: Batch
+    names: list[str]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("corpus", help="a file of examples, a Python file, or a folder of those")
+    parser.add_argument("queries", nargs="?", help="likewise (default: the corpus's own examples)")
+    parser.add_argument("-k", type=int, help="hits per query (default: 10; with --threshold, all)")
+    parser.add_argument(
+        "--threshold", type=float, help="the least similarity; without queries, each pair once"
+    )
+    parser.add_argument("--trees", action="store_true", help="add each hit's brackets or text")
+    add_kernel_arguments(parser)
+    add_input_arguments(parser)
+
+
+def run(arguments: Namespace) -> None:
+    if arguments.k is not None:
+        checks.count("-k", arguments.k)
+    corpus = _read(arguments.corpus, arguments, None)
+    queries = corpus
+    if arguments.queries is not None:
+        width = corpus.X.shape[1] if sparse.issparse(corpus.X) else None
+        queries = _read(arguments.queries, arguments, width)
+    index = KernelIndex(build_kernel(arguments, corpus.X), n_jobs=arguments.jobs)
+    index.set_params(verbose=shows_progress()).fit(corpus.X)
+    for query, hit, similarity in _hits(index, queries.X, arguments):
+        cells = [queries.names[query], f"{similarity:.6g}", corpus.names[hit]]
+        print("\t".join(map(label_text, [*cells, corpus.X[hit]] if arguments.trees else cells)))
+
+
+def _hits(index: KernelIndex, X: Batch, arguments: Namespace) -> Iterator[tuple[int, int, float]]:
+    threshold, is_own = arguments.threshold, arguments.queries is None
+    if threshold is not None and is_own and arguments.k is None:
+        similarities, pairs = index.pairs(threshold)
+        yield from zip(*pairs.T.tolist(), similarities.tolist(), strict=True)
+        return
+    most = arguments.k or (10 if threshold is None else None)
+    found: Iterable[Any] = (
+        index.query(X, (most or 0) + is_own) if threshold is None else index.within(X, threshold)
+    )
+    for query, (similarities, hits) in enumerate(zip(*found, strict=True)):
+        own = [(query, hit, value) for hit, value in zip(hits, similarities, strict=True)]
+        yield from [row for row in own if not is_own or row[1] != query][:most]
+
+
+def _read(name: str, arguments: Namespace, width: int | None) -> _Corpus:
+    """An example's name is its number from 1, and a function's its file, line and name."""
+    if Path(name).is_dir() or (name.endswith(".py") and arguments.format is None):
+        return _read_source(Path(name))
+    reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False, n_features=width)
+    X = reading.whole(open_input(name, arguments)).X
+    return _Corpus(X, [str(number) for number in range(1, size(X) + 1)])
+
+
+def _read_source(root: Path) -> _Corpus:
+    corpus, skipped = _Corpus([], []), []
+    for path in tqdm(list(_source_files(root)), "reading", disable=not shows_progress()):
+        try:
+            functions = functions_in(path)
+        except (SyntaxError, ValueError, RecursionError, OSError) as error:
+            skipped.append(f"{path}: {error}")
+            continue
+        corpus.X.extend(tree for _, _, tree in functions)
+        corpus.names.extend(f"{path}:{line}:{name}" for name, line, _ in functions)
+    if not corpus.X:
+        raise ValueError(skipped[0] if skipped else f"{root} holds no Python functions")
+    if skipped:
+        warnings.warn(f"skipped {len(skipped)} file(s), the first {skipped[0]}", stacklevel=1)
+    return corpus
+
+
+def _source_files(root: Path) -> Iterator[Path]:
+    """Hidden folders, such as `.git` and `.venv`, are left out."""
+    if not root.is_dir():
+        yield root
+    for folder, below, files in os.walk(root):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))

@@ -1,0 +1,60 @@
+"""The files that the `tagger` commands read, all as sentences of rows."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from treekernels.cli.inputs import open_input
+from treekernels.formats.columns import CELL, Rows, sentence_blocks, split_tags
+from treekernels.formats.text import TextFile
+from treekernels.formats.utterances import TaggedUtterance, atis_blocks, is_atis, read_parallel
+
+FORMATS = ("columns", "atis", "text")
+
+
+class Block(NamedTuple):
+    """A row ends in its gold tag, where the file has tags."""
+
+    sentences: list[Rows]
+    intents: list[str | None]
+
+
+def blocks(arguments: Namespace, default_format: str = "columns") -> Iterator[Block]:
+    if Path(arguments.data).is_dir():
+        return iter([_of_utterances(read_parallel(Path(arguments.data), arguments.encoding))])
+    file = open_input(arguments.data, arguments)
+    match arguments.format or ("atis" if is_atis(file) else default_format):
+        case "atis":
+            return map(_of_utterances, atis_blocks(file))
+        case "text":
+            return _text_blocks(file)
+    return (Block(sentences, []) for sentences in sentence_blocks(file))
+
+
+def read_tagged(arguments: Namespace) -> tuple[list[Rows], list[list[str]], list[str | None]]:
+    """Tokens, tags and intents. Column files give no intents."""
+    parts = list(blocks(arguments))
+    sentences = [rows for part in parts for rows in part.sentences]
+    return *split_tags(sentences, arguments.data), [i for part in parts for i in part.intents]
+
+
+def read_classes(entries: list[str], encoding: str) -> dict[str, list[str]]:
+    classes: dict[str, list[str]] = {}
+    for entry in entries:
+        name, _, path = entry.partition("=")
+        if not name or not path:
+            raise ValueError(f"--classes takes NAME=FILE, not {entry!r}")
+        lines = TextFile(path, encoding).numbered_lines()
+        classes.setdefault(name, []).extend(line for block in lines for _, line in block)
+    return classes
+
+
+def _of_utterances(utterances: list[TaggedUtterance]) -> Block:
+    sentences: list[Rows] = [list(zip(own.words, own.tags, strict=True)) for own in utterances]
+    return Block(sentences, [own.intent for own in utterances])
+
+
+def _text_blocks(file: TextFile) -> Iterator[Block]:
+    for lines in file.numbered_lines():
+        yield Block([[(word,) for word in CELL.findall(line)] for _, line in lines], [])

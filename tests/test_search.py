@@ -1,0 +1,96 @@
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import treekernels as tk
+from samples import labelled_trees
+from strategies import tree_kernels, trees
+from treekernels.search import index as index_module
+
+X, _ = labelled_trees(50)
+vectors = st.lists(st.lists(st.integers(-2, 2), min_size=2, max_size=2), max_size=12)
+
+
+@given(st.lists(vectors, min_size=1, max_size=4), vectors, st.integers(1, 9), st.integers(-3, 4))
+def test_searches_equal_the_full_matrix(additions, queries, k, threshold):
+    """Whole numbers make ties exact."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index_module, "_SEGMENT", 7)
+        patch.setattr(index_module, "_QUERIES", 5)
+        index = tk.KernelIndex(tk.LinearKernel())
+        for examples in additions:
+            index.add(examples)
+        best, near, pairs = (
+            index.query(queries, k),
+            index.within(queries, threshold),
+            index.pairs(threshold),
+        )
+    held = np.reshape([row for examples in additions for row in examples], (-1, 2))
+    matrix = np.reshape(queries, (-1, 2)) @ held.T
+    order = np.argsort(-matrix, kind="stable")
+    assert_array_equal(best[1], order[:, :k])
+    assert_array_equal(best[0], np.take_along_axis(matrix, order[:, :k], 1))
+    for row, ranked, values, indices in zip(matrix, order, *near, strict=True):
+        assert_array_equal(indices, ranked[row[ranked] >= threshold])
+        assert_array_equal(values, row[indices])
+    expected = sorted((-(a @ b), i, j) for j, b in enumerate(held) for i, a in enumerate(held[:j]))
+    found = [(-value, i, j) for value, (i, j) in zip(*pairs, strict=True)]
+    assert found == [pair for pair in expected if -pair[0] >= threshold]
+
+
+@given(
+    tree_kernels(),
+    st.lists(trees(), min_size=2, max_size=6),
+    st.lists(trees(), min_size=1, max_size=3),
+)
+def test_trees_and_means_equal_the_full_matrix(kernel, examples, queries):
+    matrix, gram = kernel(queries, examples), kernel(examples)
+    similarities, _ = tk.KernelIndex(kernel).fit(examples).query(queries, 3)
+    assert_allclose(similarities, -np.sort(-matrix)[:, :3])
+    assert_allclose(tk.mean_similarity(kernel, examples, iter(queries)), matrix.mean())
+    within = gram[np.triu_indices(len(gram), 1)].mean()
+    assert_allclose(tk.mean_similarity(kernel, examples), within, atol=1e-12 * gram.max())
+
+
+def test_a_threshold_of_one_finds_every_copy():
+    distinct = list(dict.fromkeys(X))
+    _, pairs = tk.KernelIndex(tk.PartialTreeKernel()).fit(distinct * 2).pairs(1)
+    assert sorted(pairs.tolist()) == [[n, n + len(distinct)] for n in range(len(distinct))]
+
+
+def test_saved_extended_and_refused(tmp_path):
+    whole = tk.KernelIndex(tk.SubsetTreeKernel()).fit(X)
+    part = tk.KernelIndex(tk.SubsetTreeKernel()).fit(map(str, X[:4]))
+    part.query(X[:1])
+    tk.save(part, tmp_path / "i.tkm")
+    released = tk.load(Path(__file__).parent / "models" / "index-v1.tkm")
+    for copy in (tk.load(tmp_path / "i.tkm"), pickle.loads(pickle.dumps(part)), released):
+        with pytest.raises(ValueError, match="example 1"):
+            copy.add([X[4], "(broken"])
+        assert copy.add(X[4:]).n_examples_ == 50
+        assert_allclose(copy.query(X[:5])[0], whole.query(X[:5])[0])
+    with pytest.raises(ValueError, match="has 1 features"):
+        tk.KernelIndex(tk.RBFKernel()).fit([[1, 2]]).add([[1]])
+
+
+def test_the_command_on_trees(cli, write):
+    corpus = write("c.mrg", "(A (B x) (C y))\n(D z)\n(A (B x) (C z))\n")
+    assert cli(f"search {corpus} {write('q.mrg', '(D z)')} -k 1 --trees") == "1\t1\t2\t(D z)\n"
+    rows = [line.split("\t") for line in cli(f"search {corpus} -k 1 --kernel sst").splitlines()]
+    assert [(row[0], row[2]) for row in rows] == [("1", "3"), ("2", "1"), ("3", "1")]
+    assert cli(f"search {corpus} --kernel sst --threshold 0.1") == "\t".join(rows[0]) + "\n"
+
+
+def test_the_command_on_source(cli, write, tmp_path):
+    write("a.py", "def add(a, b):\n    return a + b\n\nclass C:\n    def f(self): pass\n")
+    write("b.py", "\ufeff\r\ndef plus(a, b):\r\n    return a + b\r\n")
+    first, _, second = cli(f"search {tmp_path} --threshold 0.7").strip().split("\t")
+    assert (first, second) == (f"{tmp_path / 'a.py'}:1:add", f"{tmp_path / 'b.py'}:2:plus")
+    write("broken.py", "def (")
+    with pytest.raises(UserWarning, match=r"skipped 1 file.*broken.py"):
+        cli(f"search {tmp_path}")
