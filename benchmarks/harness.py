@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,17 +33,25 @@ def timed(job: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
     return statistics.median(seconds), result
 
 
-def _run_and_measure(job: Callable[..., object], arguments: Sequence[Any]) -> float:
-    job(*arguments)
+def _run_and_measure(job: Callable[..., Result], arguments: Sequence[Any]) -> tuple[Result, float]:
+    result = job(*arguments)
     # Not getrusage, whose figure a child inherits from its parent.
     found = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    return int(found[0]) * 1024 / 1e6
+    return result, int(found[0]) * 1024 / 1e6
+
+
+def in_fresh_process(job: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+    """The result, and the peak resident megabytes of the whole process. Linux only."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_run_and_measure, job, arguments).result()
 
 
 def peak_megabytes(job: Callable[..., object], *arguments: Any) -> float:
-    """The peak resident memory of a fresh Python process that runs `job`. Linux only."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(_run_and_measure, job, arguments).result()
+    return in_fresh_process(partial(_discarding, job), *arguments)[1]
+
+
+def _discarding(job: Callable[..., object], *arguments: Any) -> None:
+    job(*arguments)
 
 
 def print_header(title: str, *columns: str) -> None:

@@ -1,5 +1,7 @@
 """Runs SVM-light-TK 1.5, given the folder that holds `svm_learn` and `svm_classify`."""
 
+import hashlib
+import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -13,8 +15,22 @@ from treekernels.batches import Floats
 KERNEL_CODES = {"SST": "1", "PTK": "3"}
 
 
+def can_handle(tree: tk.Tree) -> bool:
+    """Whether the tree fits the tool's fixed arrays."""
+    nodes = [tree]
+    for node in nodes:
+        nodes += node.children
+    return len(nodes) <= 200 and max(len(node.children) for node in nodes) <= 10
+
+
+def _label(text: str) -> str:
+    """The tool has no escapes and short buffers, so other labels become digests."""
+    is_plain = re.fullmatch(r"[^\s()|#\\]{1,20}", text) and text.isascii()
+    return text if is_plain else hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
 def _brackets(tree: tk.Tree) -> str:
-    return f"({tree.label} {''.join(map(_brackets, tree.children))})".replace(" )", ")")
+    return f"({_label(tree.label)} {''.join(map(_brackets, tree.children))})".replace(" )", ")")
 
 
 def _example_lines(values: Iterable[float], trees: Sequence[tk.Tree]) -> str:
