@@ -1,0 +1,193 @@
+"""Each target takes any bytes. It may refuse them with a clear error, and nothing else."""
+
+import hashlib
+import json
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+import treekernels as tk
+from treekernels.batches import size
+
+MODELS = sorted((Path(__file__).parents[1] / "tests" / "models").glob("*.tkm"))
+_REFUSALS = (ValueError, TypeError, OverflowError)
+_SENTENCES = [[("the", "D"), ("cat", "N")], [("naps", "V")]]
+_TAGS = [["B-NP", "I-NP"], ["O"]]
+_TREES = ["(Q (WH who) (VP (V v1) (NP (D a) (N n2))))", "(A b)"]
+_VIEWS = {"trees": _TREES, "text": "b", "pair": ([0, 1], [3, 1])}
+_ODD_VALUES: list[Any] = [
+    *(
+        None,
+        True,
+        -1,
+        0,
+        1,
+        2,
+        3,
+        1000,
+        2**31,
+        2**63,
+        0.5,
+        1e308,
+        float("nan"),
+        "",
+        "x",
+        [],
+        [0],
+        [[]],
+    ),
+    *(
+        "float32",
+        "int64",
+        "uint32",
+        "uint8",
+        "bool",
+        {"tuple": []},
+        {"dict": [[], []]},
+        {"tree": 0},
+    ),
+]
+
+SEEDS: dict[str, list[bytes]] = {
+    "brackets": [b"( (S (A b\\) c)\n (D (e f)))) (G)\n", "(NP-SBJ-1 (-NONE- *) (N é))".encode()],
+    "svmlight": [
+        b"1 |BT| (A (b)) |BT| |ET| 1:2 |BV| 3:1e3 |EV|\n-1 |BT| (A (()) |ET|",
+        b"2 qid:1 1:0.5 7:1 # note\n0 qid:1 2:1\n",
+        b"SVM-light Version V5.00\n5 # kernel type\n3 # -F\n.4 # -L\n.4 # -M\n1 # -T\n+ # -C\n"
+        b"S # -W\nR # -V\n1 # -S\n3 # -d\n1 # -s\n1 # -r\n3 # -N\n"
+        b"2 # number of support vectors plus 1\n0.5 # threshold b\n1 |BT| (A (b)) |ET| 1:1 |EV|\n",
+    ],
+    "kelp": [b"a b |BT:t| (A (b)) |ET| |BV:v| x:1 y:2 |EV| |BDV:d| 1,2 |EDV| |BS:s| hi |ES|\n"],
+    "columns": [
+        b"-DOCSTART- x O\n\nthe D B-NP\ncat N I-NP\n\n# # O\n",
+        b"BOS to oslo EOS\tO O B-city flight\n",
+        b"# text\n1\tCats\tcat\tN\tNNS\t_\t2\tnsubj\t_\t_\n2\tpurr\t_\tV\t_\t_\t0\troot\t_\t_\n",
+        b'label,tree\nx,"(A b)"\ny,(A c)\n',
+    ],
+    "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
+    "models": [bytes([model, 0, 7, 1, 3]) for model in range(len(MODELS))],
+}
+
+
+@contextmanager
+def _file(data: bytes) -> Iterator[Path]:
+    with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings(action="ignore"):
+        file.write(data)
+        file.flush()
+        yield Path(file.name)
+
+
+def _attempt(call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    with suppress(*_REFUSALS):
+        return call(*arguments, **options)
+    return None
+
+
+def brackets(data: bytes) -> None:
+    with _file(data) as path:
+        salvaged = _attempt(tk.read_trees, path, on_error="skip")
+        trees = _attempt(tk.read_trees, path)
+        _attempt(tk.read_trees, path, on_error="skip", strip_tags=True, strip_traces=True)
+    assert trees is None or trees == salvaged
+    for tree in salvaged or []:
+        # Brackets cannot hold every tree with empty labels.
+        if "( " not in str(tree) and "()" not in str(tree):
+            assert tk.Tree.parse(str(tree)) == tree
+
+
+def svmlight(data: bytes) -> None:
+    with _file(data) as path:
+        for name in ("svmlight", "svmlight-tk"):
+            if examples := _attempt(tk.read_examples, path, name):
+                assert len(examples.y) == size(examples.X)
+        if model := _attempt(tk.load_svmlight_model, path):
+            scores = _attempt(model.decision_function, _TREES)
+            assert scores is None or np.isfinite(scores).all()
+
+
+def kelp(data: bytes) -> None:
+    with _file(data) as path:
+        if examples := _attempt(tk.read_examples, path, "kelp"):
+            assert len(examples.X) == len(examples.y)
+
+
+def columns(data: bytes) -> None:
+    """And the other formats of rows and cells."""
+    with _file(data) as path:
+        for read in (tk.read_utterances, tk.read_conllu, tk.read_examples):
+            _attempt(read, path)
+        if found := _attempt(tk.read_columns, path):
+            assert tk.chunk_scores(found[1], found[1]).accuracy == 1
+            assert tk.concept_error_rate(found[1], found[1]) == 0
+
+
+def templates(data: bytes) -> None:
+    text = data.decode(errors="replace")
+    for tagger in (tk.PerceptronTagger(text, epochs=1), tk.SVMTagger(text)):
+        if _attempt(tagger.fit, _SENTENCES, _TAGS):
+            assert list(map(len, tagger.predict(_SENTENCES))) == [2, 1]
+
+
+@cache
+def _parts(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    with safetensors.safe_open(path, "np") as file:
+        return safetensors.numpy.load(path.read_bytes()), file.metadata()
+
+
+def _slots(value: Any) -> Iterator[tuple[Any, Any]]:
+    for key in list(value) if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from _slots(value[key])
+
+
+def damaged_model(data: bytes) -> bytes:
+    """The first byte picks a sound file, and each four more an edit. The checksum is made right."""
+    sound, metadata = _parts(MODELS[data[0] % len(MODELS)])
+    tensors = {name: tensor.copy() for name, tensor in sound.items()}
+    structure = json.loads(tensors.pop("structure").tobytes())
+    slots, arrays = list(_slots(structure)), [t for _, t in sorted(tensors.items()) if t.size]
+    for high, low, kind, choice in list(zip(*[iter(data[1:])] * 4, strict=False))[:4]:
+        holder, key = slots[(256 * high + low) % len(slots)]
+        if kind % 4 == 0:
+            array = arrays[kind // 4 % len(arrays)]
+            odd = np.array([-1, 0, 1, 2, 5, 255, 2**31, np.nan, 1e308])[choice % 9]
+            with np.errstate(all="ignore"):
+                array[(256 * high + low) % array.size] = odd.astype(array.dtype)
+        elif kind % 4 == 1:
+            holder[key] = _ODD_VALUES[choice % len(_ODD_VALUES)]
+        elif kind % 4 == 2:
+            other, place = slots[(256 * (kind // 4) + choice) % len(slots)]
+            holder[key] = json.loads(json.dumps(other[place]))
+        elif isinstance(holder[key], dict | list) and holder[key]:
+            kept = list(holder[key].items() if isinstance(holder[key], dict) else holder[key])
+            del kept[choice % len(kept)]
+            holder[key] = type(holder[key])(kept)
+    tensors["structure"] = np.frombuffer(json.dumps(structure).encode(), np.uint8)
+    unsigned = safetensors.numpy.save(tensors, metadata | {"checksum": "0" * 64})
+    return unsigned.replace(b"0" * 64, hashlib.sha256(unsigned).hexdigest().encode(), 1)
+
+
+def models(data: bytes) -> None:
+    with _file(damaged_model(data or b"\0")) as path:
+        try:
+            model = tk.load(path)
+        except ValueError:
+            return
+        use = next(
+            filter(None, (getattr(model, n, None) for n in ("predict", "query", "transform"))),
+            model,
+        )
+        model.verbose = False
+        for examples in (_TREES, [_TREES], _SENTENCES, ["fares to oslo"], [_VIEWS]):
+            _attempt(use, examples)
+
+
+TARGETS = {t.__name__: t for t in (brackets, svmlight, kelp, columns, templates, models)}

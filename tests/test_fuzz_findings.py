@@ -1,0 +1,48 @@
+"""The fuzz targets stay in working order, and what they found stays mended."""
+
+import copy
+import runpy
+from pathlib import Path
+
+import pytest
+from scipy import sparse
+
+import treekernels as tk
+
+fuzz = runpy.run_path(str(Path(__file__).parents[1] / "fuzz" / "targets.py"))
+MODELS = Path(__file__).parent / "models"
+
+
+@pytest.mark.parametrize("name", fuzz["TARGETS"])
+def test_the_seeds_and_their_halves_pass(name):
+    for seed in fuzz["SEEDS"][name]:
+        for data in (seed, seed[: len(seed) // 2]):
+            assert fuzz["TARGETS"][name](data) is None
+
+
+def test_row_starts_that_fall():
+    matrix = sparse.csr_matrix((2, 2))
+    matrix.indptr[1] = 1
+    with pytest.raises(ValueError, match="must not fall"):
+        tk.LinearKernel()(matrix)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        ("tagger_.base_.model_", None, "NoneType in place of a PairCounts"),
+        ("tagger_.base_.model_.tags", ["I-a"] * 7, "can begin a sentence"),
+        ("tagger_.base_", tk.GenerativeTagger(), "not fitted"),
+        ("tagger_.reranker_.expansion_", 3, "int in place of"),
+        ("intent_", tk.LinearKernel(), "in place of a KernelClassifier"),
+    ],
+)
+def test_parts_of_the_wrong_kind(path, value, message, tmp_path):
+    holder = model = tk.load(MODELS / "frames-v1.tkm")
+    *steps, name = path.split(".")
+    for step in steps:
+        holder = getattr(holder, step)
+    setattr(holder, name, copy.copy(value))
+    tk.save(model, tmp_path / "m.tkm")
+    with pytest.raises(ValueError, match=message):
+        tk.load(tmp_path / "m.tkm")
