@@ -103,3 +103,19 @@ def test_too_many_steps_are_refused():
 def test_too_large_a_matrix_is_refused():
     with pytest.raises(ValueError, match=r"3,000,000 × 3,000,000 matrix needs .* memory"):
         tk.SubsetTreeKernel()([tk.Tree("a")] * 3_000_000)
+
+
+def test_a_cap_costs_nothing_where_one_node_is_narrow():
+    kernel, wide = tk.PartialTreeKernel(normalize=False), tk.Tree("r", ["x"] * 100_000)
+    others = [tk.Tree("r", ["x"] * 3), tk.Tree("r", ["x"] * 17)]
+    capped = clone(kernel).set_params(max_length=50_000)
+    assert_allclose(capped([wide], others), kernel([wide], others))
+    assert_allclose(capped.pair(wide, others[0]), kernel.pair(wide, others[0]))
+
+
+def test_fragments_of_deep_and_wide_trees():
+    deep, subtree = chain(100_000), tk.SubtreeKernel(normalize=False)
+    assert tk.shared_fragments(subtree, deep, deep, 1) == [(chain(1), pytest.approx(0.4))]
+    kernel, wide = tk.PartialTreeKernel(normalize=False), tk.Tree("r", ["x"] * 20_000)
+    with pytest.warns(UserWarning, match="cut off"):
+        tk.shared_fragments(kernel, "(r x x x)", wide)

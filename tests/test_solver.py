@@ -102,3 +102,11 @@ def test_the_a9a_objective(data):
     assert beta @ outputs / 2 - np.abs(beta).sum() == pytest.approx(-11596.356, abs=0.005)
     test = tk.read_examples(data / "libsvm/a9a.t", n_features=123)
     assert model.score(test.X, test.y) == pytest.approx(0.8482, abs=2e-4)
+
+
+@pytest.mark.parametrize("C", [1e-3, 1e-6])
+def test_a_linear_problem_with_every_variable_at_a_bound(C):
+    X, y = np.random.default_rng(0).normal(size=(300, 5)), np.arange(300) < 100
+    found = tk.SVC(tk.LinearKernel(), C=C, tol=1e-9).fit(X, y).decision_function(X)
+    exact = tk.SVC("precomputed", C=C, tol=1e-9).fit(X @ X.T, y).decision_function(X @ X.T)
+    assert_allclose(found, exact, atol=1e-6)

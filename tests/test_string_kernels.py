@@ -73,3 +73,8 @@ def test_limits_and_bad_parameters():
 def test_written_out_pairs_equal_enumeration(lengths, lam, normalize, X, Y):
     kernel = tk.SubsequenceKernel(lengths[1], min_length=lengths[0], lam=lam, normalize=normalize)
     assert_every_path_is_right(kernel, X, Y)
+
+
+def test_a_very_long_sequence_on_either_side():
+    kernel, short, long = tk.SubsequenceKernel(5, normalize=False), "ababa", "abcd" * 250_000
+    assert_allclose(kernel([short], [long]), kernel([long], [short]))

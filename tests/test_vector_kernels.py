@@ -75,3 +75,8 @@ def test_bad_vectors_are_named(X, message):
 def test_overflow_is_refused():
     with pytest.raises(OverflowError, match="example 1"):
         tk.PolynomialKernel(400)([[0.0], [10.0]])
+
+
+def test_a_normalised_power_whose_raw_value_overflows():
+    value = tk.PolynomialKernel(100, normalize=True).pair([100, 1], [99, 2])
+    assert_allclose(value, (9903 / np.sqrt(10002 * 9806)) ** 100)

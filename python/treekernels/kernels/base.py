@@ -134,5 +134,5 @@ def allocate_matrix(rows: int, columns: int, dtype: Any = np.float64) -> Floats:
 def _refusal(numbers: int, subject: str) -> ValueError:
     return ValueError(
         f"{subject} needs {8 * numbers / 1e9:,.1f} GB, which is beyond the "
-        "limit of the available memory; compute it in blocks of rows"
+        "limit of the available memory; take fewer examples at a time"
     )

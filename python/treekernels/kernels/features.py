@@ -31,7 +31,7 @@ def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
     if sparse.issparse(batch):
         if batch.ndim != 2:
             raise ValueError("X must be a matrix with a row per example, not one vector")
-        batch.check_format()
+        check_rows(batch)
         parts = batch.indptr, batch.indices, _as_floats(batch.data, "X")
     else:
         batch = _as_floats(batch, "X")
@@ -40,6 +40,13 @@ def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
         count, width = batch.shape
         parts = np.arange(count + 1) * width, np.tile(np.arange(width), count), batch.ravel()
     return _checked(*parts, numbers, width=batch.shape[1])
+
+
+def check_rows(matrix: Any) -> None:
+    """SciPy's own check passes any row starts, as long as the last is 0."""
+    matrix.check_format()
+    if (np.diff(matrix.indptr) < 0).any():
+        raise ValueError("the row starts of a sparse matrix must not fall")
 
 
 def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:

@@ -1,5 +1,6 @@
 """Kernels on vectors: rows of a dense or sparse matrix, or mappings from features to numbers."""
 
+import copy
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -69,6 +70,11 @@ class PolynomialKernel(VectorKernel):
         )
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        self._rule()  # Checks the parameters.
+        if self.normalize and self.degree > 1 and self.coef0 >= 0:
+            # The power of the normalised value, which cannot overflow.
+            base = copy.copy(self).set_params(degree=1)._bind(batch, numbers, run)
+            return _core.multiply([base], self.degree, numbers)
         bound = super()._bind(batch, numbers, run)
         return _core.normalize(bound, run) if self.normalize else bound
 

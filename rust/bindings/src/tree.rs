@@ -91,6 +91,7 @@ impl Tree {
         Ok(Parser::default().parse(text).map_err(to_python)?.into())
     }
 
+    /// The text at the root.
     #[getter]
     fn label(&self) -> &str {
         self.0.label()

@@ -38,6 +38,7 @@ impl<'a> Control<'a> {
         }
     }
 
+    #[cfg(test)]
     pub fn unobserved(threads: usize) -> Self {
         Self::new(threads, &|_| true)
     }

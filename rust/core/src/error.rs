@@ -10,7 +10,9 @@ pub enum Error {
     Invalid(String),
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
-    #[error("example {0}: a kernel value passes the float64 range; normalise the kernel")]
+    #[error(
+        "example {0}: a kernel value passes the float64 range; give the basic kernels normalize=True"
+    )]
     Overflow(usize),
     /// From a kernel that the user supplies.
     #[error("{0}")]

@@ -144,6 +144,13 @@ pub fn sum_over<A: Copy, B: Copy>(a: &[A], b: &[B], term: impl Fn(A, B) -> f64) 
     )
 }
 
+#[inline]
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let mut product = [0.0];
+    add_products(&mut product, a, b);
+    product[0]
+}
+
 /// `target += factor · source`
 pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     dispatch(

@@ -34,9 +34,7 @@ impl WordTable {
                     .map(|&(word, weight)| weight * self.row(word)[other as usize])
                     .sum();
             }
-            let mut product = [0.0];
-            simd::add_products(&mut product, self.row(other), &sum);
-            product[0]
+            simd::dot(self.row(other), &sum)
         }
     }
 }

@@ -14,7 +14,7 @@ mod transducer;
 
 pub use beam::{Beam, Decisions};
 pub use features::{Atom, Encoder, Templates};
-pub use lattice::Lattice;
+use lattice::Lattice;
 pub use paths::Path;
 pub use perceptron::Perceptron;
 pub use polynomial::{PolynomialScorer, Support};

@@ -119,14 +119,13 @@ impl Perceptron {
         })
     }
 
-    #[expect(clippy::type_complexity, reason = "paths with scores, by sentence")]
     pub fn best_paths(
         &self,
         encoder: &Encoder,
         sentences: &Sentences,
         count: usize,
         control: &Control,
-    ) -> Result<Vec<Vec<(Vec<u32>, f64)>>> {
+    ) -> Result<Vec<Vec<super::Path>>> {
         sentences.map(control, |scratch, tokens| {
             let paths = self.read(encoder, sentences, tokens, scratch, |lattice, best| {
                 lattice.best_paths(best, count, &mut control.meter())

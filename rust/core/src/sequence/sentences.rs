@@ -64,7 +64,11 @@ impl Sentences {
             let mut scratch = S::default();
             let sentences = (first..self.count()).take(SENTENCES_PER_TASK);
             sentences
-                .map(|sentence| work(&mut scratch, self.tokens(sentence)))
+                .map(|sentence| {
+                    control
+                        .check()
+                        .and_then(|()| work(&mut scratch, self.tokens(sentence)))
+                })
                 .collect::<Result<Vec<_>>>()
         })?;
         Ok(parts.into_iter().flatten().collect())

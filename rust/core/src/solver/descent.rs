@@ -64,10 +64,12 @@ pub(super) fn descend(
         });
         intercept += penalty * total;
         last_violation = violation.max((penalty * total).abs());
-        if last_violation < 0.25 * stopping.tolerance {
-            if is_whole {
-                break;
-            }
+        let is_calm = last_violation < 0.25 * stopping.tolerance;
+        if is_calm && is_whole {
+            break;
+        }
+        // With every variable at a bound, shrinking can leave none while the intercept still moves.
+        if is_calm || active.is_empty() {
             (active, last_violation) = ((0..count).collect(), f64::INFINITY);
         }
     }

@@ -102,7 +102,11 @@ impl<T: Copy + Into<f64>> Dense<'_, T> {
         let pairs = targets.iter_mut().zip(self.row(item));
         simd::dispatch(
             #[inline(always)]
-            || pairs.for_each(|(target, &value)| *target += term(value.into())),
+            || {
+                for (target, &value) in pairs {
+                    *target += term(value.into());
+                }
+            },
         );
     }
 }

@@ -49,8 +49,9 @@ impl Gram for Linear<'_> {
         items: &[usize],
         factors: &[f64],
         mut sums: Sums,
-        _: &Control,
+        control: &Control,
     ) -> Result<()> {
+        control.check()?;
         for (&item, &factor) in items.iter().zip(factors) {
             self.vectors.add(item, factor, &mut self.scratch);
         }

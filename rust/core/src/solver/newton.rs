@@ -7,8 +7,11 @@
 use super::descent::balance;
 use super::{Problem, Stopping};
 use crate::solver::Features;
-use crate::{Control, Result, simd};
+use crate::{Control, Result, simd, simd::dot};
 
+/// How a product with H is shared out among threads, in variables.
+const MAX_PARTS: usize = 32;
+const MIN_PART: usize = 4096;
 const MAX_STEPS: usize = 50;
 const MAX_CONJUGATE_STEPS: usize = 200;
 
@@ -102,7 +105,7 @@ impl Design<'_> {
         let goal = 1e-3 * size;
         for _ in 0..MAX_CONJUGATE_STEPS {
             control.check()?;
-            let product = self.curved(&direction, &curvatures);
+            let product = self.curved(&direction, &curvatures, control)?;
             let length = size / dot(&direction, &product);
             if size <= goal || !length.is_finite() {
                 break;
@@ -118,37 +121,37 @@ impl Design<'_> {
     }
 
     /// `H·direction`. Without pairs, a vector is read once, and only if its loss is not flat.
-    fn curved(&self, direction: &[f64], curvatures: &[f64]) -> Vec<f64> {
+    fn curved(&self, direction: &[f64], curvatures: &[f64], control: &Control) -> Result<Vec<f64>> {
         if self.problem.rivals.is_some() {
             let mut slopes = self.outputs(direction);
             simd::multiply(&mut slopes, 1.0, curvatures);
-            return self.pull_back(direction, &slopes);
+            return Ok(self.pull_back(direction, &slopes));
         }
-        let (mut product, last, mut total) = (direction.to_vec(), direction.len() - 1, 0.0);
-        for (&item, curvature) in self
+        let last = direction.len() - 1;
+        // The same parts on any number of threads, so that the rounding is the same too.
+        let length = curvatures.len().div_ceil(MAX_PARTS).max(MIN_PART);
+        let tasks = self
             .problem
             .items
+            .chunks(length)
+            .zip(curvatures.chunks(length));
+        let parts = control.map(tasks, |(items, curvatures)| {
+            let mut part = vec![0.0; direction.len()];
+            for (&item, curvature) in items.iter().zip(curvatures).filter(|pair| *pair.1 > 0.0) {
+                let slope = curvature * (self.vectors.dot(item, direction) + direction[last]);
+                self.vectors.add(item, slope, &mut part);
+                part[last] += slope;
+            }
+            Ok(part)
+        })?;
+        let mut product = direction.to_vec();
+        product[last] = 0.0;
+        parts
             .iter()
-            .zip(curvatures)
-            .filter(|pair| *pair.1 > 0.0)
-        {
-            let slope = curvature * (self.vectors.dot(item, direction) + direction[last]);
-            self.vectors.add(item, slope, &mut product);
-            total += slope;
-        }
-        product[last] = if self.problem.has_intercept {
-            total
-        } else {
-            0.0
-        };
-        product
+            .for_each(|part| simd::add_scaled(&mut product, 1.0, part));
+        product[last] *= f64::from(self.problem.has_intercept);
+        Ok(product)
     }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let mut product = [0.0];
-    simd::add_products(&mut product, a, b);
-    product[0]
 }
 
 /// Returns feasible coefficients near the optimum, and the number of steps taken.

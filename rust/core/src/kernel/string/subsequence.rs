@@ -23,6 +23,9 @@ use crate::{Control, Result, simd};
 
 const LANES: usize = 4;
 
+/// Symbols × layers. Longer sequences are compared pair by pair, as values that overflow are.
+const MAX_SCRATCH: usize = 1 << 22;
+
 /// Symbols are floats so that comparing them masks floats. These two equal nothing.
 const PADDING: f64 = -1.0;
 const UNKNOWN: f64 = -2.0;
@@ -102,14 +105,21 @@ impl SubsequenceRule {
 
     /// One pair, in `f64` if that holds the result.
     fn value(&self, query: &[f64], other: &[u32], meter: &mut Meter) -> Result<Scaled> {
-        let other: Vec<_> = other.iter().map(|&id| [f64::from(id)]).collect();
+        let other = Vec::from_iter(other.iter().map(|&id| f64::from(id)));
+        // The scratch space runs along the second, so make that the shorter.
+        let (query, other) = if other.len() > query.len() {
+            (&other[..], query)
+        } else {
+            (query, &other[..])
+        };
+        let other = other.as_chunks::<1>().0;
         if self.is_moderate(query) {
-            let [value] = self.values::<f64, 1>(query, &other, &mut Vec::new(), meter)?;
+            let [value] = self.values::<f64, 1>(query, other, &mut Vec::new(), meter)?;
             if value.is_finite() {
                 return Ok(value.into());
             }
         }
-        Ok(self.values(query, &other, &mut Vec::new(), meter)?[0])
+        Ok(self.values(query, other, &mut Vec::new(), meter)?[0])
     }
 }
 
@@ -299,15 +309,17 @@ impl Columns for SubsequenceColumns {
                 batch
                     .rule
                     .check((symbols.len(), bundle.symbols.len()), numbers)?;
+                let layers = batch.rule.max_length.min(symbols.len());
                 let values = simd::dispatch(
                     #[inline(always)]
-                    || {
-                        batch.rule.values::<f64, LANES>(
+                    || match bundle.symbols.len() * layers <= MAX_SCRATCH {
+                        true => batch.rule.values::<f64, LANES>(
                             &symbols,
                             &bundle.symbols,
                             &mut prefixes,
                             meter,
-                        )
+                        ),
+                        false => Ok([f64::NAN; LANES]),
                     },
                 )?;
                 for (&other, value) in bundle.examples.iter().zip(values) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::TreeBatch;
 use super::corpus::{Corpus, Matcher};
-use super::pair::{check_pair, is_surely_quick};
+use super::pair::admit;
 use crate::kernel::{Batch, Columns, same_kind};
 use crate::number::Scaled;
 use crate::{Control, Result, simd};
@@ -55,15 +55,16 @@ impl TreeColumns {
     }
 
     /// The queries as trees, once they are known to be within the limit on steps.
-    pub fn admit<'a>(&self, queries: &'a dyn Batch, which: &[usize]) -> Result<&'a TreeBatch> {
+    pub fn admit<'a>(
+        &self,
+        queries: &'a dyn Batch,
+        which: &[usize],
+        control: &Control,
+    ) -> Result<&'a TreeBatch> {
         let queries: &TreeBatch = same_kind(queries)?;
-        let rule = &queries.rule;
         for &query in which {
-            if !is_surely_quick(rule, queries.trees[query].node_count(), self.largest_tree) {
-                for column in self.range.clone() {
-                    check_pair(queries.numbered(query), self.batch.numbered(column))?;
-                }
-            }
+            let others = self.range.clone().map(|column| self.batch.numbered(column));
+            admit(queries.numbered(query), others, self.largest_tree, control)?;
         }
         Ok(queries)
     }
@@ -77,11 +78,14 @@ impl TreeColumns {
         row: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        let mut matcher = Matcher::<Scaled>::new();
-        let tree = &queries.trees[query];
-        let totals = matcher.totals(&queries.rule, &block.corpus, tree, control)?;
         let mut raw = vec![Scaled::from(0.0); row.len()];
-        block.corpus.add_row(totals, &mut raw);
+        Matcher::new().add_row(
+            &queries.rule,
+            &block.corpus,
+            &queries.trees[query],
+            &mut raw,
+            control,
+        )?;
         let scales = &self.batch.scales[block.trees.clone()];
         for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(scales) {
             *value = (raw * scale * queries.scales[query]).to_f64();
@@ -120,7 +124,7 @@ impl Columns for TreeColumns {
         rows: &mut [&mut [f64]],
         control: &Control,
     ) -> Result<()> {
-        let queries = self.admit(queries, which)?;
+        let queries = self.admit(queries, which, control)?;
         let mut matcher = Matcher::<f64>::new();
         for block in &self.blocks {
             control.check()?;
@@ -129,9 +133,8 @@ impl Columns for TreeColumns {
                 let own_scale = queries.scales[query];
                 if let Some(scales) = block.scales.as_ref().filter(|_| own_scale.is_moderate()) {
                     let tree = &queries.trees[query];
-                    let totals = matcher.totals(&queries.rule, &block.corpus, tree, control)?;
                     row.fill(0.0);
-                    block.corpus.add_row(totals, row);
+                    matcher.add_row(&queries.rule, &block.corpus, tree, row, control)?;
                     simd::multiply(row, own_scale.to_f64(), scales);
                     if simd::all_finite(row) {
                         continue;

@@ -83,13 +83,6 @@ impl Corpus {
             groups,
         }
     }
-
-    /// Adds to each tree's entry in `row` its unnormalised kernel value.
-    pub fn add_row<N: Number>(&self, totals: &Totals<N>, row: &mut [N]) {
-        for Deltas { key, values } in totals.iter() {
-            scatter(&self.occurrences[key as usize], values, row);
-        }
-    }
 }
 
 #[inline(never)]
@@ -100,9 +93,10 @@ fn scatter<N: Number>(occurrences: &[Occurrence], values: &[N], row: &mut [N]) {
     });
 }
 
-/// For each corpus node that a query matches, the sum of its Δ with all the query's nodes.
-pub struct Totals<N> {
-    starts: HashMap<u32, usize>,
+/// For the keys that recur in a query, the sums of their nodes' Δ vectors.
+struct Totals<N> {
+    /// By key: how many nodes have it, and where its sum starts once it has one.
+    keys: HashMap<u32, (u32, usize)>,
     /// Key, start and length in `sums`, in an order that the query alone decides.
     groups: Vec<(u32, usize, usize)>,
     sums: Vec<N>,
@@ -111,34 +105,43 @@ pub struct Totals<N> {
 impl<N: Number> Totals<N> {
     fn new() -> Self {
         Self {
-            starts: HashMap::new(),
+            keys: HashMap::new(),
             groups: Vec::new(),
             sums: Vec::new(),
         }
     }
 
-    #[inline(always)]
-    fn add(&mut self, Deltas { key, values }: Deltas<N>) {
-        let end = self.sums.len();
-        let start = *self.starts.entry(key).or_insert(end);
-        if start == end {
-            self.groups.push((key, start, values.len()));
-            self.sums.extend_from_slice(values);
-        } else {
-            let pairs = self.sums[start..].iter_mut().zip(values);
-            simd::dispatch(
-                #[inline(always)]
-                || pairs.for_each(|(sum, &value)| *sum = *sum + value),
-            );
+    fn reset(&mut self, keys: &[u32]) {
+        self.keys.clear();
+        self.groups.clear();
+        self.sums.clear();
+        for &key in keys.iter().filter(|&&key| key != NO_KEY) {
+            self.keys.entry(key).or_insert((0, usize::MAX)).0 += 1;
         }
     }
 
+    /// Returns false, and does nothing, if the key occurs only once.
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = Deltas<'_, N>> {
-        self.groups.iter().map(|&(key, start, length)| Deltas {
-            key,
-            values: &self.sums[start..start + length],
-        })
+    fn add(&mut self, Deltas { key, values }: Deltas<N>) -> bool {
+        let Some((2.., start)) = self.keys.get_mut(&key) else {
+            return false;
+        };
+        if *start == usize::MAX {
+            *start = self.sums.len();
+            self.groups.push((key, *start, values.len()));
+            self.sums.extend_from_slice(values);
+        } else {
+            let pairs = self.sums[*start..].iter_mut().zip(values);
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for (sum, &value) in pairs {
+                        *sum = *sum + value;
+                    }
+                },
+            );
+        }
+        true
     }
 }
 
@@ -190,26 +193,49 @@ impl<N: Number> Matcher<N> {
         )
     }
 
-    pub fn totals(
+    /// As [`Self::walk`], but where a key recurs, `sink` gets the sum of its vectors once, and no
+    /// node. The node `apart` is always handed over by itself.
+    pub fn walk_by_key(
         &mut self,
         rule: &Rule,
         corpus: &Corpus,
-        tree: &Tree,
+        apart: Option<usize>,
         control: &Control,
-    ) -> Result<&Totals<N>> {
-        self.prepare(rule, corpus, tree);
+        mut sink: impl FnMut(Option<usize>, Deltas<N>),
+    ) -> Result<()> {
         let mut totals = std::mem::replace(&mut self.totals, Totals::new());
-        totals.starts.clear();
-        totals.groups.clear();
-        totals.sums.clear();
+        totals.reset(&self.keys.keys);
         self.walk(
             rule,
             corpus,
             control,
             #[inline(always)]
-            |_, deltas| totals.add(deltas),
+            |node, deltas| {
+                if apart == Some(node) || !totals.add(deltas) {
+                    sink(Some(node), deltas);
+                }
+            },
         )?;
+        for &(key, start, length) in &totals.groups {
+            let values = &totals.sums[start..start + length];
+            sink(None, Deltas { key, values });
+        }
         self.totals = totals;
-        Ok(&self.totals)
+        Ok(())
+    }
+
+    /// Adds to each tree's entry in `row` its unnormalised kernel value with the query.
+    pub fn add_row(
+        &mut self,
+        rule: &Rule,
+        corpus: &Corpus,
+        query: &Tree,
+        row: &mut [N],
+        control: &Control,
+    ) -> Result<()> {
+        self.prepare(rule, corpus, query);
+        self.walk_by_key(rule, corpus, None, control, |_, Deltas { key, values }| {
+            scatter(&corpus.occurrences[key as usize], values, row);
+        })
     }
 }

@@ -95,8 +95,21 @@ fn total<N: Number>(
     Ok(total)
 }
 
+/// Refuses a query that would take too long with any of the others, whose largest has so many nodes.
+pub fn admit<'a>(
+    query: Numbered,
+    mut others: impl Iterator<Item = Numbered<'a>>,
+    largest: usize,
+    control: &Control,
+) -> Result<()> {
+    if is_surely_quick(query.rule, query.tree.node_count(), largest) {
+        return Ok(());
+    }
+    others.try_for_each(|other| control.check().and_then(|()| check_pair(query, other)))
+}
+
 /// Whether trees of these sizes are within the limit on steps, whatever their labels.
-pub fn is_surely_quick(rule: &Rule, first_nodes: usize, second_nodes: usize) -> bool {
+fn is_surely_quick(rule: &Rule, first_nodes: usize, second_nodes: usize) -> bool {
     let layers = match rule {
         Rule::Partial(rule) => rule.max_length.unwrap_or(1).min(first_nodes),
         _ => 1,
@@ -105,7 +118,7 @@ pub fn is_surely_quick(rule: &Rule, first_nodes: usize, second_nodes: usize) -> 
 }
 
 /// Steps are the pairs of nodes with one key or, if more, the pairs of children that these compare.
-pub fn check_pair(first: Numbered, second: Numbered) -> Result<()> {
+fn check_pair(first: Numbered, second: Numbered) -> Result<()> {
     let rule = first.rule;
     if is_surely_quick(rule, first.tree.node_count(), second.tree.node_count()) {
         return Ok(());
@@ -113,29 +126,44 @@ pub fn check_pair(first: Numbered, second: Numbered) -> Result<()> {
     let mut vocabulary = Vocabulary::default();
     let mut keys = NodeKeys::default();
     keys.assign(second.rule, second.tree, &mut vocabulary);
-    let mut counts = vec![(0.0, 0.0); vocabulary.key_count(rule)];
-    for (node, &key) in keys.keys.iter().enumerate() {
-        if key != NO_KEY {
-            counts[key as usize].0 += 1.0;
-            counts[key as usize].1 += second.tree.children(node).count() as f64;
-        }
+    let cap = match rule {
+        Rule::Partial(rule) => rule.max_length.unwrap_or(usize::MAX),
+        _ => usize::MAX,
+    };
+    // By key: nodes, their children, and the children of those that pass the cap.
+    let mut counts = vec![[0.0; 3]; vocabulary.key_count(rule)];
+    for (node, &key) in keys
+        .keys
+        .iter()
+        .enumerate()
+        .filter(|(_, key)| **key != NO_KEY)
+    {
+        let (arity, counts) = (
+            second.tree.children(node).count(),
+            &mut counts[key as usize],
+        );
+        counts[0] += 1.0;
+        counts[1] += arity as f64;
+        counts[2] += if arity > cap { arity as f64 } else { 0.0 };
     }
 
     keys.assign(rule, first.tree, &vocabulary);
     let (mut node_pairs, mut child_pairs) = (0.0, 0.0);
-    for (node, &key) in keys.keys.iter().enumerate() {
-        if key != NO_KEY {
-            let (nodes, children) = counts[key as usize];
-            node_pairs += nodes;
-            let arity = first.tree.children(node).count();
-            child_pairs += match rule {
-                Rule::Partial(rule) => {
-                    let layers = rule.max_length.filter(|&cap| cap < arity).unwrap_or(1);
-                    (arity * layers) as f64 * children
-                }
-                _ => arity as f64 * nodes,
+    for (node, &key) in keys
+        .keys
+        .iter()
+        .enumerate()
+        .filter(|(_, key)| **key != NO_KEY)
+    {
+        let [nodes, children, capped] = counts[key as usize];
+        let arity = first.tree.children(node).count();
+        node_pairs += nodes;
+        child_pairs += arity as f64
+            * match rule {
+                Rule::Partial(_) if arity > cap => children + capped * (cap - 1) as f64,
+                Rule::Partial(_) => children,
+                _ => nodes,
             };
-        }
     }
     check_steps(
         f64::max(node_pairs, child_pairs),

@@ -10,8 +10,9 @@
 //! feeds itself. All terms are positive, so no digits are lost.
 
 use super::PartialRule;
-use super::links::{ANY_SLOT, Links, MAX_PAIRED_ARITY};
+use super::links::{ANY_SLOT, Edge, Links, MAX_PAIRED_ARITY, Siblings};
 use super::walk::{Deltas, QueryNode, Recurrence, Target};
+use crate::lists::for_each_unrolled;
 use crate::number::Number;
 
 pub struct Partial<'a, N> {
@@ -88,6 +89,10 @@ impl<'a, N: Number> Partial<'a, N> {
             return 0;
         };
         let cap = self.cap(node.arity.min(MAX_PAIRED_ARITY));
+        if node.arity == 1 {
+            add_alone(edges, self.mu, child.values, values);
+            return edges.len();
+        }
         let (start, length) = (state.sums.len(), edges.len());
         state.sums.resize(start + length, self.mu);
         state
@@ -109,21 +114,13 @@ impl<'a, N: Number> Partial<'a, N> {
                 .chunks_exact_mut(length)
                 .skip(usize::from(cap.is_some()));
             for (target, source) in targets.zip(sources) {
-                for pair in pairs {
-                    let decay = decays[usize::from(pair.gap) % MAX_PAIRED_ARITY];
-                    let sum = &mut target[pair.later as usize];
-                    *sum = *sum + decay * source[pair.earlier as usize];
-                }
+                add_earlier(pairs, &decays, source, target);
                 steps += pairs.len();
             }
         }
 
         for layer in sums.chunks_exact_mut(length) {
-            for (sum, edge) in layer.iter_mut().zip(edges) {
-                *sum = *sum * child.values[edge.child as usize];
-                let value = &mut values[edge.parent as usize];
-                *value = *value + *sum;
-            }
+            finish_layer(edges, child.values, layer, values);
         }
 
         if let Some(earlier) = state.earlier.iter_mut().find(|other| other.list == list) {
@@ -160,11 +157,16 @@ impl<'a, N: Number> Partial<'a, N> {
             return 0;
         }
         let zero = N::from(0.0);
-        let cap = self.cap(node.arity);
-        let layers = cap.unwrap_or(1);
-        let cells = groups.child_count(scanned.clone()) * layers;
+        // The cap matters only where both nodes have more children.
+        let cap_of = |other: usize| self.cap(node.arity.min(groups.children(other).len()));
+        let cells = match self.cap(node.arity) {
+            None => groups.child_count(scanned.clone()),
+            Some(_) => scanned
+                .clone()
+                .map(|other| groups.children(other).len() * cap_of(other).unwrap_or(1))
+                .sum(),
+        };
         state.prefixes.resize(cells, zero);
-        state.running.resize(layers, (zero, zero));
         // Query children without a key are not absorbed: their rows of S are 0.
         let skipped = self.lam.power(slot.saturating_sub(state.last_slot + 1));
         state.last_slot = slot;
@@ -174,7 +176,7 @@ impl<'a, N: Number> Partial<'a, N> {
             *diagonal = *prefix * skipped;
             *prefix = *diagonal * self.lam + *along;
         };
-        let mut prefixes = state.prefixes.chunks_exact_mut(layers);
+        let mut unused = &mut state.prefixes[..];
         let first_place = values.len() - scanned.len();
         for (value, other) in values[first_place..].iter_mut().zip(scanned) {
             let deltas = groups.children(other).iter().map(|other_child| {
@@ -183,7 +185,11 @@ impl<'a, N: Number> Partial<'a, N> {
                     false => zero,
                 }
             });
-            let mut total = *value;
+            let (mut total, cap) = (*value, cap_of(other));
+            let layers = cap.unwrap_or(1);
+            let own;
+            (own, unused) = unused.split_at_mut(groups.children(other).len() * layers);
+            let mut prefixes = own.chunks_exact_mut(layers);
             if cap.is_none() {
                 let mut running = (zero, zero);
                 for (delta, prefix) in deltas.zip(&mut prefixes) {
@@ -192,7 +198,8 @@ impl<'a, N: Number> Partial<'a, N> {
                     total = total + sum;
                 }
             } else {
-                state.running.fill((zero, zero));
+                state.running.clear();
+                state.running.resize(layers, (zero, zero));
                 for (delta, prefix) in deltas.zip(&mut prefixes) {
                     let mut shorter = self.mu;
                     for (prefix, running) in prefix.iter_mut().zip(&mut state.running) {
@@ -206,6 +213,47 @@ impl<'a, N: Number> Partial<'a, N> {
         }
         cells
     }
+}
+
+// These loops index at random. Apart from their caller they keep their slices in registers.
+
+/// S for an only child, which no later one needs.
+#[inline(never)]
+fn add_alone<N: Number>(edges: &[Edge], mu: N, children: &[N], values: &mut [N]) {
+    for_each_unrolled(edges, |edge| {
+        let value = &mut values[edge.parent as usize];
+        *value = *value + mu * children[edge.child as usize];
+    });
+}
+
+#[inline(never)]
+fn add_earlier<N: Number>(
+    pairs: &[Siblings],
+    decays: &[N; MAX_PAIRED_ARITY],
+    source: &[N],
+    target: &mut [N],
+) {
+    for_each_unrolled(pairs, |pair| {
+        let sum = &mut target[pair.later as usize];
+        *sum =
+            *sum + decays[usize::from(pair.gap) % MAX_PAIRED_ARITY] * source[pair.earlier as usize];
+    });
+}
+
+/// Turns `μ + P` into S, and adds it to Δ.
+#[inline(never)]
+fn finish_layer<N: Number>(edges: &[Edge], children: &[N], sums: &mut [N], values: &mut [N]) {
+    let mut finish = |(sum, edge): (&mut N, &Edge)| {
+        *sum = *sum * children[edge.child as usize];
+        let value = &mut values[edge.parent as usize];
+        *value = *value + *sum;
+    };
+    let ((sums, other_sums), (edges, other_edges)) =
+        (sums.as_chunks_mut::<4>(), edges.as_chunks::<4>());
+    for (sums, edges) in sums.iter_mut().zip(edges) {
+        sums.iter_mut().zip(edges).for_each(&mut finish);
+    }
+    other_sums.iter_mut().zip(other_edges).for_each(finish);
 }
 
 impl<N: Number> Recurrence<N> for Partial<'_, N> {

@@ -7,7 +7,7 @@ use super::Rule;
 use super::columns::{Block, TreeColumns};
 use super::corpus::{Corpus, Matcher};
 use super::keys::NO_KEY;
-use super::walk::Deltas;
+use super::links::ANY_SLOT;
 use crate::kernel::{Batch, Coefficients, Columns};
 use crate::tree::Tree;
 use crate::{Control, Result, simd};
@@ -30,8 +30,8 @@ struct Weights {
     crowns: HashMap<(u32, u32), Crown>,
 }
 
-/// Treebanks put every sentence under one `ROOT`, which makes the largest group of all. But under
-/// SST the Δ of a root with one child is `λ + λ·Δ(child)`: its weights can go to that child.
+/// Treebanks put every sentence under one `ROOT`, which makes the largest group of all. But the Δ
+/// of a root with one child is linear in that child's, so its weights can go to that child.
 struct Crown {
     constant: Vec<f64>,
     /// For the child's group, its own weights included.
@@ -76,12 +76,14 @@ impl Weights {
             nodes,
             crowns: HashMap::new(),
         };
-        if let Rule::Subset { lam, .. } = *rule {
+        if let Some(linear) = Linear::of(rule) {
             for &keys in &corpus.crowns {
-                if !weights.crowns.contains_key(&keys) && is_worth_folding(corpus, keys) {
+                if !weights.crowns.contains_key(&keys)
+                    && is_worth_folding(corpus, keys, linear.slot)
+                {
                     weights
                         .crowns
-                        .insert(keys, weights.crown(corpus, keys, lam));
+                        .insert(keys, weights.crown(corpus, keys, linear));
                 }
             }
         }
@@ -94,18 +96,23 @@ impl Weights {
         &self.nodes[group.start * self.outputs..group.end * self.outputs]
     }
 
-    fn crown(&self, corpus: &Corpus, (root, child): (u32, u32), lam: f64) -> Crown {
+    fn crown(&self, corpus: &Corpus, (root, child): (u32, u32), linear: Linear) -> Crown {
         let groups = &corpus.groups;
         let mut nodes = self.of_group(corpus, child).to_vec();
         let sources = self.of_group(corpus, root).chunks(groups.all(root).len());
         let targets = nodes.chunks_mut(groups.all(child).len());
         let mut constant = Vec::new();
         for (source, target) in sources.zip(targets) {
-            constant.push(lam * source.iter().sum::<f64>());
+            let (leaves, inner) = source.split_at(groups.leaves(root).len());
+            let sums = [inner, leaves].map(|weights| weights.iter().sum::<f64>());
+            constant.push(linear.constants[0] * sums[0] + linear.constants[1] * sums[1]);
             for (weight, node) in source.iter().zip(groups.all(root)) {
-                let below = groups.children(node)[0];
-                if below.key == child {
-                    target[below.place as usize] += lam * weight;
+                for below in groups
+                    .children(node)
+                    .iter()
+                    .filter(|below| below.key == child)
+                {
+                    target[below.place as usize] += linear.factor * weight;
                 }
             }
         }
@@ -122,14 +129,6 @@ impl Weights {
         control: &Control,
     ) -> Result<()> {
         scores.fill(0.0);
-        if let Rule::Partial(_) = rule {
-            // Its keys recur within a query, so add their vectors up before weighing them.
-            let totals = matcher.totals(rule, corpus, tree, control)?;
-            for Deltas { key, values } in totals.iter() {
-                simd::add_products(scores, self.of_group(corpus, key), values);
-            }
-            return Ok(());
-        }
         let keys = matcher.prepare(rule, corpus, tree);
         let has_one_child = keys.len() > 1 && tree.size(1) == keys.len() - 1;
         let crown = has_one_child
@@ -139,9 +138,9 @@ impl Weights {
             keys[0] = NO_KEY;
             scores.copy_from_slice(&crown.constant);
         }
-        matcher.walk(rule, corpus, control, |node, deltas| {
+        matcher.walk_by_key(rule, corpus, crown.and(Some(1)), control, |node, deltas| {
             let weights = match crown {
-                Some(crown) if node == 1 => &crown.nodes,
+                Some(crown) if node == Some(1) => &crown.nodes,
                 _ => self.of_group(corpus, deltas.key),
             };
             simd::add_products(scores, weights, deltas.values);
@@ -149,9 +148,37 @@ impl Weights {
     }
 }
 
+/// The Δ of a query node that has one child, with any node of its group: a constant, for an inner
+/// node and for a leaf, plus a factor times its child's Δ with each of the other's children.
+#[derive(Clone, Copy)]
+struct Linear {
+    constants: [f64; 2],
+    factor: f64,
+    slot: u32,
+}
+
+impl Linear {
+    fn of(rule: &Rule) -> Option<Self> {
+        match *rule {
+            Rule::Subset { lam, .. } => Some(Self {
+                constants: [lam; 2],
+                factor: lam,
+                slot: 0,
+            }),
+            Rule::Partial(ref rule) if rule.lexicon.is_none() => Some(Self {
+                constants: [1.0, rule.leaf_weight.sqrt()]
+                    .map(|leaf| rule.mu * rule.lam * rule.lam * leaf),
+                factor: rule.mu,
+                slot: ANY_SLOT,
+            }),
+            _ => None,
+        }
+    }
+}
+
 /// A crown copies the child's weights, so it must spare a fair share of that many edges.
-fn is_worth_folding(corpus: &Corpus, (root, child): (u32, u32)) -> bool {
-    let edges = corpus.links.edges.get((root, 0, child));
+fn is_worth_folding(corpus: &Corpus, (root, child): (u32, u32), slot: u32) -> bool {
+    let edges = corpus.links.edges.get((root, slot, child));
     let edges = edges.map_or(0, |(_, edges)| edges.len());
     let groups = &corpus.groups;
     let is_inner = groups.leaves(child).is_empty();
@@ -171,7 +198,7 @@ impl Columns for FoldedScorer {
         control: &Control,
     ) -> Result<()> {
         let support = &self.support;
-        let queries = support.admit(queries, which)?;
+        let queries = support.admit(queries, which, control)?;
         let mut matcher = Matcher::<f64>::new();
         let mut share = vec![0.0; self.width()];
         rows.iter_mut().for_each(|scores| scores.fill(0.0));

@@ -6,7 +6,7 @@ use super::{JointProblem, JointSolution, MIN_SELF_KERNEL};
 use crate::solver::Features;
 use crate::solver::Stopping;
 use crate::solver::descent::MAX_PASSES;
-use crate::{Control, Result};
+use crate::{Control, Error, Result};
 
 /// Stops after a whole pass within the tolerance, or when its budget is spent.
 /// `private` is added to the diagonal of the kernel matrix, unless it is empty.
@@ -22,7 +22,9 @@ pub fn descend(
         .filter(|&item| problem.costs[item] > 0.0)
         .collect();
     let mut beta = vec![0.0; count * classes];
-    let mut weights = vec![0.0; vectors.width() * classes];
+    let mut weights = bytemuck::try_zeroed_vec(vectors.width() * classes).map_err(|()| {
+        Error::invalid("a weight per feature and class is beyond the limit of the available memory")
+    })?;
     let (mut biases, mut scores) = (vec![0.0; classes], vec![0.0; classes]);
     let (mut scratch, mut random) = (Scratch::default(), fastrand::Rng::with_seed(0));
     let (mut visits, mut steps, mut converged) = (0, 0, false);

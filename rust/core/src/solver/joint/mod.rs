@@ -75,7 +75,8 @@ pub fn solve_joint(
     };
     let mut iterations = 0;
     let mut progress = Progress::new(control, 1.0, stopping.tolerance);
-    if let Some(vectors) = gram.vectors().filter(|_| count > MAX_ACTIVE) {
+    let pays = |width: usize| count > MAX_ACTIVE && width * problem.class_count <= MAX_WEIGHTS;
+    if let Some(vectors) = gram.vectors().filter(|vectors| pays(vectors.width())) {
         // Tighter, since the weights still move during the pass that checks them.
         let tolerance = 0.5 * stopping.tolerance;
         let start = descend(
@@ -136,6 +137,9 @@ pub fn solve_joint(
         converged,
     })
 }
+
+/// A head start is not worth more memory than this many weights.
+const MAX_WEIGHTS: usize = 1 << 28;
 
 /// Stands in for a self-kernel of 0, whose example changes no score.
 const MIN_SELF_KERNEL: f64 = 1e-9;

@@ -13,20 +13,20 @@ use self::search::{Search, Side, Token};
 use super::corpus::{Corpus, Matcher};
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys};
-use super::pair::{check_pair, is_surely_quick};
+use super::pair::admit;
 use super::{Rule, TreeBatch};
 use crate::kernel::{Batch, same_kind};
 use crate::number::Scaled;
 use crate::tree::{Builder, Tree};
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, simd};
 
 /// Support trees, indexed once for any weights on them.
 pub struct Fragments {
     batch: Arc<TreeBatch>,
     corpus: Corpus,
     forest: Forest,
-    /// By key, a node that has it.
-    specimens: Vec<Option<Tree>>,
+    /// By key, a node that has it, with the number of inner nodes in its subtree.
+    specimens: Vec<Option<(Tree, i32)>>,
     largest_tree: usize,
 }
 
@@ -43,13 +43,14 @@ impl Fragments {
         for tree in &batch.trees {
             control.check()?;
             keys.assign(&batch.rule, tree, &corpus.vocabulary);
-            for (node, &key) in keys
-                .keys
-                .iter()
-                .enumerate()
-                .filter(|(_, key)| **key != NO_KEY)
-            {
-                specimens[key as usize].get_or_insert_with(|| tree.subtree(node));
+            // By node, the inner nodes from there to the end of the tree.
+            let mut inner = vec![0; tree.node_count() + 1];
+            for (node, &key) in keys.keys.iter().enumerate().rev() {
+                inner[node] = inner[node + 1] + i32::from(!tree.is_leaf(node));
+                if key != NO_KEY {
+                    let count = inner[node] - inner[node + tree.size(node)];
+                    specimens[key as usize].get_or_insert_with(|| (tree.subtree(node), count));
+                }
             }
         }
         Ok(Self {
@@ -69,8 +70,8 @@ impl Fragments {
         coefficients: &[f64],
         control: &Control,
     ) -> Result<Vec<f64>> {
-        let queries = self.admit(queries)?;
-        let (tree, weights) = (&queries.trees[0], self.node_weights(coefficients));
+        let queries = self.admit(queries, control)?;
+        let (tree, weights) = (&queries.trees[0], self.node_weights(coefficients)?);
         let mut scores = vec![0.0; tree.node_count()];
         let mut matcher = Matcher::<Scaled>::new();
         matcher.prepare(&queries.rule, &self.corpus, tree);
@@ -97,14 +98,14 @@ impl Fragments {
         control: &Control,
     ) -> Result<Found<Tree>> {
         let weights = Vec::from_iter(
-            self.node_weights(coefficients)
+            self.node_weights(coefficients)?
                 .into_iter()
                 .map(Scaled::to_f64),
         );
         let mut sides = vec![Side::new(&self.corpus.groups, &self.forest, &weights)];
         let (groups, forest, own_weights);
         if let Some(queries) = queries {
-            let queries = self.admit(queries)?;
+            let queries = self.admit(queries, control)?;
             let (tree, mut keys) = (&queries.trees[0], NodeKeys::default());
             keys.assign(&queries.rule, tree, &self.corpus.vocabulary);
             let key_count = self.corpus.groups.key_count();
@@ -115,9 +116,7 @@ impl Fragments {
         }
         let rule = &self.batch.rule;
         let root_factor = |key: u32| match (rule, &self.specimens[key as usize]) {
-            (Rule::Subtree { lam }, Some(tree)) => lam
-                .sqrt()
-                .powi(tree.preorder().filter(|&(_, size)| size > 1).count() as i32),
+            (Rule::Subtree { lam }, Some((_, inner_nodes))) => lam.sqrt().powi(*inner_nodes),
             _ => self.forest.node_factor,
         };
         let found = Search::new(sides, sign).run(root_factor, count, budget, control)?;
@@ -131,21 +130,17 @@ impl Fragments {
         })
     }
 
-    fn admit<'a>(&self, queries: &'a dyn Batch) -> Result<&'a TreeBatch> {
+    fn admit<'a>(&self, queries: &'a dyn Batch, control: &Control) -> Result<&'a TreeBatch> {
         let queries: &TreeBatch = same_kind(queries)?;
-        if !is_surely_quick(
-            &queries.rule,
-            queries.trees[0].node_count(),
-            self.largest_tree,
-        ) {
-            (0..self.batch.count())
-                .try_for_each(|tree| check_pair(queries.numbered(0), self.batch.numbered(tree)))?;
-        }
-        Ok(queries)
+        let others = (0..self.batch.count()).map(|tree| self.batch.numbered(tree));
+        admit(queries.numbered(0), others, self.largest_tree, control).map(|()| queries)
     }
 
     /// Coefficients and norms, summed per distinct node.
-    fn node_weights(&self, coefficients: &[f64]) -> Vec<Scaled> {
+    fn node_weights(&self, coefficients: &[f64]) -> Result<Vec<Scaled>> {
+        if !simd::all_finite(coefficients) {
+            return Err(Error::Overflow(0));
+        }
         let pairs = coefficients.iter().zip(&self.batch.scales);
         let by_tree =
             Vec::from_iter(pairs.map(|(&coefficient, &scale)| Scaled::from(coefficient) * scale));
@@ -158,7 +153,7 @@ impl Fragments {
                     own[found.place as usize] + by_tree[found.tree as usize];
             }
         }
-        weights
+        Ok(weights)
     }
 
     /// A fragment as a tree. Where it stops short of the words, its leaves are inner labels.
@@ -185,7 +180,7 @@ impl Fragments {
                 builder.close();
                 continue;
             };
-            let node = self.specimens[key as usize]
+            let (node, _) = self.specimens[key as usize]
                 .as_ref()
                 .expect("some node has the key");
             let children = (0..).zip(node.children(0).map(|child| node.label(child)));

@@ -39,6 +39,9 @@ pub enum Token {
     Close,
 }
 
+/// The steps that a prefix costs, however few its ways.
+const OVERHEAD: usize = 50;
+
 const NO_FRAME: u32 = u32::MAX;
 
 /// Where in a tree the spelling stands.
@@ -157,9 +160,16 @@ impl<'a> Side<'a> {
             })
     }
 
+    /// What [`Self::survey`] takes. A way costs several steps, since it was also written and is kept.
+    fn steps(&self, ways: &Ways) -> usize {
+        let left = |cursor: Cursor| {
+            self.forest.children[cursor.node as usize].len() - cursor.passed as usize
+        };
+        ways.iter().map(|way| 4 + left(way.0)).sum()
+    }
+
     /// Hands `sink` each token that can follow, with a way's weight and the bound on its factor.
-    fn survey(&self, ways: &Ways, may_open: bool, mut sink: impl FnMut(Token, f64, f64)) -> usize {
-        let mut steps = ways.len();
+    fn survey(&self, ways: &Ways, may_open: bool, mut sink: impl FnMut(Token, f64, f64)) {
         for &(cursor, weight) in ways {
             let above = self.above(cursor);
             sink(Token::Close, weight, self.closing_factor(cursor) * above);
@@ -169,10 +179,8 @@ impl<'a> Side<'a> {
                     weight,
                     factor * self.forest.bounds[child.node as usize] * child.rest * above,
                 );
-                steps += 1;
             }
         }
-        steps
     }
 
     /// The ways after a token that does not end the fragment.
@@ -279,9 +287,16 @@ impl<'a> Search<'a> {
             && let Some(candidate) = self.candidates.pop().filter(|next| next.bound > self.floor)
         {
             let prefix = Rc::new(self.extend(&candidate, &root_factor));
-            let steps = self.expand(&prefix, count) + prefix.tokens.len() + 20;
-            meter.spend(steps)?;
-            spent += steps;
+            let sides = self.sides.iter().zip(&prefix.ways);
+            let steps = sides.map(|(side, ways)| side.steps(ways)).sum::<usize>();
+            // Each step may become a way, so no one prefix gets more than a part of the budget.
+            if steps > budget / 8 {
+                self.candidates.push(candidate);
+                break;
+            }
+            self.expand(&prefix, count);
+            meter.spend(steps + OVERHEAD)?;
+            spent += steps + OVERHEAD + prefix.tokens.len();
         }
         let is_complete = self
             .candidates
@@ -325,12 +340,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Proposes every token that can follow. Returns the steps it took.
-    fn expand(&mut self, prefix: &Rc<Prefix>, count: usize) -> usize {
+    /// Proposes every token that can follow.
+    fn expand(&mut self, prefix: &Rc<Prefix>, count: usize) {
         let may_open = prefix.taken[prefix.taken.len() - 1] < self.sides[0].forest.max_children;
-        let (mut masses, mut steps) = (HashMap::<Token, [Mass; 2]>::new(), 0);
+        let mut masses = HashMap::<Token, [Mass; 2]>::new();
         for (number, (side, ways)) in self.sides.iter().zip(&prefix.ways).enumerate() {
-            steps += side.survey(ways, may_open, |token, weight, bound| {
+            side.survey(ways, may_open, |token, weight, bound| {
                 if number == 0 {
                     masses.entry(token).or_default()[0].add(weight, bound);
                 } else if let Some(masses) = masses.get_mut(&token) {
@@ -348,7 +363,6 @@ impl<'a> Search<'a> {
                 self.propose(Some(prefix), token, masses);
             }
         }
-        steps
     }
 
     fn propose(&mut self, prefix: Option<&Rc<Prefix>>, token: Token, masses: &[Mass]) {
