@@ -1,4 +1,3 @@
-import inspect
 import runpy
 from pathlib import Path
 
@@ -10,12 +9,11 @@ def test_the_page_is_current():
     assert page == reference["render"](), "run python scripts/api_reference.py"
 
 
-def test_every_public_name_and_named_method_has_a_docstring():
+def test_every_public_name_and_member_has_a_docstring():
     things = reference["public_names"]()
     for name, kind in list(things.items()):
         for method, _, member in reference["members"](kind):
-            if inspect.isroutine(member) and method != "__call__":
-                things[f"{name}.{method}"] = member
+            things[f"{name}.{method}"] = member
     # A dataclass without a docstring is given its signature as one.
     missing = [n for n, t in things.items() if not t.__doc__ or t.__doc__.startswith(f"{n}(")]
     assert missing == []

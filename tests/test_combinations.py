@@ -197,3 +197,10 @@ def test_training_on_written_out_features_equals_the_matrix(
     settings = {"loss": "squared_hinge", "tol": 1e-9}
     expected = tk.SVC("precomputed", **settings).fit(gram, y).decision_function(gram)
     assert_allclose(tk.SVC(kernel, **settings).fit(X, y).decision_function(X), expected, atol=1e-6)
+
+
+def test_a_model_keeps_its_own_copy_of_a_tree_in_a_view():
+    X = [{"t": nltk.Tree.fromstring(f"(A (B {word}))")} for word in "xy"]
+    model = tk.SVC(tk.SubsetTreeKernel().on("t")).fit(X, [0, 1])
+    X[0]["t"][0][0] = "y"
+    assert model.decision_function([{"t": "(A (B x))"}]) < -0.1

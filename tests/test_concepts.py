@@ -177,3 +177,17 @@ def test_repeated_slots_are_all_kept(slots):
 def test_bad_frames(frame, message):
     with pytest.raises((TypeError, ValueError), match=f"frame 0.*{message}"):
         tk.FrameParser().fit(["to oslo"], [frame])
+
+
+def test_frames_are_no_tags():
+    with pytest.raises(TypeError, match="expected a list of tags"):
+        tk.concept_error_rate(FRAMES, FRAMES)
+
+
+def test_the_longest_value_finds_its_place_first():
+    frame = {"intent": "a", "slots": [("to", "york"), ("from", "new york")]}
+    parser = tk.FrameParser(tk.GenerativeTagger(n_jobs=1), n_jobs=2).fit(
+        ["new york to york"], [frame]
+    )
+    assert [slot["start"] for slot in parser.parse("new york to york")["slots"]] == [0, 3]
+    assert parser.tagger_.n_jobs == 1

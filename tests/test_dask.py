@@ -13,7 +13,9 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import treekernels as tk
 import treekernels.dask as tkd
@@ -77,6 +79,13 @@ def test_bags_and_frames_give_the_local_results(client, model):
     pd.testing.assert_frame_equal(scores, expected, check_column_type=False)
     with pytest.raises(TypeError, match="must be a Dask bag"):
         tkd.predict(model, X)
+
+
+def test_a_pipeline_and_empty_partitions(client):
+    pipeline = make_pipeline(tk.Nystroem(PTK, n_components=9), RidgeClassifier()).fit(X, Y)
+    series = dask.dataframe.from_pandas(pd.Series(map(str, X)), npartitions=4)
+    first = series.map_partitions(lambda part: part[part.index < 50])
+    assert tkd.predict(pipeline, first).compute().tolist() == pipeline.predict(X[:50]).tolist()
 
 
 def test_a_worker_gets_the_model_once(client, questions, tmp_path):

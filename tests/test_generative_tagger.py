@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -74,3 +75,9 @@ def test_margins_are_smallest_where_the_model_cannot_know():
 def test_bad_settings(settings, message):
     with pytest.raises((TypeError, ValueError), match=message):
         tk.GenerativeTagger(**settings).fit([["a"]], [["O"]])
+
+
+@pytest.mark.parametrize("members", [frozenset("a"), {"a": 1}.keys(), pd.Series(["a"])])
+def test_classes_of_any_collection_are_saved(members, tmp_path):
+    tk.save(tk.GenerativeTagger(classes={"c": members}).fit([["a"]], [["O"]]), tmp_path / "m")
+    assert list(tk.load(tmp_path / "m").classes["c"]) == ["a"]

@@ -1,6 +1,7 @@
 import hashlib
 import json
 import os
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -133,8 +134,8 @@ def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
     path.write_bytes(b"old")
     with pytest.raises(NotFittedError):
         tk.save(clone(model), path)
-    with pytest.raises(TypeError, match="cannot hold a frozenset"):
-        tk.save(clone(model).fit(X[:2], [frozenset("a"), frozenset("b")]), path)
+    with pytest.raises(TypeError, match="cannot hold a Fraction"):
+        tk.save(clone(model).fit(X[:2], [Fraction(1), Fraction(2)]), path)
     monkeypatch.setattr(os, "fsync", fill_disk)
     with pytest.raises(OSError, match=r"No space .*model\.tkm"):
         tk.save(model, path)

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.svm import SVC, LinearSVC
+from sklearn.svm import SVC, LinearSVC, OneClassSVM
 
 import treekernels as tk
 from samples import labelled_trees
@@ -75,9 +75,9 @@ def test_dense_rows_equal_sparse_ones(seed, width, learner):
 
 
 def test_saving_explaining_and_refusals(tmp_path):
-    mapping = tk.Nystroem(PTK, n_components=5)
+    mapping = tk.Nystroem(PTK, n_components=20)
     model = mapping.train(tk.SVC(LINEAR, C=10), X, Y)
-    assert model.score(X, Y) > 0.6
+    assert model.score(X, Y) > 0.9
     assert tk.explain(model, X[0]).other == 0
     tk.save(mapping, tmp_path / "n.tkm")
     for copy in (tk.load(tmp_path / "n.tkm"), pickle.loads(pickle.dumps(mapping))):
@@ -87,8 +87,14 @@ def test_saving_explaining_and_refusals(tmp_path):
 
     with pytest.raises(TypeError, match="learner must be linear"):
         mapping.train(tk.SVC(PTK), X, Y)
-    for unfit in (SVC(kernel="linear"), SVC()):
-        with pytest.raises(TypeError, match="expected a linear model"):
-            mapping.fold(unfit.fit(mapping.transform(X), Y))
+    unfit = [SVC(kernel="linear"), SVC(), OneClassSVM(kernel="linear"), PoissonRegressor()]
+    for linear, y in [
+        *((linear, GRADES) for linear in unfit),
+        (RidgeClassifier(), np.eye(3)[GRADES]),
+    ]:
+        with pytest.raises(TypeError, match="expected a linear"):
+            mapping.fold(linear.fit(mapping.transform(X), y))
+    with pytest.raises(TypeError, match="expected a kernel model"):
+        tk.explain(mapping, X[0])
     with pytest.raises(ValueError, match="example 2"):
         mapping.fit([X[0], X[1], "(broken", *X[:8]])

@@ -4,6 +4,7 @@ import pytest
 
 import treekernels as tk
 from samples import flight_requests
+from treekernels.cli import main
 
 ATIS = "BOS to new york EOS\t O O B-city I-city flight\nBOS EOS\tO hello\n"
 PARALLEL = {"seq.in": "to new york\n\n", "seq.out": "O B-city I-city\n\n", "label": "flight\nhello"}
@@ -54,7 +55,7 @@ def test_errors_name_the_line(files, message, write, tmp_path):
         tk.read_utterances(paths[0] if len(paths) == 1 else tmp_path)
 
 
-def test_the_command_line(cli, write, tmp_path):
+def test_the_command_line(cli, write, tmp_path, capsys):
     rows = zip(*flight_requests(80), strict=True)
     lines = [f"BOS {' '.join(X)} EOS\tO {' '.join(y)} {intent}\n" for X, y, intent in rows]
     data, model = write("train.iob", "".join(lines)), tmp_path / "m.tkm"
@@ -62,12 +63,17 @@ def test_the_command_line(cli, write, tmp_path):
     text = write("text.txt", "show fares from la paz to oslo landing at about 3\n\nhm\n")
 
     cli(f"tagger train {data} -o {model} --tagger frames --n-best 5 --classes city={cities}")
-    first, second = map(json.loads, cli(f"tagger tag {model} {text}").splitlines())
+    first, blank, second = map(json.loads, cli(f"tagger tag {model} {text}").splitlines())
     assert (first["intent"], first["slots"][0]["value"], second["text"]) == (
         "fares",
         "la paz",
         "hm",
     )
+    assert (blank["text"], blank["slots"]) == ("", [])
+    assert (
+        main(f"tagger train {data} -o {cities} --tagger frames --classes c={cities}".split()) == 1
+    )
+    assert "also the input" in capsys.readouterr().err
     report = " ".join(cli(f"tagger score {model} {data}").split())
     assert "concept error rate: 0.00%" in report
     assert "frame accuracy: 100.00%" in report

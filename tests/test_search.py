@@ -94,3 +94,16 @@ def test_the_command_on_source(cli, write, tmp_path):
     write("broken.py", "def (")
     with pytest.raises(UserWarning, match=r"skipped 1 file.*broken.py"):
         cli(f"search {tmp_path}")
+
+
+def test_a_mean_keeps_its_digits_beside_a_large_tree():
+    large = tk.Tree("A", [tk.Tree("B", [f"w{n}"]) for n in range(80)])
+    kernel, examples = tk.SubsetTreeKernel(1, normalize=False), [large, *["(A (B w1))"] * 600]
+    assert_allclose(tk.mean_similarity(kernel, examples), (600 + 3 * 600 * 599 / 2) / (601 * 300))
+
+
+def test_the_command_on_a_saved_index(cli, write, tmp_path):
+    tk.save(tk.KernelIndex(tk.SpectrumKernel(1)).fit(["ab", "cd"]), tmp_path / "i.tkm")
+    assert (
+        cli(f"search {tmp_path / 'i.tkm'} {write('q.txt', 'dc')} -k 1 --trees") == "1\t1\t2\tcd\n"
+    )

@@ -105,7 +105,7 @@ def private_copy(batch: Batch, views: list[Hashable] | None) -> Batch:
 
 def _copied(value: Any) -> Any:
     if is_instance(value, "nltk", "Tree"):
-        return value  # Copying would recurse as deep as the tree.
+        return _copied_tree(value)
     if isinstance(value, Mapping):
         return {key: _copied(member) for key, member in value.items()}
     if isinstance(value, list):
@@ -113,3 +113,15 @@ def _copied(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_copied, value))
     return value.copy() if isinstance(value, np.ndarray) or sparse.issparse(value) else value
+
+
+def _copied_tree(root: Any) -> Any:
+    """NLTK's own deep copy recurses."""
+    plain = sys.modules["nltk"].Tree
+    pending = [top := plain(root.label(), list(root))]
+    for node in pending:
+        for place, child in enumerate(node):
+            if isinstance(child, plain):
+                node[place] = plain(child.label(), list(child))
+                pending.append(node[place])
+    return top

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels import checks
 from treekernels.batches import as_batch, chunks, size
 from treekernels.kernels.callback import as_kernel
+from treekernels.learners.base import KernelEstimator
 
 __all__ = ["decision_function", "kernel_matrix", "predict"]
 
@@ -24,7 +25,8 @@ __all__ = ["decision_function", "kernel_matrix", "predict"]
 def predict(model: Any, data: Any) -> Any:
     """The model's predictions, lazily: a bag for a bag, and a series for a DataFrame or series.
 
-    A DataFrame's rows are examples with views, or vectors. A bag also suits taggers.
+    A DataFrame's rows are examples with views, or vectors. Dask turns a column of lists into text
+    unless its setting `dataframe.convert-string` is off, so give lists of tokens as a bag.
     """
     return _apply(model, "predict", data)
 
@@ -49,7 +51,9 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, *, block_size: int = 2000)
             if Y is None and j < i:
                 blocks[i, j] = blocks[j, i].T
             else:
-                task = delayed(_call)(shared, ours, None if Y is None and i == j else theirs)
+                task = delayed(_call)(
+                    shared, ours, None if Y is None and i == j else theirs, (i, j)
+                )
                 blocks[i, j] = dask.array.from_delayed(task, (height, width), float)
     return dask.array.block([[blocks[i, j] for j in range(len(columns))] for i in range(len(rows))])
 
@@ -65,8 +69,11 @@ def _once(value: Any) -> Any:
     return delayed(_Opaque(value), traverse=False)
 
 
-def _call(kernel: _Opaque, X: Any, Y: Any) -> Any:
-    return kernel.value(*(part.value if isinstance(part, _Opaque) else part for part in (X, Y)))
+def _call(kernel: _Opaque, X: Any, Y: Any, block: tuple[int, int]) -> Any:
+    try:
+        return kernel.value(*(part.value if isinstance(part, _Opaque) else part for part in (X, Y)))
+    except ValueError as error:
+        raise ValueError(f"in block {block}, counting from its start: {error}") from None
 
 
 def _parts(data: Any, length: int) -> list[tuple[Any, int]]:
@@ -85,17 +92,21 @@ def _apply(model: Any, method: str, data: Any) -> Any:
     if isinstance(data, dask.bag.Bag):
         return data.map_partitions(_as_list, _once(model), method)
     if isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series):
-        meta = _as_pandas(data._meta, _Opaque(model), method)
-        return data.map_partitions(_as_pandas, _once(model), method, meta=meta)
+        # scikit-learn's estimators refuse an empty batch.
+        sample = data._meta if isinstance(model, KernelEstimator) else data.head(1)
+        meta = _as_pandas(sample, _Opaque(model), method, None).iloc[:0]
+        return data.map_partitions(_as_pandas, _once(model), method, _Opaque(meta), meta=meta)
     raise TypeError(f"data must be a Dask bag, DataFrame or series, not {type(data).__name__}")
 
 
 def _as_list(examples: Any, model: _Opaque, method: str) -> list[Any]:
-    results = getattr(model.value, method)(list(examples))
+    results = getattr(model.value, method)(examples) if (examples := list(examples)) else []
     return list(results.tolist() if isinstance(results, np.ndarray) else results)
 
 
-def _as_pandas(examples: Any, model: _Opaque, method: str) -> Any:
+def _as_pandas(examples: Any, model: _Opaque, method: str, nothing: _Opaque | None) -> Any:
+    if nothing is not None and not len(examples):
+        return nothing.value
     results = getattr(model.value, method)(examples)
     if isinstance(results, np.ndarray) and results.ndim == 2:
         return pandas.DataFrame(results, examples.index, model.value.classes_)

@@ -35,7 +35,10 @@ def run(arguments: Namespace) -> None:
         check_output(arguments.output, [arguments.model, arguments.data])
     model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
     labels = {str(label): label for label in getattr(model, "classes_", [])}
-    label, view = labels.get(arguments.label, arguments.label), _view(arguments.view)
+    label = labels.get(
+        arguments.label, labels.get(str(arguments.label).lstrip("+"), arguments.label)
+    )
+    view = _view(arguments.view)
     find_place(model.expansion_.kernel, view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
     examples = list(islice((x for block in blocks for x in items(block.X)), limit + 1))

@@ -91,7 +91,9 @@ def blocks_to_score(
     model: Any, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
     width = getattr(model, "n_features_in_", None)
-    reading = reading_for(model.kernel, arguments, needs_labels=needs_labels, n_features=width)
+    reading = reading_for(
+        model.expansion_.kernel, arguments, needs_labels=needs_labels, n_features=width
+    )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
         for block in reading.blocks(open_input(arguments.data, arguments)):
             yield block

@@ -75,6 +75,10 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def has_kernel_flags(arguments: Namespace) -> bool:
+    return bool(arguments.kernel or given_flags(arguments, _FLAGS))
+
+
 def _terms(expression: str) -> list[list[_Part | float]]:
     terms = re.split(r"(?<!\de)\+", expression)
     return [[_factor(text.strip()) for text in term.split("*")] for term in terms]

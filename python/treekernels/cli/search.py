@@ -4,6 +4,7 @@ import os
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,11 +12,18 @@ from scipy import sparse
 from tqdm import tqdm
 
 from treekernels import checks
-from treekernels.batches import Batch, size
+from treekernels._core import Tree
+from treekernels.batches import Batch, concatenate, size
 from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
-from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
+from treekernels.cli.kernel_flags import (
+    add_kernel_arguments,
+    blank_kernel,
+    build_kernel,
+    has_kernel_flags,
+)
 from treekernels.cli.outputs import label_text
 from treekernels.formats.python_ast import functions_in
+from treekernels.model_file.container import load
 from treekernels.search.index import KernelIndex
 
 
@@ -25,7 +33,9 @@ class _Corpus(NamedTuple):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("corpus", help="a file of examples, a Python file, or a folder of those")
+    parser.add_argument(
+        "corpus", help="a file of examples, Python source, or an index saved as .tkm"
+    )
     parser.add_argument("queries", nargs="?", help="likewise (default: the corpus's own examples)")
     parser.add_argument("-k", type=int, help="hits per query (default: 10; with --threshold, all)")
     parser.add_argument(
@@ -39,13 +49,19 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     if arguments.k is not None:
         checks.count("-k", arguments.k)
-    corpus = _read(arguments.corpus, arguments, None)
+    index = _saved_index(arguments.corpus)
+    if index is not None and has_kernel_flags(arguments):
+        raise ValueError(f"{arguments.corpus} has its own kernel: leave the kernel's flags out")
+    corpus = _read(arguments.corpus, arguments, None) if index is None else _held_by(index)
     queries = corpus
     if arguments.queries is not None:
         width = corpus.X.shape[1] if sparse.issparse(corpus.X) else None
-        queries = _read(arguments.queries, arguments, width)
-    index = KernelIndex(build_kernel(arguments, corpus.X), n_jobs=arguments.jobs)
-    index.set_params(verbose=shows_progress()).fit(corpus.X)
+        queries = _read(arguments.queries, arguments, width, index)
+    if arguments.trees and not isinstance(corpus.X[0], Tree | str):
+        raise ValueError("--trees needs examples that are one tree or text each")
+    if index is None:
+        index = KernelIndex(build_kernel(arguments, corpus.X), n_jobs=arguments.jobs).fit(corpus.X)
+    index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     for query, hit, similarity in _hits(index, queries.X, arguments):
         cells = [queries.names[query], f"{similarity:.6g}", corpus.names[hit]]
         print("\t".join(map(label_text, [*cells, corpus.X[hit]] if arguments.trees else cells)))
@@ -66,13 +82,31 @@ def _hits(index: KernelIndex, X: Batch, arguments: Namespace) -> Iterator[tuple[
         yield from [row for row in own if not is_own or row[1] != query][:most]
 
 
-def _read(name: str, arguments: Namespace, width: int | None) -> _Corpus:
+def _saved_index(name: str) -> KernelIndex | None:
+    if not name.endswith(".tkm"):
+        return None
+    if not isinstance(index := load(name), KernelIndex) or not index.n_examples_:
+        raise ValueError(f"{name} holds no KernelIndex with examples")
+    return index
+
+
+def _held_by(index: KernelIndex) -> _Corpus:
+    return _numbered(reduce(concatenate, (segment.examples for segment in index.segments_)))
+
+
+def _numbered(X: Batch) -> _Corpus:
+    return _Corpus(X, [str(number) for number in range(1, size(X) + 1)])
+
+
+def _read(
+    name: str, arguments: Namespace, width: int | None, index: KernelIndex | None = None
+) -> _Corpus:
     """An example's name is its number from 1, and a function's its file, line and name."""
     if Path(name).is_dir() or (name.endswith(".py") and arguments.format is None):
         return _read_source(Path(name))
-    reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False, n_features=width)
-    X = reading.whole(open_input(name, arguments)).X
-    return _Corpus(X, [str(number) for number in range(1, size(X) + 1)])
+    kernel = blank_kernel(arguments) if index is None else index.kernel_
+    reading = reading_for(kernel, arguments, needs_labels=False, n_features=width)
+    return _numbered(reading.whole(open_input(name, arguments)).X)
 
 
 def _read_source(root: Path) -> _Corpus:

@@ -11,7 +11,7 @@ from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.cli.tagger_data import FORMATS, blocks, read_classes, read_tagged
+from treekernels.cli.tagger_data import FORMATS, blocks, input_paths, read_classes, read_tagged
 from treekernels.formats.columns import Rows, column_text
 from treekernels.model_file.container import load, save
 from treekernels.tagging.active import STRATEGIES, uncertainty
@@ -97,7 +97,7 @@ def run(arguments: Namespace) -> None:
 
 def _train(arguments: Namespace) -> None:
     """Train a tagger on a column file that ends in the tag, or on tagged utterances."""
-    check_output(arguments.output, [arguments.data])
+    check_output(arguments.output, input_paths(arguments))
     tagger = _TAGGERS[arguments.tagger]().set_params(
         n_jobs=arguments.jobs, verbose=shows_progress()
     )
@@ -120,7 +120,7 @@ def _tag(arguments: Namespace) -> None:
     reads_text = model is not tagger and tagger.n_columns_ == 1
     for sentences, _ in blocks(arguments, "text" if reads_text else "columns"):
         if model is tagger:
-            sentences = list(filter(None, sentences))
+            sentences = list(filter(None, sentences))  # Columns cannot hold an empty one.
         results = model.predict(_tokens(tagger, sentences, arguments.data))
         if model is tagger:
             print(column_text(sentences, results), end="", flush=True)

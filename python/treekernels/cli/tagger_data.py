@@ -8,7 +8,13 @@ from typing import NamedTuple
 from treekernels.cli.inputs import open_input
 from treekernels.formats.columns import CELL, Rows, sentence_blocks, split_tags
 from treekernels.formats.text import TextFile
-from treekernels.formats.utterances import TaggedUtterance, atis_blocks, is_atis, read_parallel
+from treekernels.formats.utterances import (
+    PARALLEL_NAMES,
+    TaggedUtterance,
+    atis_blocks,
+    is_atis,
+    read_parallel,
+)
 
 FORMATS = ("columns", "atis", "text")
 
@@ -39,6 +45,11 @@ def read_tagged(arguments: Namespace) -> tuple[list[Rows], list[list[str]], list
     return *split_tags(sentences, arguments.data), [i for part in parts for i in part.intents]
 
 
+def input_paths(arguments: Namespace) -> list[str]:
+    parallel = (f"{arguments.data}/{name}{end}" for name in PARALLEL_NAMES for end in ("", ".gz"))
+    return [arguments.data, *parallel, *(own.partition("=")[2] for own in arguments.classes or [])]
+
+
 def read_classes(entries: list[str], encoding: str) -> dict[str, list[str]]:
     classes: dict[str, list[str]] = {}
     for entry in entries:
@@ -56,5 +67,6 @@ def _of_utterances(utterances: list[TaggedUtterance]) -> Block:
 
 
 def _text_blocks(file: TextFile) -> Iterator[Block]:
-    for lines in file.numbered_lines():
-        yield Block([[(word,) for word in CELL.findall(line)] for _, line in lines], [])
+    """A blank line is an utterance too: a program that sends one waits for its answer."""
+    for lines in file.line_blocks():
+        yield Block([[(word,) for word in CELL.findall(line)] for line in lines], [])

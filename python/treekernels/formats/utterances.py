@@ -9,6 +9,8 @@ from typing import TypeAlias
 from treekernels.formats.columns import CELL
 from treekernels.formats.text import TextFile
 
+PARALLEL_NAMES = ("seq.in", "seq.out", "label")
+
 _Line: TypeAlias = tuple[int, list[str]]  # Its number and its cells.
 
 
@@ -49,7 +51,7 @@ def _atis_line(file: TextFile, number: int, line: str) -> TaggedUtterance:
 
 def read_parallel(folder: Path, encoding: str) -> list[TaggedUtterance]:
     """`seq.in`, `seq.out` and, if it is there, `label`."""
-    names = ["seq.in", "seq.out", *(["label"] if _path(folder, "label").exists() else [])]
+    names = PARALLEL_NAMES[: 3 if _path(folder, "label").exists() else 2]
     files = [TextFile(_path(folder, name), encoding) for name in names]
     columns = [_lines(file) for file in files]
     filled = [[line for line in lines if line[1]] for lines in columns]

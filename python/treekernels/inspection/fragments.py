@@ -88,7 +88,11 @@ def class_fragments(
 def shared_fragments(
     kernel: Any, a: Any, b: Any, n: int = 10, *, view: Any = None, max_steps: int = MAX_STEPS
 ) -> Fragments:
-    """The n fragments that add most to `kernel.pair(a, b)`. All of them add up to it."""
+    """The n fragments that add most to `kernel.pair(a, b)`.
+
+    All of them add up to it, but for the share of other kernels and of the trees that `view`,
+    which is as in `explain`, does not pick.
+    """
     find_place(kernel, view)
     kernel.pair(a, b)  # Checks the parameters and both examples.
     expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))

@@ -1,6 +1,7 @@
 """Which linear function of a model's support examples gives the score for a label."""
 
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ class Output:
 
 
 def check_model(model: Any) -> None:
-    if not isinstance(model, KernelEstimator):
+    if not isinstance(model, KernelEstimator) or not hasattr(model, "predict"):
         raise TypeError(f"expected a kernel model, such as an SVC, not a {type(model).__name__}")
     check_is_fitted(model)
     if getattr(getattr(model, "mistakes_", None), "variant", None) == "voted":
@@ -28,9 +29,13 @@ def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | 
     """`scores` are the expansion's outputs for an example, which decide if the label is None."""
     outputs = np.eye(len(model.intercept_))
     if problem is not None:
-        if label is not None or problem not in range(len(outputs)):
+        if (
+            label is not None
+            or not isinstance(problem, Integral)
+            or not 0 <= problem < len(outputs)
+        ):
             raise ValueError(f"problem must be from 0 to {len(outputs) - 1}, and without a label")
-        return Output(None, outputs[problem])
+        return Output(None, outputs[int(problem)])
     if not hasattr(model, "classes_"):
         if label is not None:
             raise ValueError(f"a {type(model).__name__} has no labels")
@@ -38,7 +43,7 @@ def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | 
     if getattr(model, "decoder_", None) is not None:
         raise ValueError(
             "this model's decision is a vote, not a sum over fragments: "
-            "choose one binary classifier with problem=, a column of its code_"
+            "choose one binary classifier with problem= or --problem, a column of its code_"
         )
     classes = model.classes_.tolist()
     if len(classes) == 2 and not getattr(model, "multilabel_", False):

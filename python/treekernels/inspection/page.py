@@ -27,7 +27,7 @@ def section(title: str, explanation: Explanation, fragments: Fragments) -> str:
         f"<figcaption>{weight:+.3g}</figcaption>{draw(tree)}</figure>"
         for tree, weight in fragments
     )
-    note = "" if fragments else "The model knows none of its fragments."
+    note = "" if fragments else "No single fragment weighs anything."
     if not fragments.is_complete:
         note = "The search was cut off: heavier ones may exist."
     return (

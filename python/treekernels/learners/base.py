@@ -133,7 +133,18 @@ class KernelEstimator(BaseEstimator):
 
     def _check_loaded(self) -> None:
         with running(self.n_jobs) as run:
-            self.expansion_.check(self._output_count(), getattr(self, "n_features_in_", None), run)
+            check_part(self.expansion_, Expansion).check(
+                self._output_count(), getattr(self, "n_features_in_", None), run
+            )
+
+
+def check_part(part: Any, kind: type) -> Any:
+    """Raises unless a part of a model, as read from a file, is of that kind, and is fitted."""
+    if not isinstance(part, kind):
+        raise ValueError(f"it holds a {type(part).__name__} in place of a {kind.__name__}")
+    if hasattr(part, "fit"):
+        check_is_fitted(part)
+    return part
 
 
 def _is_matrix(X: Any) -> bool:

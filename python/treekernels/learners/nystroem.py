@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone, is_classifier
+from sklearn.base import (
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    clone,
+    is_classifier,
+    is_regressor,
+)
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
@@ -81,7 +87,6 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         with running(self.n_jobs) as run:
             kernel._bind(take(batch, rows), rows.tolist(), run).fill_symmetric(gram, run)
         values, vectors = np.linalg.eigh(gram)
-        # In this basis the features are nearly uncorrelated, which the linear solver likes.
         roots = np.sqrt(np.where(values > _SMALLEST_EIGENVALUE * abs(values[-1]), values, np.inf))
         projection = np.ascontiguousarray((vectors / roots).T[::-1])
         landmarks = kernel._keep(take(batch, rows))
@@ -110,13 +115,14 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         features = self.fit(batch, y if is_classifier(learner) else None)._features(
             batch, np.float32
         )
+        rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
         weights = sum(
             (fitted.dual_coef_[:, block] @ features[fitted.support_[block]] for block in blocks),
             np.zeros((len(fitted.intercept_), features.shape[1])),
         )
-        return self._folded(fitted, weights, fitted.intercept_)
+        return self._folded(fitted, weights @ rotation.T, fitted.intercept_)
 
     def fold(self, linear: Any) -> Any:
         """One kernel model over the landmarks, with the scores of `linear` after `transform`.
@@ -126,15 +132,26 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         """
         check_is_fitted(self)
         check_is_fitted(linear)
-        weights = np.atleast_2d(getattr(linear, "coef_", []))
-        model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
-        is_pairwise = hasattr(linear, "decision_function_shape") and len(weights) > 1
-        if weights.shape != (model._output_count(), len(self.support_)) or is_pairwise:
-            raise TypeError(
-                "expected a linear model of these vectors, with a weight vector per class or one "
-                f"in all, not {linear!r}"
-            )
-        return self._folded(model, weights, np.zeros(len(weights)) + linear.intercept_)
+        refusal = TypeError(
+            "expected a linear classifier or regressor of these vectors, with a weight vector per "
+            f"class or one in all, not {linear!r}"
+        )
+        is_ours, weights = (
+            isinstance(linear, _LEARNERS),
+            np.atleast_2d(getattr(linear, "coef_", [])),
+        )
+        model = linear if is_ours else _shell_for(linear)
+        if model is None or weights.shape != (model._output_count(), len(self.support_)):
+            raise refusal
+        model = self._folded(model, weights, np.zeros(len(weights)) + linear.intercept_)
+        # Some have weights, but a link function or several labels on top.
+        sample = take(self.support_vectors_, range(min(8, len(self.support_))))
+        ours, theirs = model.predict(sample), linear.predict(self.transform(sample))
+        if ours.shape != theirs.shape or not (
+            is_classifier(model) or np.allclose(ours, theirs, 1e-4, 1e-6)
+        ):
+            raise refusal
+        return model
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -172,11 +189,23 @@ def _blocks(count: int) -> Iterator[slice]:
     return (slice(start, start + _ROWS_PER_BLOCK) for start in range(0, count, _ROWS_PER_BLOCK))
 
 
-def _shell_for(linear: Any) -> SVC | SVR:
-    if not type(linear).__module__.startswith("sklearn.") or hasattr(linear, "_base_loss"):
-        raise TypeError(f"expected an SVM, or a linear model of scikit-learn, not {linear!r}")
-    if not is_classifier(linear):
+def _decorrelate(features: Floats) -> Floats:
+    """Rotates them in place onto their principal axes, where Newton's method needs fewer steps."""
+    products = np.zeros((features.shape[1],) * 2)
+    for block in _blocks(len(features)):
+        products += features[block].T @ features[block]
+    rotation = np.linalg.eigh(products)[1]
+    narrow = rotation.astype(features.dtype)
+    for block in _blocks(len(features)):
+        features[block] = features[block] @ narrow
+    return rotation
+
+
+def _shell_for(linear: Any) -> SVC | SVR | None:
+    if is_regressor(linear):
         return SVR(None)
+    if not is_classifier(linear) or (hasattr(linear, "n_support_") and len(linear.classes_) > 2):
+        return None
     model = SVC(None)
     model.classes_ = linear.classes_
     return model

@@ -31,6 +31,7 @@ class BlockFeatures:
     features: Callable[[Any], Mapping[Any, float]]
 
     def __call__(self, x: Any, y: Hashable) -> dict[Hashable, float]:
+        """The features of x, each under the name `(y, name)`."""
         return {(y, name): value for name, value in self.features(x).items()}
 
 
@@ -42,6 +43,8 @@ class ArgmaxDecoder:
     candidates: Callable[[Any], Iterable[Any]] | list[Any]
 
     def __call__(self, x: Any, weights: Mapping[Any, float]) -> Any:
+        """The output with the highest score under these weights."""
+
         def score(y: Any) -> float:
             return sum(weights.get(name, 0) * value for name, value in self.features(x, y).items())
 

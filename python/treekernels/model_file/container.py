@@ -62,6 +62,8 @@ def load(path: FilePath) -> Any:
             raise ValueError("it holds no model")
     except (ValueError, safetensors.SafetensorError) as error:
         raise ValueError(f"cannot load {path}: {error}") from None
+    except MemoryError:
+        raise ValueError(f"cannot load {path}: it is beyond the limit of the memory") from None
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError) as error:
         raise ValueError(f"cannot load {path}: its contents are malformed ({error!r})") from None
     return model

@@ -4,7 +4,7 @@ None, booleans, numbers, strings and lists stand for themselves. Any other value
 with one key, which names its kind.
 """
 
-from collections.abc import Mapping
+from collections.abc import KeysView, Mapping, ValuesView
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from scipy import sparse
 from treekernels._core import Tree
 from treekernels.batches import is_frame, is_instance
 from treekernels.conversion import from_nltk
+from treekernels.kernels.features import check_rows
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
@@ -45,7 +46,9 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"sparse": [list(rows.shape), *each([rows.data, rows.indices, rows.indptr])]}
     if is_instance(value, "nltk", "Tree"):
         value = from_nltk(value)
-    if is_frame(value):
+    if isinstance(value, KeysView | ValuesView):
+        value = list(value)
+    if is_frame(value) or is_instance(value, "pandas", "Series"):
         return encode(value.to_numpy(), pools)
     if isinstance(value, Tree):
         return {"tree": pools.add_trees([value])[0]}
@@ -54,8 +57,8 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"trees": pools.add_trees(value)} if is_forest else each(value)
     if type(value) is tuple:
         return {"tuple": each(value)}
-    if type(value) is set:
-        return {"set": each(sorted(value, key=repr))}
+    if type(value) in (set, frozenset):
+        return {type(value).__name__: each(sorted(value, key=repr))}
     if type(value) is bytes:
         return {"bytes": pools.add_array(np.frombuffer(value, np.uint8))}
     if isinstance(value, Mapping):
@@ -99,7 +102,7 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return np.fromiter(decode(members, pools), object).astype(kind).reshape(shape)
         case {"sparse": [shape, *arrays]}:
             matrix = sparse.csr_matrix(tuple(decode(arrays, pools)), tuple(shape))
-            matrix.check_format()
+            check_rows(matrix)
             return matrix
         case {"shared": place}:
             return pools.shared[place]
@@ -111,6 +114,8 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return tuple(decode(members, pools))
         case {"set": members}:
             return set(decode(members, pools))
+        case {"frozenset": members}:
+            return frozenset(decode(members, pools))
         case {"bytes": reference}:
             return pools.array(*reference).tobytes()
         case {"dict": [keys, values]}:

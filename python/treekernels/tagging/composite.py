@@ -3,17 +3,27 @@
 import copy
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 
 class Composite(BaseEstimator):
     """A part that is None stands for its default, which `set_params` can still reach into."""
+
+    n_jobs: int | None
+    verbose: bool
 
     def _defaults(self) -> dict[str, Any]:
         raise NotImplementedError
 
     def _part(self, name: str) -> Any:
         return self._defaults()[name] if getattr(self, name) is None else getattr(self, name)
+
+    def _fitted(self, part: Any, X: Any, y: Any) -> Any:
+        """A clone that is fitted on the threads of the whole, and keeps its own settings."""
+        fitted = with_jobs(clone(part), self.n_jobs, self.verbose).fit(X, y)
+        if _is_ours(part):
+            fitted.n_jobs, fitted.verbose = part.n_jobs, part.verbose
+        return fitted
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn."""
@@ -25,9 +35,13 @@ class Composite(BaseEstimator):
 
 
 def with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any:
-    """A part on the threads of the whole. It is a copy, since threads may share the whole."""
-    if not type(part).__module__.startswith("treekernels."):
+    """A part on the threads of the whole, if set. A copy, since threads may share the whole."""
+    if not _is_ours(part):
         return part
     part = copy.copy(part)
-    part.n_jobs, part.verbose = n_jobs, verbose
+    part.n_jobs, part.verbose = n_jobs or part.n_jobs, verbose or part.verbose
     return part
+
+
+def _is_ours(part: Any) -> bool:
+    return type(part).__module__.startswith("treekernels.")

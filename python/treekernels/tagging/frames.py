@@ -1,15 +1,16 @@
 """From an utterance to its intent and slots."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.utils import Tags as EstimatorTags
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.batches import as_batch, items
 from treekernels.kernels.string import SpectrumKernel
+from treekernels.learners.base import check_part
+from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svc import SVC
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.composite import Composite, with_jobs
@@ -71,14 +72,11 @@ class FrameParser(Composite):
         sentences = _sentences(as_batch(X))
         intents, slots = _taken_apart(y, sentences)
         tags = [_tags(own, len(tokens)) for own, tokens in zip(slots, sentences, strict=True)]
-        tagger, intent = (
-            with_jobs(clone(self._part(name)), self.n_jobs, self.verbose)
-            for name in ("tagger", "intent")
-        )
-        known = list(dict.fromkeys(intents))
-        intent = intent.fit(_lower(sentences), intents) if len(known) > 1 else None
-        self.tagger_ = with_jobs(tagger.fit(sentences, tags), None)
-        self.intent_, self.intents_ = with_jobs(intent, None), known
+        known, intent = list(dict.fromkeys(intents)), None
+        if len(known) > 1:
+            intent = self._fitted(self._part("intent"), _lower(sentences), intents)
+        self.tagger_ = self._fitted(self._part("tagger"), sentences, tags)
+        self.intent_, self.intents_ = intent, known
         return self
 
     def predict(self, X: Any) -> list[Frame]:
@@ -112,9 +110,9 @@ class FrameParser(Composite):
         return tags
 
     def _check_loaded(self) -> None:
-        has_intents = hasattr(self.intent_, "classes_") or len(self.intents_) == 1
-        if not isinstance(self.tagger_, Tagger) or not has_intents:
-            raise ValueError("its parts are no tagger and classifier")
+        check_part(self.tagger_, Tagger)
+        if len(check_part(self.intents_, list)) != 1 or self.intent_ is not None:
+            check_part(self.intent_, KernelClassifier)
 
 
 def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -> list[Frame]:
@@ -139,6 +137,11 @@ def _sentences(batch: Any) -> list[list[Any]]:
                 f"utterance {number} must be a text or a list of tokens, not {own!r:.40}"
             )
         sentences.append(own.split() if isinstance(own, str) else list(own))
+        if not all(
+            isinstance(t, str) or (isinstance(t, list | tuple) and t and isinstance(t[0], str))
+            for t in sentences[-1]
+        ):
+            raise TypeError(f"utterance {number}: a token must be a str or a tuple of them")
     return sentences
 
 
@@ -155,7 +158,10 @@ def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[li
             raise TypeError(
                 f'frame {number} must have an "intent" and "slots", not be {frame!r:.60}'
             )
-        intent = frame["intent"]
+        if not isinstance(intent := frame["intent"], Hashable):
+            raise TypeError(
+                f"frame {number} must have one intent, such as a str, not {intent!r:.40}"
+            )
         intents.append(intent.item() if isinstance(intent, np.generic) else intent)
         try:
             slots.append(_concepts(frame["slots"], words))
@@ -174,8 +180,8 @@ def _concepts(slots: Any, words: list[str]) -> list[Concept]:
     slots = [
         s if isinstance(s, Mapping) else dict(zip(("name", "value"), s, strict=True)) for s in slots
     ]
-    # Those that say where they are take their places first.
-    for slot in sorted(slots, key=lambda slot: "start" not in slot):
+    # Those that say where they are take their places first, and then the longest values.
+    for slot in sorted(slots, key=lambda s: ("start" not in s, -len(str(s.get("value"))))):
         spans = _places(slot, words)
         if (span := next((span for span in spans if span and free >= set(span)), None)) is None:
             raise ValueError(f"the slot {slot} is not in the utterance, or overlaps another")

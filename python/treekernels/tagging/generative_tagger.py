@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
+from treekernels.learners.base import check_part
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags, allowed_transitions
 from treekernels.tagging.word_classes import SHAPES, WordClasses, listed_classes, shape_of
@@ -52,6 +53,8 @@ class PairCounts:
         ):
             raise ValueError("its counts do not fit its words and tags")
         allowed = allowed_transitions(self.tags, "IOB2" if self.is_chunked else None)
+        if not allowed[-1, :-1].any():
+            raise ValueError("none of its tags can begin a sentence")
         is_class = [not unit.startswith(" ") for unit in self.units]
         self._transducer = _core.Transducer(self, sizes, is_class, allowed.ravel().tolist())
         self._finder = WordClasses(self.classes)
@@ -138,3 +141,7 @@ class GenerativeTagger(ListTagger):
     ) -> tuple[Tags, list[list[float]]]:
         ids, scores = self.model_.best_paths(sentences, count, run)
         return self._paths(self.model_.tags, ids, sentences, scores), scores
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        check_part(self.model_, PairCounts)

@@ -9,6 +9,8 @@ from sklearn.utils import check_random_state
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
+from treekernels.kernels.base import check_memory
+from treekernels.learners.base import check_part
 from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags, allowed_transitions, split_tag
@@ -45,7 +47,6 @@ class ChainWeights:
     decoder: _core.Perceptron = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        dense = np.zeros(len(self.known.encoder) * len(self.tags), np.float32)
         if not (
             self.tags
             and all(isinstance(tag, str) for tag in self.tags)
@@ -54,6 +55,9 @@ class ChainWeights:
             and np.isfinite(self.weights).all()
         ):
             raise ValueError("its weights do not fit its tags")
+        # The core takes a copy.
+        check_memory(count := len(self.known.encoder) * len(self.tags), "its table of weights")
+        dense = np.zeros(count, np.float32)
         dense[self.places] = self.weights
         self.decoder = _core.Perceptron(self.known.encoder, dense, self.transitions.ravel())
 
@@ -143,5 +147,4 @@ class PerceptronTagger(ListTagger):
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        if self.model_.known.width != self.n_columns_:
-            raise ValueError("its templates do not fit its columns")
+        check_part(self.model_, ChainWeights).known.check_width(self.n_columns_)

@@ -15,6 +15,7 @@ from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import ViewKernel
 from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import PartialTreeKernel
+from treekernels.learners.base import check_part
 from treekernels.learners.reranker import Reranker
 from treekernels.running import map_in_threads
 from treekernels.tagging.base import ListTagger, NBest, TaggedSentences, Tagger
@@ -58,6 +59,7 @@ class RerankingTagger(Composite, ListTagger):
     tree : "enriched", "multilevel" or "flat"
         See `concept_tree`.
     n_best : int
+        The annotations to choose among, and so the most that `nbest` gives.
     C : float
         Of the `Reranker`.
     random_state : int or None
@@ -115,7 +117,7 @@ class RerankingTagger(Composite, ListTagger):
             np.flatnonzero(np.diff(data.tags.starts))
         )
         tokens, tags = data.sentences.tokens(), data.tags.lists()
-        fitted = with_jobs(clone(base), self.n_jobs).fit(_plain(tokens), tags)
+        fitted = self._fitted(base, _plain(tokens), tags)
 
         tokens, tags = take(tokens, rows), take(tags, rows)
         nbest = self._jackknifed(base, _plain(tokens), tags, count)
@@ -126,7 +128,7 @@ class RerankingTagger(Composite, ListTagger):
         ]
         reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
         self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists, losses)
-        self.base_, self.tree_ = with_jobs(fitted, None), style
+        self.base_, self.tree_ = fitted, style
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 
@@ -151,7 +153,7 @@ class RerankingTagger(Composite, ListTagger):
             nbest = base.nbest(_plain(tokens), checks.count("n_best", self.n_best))
             totals = [self.base_weight_ * np.array([score for _, score in own]) for own in nbest]
             if reranker is not None:
-                lists = _lists(tokens, nbest, base, reranker.kernel, self.tree_)
+                lists = _lists(tokens, nbest, base, reranker.expansion_.kernel, self.tree_)
                 judged = reranker.decision_function([own.candidates for own in lists])
                 totals = list(map(np.add, totals, judged))
             for own, total in zip(nbest, totals, strict=True):
@@ -165,10 +167,12 @@ class RerankingTagger(Composite, ListTagger):
         super()._check_loaded()
         checks.real("base_weight_", self.base_weight_)
         checks.choice("tree_", self.tree_, STYLES)
-        if not isinstance(self.base_, ListTagger) or not isinstance(
-            self.reranker_, Reranker | None
+        check_part(self.base_, ListTagger)
+        if (
+            self.reranker_ is not None
+            and check_part(self.reranker_, Reranker).expansion_.kernel is None
         ):
-            raise ValueError("its parts are no tagger and reranker")
+            raise ValueError("its reranker has no kernel")
 
 
 def _on_views(kernel: Any) -> Kernel:
@@ -223,7 +227,8 @@ def _fit_reranker(
     own_scores = reranker.fit(X[cut:], losses[cut:]).decision_function(X[judged])
     if cut:
         reranker.fit(X, losses)
-    return with_jobs(reranker, None), _best_weight(own_scores, first[judged], losses[judged])
+    reranker.set_params(n_jobs=None, verbose=False)
+    return reranker, _best_weight(own_scores, first[judged], losses[judged])
 
 
 def _best_weight(own: list[Floats], first: list[Floats], losses: list[Any]) -> float:

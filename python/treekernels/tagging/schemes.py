@@ -1,7 +1,7 @@
 """Chunks, and the schemes that write them as tags. Whole corpora are handled as arrays."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
 from typing import Any, Self
@@ -30,7 +30,7 @@ class Tags:
     def of(cls, sentences: Iterable[Any]) -> Self:
         lists = list(sentences)
         for number, own in enumerate(lists):
-            if isinstance(own, str) or not hasattr(own, "__len__"):
+            if isinstance(own, str | Mapping) or not hasattr(own, "__len__"):
                 raise TypeError(f"sentence {number}: expected a list of tags, not {own!r:.40}")
         flat = list(chain.from_iterable(lists))
         if not all(issubclass(kind, str) for kind in set(map(type, flat))):

@@ -9,8 +9,10 @@ from scipy import sparse
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
+from treekernels.kernels.base import check_memory
 from treekernels.kernels.vector import PolynomialKernel
 from treekernels.learners import codes
+from treekernels.learners.base import check_part
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.training import Training
@@ -72,7 +74,7 @@ class SVMTagger(Tagger):
     degree : int
         Degree 2 is trained and run on its written-out feature pairs, exactly and far faster.
     C : float
-    scheme : "IOB2", "IOB1", "IOE2", "IOE1" or "IOBES"
+    scheme : "IOB2", "IOB1", "IOE2", "IOE1", "IOBES" or "BILOU"
         The scheme that it learns. Output is in that of the training data.
     direction : "forward" or "backward"
     beam : int
@@ -159,6 +161,7 @@ class SVMTagger(Tagger):
     ) -> Expansion:
         count, width = features.shape
         if self.degree == 2:
+            check_memory(count * width * (width + 1) // 2, "the table of the tokens' feature pairs")
             gram = _core.Gram.quadratic(features.ravel(), width, run)
             training = Training(None, features, self, run, gram=gram)
         else:
@@ -181,5 +184,4 @@ class SVMTagger(Tagger):
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        if self.model_.known.width != self.n_columns_:
-            raise ValueError("its templates do not fit its columns")
+        check_part(self.model_, SupportTokens).known.check_width(self.n_columns_)

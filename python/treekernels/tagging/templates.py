@@ -98,5 +98,9 @@ class FeatureSet:
         self.encoder = _core.Encoder(parsed, self.values, self.keys)
         self.template_count = len(parsed.conjunctions)
 
+    def check_width(self, width: int) -> None:
+        if self.width != width:
+            raise ValueError("its templates do not fit its columns")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.templates, self.width, self.is_backward, self.values, self.keys)

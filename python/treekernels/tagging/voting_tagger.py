@@ -9,6 +9,7 @@ from tqdm import tqdm
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, as_batch, items, take
+from treekernels.learners.base import check_part
 from treekernels.running import map_in_threads, thread_count
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags
@@ -104,6 +105,6 @@ class VotingTagger(Tagger):
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        widths = {tagger.n_columns_ for tagger in self.taggers_ if isinstance(tagger, Tagger)}
+        widths = {check_part(tagger, Tagger).n_columns_ for tagger in self.taggers_}
         if widths != {self.n_columns_} or self.weights_.shape != (len(self.taggers_),):
             raise ValueError("its taggers do not fit it")
