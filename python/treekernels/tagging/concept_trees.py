@@ -28,14 +28,13 @@ class Utterance:
         self._surroundings: dict[tuple[int, int], list[Tree]] = {}
 
     def tree(self, concepts: list[Concept], style: str) -> Tree:
-        nodes = []
+        nodes: list[Tree] = []
         earlier: tuple[str, ...] = ()
         for concept in self._with_nulls(concepts):
             name, start, end = concept
             if style == "flat":
-                for at in range(start, end):
-                    tag = name if name == NULL else "-".join(filter(None, ["BI"[at > start], name]))
-                    nodes.append(Tree(tag, [self._words[at]]))
+                tags = [NULL] * (end - start) if name == NULL else concept.tags()
+                nodes += (Tree(tag, [self._words[at]]) for at, tag in enumerate(tags, start))
                 continue
             if (concept, earlier) not in self._nodes:
                 self._nodes[concept, earlier] = Tree(name, self._children(concept, earlier, style))

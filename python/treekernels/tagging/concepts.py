@@ -19,6 +19,11 @@ class Concept(NamedTuple):
     start: int
     end: int  # One past its last token.
 
+    def tags(self) -> list[str]:
+        """Of its tokens, in IOB2."""
+        suffix = self.name and f"-{self.name}"
+        return [f"B{suffix}"] + [f"I{suffix}"] * (self.end - self.start - 1)
+
 
 def concepts_of(tags: Tags) -> list[list[Concept]]:
     """Per sentence, NULL left out. A run of one tag without a prefix is one concept."""

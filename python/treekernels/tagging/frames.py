@@ -69,7 +69,7 @@ class FrameParser(Composite):
         A slot without `start` and `end`, or a `(name, value)` pair, is the first free place where
         its value occurs. In place of the slots, a list with a tag per word works too.
         """
-        sentences = _sentences(as_batch(X))
+        sentences = _sentences(X)
         intents, slots = _taken_apart(y, sentences)
         tags = [_tags(own, len(tokens)) for own, tokens in zip(slots, sentences, strict=True)]
         known, intent = list(dict.fromkeys(intents)), None
@@ -82,7 +82,7 @@ class FrameParser(Composite):
     def predict(self, X: Any) -> list[Frame]:
         """A frame per utterance, of plain values that `json.dumps` takes."""
         check_is_fitted(self)
-        sentences = _sentences(as_batch(X))
+        sentences = _sentences(X)
         tags = with_jobs(self.tagger_, self.n_jobs, self.verbose).predict(sentences)
         return frames_of(sentences, tags, self._intents(sentences))
 
@@ -92,7 +92,7 @@ class FrameParser(Composite):
 
     def score(self, X: Any, y: Any) -> float:
         """The share of frames whose intent and slots are all right."""
-        sentences = _sentences(as_batch(X))
+        sentences = _sentences(X)
         gold = zip(*_taken_apart(y, sentences), strict=True)
         found = zip(*_taken_apart(self.predict(sentences), sentences), strict=True)
         return sum(a == b for a, b in zip(gold, found, strict=True)) / max(1, len(sentences))
@@ -129,9 +129,9 @@ def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -
     return frames
 
 
-def _sentences(batch: Any) -> list[list[Any]]:
+def _sentences(X: Any) -> list[list[Any]]:
     sentences = []
-    for number, own in enumerate(items(batch)):
+    for number, own in enumerate(items(as_batch(X))):
         if not isinstance(own, str | list | tuple | np.ndarray):
             raise TypeError(
                 f"utterance {number} must be a text or a list of tokens, not {own!r:.40}"
@@ -195,9 +195,10 @@ def _places(slot: Mapping[str, Any], words: list[str]) -> list[range]:
     if not isinstance(slot.get("name"), str) or not (has_place or "value" in slot):
         raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
     value = str(slot.get("value")).lower().split()
-    spans = [range(start, start + len(value)) for start in range(len(words))]
     if has_place:
         spans = [range(slot["start"], min(slot["end"], len(words) + 1))]
+    else:
+        spans = [range(start, start + len(value)) for start in range(len(words))]
     if "value" not in slot:
         return spans
     return [span for span in spans if " ".join(words[span.start : span.stop]).split() == value]
@@ -205,7 +206,6 @@ def _places(slot: Mapping[str, Any], words: list[str]) -> list[range]:
 
 def _tags(concepts: list[Concept], length: int) -> list[str]:
     tags = ["O"] * length
-    for name, start, end in concepts:
-        suffix = name and f"-{name}"
-        tags[start:end] = [f"B{suffix}"] + [f"I{suffix}"] * (end - start - 1)
+    for concept in concepts:
+        tags[concept.start : concept.end] = concept.tags()
     return tags
