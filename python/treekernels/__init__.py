@@ -14,8 +14,9 @@ from treekernels.formats.examples import read_examples
 from treekernels.formats.python_ast import from_ast
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.fragments import class_fragments, shared_fragments
+from treekernels.kernels.mercer import check_mercer, make_psd
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
-from treekernels.kernels.similarity import WordSimilarity, check_mercer, make_psd
+from treekernels.kernels.similarity import WordSimilarity
 from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import (
     PartialTreeKernel,

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import r2_score
 
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_progress
+from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, print_fields
 from treekernels.formats.records import Examples, concatenate
 from treekernels.learners.rank_svm import RankSVM

@@ -9,7 +9,8 @@ from typing import Any
 
 from treekernels import checks
 from treekernels.batches import items
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score
+from treekernels.cli.models import load_model
 from treekernels.cli.outputs import check_output
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section

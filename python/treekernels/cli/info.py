@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from sklearn import config_context
 
-from treekernels.cli.inputs import load_any
+from treekernels.cli.models import load_any
 from treekernels.cli.outputs import label_text, print_fields
 
 

@@ -5,7 +5,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score, load_model, shows_progress
+from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_progress
+from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, number_rows
 
 

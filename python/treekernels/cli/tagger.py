@@ -19,11 +19,12 @@ from treekernels.tagging.base import Tagger
 from treekernels.tagging.chunk_metrics import chunk_scores
 from treekernels.tagging.concept_trees import STYLES
 from treekernels.tagging.concepts import concept_error_rate, words_of
-from treekernels.tagging.frames import FrameParser, frames_of
+from treekernels.tagging.frames import FrameParser
 from treekernels.tagging.generative_tagger import GenerativeTagger
 from treekernels.tagging.perceptron_tagger import PerceptronTagger
 from treekernels.tagging.reranking_tagger import RerankingTagger
 from treekernels.tagging.schemes import SCHEMES
+from treekernels.tagging.slots import frames_of
 from treekernels.tagging.svm_tagger import SVMTagger
 from treekernels.tagging.voting_tagger import VotingTagger
 

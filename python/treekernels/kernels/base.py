@@ -1,17 +1,16 @@
 """What all kernels share: the public calls and operators, over each kernel's own binding."""
 
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from numbers import Real
 from types import ModuleType
 from typing import Any
 
-import numpy as np
 from sklearn.base import BaseEstimator
 
 from treekernels import _core
 from treekernels.batches import Batch, Floats, as_batch, private_copy, size
+from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
 
@@ -109,30 +108,3 @@ def _combinations() -> ModuleType:
     from treekernels.kernels import combinations
 
     return combinations
-
-
-def check_memory(numbers: int, subject: str) -> None:
-    """A system that overcommits would grant the memory, and kill the process once it is used."""
-    if hasattr(os, "sysconf") and 8 * numbers > os.sysconf("SC_PAGE_SIZE") * os.sysconf(
-        "SC_PHYS_PAGES"
-    ):
-        raise _refusal(numbers, subject)
-
-
-def allocate_matrix(rows: int, columns: int, dtype: Any = np.float64) -> Floats:
-    numbers, subject = (
-        rows * columns * np.dtype(dtype).itemsize // 8,
-        f"a {rows:,} × {columns:,} matrix",
-    )
-    check_memory(numbers, subject)
-    try:
-        return np.empty((rows, columns), dtype)
-    except MemoryError:
-        raise _refusal(numbers, subject) from None
-
-
-def _refusal(numbers: int, subject: str) -> ValueError:
-    return ValueError(
-        f"{subject} needs {8 * numbers / 1e9:,.1f} GB, which is beyond the "
-        "limit of the available memory; take fewer examples at a time"
-    )

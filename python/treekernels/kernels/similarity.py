@@ -1,4 +1,4 @@
-"""Similarity between words, and the tools to make a hand-made one a valid kernel."""
+"""Similarity between words."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg
 
-from treekernels import _core, checks
+from treekernels import _core
 from treekernels.batches import Floats
 from treekernels.formats.text import FilePath
 from treekernels.formats.word_vectors import read_word_vectors
+from treekernels.kernels.mercer import as_symmetric
 
 
 @dataclass(eq=False, repr=False)
@@ -69,7 +69,7 @@ class WordSimilarity:
         The rescaling keeps a matrix positive semi-definite, but does not make it so: see
         `check_mercer` and `make_psd`. `pattern` is as in `from_vectors`.
         """
-        matrix = _symmetric(matrix)
+        matrix = as_symmetric(matrix)
         diagonal = np.diagonal(matrix)
         if (diagonal <= 0).any():
             raise ValueError("each word's similarity with itself must be greater than 0")
@@ -143,38 +143,3 @@ def checked_similarity(similarity: object) -> WordSimilarity:
             f"not {type(similarity).__name__}"
         )
     return similarity
-
-
-def _square(matrix: Any) -> Floats:
-    array = np.asarray(matrix, dtype=np.float64)
-    if array.ndim != 2 or array.shape[0] != array.shape[1] or array.size == 0:
-        raise ValueError(f"expected a square matrix, not shape {array.shape}")
-    if not np.isfinite(array).all():
-        raise ValueError("the matrix holds NaN or infinity")
-    return array
-
-
-def _symmetric(matrix: Any) -> Floats:
-    array = _square(matrix)
-    # Loose enough for a matrix that was computed in float32.
-    if np.abs(array - array.T).max() > 1e-6 * np.abs(array).max():
-        raise ValueError("the matrix is not symmetric; make_psd gives one that is")
-    return (array + array.T) / 2
-
-
-def check_mercer(gram: Any) -> float:
-    """The smallest eigenvalue of a symmetric matrix. A kernel's is 0 or more, to rounding."""
-    return float(linalg.eigvalsh(_symmetric(gram), subset_by_index=(0, 0))[0])
-
-
-def make_psd(matrix: Any, method: str = "square") -> Floats:
-    """A positive semi-definite matrix from any square one.
-
-    "square" gives MᵀM. "clip" gives the nearest such matrix: M's symmetric part without its
-    negative eigenvalues.
-    """
-    factor = _square(matrix)
-    if checks.choice("method", method, ["square", "clip"]) == "clip":
-        values, vectors = np.linalg.eigh((factor + factor.T) / 2)
-        factor = (vectors * np.sqrt(values.clip(min=0))).T
-    return factor.T @ factor

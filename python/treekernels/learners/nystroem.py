@@ -17,7 +17,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
 from treekernels.batches import Floats, as_batch, size, take
-from treekernels.kernels.base import allocate_matrix
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.base import KernelEstimator
@@ -28,6 +27,7 @@ from treekernels.learners.rank_svm import RankSVM
 from treekernels.learners.svc import SVC
 from treekernels.learners.svr import SVR
 from treekernels.learners.training import BorrowedRows
+from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
 _LEARNERS = (SVC, MulticlassSVC, SVR, RankSVM)

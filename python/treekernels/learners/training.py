@@ -11,10 +11,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, size, take
-from treekernels.kernels.base import Kernel, allocate_matrix
+from treekernels.kernels.base import Kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
+from treekernels.memory import allocate_matrix
 
 
 class BorrowedRows(LinearKernel):

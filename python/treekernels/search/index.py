@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, concatenate, size, take
-from treekernels.kernels.base import Kernel, check_memory
+from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.memory import check_memory
 from treekernels.running import running
 
 # A row of kernel values is never longer than this, and `add` indexes no more than this again.

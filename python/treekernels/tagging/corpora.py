@@ -6,7 +6,7 @@ from typing import Self
 
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.formats.utterances import TaggedUtterance, atis_blocks, read_parallel
-from treekernels.tagging.frames import Frame, frames_of
+from treekernels.tagging.slots import Frame, frames_of
 
 
 @dataclass(frozen=True, repr=False)

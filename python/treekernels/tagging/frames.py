@@ -1,7 +1,7 @@
 """From an utterance to its intent and slots."""
 
 from collections.abc import Hashable, Mapping
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils import Tags as EstimatorTags
@@ -14,11 +14,9 @@ from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svc import SVC
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.composite import Composite, with_jobs
-from treekernels.tagging.concepts import Concept, concepts_of, words_of
+from treekernels.tagging.concepts import Concept, words_of
 from treekernels.tagging.reranking_tagger import RerankingTagger
-from treekernels.tagging.schemes import Tags
-
-Frame: TypeAlias = dict[str, Any]
+from treekernels.tagging.slots import Frame, frames_of, place_slots, tags_of
 
 
 class FrameParser(Composite):
@@ -71,7 +69,7 @@ class FrameParser(Composite):
         """
         sentences = _sentences(X)
         intents, slots = _taken_apart(y, sentences)
-        tags = [_tags(own, len(tokens)) for own, tokens in zip(slots, sentences, strict=True)]
+        tags = [tags_of(own, len(tokens)) for own, tokens in zip(slots, sentences, strict=True)]
         known, intent = list(dict.fromkeys(intents)), None
         if len(known) > 1:
             intent = self._fitted(self._part("intent"), _lower(sentences), intents)
@@ -115,20 +113,6 @@ class FrameParser(Composite):
             check_part(self.intent_, KernelClassifier)
 
 
-def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -> list[Frame]:
-    frames = []
-    for tokens, concepts, intent in zip(
-        sentences, concepts_of(Tags.of(tags)), intents, strict=True
-    ):
-        words = words_of(tokens)
-        slots = [
-            {"name": name, "value": " ".join(words[start:end]), "start": start, "end": end}
-            for name, start, end in concepts
-        ]
-        frames.append({"intent": intent, "slots": slots})
-    return frames
-
-
 def _sentences(X: Any) -> list[list[Any]]:
     sentences = []
     for number, own in enumerate(items(as_batch(X))):
@@ -164,48 +148,7 @@ def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[li
             )
         intents.append(intent.item() if isinstance(intent, np.generic) else intent)
         try:
-            slots.append(_concepts(frame["slots"], words))
+            slots.append(place_slots(frame["slots"], words))
         except (TypeError, ValueError) as error:
             raise ValueError(f"frame {number}: {error}") from None
     return intents, slots
-
-
-def _concepts(slots: Any, words: list[str]) -> list[Concept]:
-    slots = list(slots.items() if isinstance(slots, Mapping) else slots)
-    if slots and all(isinstance(slot, str) for slot in slots):
-        if len(slots) != len(words):
-            raise ValueError(f"it has {len(words)} words, but {len(slots)} tags")
-        return concepts_of(Tags.of([slots]))[0]
-    concepts, free = [], set(range(len(words)))
-    slots = [
-        s if isinstance(s, Mapping) else dict(zip(("name", "value"), s, strict=True)) for s in slots
-    ]
-    # Those that say where they are take their places first, and then the longest values.
-    for slot in sorted(slots, key=lambda s: ("start" not in s, -len(str(s.get("value"))))):
-        spans = _places(slot, words)
-        if (span := next((span for span in spans if span and free >= set(span)), None)) is None:
-            raise ValueError(f"the slot {slot} is not in the utterance, or overlaps another")
-        free -= set(span)
-        concepts.append(Concept(slot["name"], span.start, span.stop))
-    return sorted(concepts, key=lambda concept: concept.start)
-
-
-def _places(slot: Mapping[str, Any], words: list[str]) -> list[range]:
-    has_place = {"start", "end"} <= slot.keys()
-    if not isinstance(slot.get("name"), str) or not (has_place or "value" in slot):
-        raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
-    value = str(slot.get("value")).lower().split()
-    if has_place:
-        spans = [range(slot["start"], min(slot["end"], len(words) + 1))]
-    else:
-        spans = [range(start, start + len(value)) for start in range(len(words))]
-    if "value" not in slot:
-        return spans
-    return [span for span in spans if " ".join(words[span.start : span.stop]).split() == value]
-
-
-def _tags(concepts: list[Concept], length: int) -> list[str]:
-    tags = ["O"] * length
-    for concept in concepts:
-        tags[concept.start : concept.end] = concept.tags()
-    return tags

@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
-from treekernels.kernels.base import check_memory
 from treekernels.learners.base import check_part
+from treekernels.memory import check_memory
 from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags, allowed_transitions, split_tag

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
-from treekernels.kernels.base import check_memory
 from treekernels.kernels.vector import PolynomialKernel
 from treekernels.learners import codes
 from treekernels.learners.base import check_part
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.training import Training
+from treekernels.memory import check_memory
 from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags

@@ -1,0 +1,34 @@
+"""Loading the model that a command names."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from treekernels.learners.base import KernelEstimator
+from treekernels.learners.reranker import Reranker
+from treekernels.learners.svmlight_model import load_svmlight_model
+from treekernels.model_file.container import load
+from treekernels.tagging.base import Tagger
+from treekernels.tagging.frames import FrameParser
+
+
+def load_any(path: str) -> Any:
+    """One of our models, or one of SVM-light-TK's."""
+    with Path(path).open("rb") as file:
+        start = file.read(12)
+    is_imported = b"SVM-light" in start or start.startswith(b"\x1f\x8b\x08")  # Or gzipped.
+    return load_svmlight_model(path) if is_imported else load(path)
+
+
+def load_model(arguments: Namespace) -> Any:
+    model = load_any(arguments.model)
+    if isinstance(model, Tagger | FrameParser):
+        raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
+    if (
+        not isinstance(model, KernelEstimator)
+        or not hasattr(model, "predict")
+        or isinstance(model, Reranker)
+        or model.expansion_.kernel is None
+    ):
+        raise ValueError(f"{arguments.model} holds no model that can score examples from a file")
+    return model.set_params(n_jobs=arguments.jobs, verbose=False)
