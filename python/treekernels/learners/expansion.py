@@ -10,6 +10,7 @@ import numpy as np
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, chunks, size
 from treekernels.kernels.base import Kernel
+from treekernels.lazy import Lazy
 
 
 @dataclass(eq=False)
@@ -21,11 +22,8 @@ class Expansion:
     examples: Batch
     coefficients: Floats  # Outputs × support.
     intercept: Floats
-    _scorer: _core.Columns | None = field(default=None, init=False, repr=False)
-    _columns: _core.Columns | None = field(default=None, init=False, repr=False)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_scorer": None, "_columns": None}
+    _scorer: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
+    _columns: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
 
     def scores(
         self, X: Any, run: _core.Run, finish: Callable[[Floats], Floats] = np.asarray
@@ -40,17 +38,15 @@ class Expansion:
 
     def kernel_rows(self, X: Any, run: _core.Run) -> Iterator[Floats]:
         """Blocks of rows of kernel values with the support examples."""
-        if self.kernel is None:
+        if (kernel := self.kernel) is None:
             return (rows[:, self.support] for rows, _ in chunks(X, _chunk_length(X.shape[1])))
-        if self._columns is None:
-            self._columns = self.kernel._bind_all(self.examples, run).columns(run)
-        return _blocks(self.kernel, self._columns, len(self.support), X, run)
+        columns = self._columns.get(lambda: kernel._bind_all(self.examples, run).columns(run))
+        return _blocks(kernel, columns, len(self.support), X, run)
 
     def _scorer_of(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
-        # No lock, which a fork could inherit held: threads that race build equal scorers.
-        if self._scorer is None:
-            self._scorer = kernel._bind_all(self.examples, run).fold(self.coefficients, run)
-        return self._scorer
+        return self._scorer.get(
+            lambda: kernel._bind_all(self.examples, run).fold(self.coefficients, run)
+        )
 
     def check(self, outputs: int, n_features: int | None, run: _core.Run) -> None:
         """Raises unless the parts, as read from a file, fit together."""

@@ -11,6 +11,7 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, concatenate, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.lazy import Lazy
 from treekernels.memory import check_memory
 from treekernels.running import running
 
@@ -32,18 +33,13 @@ class _Wanted(NamedTuple):
 
 @dataclass(eq=False)
 class Segment:
-    """Some of the examples. They are indexed when first used."""
+    """Some of the examples. After loading or merging, they are indexed when first searched."""
 
     examples: Batch
-    _columns: _core.Columns | None = field(default=None, init=False, repr=False)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_columns": None}
+    index: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
 
     def columns(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
-        if self._columns is None:
-            self._columns = kernel._bind_all(self.examples, run).columns(run)
-        return self._columns
+        return self.index.get(lambda: kernel._bind_all(self.examples, run).columns(run))
 
 
 class KernelIndex(BaseEstimator):
@@ -125,6 +121,7 @@ class KernelIndex(BaseEstimator):
                     first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
                     first.fill(bound, np.empty((len(numbers), 1)), run)
                 segments.append(Segment(kernel._keep(batch)))
+                segments[-1].index = Lazy(bound.columns(run))
                 # Like carries in counting, so that many small additions leave few segments.
                 while len(segments) > 1 and _should_merge(*segments[-2:]):
                     segments[-2:] = [Segment(concatenate(*(s.examples for s in segments[-2:])))]

@@ -10,6 +10,7 @@ from scipy import sparse
 from treekernels import _core, checks
 from treekernels.batches import Floats
 from treekernels.kernels.vector import PolynomialKernel
+from treekernels.lazy import Lazy
 from treekernels.learners import codes
 from treekernels.learners.base import check_part
 from treekernels.learners.duals import Dual, JointDual
@@ -33,7 +34,7 @@ class SupportTokens:
     intercept: Floats
     degree: int
     is_pairwise: bool
-    _classifier: _core.TokenClassifier | None = field(default=None, init=False, repr=False)
+    _classifier: Lazy[_core.TokenClassifier] = field(default_factory=Lazy, init=False, repr=False)
 
     def __post_init__(self) -> None:
         checks.count("degree", self.degree)
@@ -51,17 +52,12 @@ class SupportTokens:
         ):
             raise ValueError("its coefficients do not fit its features and tags")
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_classifier": None}
-
     @property
     def tag_count(self) -> int:
         return len(self.tags)
 
     def classifier(self, run: _core.Run) -> _core.TokenClassifier:
-        if self._classifier is None:
-            self._classifier = _core.TokenClassifier(self.known.encoder, self, run)
-        return self._classifier
+        return self._classifier.get(lambda: _core.TokenClassifier(self.known.encoder, self, run))
 
 
 class SVMTagger(Tagger):
