@@ -96,5 +96,11 @@ def test_saving_explaining_and_refusals(tmp_path):
             mapping.fold(linear.fit(mapping.transform(X), y))
     with pytest.raises(TypeError, match="expected a kernel model"):
         tk.explain(mapping, X[0])
-    with pytest.raises(ValueError, match="example 2"):
-        mapping.fit([X[0], X[1], "(broken", *X[:8]])
+
+
+@pytest.mark.parametrize("landmarks", ["boundary", "pivoted"])
+@pytest.mark.parametrize("count", [11, 60])
+def test_an_error_names_the_row_of_x(landmarks, count):
+    mapping = tk.Nystroem(PTK, n_components=20, landmarks=landmarks)
+    with pytest.raises(ValueError, match="example 2,"):
+        mapping.fit([*X[:2], "(broken", *X[3:count]], Y[:count])

@@ -100,6 +100,8 @@ def test_a_mean_keeps_its_digits_beside_a_large_tree():
     large = tk.Tree("A", [tk.Tree("B", [f"w{n}"]) for n in range(80)])
     kernel, examples = tk.SubsetTreeKernel(1, normalize=False), [large, *["(A (B w1))"] * 600]
     assert_allclose(tk.mean_similarity(kernel, examples), (600 + 3 * 600 * 599 / 2) / (601 * 300))
+    with pytest.raises(ValueError, match="example 601"):
+        tk.mean_similarity(kernel, [*examples, "(broken"])
 
 
 def test_the_command_on_a_saved_index(cli, write, tmp_path):

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.learners.svc import SVC
+from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
 STRATEGIES = ("boundary", "pivoted", "random")
@@ -17,25 +19,25 @@ STRATEGIES = ("boundary", "pivoted", "random")
 _SAMPLE = 3
 _MIN_SAMPLE = 5000
 _ROUNDS = 20
+# Directions with less than this share of the largest eigenvalue are rounding, or not real.
+_SMALLEST_EIGENVALUE = 1e-10
 
 
 def choose_landmarks(
     strategy: str, kernel: Kernel, batch: Batch, y: Any, count: int, random: Any, n_jobs: int | None
 ) -> Indices:
-    rows = np.asarray(
-        random.permutation(size(batch))[
-            : max(_SAMPLE * count, _MIN_SAMPLE * (strategy == "boundary"))
-        ]
-    )
+    sample_size = max(_SAMPLE * count, _MIN_SAMPLE if strategy == "boundary" else 0)
+    rows: Indices = random.permutation(size(batch))[:sample_size]
     if strategy == "random" or count == len(rows):
+        return rows[:count]
+    if strategy == "pivoted":
+        with running(n_jobs) as run:
+            return rows[_pivots(kernel, batch, rows, count, random, run)]
+    if (labels := _classes(y, size(batch), rows)) is None:
         return rows[:count]
     sample = take(batch, rows)
     with running(n_jobs) as run:
-        bound = kernel._bind(sample, rows.tolist(), run)  # So that an error names the example.
-        if strategy == "pivoted":
-            return rows[_pivots(kernel, sample, bound.diagonal(run), count, random, n_jobs)]
-    if (labels := _classes(y, size(batch), rows)) is None:
-        return rows[:count]
+        kernel._bind(sample, rows.tolist(), run)  # So that an error names the row of X.
     # Normalised, so that one C suits any kernel.
     model = SVC(kernel.normalized(), C=10, tol=0.1, n_jobs=n_jobs).fit(sample, labels)
     weights = np.zeros(len(rows))
@@ -62,17 +64,29 @@ def _classes(y: Any, count: int, rows: Indices) -> Indices | None:
 
 
 def _pivots(
-    kernel: Kernel, sample: Batch, residuals: Any, count: int, random: Any, n_jobs: int | None
+    kernel: Kernel, batch: Batch, rows: Indices, count: int, random: Any, run: _core.Run
 ) -> Indices:
-    """Randomly pivoted Cholesky, in blocks (Chen, Epperly, Tropp & Webber 2022)."""
-    factor, chosen = np.empty((0, size(sample))), np.empty(0, np.intp)
+    """Places in `rows`, by randomly pivoted Cholesky in blocks (Chen et al. 2022)."""
+
+    def bind(part: Indices) -> _core.Batch:
+        return kernel._bind(take(batch, part), part.tolist(), run)
+
+    sample = bind(rows)
+    columns, residuals = sample.columns(run), sample.diagonal(run)
+    factor, chosen = np.empty((0, len(rows))), np.empty(0, np.intp)
     for block in filter(len, np.array_split(range(count), _ROUNDS)):
         residuals[chosen] = np.nan
         pivots = _draw(residuals, len(block), random)
-        rows = kernel(take(sample, pivots), sample, n_jobs) - factor[:, pivots].T @ factor
-        values, vectors = np.linalg.eigh(rows[:, pivots])
-        is_real = values > 1e-10 * max(abs(values[-1]), 1e-300)
-        rows = (vectors[:, is_real] / np.sqrt(values[is_real])).T @ rows
-        factor, chosen = np.vstack([factor, rows]), np.r_[chosen, pivots]
-        residuals = residuals - (rows**2).sum(axis=0)
+        columns.fill(bind(rows[pivots]), values := allocate_matrix(len(pivots), len(rows)), run)
+        values -= factor[:, pivots].T @ factor
+        values = inverse_root(values[:, pivots]) @ values
+        factor, chosen = np.vstack([factor, values]), np.r_[chosen, pivots]
+        residuals -= (values**2).sum(axis=0)
     return chosen
+
+
+def inverse_root(gram: Floats) -> Floats:
+    """R such that RᵀR is the pseudo-inverse, with a row per eigenvalue, the smallest first."""
+    values, vectors = np.linalg.eigh(gram)
+    roots = np.sqrt(np.where(values > _SMALLEST_EIGENVALUE * abs(values[-1]), values, np.inf))
+    return np.asarray((vectors / roots).T)

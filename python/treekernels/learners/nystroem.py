@@ -21,7 +21,7 @@ from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.expansion import Expansion
-from treekernels.learners.landmarks import STRATEGIES, choose_landmarks
+from treekernels.learners.landmarks import STRATEGIES, choose_landmarks, inverse_root
 from treekernels.learners.multiclass_svc import MulticlassSVC
 from treekernels.learners.rank_svm import RankSVM
 from treekernels.learners.svc import SVC
@@ -31,8 +31,6 @@ from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
 _LEARNERS = (SVC, MulticlassSVC, SVR, RankSVM)
-# Directions with less than this share of the largest eigenvalue are rounding, or not real.
-_SMALLEST_EIGENVALUE = 1e-10
 _ROWS_PER_BLOCK = 4096
 
 
@@ -83,14 +81,13 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         strategy = checks.choice("landmarks", self.landmarks, STRATEGIES)
         random = check_random_state(self.random_state)
         rows = np.sort(choose_landmarks(strategy, kernel, batch, y, count, random, self.n_jobs))
-        gram = allocate_matrix(count, count)
+        landmarks, gram = take(batch, rows), allocate_matrix(count, count)
         with running(self.n_jobs) as run:
-            kernel._bind(take(batch, rows), rows.tolist(), run).fill_symmetric(gram, run)
-        values, vectors = np.linalg.eigh(gram)
-        roots = np.sqrt(np.where(values > _SMALLEST_EIGENVALUE * abs(values[-1]), values, np.inf))
-        projection = np.ascontiguousarray((vectors / roots).T[::-1])
-        landmarks = kernel._keep(take(batch, rows))
-        self.expansion_ = Expansion(kernel, rows, landmarks, projection, np.zeros(count))
+            kernel._bind(landmarks, rows.tolist(), run).fill_symmetric(gram, run)
+        projection = np.ascontiguousarray(inverse_root(gram)[::-1])
+        self.expansion_ = Expansion(
+            kernel, rows, kernel._keep(landmarks), projection, np.zeros(count)
+        )
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -112,9 +109,8 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         if not isinstance(learner, _LEARNERS) or learner.kernel != LinearKernel():
             raise TypeError(f"learner must be linear, such as SVC(LinearKernel()), not {learner!r}")
         batch = as_batch(X)
-        features = self.fit(batch, y if is_classifier(learner) else None)._features(
-            batch, np.float32
-        )
+        self.fit(batch, y if is_classifier(learner) else None)
+        features = self._features(batch, np.float32)
         rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
@@ -136,11 +132,8 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
             "expected a linear classifier or regressor of these vectors, with a weight vector per "
             f"class or one in all, not {linear!r}"
         )
-        is_ours, weights = (
-            isinstance(linear, _LEARNERS),
-            np.atleast_2d(getattr(linear, "coef_", [])),
-        )
-        model = linear if is_ours else _shell_for(linear)
+        weights = np.atleast_2d(getattr(linear, "coef_", []))
+        model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
         if model is None or weights.shape != (model._output_count(), len(self.support_)):
             raise refusal
         model = self._folded(model, weights, np.zeros(len(weights)) + linear.intercept_)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, as_batch, size, take
+from treekernels.batches import Batch, as_batch, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.learners.expansion import Expansion
@@ -24,24 +24,23 @@ def mean_similarity(kernel: Any, X: Any, Y: Any = None, *, n_jobs: int | None = 
         raise ValueError("X holds too few examples for a mean")
     with running(n_jobs) as run:
         if Y is None:
-            kernel._bind_all(batch, run)  # So that an error names the example.
-            return _sum_within(kernel, batch, run) / (count * (count - 1) / 2)
-        if not len(sums := _sums(kernel, batch, Y, run)):
+            return _sum_within(kernel, batch, range(count), run) / (count * (count - 1) / 2)
+        total = Expansion(kernel, np.arange(count), batch, np.ones((1, count)), np.zeros(1))
+        if not len(sums := total.scores(Y, run)):
             raise ValueError("Y holds no examples")
     return float(sums.mean()) / count
 
 
-def _sums(kernel: Kernel, X: Batch, Y: Any, run: _core.Run) -> Floats:
-    return Expansion(kernel, np.arange(size(X)), X, np.ones((1, size(X))), np.zeros(1)).scores(
-        Y, run
-    )
-
-
-def _sum_within(kernel: Kernel, X: Batch, run: _core.Run) -> float:
+def _sum_within(kernel: Kernel, X: Batch, rows: range, run: _core.Run) -> float:
     """By halves. Taking the diagonal off the whole sum would lose all digits to a large tree."""
-    if (count := size(X)) <= _MATRIX_ROWS:
-        kernel._bind_all(X, run).fill_symmetric(matrix := np.empty((count, count)), run)
+
+    def bind(part: range) -> _core.Batch:
+        return kernel._bind(take(X, part), part, run)
+
+    if (count := len(rows)) <= _MATRIX_ROWS:
+        bind(rows).fill_symmetric(matrix := np.empty((count, count)), run)
         return float(np.tril(matrix, -1).sum())
-    first, second = take(X, range(count // 2)), take(X, range(count // 2, count))
-    across = float(_sums(kernel, first, second, run).sum())
-    return across + _sum_within(kernel, first, run) + _sum_within(kernel, second, run)
+    first, second = rows[: count // 2], rows[count // 2 :]
+    sums = np.empty((len(second), 1))
+    bind(first).fold(np.ones((1, len(first))), run).fill(bind(second), sums, run)
+    return float(sums.sum()) + sum(_sum_within(kernel, X, half, run) for half in (first, second))
