@@ -10,14 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from treekernels._core import PROGRESS_UNITS
 from treekernels.batches import Batch, Floats, Indices, as_batch, size
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
-from treekernels.learners.training import Training
-from treekernels.running import PERCENT_ONLY, running
+from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
+from treekernels.running import running
 
 
 class KernelEstimator(BaseEstimator):
@@ -104,15 +103,11 @@ class KernelEstimator(BaseEstimator):
 
     @contextmanager
     def _training(
-        self,
-        batch: Batch,
-        problems: int = 1,
-        feature: Floats | None = None,
-        kernel: Kernel | None = None,
+        self, batch: Batch, problems: int = 1, kernel: Kernel | None = None
     ) -> Iterator[Training]:
-        bar = {"total": problems * PROGRESS_UNITS, "desc": "training", "bar_format": PERCENT_ONLY}
-        with running(self.n_jobs, self.verbose, **bar) as run:
-            yield Training(kernel or self._checked_kernel(), batch, self, run, feature)
+        kernel, budget = kernel or self._checked_kernel(), cache_bytes(self.cache_size)
+        with training_run(self, problems) as run:
+            yield Training(kernel, batch, gram_of(kernel, batch, budget, run), self, run)
 
     def _scoring_batch(self, X: Any) -> Any:
         check_is_fitted(self)

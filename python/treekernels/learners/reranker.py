@@ -6,14 +6,16 @@ import numpy as np
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels import checks
+from treekernels import _core, checks
 from treekernels.batches import Floats, Indices, as_batch
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.vector import LinearKernel
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.candidates import CandidateLists
 from treekernels.learners.duals import LOSSES, Dual
 from treekernels.learners.queries import NO_PAIRS, preference_pairs
-from treekernels.learners.training import Training
+from treekernels.learners.training import Training, cache_bytes, training_run
 
 
 class Reranker(KernelEstimator):
@@ -98,8 +100,14 @@ class Reranker(KernelEstimator):
         best = [span.start + int(np.lexsort((-base[span], losses[span]))[0]) for span in spans]
         weights = np.repeat(weights, np.diff(lists.starts))
 
-        feature = None if base_scores is None else base
-        with self._training(lists.candidates, feature=feature) as training:
+        kernel, budget = as_kernel(self.kernel), cache_bytes(self.cache_size)
+        with training_run(self) as run:
+            bound = kernel._bind_all(lists.candidates, run)
+            if base_scores is not None:
+                feature = LinearKernel()._bind_all(base[:, None], run)
+                bound = _core.add([bound, feature], range(len(base)))
+            gram = _core.Gram.cached(bound, budget, run)
+            training = Training(kernel, lists.candidates, gram, self, run)
             if learner == "svm":
                 dual = self._dual(spans, best, losses, weights)
                 expansion, _ = training.solve([dual])

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
 from treekernels.memory import allocate_matrix
+from treekernels.running import PERCENT_ONLY, running
 
 
 class BorrowedRows(LinearKernel):
@@ -25,20 +27,24 @@ class BorrowedRows(LinearKernel):
         return False
 
 
-def _gram_of(
-    kernel: Kernel | None, batch: Batch, feature: Floats | None, budget: int, run: _core.Run
-) -> _core.Gram:
+def training_run(settings: Any, problems: int = 1) -> AbstractContextManager[_core.Run]:
+    bar = {"total": problems * _core.PROGRESS_UNITS, "desc": "training", "bar_format": PERCENT_ONLY}
+    return running(settings.n_jobs, settings.verbose, **bar)
+
+
+def cache_bytes(cache_size: float) -> int:
+    return int(min(checks.positive("cache_size", cache_size), 2**40) * 2**20)
+
+
+def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) -> _core.Gram:
+    """Without a kernel, the batch holds the kernel values."""
     if kernel is None:
         return _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
     if isinstance(kernel, BorrowedRows):
         return _core.Gram.dense(batch)
     if kernel == LinearKernel() and _is_dense(batch):
         return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
-    bound = kernel._bind_all(batch, run)
-    if feature is not None:
-        parts = [bound, LinearKernel()._bind_all(feature[:, None], run)]
-        bound = _core.add(parts, range(size(batch)))
-    return _core.Gram.cached(bound, budget, run)
+    return _core.Gram.cached(kernel._bind_all(batch, run), budget, run)
 
 
 def _is_dense(batch: Batch) -> bool:
@@ -52,25 +58,15 @@ def _is_dense(batch: Batch) -> bool:
 
 class Training:
     def __init__(
-        self,
-        kernel: Kernel | None,
-        batch: Batch,
-        settings: Any,
-        run: _core.Run,
-        feature: Floats | None = None,
-        gram: _core.Gram | None = None,
+        self, kernel: Kernel | None, batch: Batch, gram: _core.Gram, settings: Any, run: _core.Run
     ) -> None:
-        """`settings` is the estimator: it has `cache_size` and, to solve, `tol` and `max_iter`.
+        """`settings` is the estimator, which needs `tol` and `max_iter` to solve.
 
-        `feature` has a number per example, whose products are added to the kernel. Without a
-        kernel, `gram` or else the batch itself holds the kernel values.
+        Without a kernel, its expansions keep no examples.
         """
-        budget = int(min(checks.positive("cache_size", settings.cache_size), 2**40) * 2**20)
         # A copy, so that later changes to the estimator's parameters leave the model alone.
         self.kernel = None if kernel is None else clone(kernel)
-        self.batch = batch
-        self._settings, self._run = settings, run
-        self._gram = gram or _gram_of(kernel, batch, feature, budget, run)
+        self._batch, self._gram, self._settings, self._run = batch, gram, settings, run
 
     def tracked(self, visits: list[int]) -> Iterator[int]:
         """Yields the visits, and reports their progress as that of one problem."""
@@ -83,7 +79,7 @@ class Training:
 
     def solve(self, duals: Iterable[Dual], count: int = 1) -> tuple[Expansion, NDArray[Any]]:
         """The model with an output for each of the `count` problems, and their iterations."""
-        coefficients = allocate_matrix(count, size(self.batch))
+        coefficients = allocate_matrix(count, size(self._batch))
         intercept, iterations = np.zeros(count), np.zeros(count, np.int64)
         all_converged = True
         for output, dual in enumerate(duals):
@@ -99,7 +95,7 @@ class Training:
         return self.expansion(coefficients, intercept), iterations
 
     def solve_joint(self, dual: JointDual) -> tuple[Expansion, int]:
-        stopping = self._stopping(size(self.batch) * dual.class_count)
+        stopping = self._stopping(size(self._batch) * dual.class_count)
         values, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
         if not converged:
             self._warn()
@@ -116,10 +112,10 @@ class Training:
     def keep(self, rows: NDArray[np.intp]) -> Batch:
         if self.kernel is None or isinstance(self.kernel, BorrowedRows):
             return []
-        return self.kernel._keep(take(self.batch, rows))
+        return self.kernel._keep(take(self._batch, rows))
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
-        return np.bincount(items.astype(np.intp), values, minlength=size(self.batch))
+        return np.bincount(items.astype(np.intp), values, minlength=size(self._batch))
 
     def _stopping(self, variables: int) -> tuple[float, int]:
         cap = self._settings.max_iter

@@ -15,9 +15,8 @@ from treekernels.learners import codes
 from treekernels.learners.base import check_part
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Expansion
-from treekernels.learners.training import Training
+from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
 from treekernels.memory import check_memory
-from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags
 from treekernels.tagging.templates import FeatureSet, parse_templates
@@ -116,9 +115,8 @@ class SVMTagger(Tagger):
         """Learns from sentences, each a list of tokens, and their lists of tags."""
         checks.count("beam", self.beam)
         degree = checks.count("degree", self.degree)
-        is_backward = (
-            checks.choice("direction", self.direction, ["forward", "backward"]) != "forward"
-        )
+        checks.choice("direction", self.direction, ["forward", "backward"])
+        is_backward = self.direction == "backward"
         multiclass = checks.choice("multiclass", self.multiclass, ["joint", "ava", "ova"])
         data = TaggedSentences.of(X, y)
         tags = data.tags_in(self.scheme)
@@ -130,8 +128,7 @@ class SVMTagger(Tagger):
         code = codes.all_vs_all(count) if is_pairwise else codes.one_vs_all(count)
         problems = 1 if multiclass == "joint" else code.shape[1]
 
-        bar = {"total": problems * _core.PROGRESS_UNITS, "bar_format": PERCENT_ONLY}
-        with running(self.n_jobs, self.verbose, desc="training", **bar) as run:
+        with training_run(self, problems) as run:
             encoder, flat = _core.Encoder.fit(
                 templates, data.sentences, tags.ids.astype(np.uint32), run
             )
@@ -155,15 +152,15 @@ class SVMTagger(Tagger):
     def _solve(
         self, features: NDArray[np.uint32], tags: Tags, code: codes.Code | None, run: _core.Run
     ) -> Expansion:
-        count, width = features.shape
+        (count, width), budget = features.shape, cache_bytes(self.cache_size)
         if self.degree == 2:
             check_memory(count * width * (width + 1) // 2, "the table of the tokens' feature pairs")
             gram = _core.Gram.quadratic(features.ravel(), width, run)
-            training = Training(None, features, self, run, gram=gram)
         else:
             starts = np.arange(count + 1) * width
             vectors = sparse.csr_matrix((np.ones(features.size), features.ravel(), starts))
-            training = Training(PolynomialKernel(self.degree), vectors, self, run)
+            gram = gram_of(PolynomialKernel(self.degree), vectors, budget, run)
+        training = Training(None, features, gram, self, run)
         costs = np.full(count, checks.positive("C", self.C))
         if code is None:
             # The kernel's own constant feature is the bias.
