@@ -137,9 +137,9 @@ SST, LINEAR = tk.SubsetTreeKernel(), tk.LinearKernel()
         ),
         (
             "a.csv",
-            "label,parse,text\nx,(A b),b\ny,(A c),c\n",
-            "--kernel sst:parse+subsequence:text",
-            SST.on("parse") + tk.SubsequenceKernel().on("text"),
+            "label,trees,text\nx,(A b),b\ny,(A c),c\n",
+            "--kernel sst:trees+subsequence:text",
+            SST.on("trees") + tk.SubsequenceKernel().on("text"),
         ),
     ],
 )

@@ -27,6 +27,8 @@ def test_scores_by_hand_also_after_saving(write, tmp_path, cli):
         assert copy.predict(["(A (B c))"]) == 1
     assert cli(f"predict {tmp_path / 'm'} {path} --scores") == "-1\t-1.75\n"
     assert "(0 of 1)" in cli(f"evaluate {tmp_path / 'm'} {path}")
+    table = write("x.tsv", "1\t(A (B c))\n")
+    assert "(1 of 1)" in cli(f"evaluate {tmp_path / 'm'} {table}")
     assert "SvmLightModel" in cli(f"info {tmp_path / 'm'}")
 
 

@@ -16,6 +16,7 @@ from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import TreeKernel
+from treekernels.learners.svmlight_model import SvmLightModel
 
 
 def shows_progress() -> bool:
@@ -53,14 +54,16 @@ def _content(kernel: Kernel) -> str | None:
     return None if has_trees == has_texts else "tree" if has_trees else "text"
 
 
-def reading_for(kernel: Kernel, arguments: Namespace, **options: Any) -> Reading:
+def reading_for(
+    kernel: Kernel, arguments: Namespace, needs_views: bool = True, **options: Any
+) -> Reading:
     """A kernel on views reads the columns of a table that have their names."""
-    views: Any = kernel._views()
-    is_named = views is not None and not {"trees", "vectors"} & {str(v).split()[0] for v in views}
     columns = arguments.input_column
+    if columns is None and needs_views and (views := kernel._views()) is not None:
+        columns = list(dict.fromkeys(views))
     table = TableOptions(
         arguments.label_column,
-        list(dict.fromkeys(views)) if is_named and columns is None else columns,
+        columns,
         arguments.header,
         arguments.delimiter,
         _content(kernel),
@@ -83,9 +86,12 @@ def open_input(path: str, arguments: Namespace) -> TextFile:
 def blocks_to_score(
     model: Any, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
-    width = getattr(model, "n_features_in_", None)
     reading = reading_for(
-        model.expansion_.kernel, arguments, needs_labels=needs_labels, n_features=width
+        model.expansion_.kernel,
+        arguments,
+        needs_views=not isinstance(model, SvmLightModel),  # It makes its own.
+        needs_labels=needs_labels,
+        n_features=getattr(model, "n_features_in_", None),
     )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
         for block in reading.blocks(open_input(arguments.data, arguments)):

@@ -11,7 +11,6 @@ from treekernels.inspection.drawing import MAX_NOTEBOOK_NODES, draw
 from treekernels.inspection.fragments import MAX_STEPS, Fragments, Source, heaviest, sources_of
 from treekernels.inspection.outputs import check_model, choose_output
 from treekernels.inspection.terms import find_place
-from treekernels.learners.svmlight_model import SvmLightModel, with_views
 from treekernels.running import running
 
 
@@ -81,7 +80,7 @@ def explain(
     expansion = model.expansion_
     find_place(expansion.kernel, view)
     x = x.to_dict() if is_instance(x, "pandas", "Series") else x
-    x = with_views(x, 0) if isinstance(model, SvmLightModel) else x
+    [x] = model._scoring_batch([x])
     with running(model.n_jobs) as run:
         scores = expansion.scores([x], run)[0]
         output = choose_output(model, label, problem, scores)

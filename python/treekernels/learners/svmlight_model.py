@@ -1,5 +1,6 @@
 """Models that SVM-light-TK trained."""
 
+import copy
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -7,12 +8,10 @@ from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import ClassifierMixin
 
 from treekernels._core import Tree
-from treekernels.batches import Floats, as_batch, is_instance, items
+from treekernels.batches import as_batch, is_instance, items
 from treekernels.formats.svmlight import svmlight_tk_blocks
 from treekernels.formats.text import FilePath, Lines, TextFile
 from treekernels.kernels.base import Kernel
@@ -20,37 +19,38 @@ from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel
 from treekernels.learners.base import KernelEstimator
+from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.expansion import Expansion
 
 
-class SvmLightModel(ClassifierMixin, KernelEstimator):
-    """Scores examples as `svm_classify` does. `load_svmlight_model` makes one."""
+class SvmLightModel(KernelClassifier):
+    """Scores examples as `svm_classify` does, with the classes −1 and 1.
+
+    For a regression or ranking model, `decision_function` is the prediction. It cannot be fitted
+    again, so `clone` keeps it fitted.
+    """
+
+    _stored = KernelEstimator._stored
+
+    classes_ = np.array([-1, 1])
 
     def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
         self.kernel = kernel
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @property
-    def classes_(self) -> NDArray[Any]:
-        return np.array([-1, 1])
-
     def fit(self, X: Any, y: Any) -> Self:
+        """Raises `TypeError`."""
         raise TypeError("an imported model cannot be fitted again; train an SVC with its .kernel")
 
-    def decision_function(self, X: Any) -> Floats:
-        """Σ α·y·K − b, which for a regression or ranking model is the prediction."""
-        batch = as_batch(X)
+    def __sklearn_clone__(self) -> Self:
+        return copy.deepcopy(self)
+
+    def _scoring_batch(self, X: Any) -> list[dict[str, Any]]:
+        batch = as_batch(super()._scoring_batch(X))
         if sparse.issparse(batch) or isinstance(batch, np.ndarray):
             batch = _rows_as_examples(batch)
-        return self._scores([with_views(x, n) for n, x in enumerate(items(batch))])[:, 0]
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """1 where the score is positive, else −1."""
-        return self._decide(self.decision_function(X))
-
-    def _decide(self, decisions: Floats) -> NDArray[Any]:
-        return np.where(decisions > 0, 1, -1)
+        return [_with_views(example, number) for number, example in enumerate(items(batch))]
 
 
 def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
@@ -61,7 +61,7 @@ def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
     ]
 
 
-def with_views(example: Any, number: int) -> dict[str, Any]:
+def _with_views(example: Any, number: int) -> dict[str, Any]:
     """Adds the views that the tool's flags can ask for."""
     if isinstance(example, Tree | str) or is_instance(example, "nltk", "Tree"):
         example = {"trees": [example], "vectors": []}
@@ -84,7 +84,7 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
     blocks = file.numbered_lines()
     header, rest = _read_header(file, blocks)
     support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
-    examples = [with_views(example, 0) for block in support for example in block.X]
+    examples = [_with_views(example, 0) for block in support for example in block.X]
     try:
         kernel = _kernel(header)
         promised, threshold = int(header["count"]) - 1, float(header["threshold"])
