@@ -19,10 +19,8 @@ class TreeKernel(Kernel):
         """The checked parameters."""
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        trees, normalize = (
-            to_trees(items(batch), numbers, run),
-            checks.flag("normalize", self.normalize),
-        )
+        trees = to_trees(items(batch), numbers, run)
+        normalize = checks.flag("normalize", self.normalize)
         return _core.bind_trees(self._rule(trees), normalize, trees, numbers, run)
 
     def _keep(self, batch: Batch) -> Batch:

@@ -1,4 +1,4 @@
-"""What estimators share that end as an expansion over training examples."""
+"""What estimators share. Most end as an expansion over training examples."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +17,16 @@ from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
 from treekernels.running import running
+
+
+class StructuredEstimator(BaseEstimator):
+    """It needs y, and X is never a matrix."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.target_tags.required = True
+        return tags
 
 
 class KernelEstimator(BaseEstimator):

@@ -68,10 +68,8 @@ class KernelPerceptron(KernelClassifier):
         weights = targets.sample_weights(sample_weight, size(batch))
         classes, places, _ = targets.weighted_classes(y, weights, None)
         rows, epochs = np.flatnonzero(weights), checks.count("epochs", self.epochs)
-        random, shuffle = (
-            check_random_state(self.random_state),
-            checks.flag("shuffle", self.shuffle),
-        )
+        random = check_random_state(self.random_state)
+        shuffle = checks.flag("shuffle", self.shuffle)
         order = [random.permutation(rows) if shuffle else rows for _ in range(epochs)]
         self._learn(batch, places, weights, np.concatenate(order), self._no_mistakes(len(classes)))
         self.classes_, self.n_iter_ = classes, epochs

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from treekernels import checks
 from treekernels.batches import as_batch, items
 from treekernels.learners import targets
+from treekernels.learners.base import StructuredEstimator
 
 FeatureMap: TypeAlias = Callable[[Any, Any], Mapping[Any, float]]
 
@@ -54,7 +54,7 @@ class ArgmaxDecoder:
         return max(outputs, key=score)
 
 
-class StructuredPerceptron(BaseEstimator):
+class StructuredPerceptron(StructuredEstimator):
     """Learns w by w += learning_rate · (Φ(x, y) − Φ(x, ŷ)), where ŷ is `decode(x, w)`.
 
     It holds functions, so pickle it: `save` refuses it.
@@ -131,12 +131,6 @@ class StructuredPerceptron(BaseEstimator):
         """The share of outputs that are wholly right."""
         inputs, outputs = _paired(X, y)
         return float(np.mean(list(map(_is_same, self.predict(inputs), outputs))))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.target_tags.required = True
-        return tags
 
 
 def _paired(X: Any, y: Any) -> tuple[list[Any], list[Any]]:

@@ -7,12 +7,11 @@ from itertools import chain, islice
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags as EstimatorTags
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, as_batch, chunks, items
+from treekernels.learners.base import StructuredEstimator
 from treekernels.running import running
 from treekernels.tagging.chunk_metrics import chunk_scores
 from treekernels.tagging.schemes import SCHEMES, Tags
@@ -49,7 +48,7 @@ class TaggedSentences:
         return self.tags.in_scheme(self.scheme and scheme).compact()
 
 
-class Tagger(BaseEstimator, ABC):
+class Tagger(StructuredEstimator, ABC):
     """No `ClassifierMixin`: model selection would try to stratify lists of tags."""
 
     _stored: ClassVar[tuple[str, ...]] = ("n_columns_", "scheme_")
@@ -68,12 +67,6 @@ class Tagger(BaseEstimator, ABC):
         """Chunk F1 from 0 to 1; for plain tags, such as parts of speech, the accuracy."""
         scores = chunk_scores(y, self.predict(X))
         return scores.accuracy if self.scheme_ is None else scores.f1
-
-    def __sklearn_tags__(self) -> EstimatorTags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.target_tags.required = True
-        return tags
 
     @abstractmethod
     def _tag(

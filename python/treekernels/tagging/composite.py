@@ -3,10 +3,12 @@
 import copy
 from typing import Any, Self
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import clone
+
+from treekernels.learners.base import StructuredEstimator
 
 
-class Composite(BaseEstimator):
+class Composite(StructuredEstimator):
     """A part that is None stands for its default, which `set_params` can still reach into."""
 
     n_jobs: int | None

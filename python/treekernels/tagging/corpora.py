@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
 
 from treekernels.formats.text import FilePath, TextFile
-from treekernels.formats.utterances import TaggedUtterance, atis_blocks, read_parallel
+from treekernels.formats.utterances import atis_blocks, read_parallel
 from treekernels.tagging.slots import Frame, frames_of
 
 
@@ -16,10 +15,6 @@ class Utterances:
     X: list[list[str]]
     tags: list[list[str]]
     intents: list[str | None]
-
-    @classmethod
-    def of(cls, rows: list[TaggedUtterance]) -> Self:
-        return cls([r.words for r in rows], [r.tags for r in rows], [r.intent for r in rows])
 
     @property
     def frames(self) -> list[Frame]:
@@ -36,5 +31,7 @@ def read_utterances(path: FilePath, *, encoding: str = "utf-8") -> Utterances:
     The result has `.X` (lists of words), `.tags`, `.intents` and `.frames`.
     """
     if Path(path).is_dir():
-        return Utterances.of(read_parallel(Path(path), encoding))
-    return Utterances.of([row for rows in atis_blocks(TextFile(path, encoding)) for row in rows])
+        rows = read_parallel(Path(path), encoding)
+    else:
+        rows = [row for block in atis_blocks(TextFile(path, encoding)) for row in block]
+    return Utterances([r.words for r in rows], [r.tags for r in rows], [r.intent for r in rows])

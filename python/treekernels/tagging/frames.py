@@ -4,7 +4,6 @@ from collections.abc import Hashable, Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils import Tags as EstimatorTags
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.batches import as_batch, items
@@ -100,12 +99,6 @@ class FrameParser(Composite):
             return self.intents_ * len(sentences)
         found = with_jobs(self.intent_, self.n_jobs).predict(_lower(sentences))
         return list(np.asarray(found).tolist())
-
-    def __sklearn_tags__(self) -> EstimatorTags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.two_d_array = False
-        tags.target_tags.required = True
-        return tags
 
     def _check_loaded(self) -> None:
         check_part(self.tagger_, Tagger)

@@ -132,7 +132,7 @@ class Chunks:
                 prefixes = begins + 4 * ends
         # BILOU's L and U are no chunk tags without a type, so bare chunks keep E and S.
         names = [
-            (prefix if suffix else prefix.translate({76: "E", 85: "S"})) + suffix
+            (prefix if suffix else {"L": "E", "U": "S"}.get(prefix, prefix)) + suffix
             for suffix in self.suffixes
             for prefix in _PREFIXES
         ]
