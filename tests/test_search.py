@@ -2,10 +2,12 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 import treekernels as tk
 from samples import labelled_trees
@@ -76,6 +78,14 @@ def test_saved_extended_and_refused(tmp_path):
         assert_allclose(copy.query(X[:5])[0], whole.query(X[:5])[0])
     with pytest.raises(ValueError, match="has 1 features"):
         tk.KernelIndex(tk.RBFKernel()).fit([[1, 2]]).add([[1]])
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame, np.ndarray.tolist, sparse.csr_array])
+def test_a_frame_of_vectors_is_copied_and_can_be_extended(form):
+    frame = pd.DataFrame(np.eye(2), columns=["a", "b"])
+    index = tk.KernelIndex(tk.LinearKernel()).fit(frame)
+    frame.iloc[0, 0] = 9
+    assert index.add(form(2 * np.eye(2))).query([[1, 0]], 2)[0].tolist() == [[2, 1]]
 
 
 def test_the_command_on_trees(cli, write):

@@ -65,11 +65,13 @@ def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
 def concatenate(first: Batch, second: Batch) -> Batch:
     if is_frame(first) and is_frame(second):
         return sys.modules["pandas"].concat([first, second])
-    if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return np.concatenate([first, second])
-    if all(sparse.issparse(part) or isinstance(part, np.ndarray) for part in (first, second)):
-        return sparse.vstack([sparse.csr_matrix(part) for part in (first, second)], format="csr")
-    return items(first) + items(second)
+    if isinstance(first, list) or isinstance(second, list):
+        return items(first) + items(second)
+    # Beside a matrix, a DataFrame's rows are vectors.
+    parts = [part.to_numpy() if is_frame(part) else part for part in (first, second)]
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
+    return np.concatenate(parts)
 
 
 def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:

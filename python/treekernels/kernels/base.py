@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, as_batch, private_copy, size
+from treekernels.batches import Batch, Floats, as_batch, is_frame, private_copy, size
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
@@ -100,6 +100,8 @@ class Kernel(BaseEstimator, ABC):
 
     def _keep(self, batch: Batch) -> Batch:
         """What a model holds of examples that bind."""
+        if is_frame(batch) and self._takes_vectors():
+            batch = batch.to_numpy(float)
         return private_copy(batch, self._views())
 
 
