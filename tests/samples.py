@@ -80,3 +80,17 @@ def flight_requests(count, seed=0):
         y.append([*tags, "O", "O", "O", f"B-{verb}_time"])
         intents.append(str(intent))
     return X, y, intents
+
+
+SVMLIGHT_SUPPORT = ["2 |BT| (A (B c)) |ET| 1:1 |EV|", "-1 |BT| (A (B d)) |ET| 2:1 |EV|"]
+
+
+def svmlight_model(kind=5, support=SVMLIGHT_SUPPORT, **changes):
+    flags = {"-d": 2, "-s": 1, "-r": 1, "-L": 1, "-T": 0.5, "-C": "+", "-F": 1, "-S": 0, "-M": 1}
+    flags |= {"-N": 0, "-V": "S", "-W": "S", "-U": 0}
+    flags |= {f"-{name}": value for name, value in changes.items()}
+    header = [f"{value} # kernel parameter {flag} " for flag, value in flags.items()]
+    counts = ["3 # number of support vectors plus 1", "0.25 # threshold b, each following line"]
+    return "\n".join(
+        ["SVM-light Version V5.01-TK-1.5", f"{kind} # kernel type", *header, *counts, *support]
+    )

@@ -1,6 +1,5 @@
-"""scikit-learn's contract on trees, where its own checks cannot go, and saving."""
+"""scikit-learn's contract on trees, where its own checks cannot go."""
 
-import pickle
 from pathlib import Path
 
 import numpy as np
@@ -11,48 +10,20 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
 import treekernels as tk
-from samples import labelled_trees
+from estimators import LEARNERS, outputs, task
 
-KERNEL = tk.SubsetTreeKernel()
-LEARNERS = {
-    "ova": tk.SVC(KERNEL, C=10),
-    "ava": tk.SVC(KERNEL, C=10, multiclass="ava"),
-    "ecoc": tk.SVC(KERNEL, C=10, multiclass="ecoc", code=np.eye(3)),
-    "multilabel": tk.SVC(KERNEL, C=10),
-    "joint": tk.MulticlassSVC(KERNEL, C=10),
-    "svr": tk.SVR(KERNEL, C=10),
-    "rank": tk.RankSVM(KERNEL),
-    "rerank": tk.Reranker(KERNEL),
-    "averaged": tk.KernelPerceptron(KERNEL),
-    "voted": tk.KernelPerceptron(KERNEL, variant="voted"),
-}
 every_learner = pytest.mark.parametrize("name", LEARNERS)
 
 
-def task(name, count=90):
-    X, labels = labelled_trees(count)
-    grades = np.arange(count) % 3
-    if name == "rerank":
-        return [X[at : at + 3] for at in range(0, count, 3)], [[2, 0, 1]] * (count // 3)
-    return X, {"multilabel": np.eye(3)[grades], "svr": grades, "rank": grades}.get(name, labels)
-
-
-def outputs(model, X):
-    return np.array(getattr(model, "decision_function", model.predict)(X))
-
-
 @every_learner
-def test_save_load_pickle_and_clone(name, tmp_path):
+def test_fit_and_predict(name):
     X, y = task(name)
     model = clone(LEARNERS[name])
     with pytest.raises(NotFittedError):
         model.predict(X)
     assert model.fit(X, y) is model
-    tk.save(model, tmp_path / "m.tkm")
-    copies = [tk.load(tmp_path / "m.tkm"), pickle.loads(pickle.dumps(model))]
-    for copy in [*copies, clone(model).set_params(n_jobs=1, cache_size=0.01).fit(X, y)]:
-        assert_array_equal(outputs(copy, X), outputs(model, X))
-        assert_array_equal(copy.predict(X), model.predict(X))
+    cramped = clone(model).set_params(n_jobs=1, cache_size=0.01).fit(X, y)
+    assert_array_equal(outputs(cramped, X), outputs(model, X))
     assert len(model.predict([])) == 0
     if is_classifier(model) and name != "multilabel":
         assert_array_equal(model.predict(X), model.classes_[outputs(model, X).argmax(axis=1)])

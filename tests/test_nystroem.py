@@ -1,11 +1,10 @@
-import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge, RidgeClassifier
@@ -74,14 +73,11 @@ def test_dense_rows_equal_sparse_ones(seed, width, learner):
     assert_allclose(dense.coef_, other.coef_, atol=1e-4)
 
 
-def test_saving_explaining_and_refusals(tmp_path):
+def test_loading_explaining_and_refusals():
     mapping = tk.Nystroem(PTK, n_components=20)
     model = mapping.train(tk.SVC(LINEAR, C=10), X, Y)
     assert model.score(X, Y) > 0.9
     assert tk.explain(model, X[0]).other == 0
-    tk.save(mapping, tmp_path / "n.tkm")
-    for copy in (tk.load(tmp_path / "n.tkm"), pickle.loads(pickle.dumps(mapping))):
-        assert_array_equal(copy.transform(X), mapping.transform(X))
     released = tk.load(Path(__file__).parent / "models" / "nystroem-v1.tkm").transform(X[:3])
     assert_allclose(released @ released.T, PTK(X[:3]))
 

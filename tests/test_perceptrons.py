@@ -1,4 +1,3 @@
-import pickle
 from collections import Counter
 from functools import partial
 from itertools import product
@@ -101,12 +100,10 @@ def test_structured_perceptron_equals_its_transcription(sentences, averaged):
         assert model.weights_[name] == pytest.approx(expected)
 
 
-def test_block_features_make_a_classifier_that_pickles(tmp_path):
+def test_block_features_make_a_classifier():
     features = tk.BlockFeatures(Counter)
     assert features("aab", 1) == {(1, "a"): 2, (1, "b"): 1}
     model = tk.StructuredPerceptron(features, tk.ArgmaxDecoder(features, ["A", "B", "C"]))
     model.fit(["aab", "bbc", "cca"], ["A", "B", "C"])
-    assert pickle.loads(pickle.dumps(model)).predict(["a", "b", "cz"]) == ["A", "B", "C"]
+    assert model.predict(["a", "b", "cz"]) == ["A", "B", "C"]
     assert model.score(["a", "b"], ["A", "A"]) == 0.5
-    with pytest.raises(TypeError, match="pickle"):
-        tk.save(model, tmp_path / "m.tkm")

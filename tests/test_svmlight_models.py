@@ -3,28 +3,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import treekernels as tk
-
-FLAGS = {"-d": 2, "-s": 1, "-r": 1, "-L": 1, "-T": 0.5, "-C": "+", "-F": 1, "-S": 0, "-M": 1}
-FLAGS |= {"-N": 0, "-V": "S", "-W": "S", "-U": 0}
-SUPPORT = ["2 |BT| (A (B c)) |ET| 1:1 |EV|", "-1 |BT| (A (B d)) |ET| 2:1 |EV|"]
+from samples import SVMLIGHT_SUPPORT, svmlight_model
 
 
-def model_text(kind=5, support=SUPPORT, **changes):
-    flags = FLAGS | {f"-{name}": value for name, value in changes.items()}
-    header = [f"{value} # kernel parameter {flag} " for flag, value in flags.items()]
-    counts = ["3 # number of support vectors plus 1", "0.25 # threshold b, each following line"]
-    return "\n".join(
-        ["SVM-light Version V5.01-TK-1.5", f"{kind} # kernel type", *header, *counts, *support]
-    )
-
-
-def test_scores_by_hand_also_after_saving(write, tmp_path, cli):
-    model = tk.load_svmlight_model(write("m", model_text()))
+def test_scores_by_hand(write, tmp_path, cli):
+    model = tk.load_svmlight_model(write("m", svmlight_model()))
     path = write("x.dat", "1 |BT| (A (B c)) |ET| 2:4 |EV|\n")
-    tk.save(model, tmp_path / "m.tkm")
-    for copy in (model, tk.load(tmp_path / "m.tkm")):
-        assert copy.decision_function(tk.read_examples(path).X) == 2 * 1.5 - (0.5 + 4) - 0.25
-        assert copy.predict(["(A (B c))"]) == 1
+    assert model.decision_function(tk.read_examples(path).X) == 2 * 1.5 - (0.5 + 4) - 0.25
+    assert model.predict(["(A (B c))"]) == 1
     assert cli(f"predict {tmp_path / 'm'} {path} --scores") == "-1\t-1.75\n"
     assert "(0 of 1)" in cli(f"evaluate {tmp_path / 'm'} {path}")
     table = write("x.tsv", "1\t(A (B c))\n")
@@ -33,7 +19,7 @@ def test_scores_by_hand_also_after_saving(write, tmp_path, cli):
 
 
 def test_a_vector_model_scores_a_plain_file(write):
-    model = tk.load_svmlight_model(write("m", model_text(1, ["2 1:1 #", "-1 2:1 #"])))
+    model = tk.load_svmlight_model(write("m", svmlight_model(1, ["2 1:1 #", "-1 2:1 #"])))
     X = tk.read_examples(write("x.dat", "1 1:2\n1\n")).X
     assert model.decision_function(X).tolist() == [2 * 9 - 1 - 0.25, 2 - 1 - 0.25]
 
@@ -41,14 +27,14 @@ def test_a_vector_model_scores_a_plain_file(write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (model_text(2), "-t 2 .*RBF"),
-        (model_text(S=2), "-S 2 .*RBF"),
-        (model_text(U=1), "-U 1"),
-        (model_text(4), "-t 4 is a custom"),
-        (model_text(F=6), "-F 6"),
-        (model_text(L=0), "lam must"),
-        (model_text(support=SUPPORT[:1]), "1 of its 2 support vectors"),
-        (model_text()[:200], "cut short"),
+        (svmlight_model(2), "-t 2 .*RBF"),
+        (svmlight_model(S=2), "-S 2 .*RBF"),
+        (svmlight_model(U=1), "-U 1"),
+        (svmlight_model(4), "-t 4 is a custom"),
+        (svmlight_model(F=6), "-F 6"),
+        (svmlight_model(L=0), "lam must"),
+        (svmlight_model(support=SVMLIGHT_SUPPORT[:1]), "1 of its 2 support vectors"),
+        (svmlight_model()[:200], "cut short"),
         ("1 1:1\n", "no SVM-light model"),
     ],
 )

@@ -1,4 +1,3 @@
-import pickle
 from itertools import product
 from pathlib import Path
 
@@ -12,17 +11,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.model_selection import cross_val_score
 
 import treekernels as tk
+from estimators import TAGGERS
 from samples import chunked_sentences
 
-TAGGERS = {
-    "svm": tk.SVMTagger(),
-    "ava": tk.SVMTagger(multiclass="ava", scheme="IOE2", direction="backward", beam=3),
-    "cubic": tk.SVMTagger(degree=3, multiclass="ova", scheme="IOBES"),
-    "perceptron": tk.PerceptronTagger(),
-    "generative": tk.GenerativeTagger(),
-    "reranking": tk.RerankingTagger(n_best=4),
-    "voting": tk.VotingTagger([tk.SVMTagger("F:0:1 T:-1"), tk.PerceptronTagger("F:0:1")]),
-}
 every_tagger = pytest.mark.parametrize("tagger", TAGGERS.values(), ids=TAGGERS)
 X, Y = chunked_sentences(150)
 
@@ -38,14 +29,12 @@ def test_taggers_learn_and_answer_in_the_datas_scheme(tagger, scheme):
 
 
 @every_tagger
-def test_save_load_pickle_threads_and_cross_validation(tagger, tmp_path):
+def test_threads_and_cross_validation(tagger):
     model = clone(tagger).fit(X, Y)
     queries = [[], [("unseen", "?")] * 4, *chunked_sentences(70, 1)[0]]
-    tk.save(model, tmp_path / "m.tkm")
     expected = model.set_params(n_jobs=1).predict(queries)
     assert list(map(len, expected)) == list(map(len, queries))
-    for copy in (tk.load(tmp_path / "m.tkm"), pickle.loads(pickle.dumps(model))):
-        assert copy.set_params(n_jobs=3).predict(iter(queries)) == expected
+    assert model.set_params(n_jobs=3).predict(iter(queries)) == expected
     assert model.predict([]) == []
     assert cross_val_score(tagger, X, Y, cv=2).min() > 0.9
 

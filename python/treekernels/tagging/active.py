@@ -9,7 +9,9 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, Indices, as_batch, concatenate, size, take
+from treekernels.batches import Batch, Floats, Indices, as_batch, concatenate, items, size, take
+from treekernels.kernels.base import Kernel
+from treekernels.learners.base import check_part
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.schemes import Chunks, Tags
 
@@ -34,6 +36,8 @@ class ActiveLearner(BaseEstimator):
     estimator_ : the estimator, fitted on all examples so far
     """
 
+    _stored = ("X_", "y_", "estimator_", "committee_")
+
     def __init__(
         self, estimator: Any, *, strategy: str = "margin", n_members: int = 3, random_state: Any = 0
     ) -> None:
@@ -48,6 +52,9 @@ class ActiveLearner(BaseEstimator):
         X, y = as_batch(X), list(y)
         if size(X) != len(y):
             raise ValueError(f"there are {size(X)} examples, but y has length {len(y)}")
+        kernel = getattr(self.estimator, "kernel", None)
+        if isinstance(kernel, Kernel) and kernel._views():
+            X = items(X)  # A model file would not hold the names of a DataFrame's columns.
         X = concatenate(self.X_, X) if hasattr(self, "X_") else take(X, range(len(y)))
         y = getattr(self, "y_", []) + y
         if is_tagger or len(set(y)) > 1:  # A classifier must wait for its second class.
@@ -103,6 +110,13 @@ class ActiveLearner(BaseEstimator):
             rows = np.sort(np.concatenate(parts))
             members.append(clone(self.estimator).fit(take(X, rows), take(y, rows)))
         return members
+
+    def _check_loaded(self) -> None:
+        if size(as_batch(self.X_)) != len(check_part(self.y_, list)):
+            raise ValueError("its examples do not fit its labels")
+        if hasattr(self, "estimator_"):
+            for member in [self.estimator_, *check_part(self.committee_, list)]:
+                check_part(member, BaseEstimator)
 
 
 def uncertainty(estimator: Any, committee: list[Any], pool: Batch, strategy: str) -> Floats:
