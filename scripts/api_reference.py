@@ -3,8 +3,10 @@
 import inspect
 import re
 from collections.abc import Iterator
+from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import treekernels
 import treekernels.dask
@@ -13,7 +15,8 @@ PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
 `python scripts/api_reference.py` writes this page from the docstrings. Kernels and estimators also
-have the methods that they inherit from scikit-learn, such as `get_params` and `set_params`."""
+have the methods that they inherit from scikit-learn, such as `get_params` and `set_params`.
+The types under Results are returned to you, and are not importable from `treekernels`."""
 TOPICS = {
     "formats": "Trees and files",
     "kernels": "Kernels",
@@ -23,12 +26,40 @@ TOPICS = {
     "inspection": "Explaining",
     "search": "Searching",
     "dask": "Dask",
+    "results": "Results",
 }
 
 
 def public_names() -> dict[str, Any]:
     names = {name: getattr(treekernels, name) for name in treekernels.__all__}
     return names | {f"dask.{n}": getattr(treekernels.dask, n) for n in treekernels.dask.__all__}
+
+
+@cache
+def result_types() -> dict[str, type]:
+    """The classes that users meet in what public calls return, by their annotations."""
+    public = public_names()
+    pending = [hint for thing in public.values() for hint in _results_of(thing)]
+    found: dict[str, type] = {}
+    for hint in pending:  # It grows as it goes.
+        pending += get_args(hint)
+        is_ours = inspect.isclass(hint) and hint.__module__.startswith("treekernels")
+        if is_ours and hint.__name__ not in public | found:
+            found[hint.__name__] = hint
+            pending += _results_of(hint)
+            pending += [get_type_hints(hint)[name] for name in _fields(hint)]
+            pending += [item for b in getattr(hint, "__orig_bases__", ()) for item in get_args(b)]
+    return found
+
+
+def _results_of(thing: Any) -> list[Any]:
+    calls = [thing, *(member for _, _, member in members(thing))]
+    return [get_type_hints(call).get("return") for call in calls if inspect.isfunction(call)]
+
+
+def _fields(kind: Any) -> list[str]:
+    names = [f.name for f in fields(kind)] if is_dataclass(kind) else getattr(kind, "_fields", [])
+    return [name for name in names if not name.startswith("_")]
 
 
 def members(kind: Any) -> Iterator[tuple[str, type, Any]]:
@@ -39,7 +70,7 @@ def members(kind: Any) -> Iterator[tuple[str, type, Any]]:
         is_public = name == "__call__" or not name.startswith("_")
         # scikit-learn plants its set_*_request methods on our classes.
         is_ours = owner.__module__.startswith("treekernels") and not name.endswith("_request")
-        if is_public and is_ours:
+        if is_public and is_ours and name not in _fields(kind):
             member = getattr(owner, name)
             if inspect.isroutine(member) or inspect.isdatadescriptor(member):
                 yield name, owner, member
@@ -66,12 +97,19 @@ def _prose(thing: Any) -> str:
     return head
 
 
-def _topic(thing: Any) -> str:
+def _topic(name: str, thing: Any) -> str:
+    if name not in public_names():
+        return "results"
     return "formats" if thing is treekernels.Tree else thing.__module__.split(".")[1]
 
 
 def _link(name: str) -> str:
     return f"[`{name}`](#{name.lower().replace('.', '')})"
+
+
+def _returns(thing: Any) -> list[str]:
+    result = get_type_hints(thing).get("return") if inspect.isfunction(thing) else None
+    return [f"Returns {_link(name)}." for name, kind in result_types().items() if kind is result]
 
 
 def _entry(name: str, thing: Any, described: dict[tuple[type, str], str]) -> list[str]:
@@ -81,19 +119,25 @@ def _entry(name: str, thing: Any, described: dict[tuple[type, str], str]) -> lis
     for method, owner, member in members(thing):
         first = described.setdefault((owner, method), name)
         if first == name:
-            own += [f"#### `{name}.{_signature(method, member)}`", _prose(member)]
+            heading = f"#### `{name}.{_signature(method, member)}`"
+            own += [heading, _prose(member), *_returns(member)]
         else:
             shared.setdefault(first, []).append(f"`{method}`")
     links = [f"As in {_link(first)}: {', '.join(methods)}." for first, methods in shared.items()]
-    return [f"### {name}", f"`{_signature(name, thing)}`", _prose(thing), *links, *own]
+    if name in public_names():
+        head = f"`{_signature(name, thing)}`"
+    else:
+        listed = ", ".join(f"`{field}`" for field in _fields(thing))
+        head = listed and f"Fields: {listed}."
+    return [f"### {name}", head, _prose(thing), *_returns(thing), *links, *own]
 
 
 def render() -> str:
-    names = dict(sorted(public_names().items(), key=lambda item: item[0].lower()))
+    names = public_names() | result_types()
     index, blocks = ["| Topic | Names |", "|---|---|"], []
     topics: dict[str, list[str]] = {title: [] for title in TOPICS.values()}
-    for name, thing in names.items():
-        topics[TOPICS[_topic(thing)]].append(name)
+    for name in sorted(names, key=str.lower):
+        topics[TOPICS[_topic(name, names[name])]].append(name)
     described: dict[tuple[type, str], str] = {}
     for title, listed in topics.items():
         index.append(f"| {title} | {', '.join(map(_link, listed))} |")

@@ -10,7 +10,7 @@ def test_the_page_is_current():
 
 
 def test_every_public_name_and_member_has_a_docstring():
-    things = reference["public_names"]()
+    things = reference["public_names"]() | reference["result_types"]()
     for name, kind in list(things.items()):
         for method, _, member in reference["members"](kind):
             things[f"{name}.{method}"] = member

@@ -25,7 +25,10 @@ class Fragment(NamedTuple):
 
 
 class Fragments(list[Fragment]):
-    """The heaviest first. Unless `is_complete`, the search was cut off and may have missed some."""
+    """A list of `Fragment`, the heaviest first.
+
+    Unless its `is_complete` is True, the search was cut off and may have missed some.
+    """
 
     is_complete = True
 

@@ -12,6 +12,8 @@ from treekernels.learners.queries import group_queries
 
 
 class QueryScores(NamedTuple):
+    """Those of one query."""
+
     average_precision: float
     reciprocal_rank: float
     ndcg: float

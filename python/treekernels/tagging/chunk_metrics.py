@@ -9,26 +9,34 @@ from treekernels.tagging.schemes import Chunks, Tags
 
 @dataclass(frozen=True)
 class Counts:
+    """How many chunks the gold tags have, the predicted tags, and both."""
+
     gold: int
     predicted: int
     correct: int
 
     @property
     def precision(self) -> float:
+        """The share of the predicted chunks that are correct."""
         return self.correct / max(1, self.predicted)
 
     @property
     def recall(self) -> float:
+        """The share of the gold chunks that are found."""
         return self.correct / max(1, self.gold)
 
     @property
     def f1(self) -> float:
+        """The harmonic mean of precision and recall."""
         return 2 * self.correct / max(1, self.gold + self.predicted)
 
 
 @dataclass(frozen=True)
 class ChunkScores(Counts):
-    """`precision`, `recall` and `f1` are from 0 to 1. `str` gives a report like conlleval's."""
+    """Scores are from 0 to 1, and `accuracy` is per token. `per_type` has `Counts` by type.
+
+    `str` gives a report like conlleval's.
+    """
 
     tokens: int
     accuracy: float
