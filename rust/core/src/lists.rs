@@ -62,6 +62,11 @@ impl<T> Lists<T> {
         self.starts.len() - 1
     }
 
+    #[inline]
+    pub fn get(&self, list: usize) -> Option<&[T]> {
+        (list < self.len()).then(|| &self[list])
+    }
+
     pub fn get_mut(&mut self, list: usize) -> &mut [T] {
         let span = self.span(list..list + 1);
         &mut self.items[span]

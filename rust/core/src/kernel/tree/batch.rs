@@ -6,13 +6,15 @@ use std::sync::Arc;
 use super::Rule;
 use super::columns::TreeColumns;
 use super::pair::{Numbered, PairEvaluator};
-use super::scorer::{FoldedScorer, MAX_FOLDED_OUTPUTS};
 use crate::kernel::explicit::WrittenOut;
 use crate::kernel::vector::Vectors;
 use crate::kernel::{Batch, Coefficients, Columns, expansion};
 use crate::number::Scaled;
 use crate::tree::Tree;
 use crate::{Control, Result};
+
+/// Folding costs a weight per node and output. Beyond this, rows and sparse coefficients win.
+const MAX_FOLDED_OUTPUTS: usize = 16;
 
 pub struct TreeBatch {
     pub(super) rule: Rule,
@@ -92,7 +94,7 @@ impl Batch for TreeBatch {
         range: Range<usize>,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
-        Ok(Box::new(TreeColumns::new(self, range, control)?))
+        Ok(Box::new(TreeColumns::new(self, range, None, control)?))
     }
 
     fn fold(
@@ -108,8 +110,12 @@ impl Batch for TreeBatch {
         if coefficients.outputs > MAX_FOLDED_OUTPUTS {
             return expansion::from_rows(self, coefficients, control);
         }
-        let count = self.count();
-        let support = TreeColumns::new(self, 0..count, control)?;
-        Ok(Box::new(FoldedScorer::new(support, coefficients, control)?))
+        let all = 0..self.count();
+        Ok(Box::new(TreeColumns::new(
+            self,
+            all,
+            Some(coefficients),
+            control,
+        )?))
     }
 }

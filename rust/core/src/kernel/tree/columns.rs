@@ -1,96 +1,119 @@
-//! Kernel rows against any number of trees, a block at a time.
+//! Kernel rows or scores against any number of trees, a block at a time.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::TreeBatch;
-use super::corpus::{Corpus, Matcher};
+use super::corpus::Corpus;
+use super::index::Index;
 use super::pair::admit;
-use crate::kernel::{Batch, Columns, same_kind};
+use super::readout::scatter;
+use super::sweep::Sweep;
+use super::totals::Totals;
+use super::walk::walk_corpus;
+use crate::kernel::{Batch, Coefficients, Columns, same_kind};
 use crate::number::Scaled;
+use crate::tree::Tree;
 use crate::{Control, Result, simd};
 
 /// Bounds the scratch space of a thread. Larger blocks share more subtrees.
 const NODES_PER_BLOCK: usize = 1 << 18;
 
-pub struct Block {
+struct Block {
     /// In the batch.
-    pub trees: Range<usize>,
-    pub corpus: Corpus,
+    trees: Range<usize>,
     /// None if the trees' norms are too extreme for `f64`; such trees get blocks of their own.
-    pub scales: Option<Vec<f64>>,
+    index: Option<Index>,
+    /// With nothing cut, for the queries that the index cannot serve.
+    whole: OnceLock<Corpus>,
 }
 
 pub struct TreeColumns {
-    pub batch: Arc<TreeBatch>,
-    pub blocks: Vec<Block>,
+    batch: Arc<TreeBatch>,
+    blocks: Vec<Block>,
     range: Range<usize>,
+    /// With these it gives scores.
+    coefficients: Option<Coefficients>,
     largest_tree: usize,
 }
 
 impl TreeColumns {
-    pub fn new(batch: Arc<TreeBatch>, range: Range<usize>, control: &Control) -> Result<Self> {
-        let blocks = control.map(
-            cut_into_blocks(&batch, range.clone()).into_iter(),
-            |trees| {
-                let scales = &batch.scales[trees.clone()];
-                let is_moderate = scales[0].is_moderate();
-                Ok(Block {
-                    corpus: Corpus::new(&batch.rule, &batch.trees[trees.clone()]),
-                    scales: is_moderate
-                        .then(|| scales.iter().map(|scale| scale.to_f64()).collect()),
-                    trees,
-                })
-            },
-        )?;
-        let sizes = batch.trees[range.clone()]
-            .iter()
-            .map(|tree| tree.node_count());
+    pub fn new(
+        batch: Arc<TreeBatch>,
+        range: Range<usize>,
+        coefficients: Option<Coefficients>,
+        control: &Control,
+    ) -> Result<Self> {
+        let ranges = cut_into_blocks(&batch, range.clone()).into_iter();
+        let blocks = control.map(ranges, |trees| {
+            let index = || Index::new(&batch, trees.clone(), coefficients.as_ref(), control);
+            Ok(Block {
+                index: batch.scales[trees.start]
+                    .is_moderate()
+                    .then(index)
+                    .transpose()?,
+                whole: OnceLock::new(),
+                trees,
+            })
+        })?;
+        let sizes = batch.trees[range.clone()].iter().map(Tree::node_count);
         Ok(Self {
             largest_tree: sizes.max().unwrap_or(0),
             batch,
             blocks,
             range,
+            coefficients,
         })
     }
 
-    /// The queries as trees, once they are known to be within the limit on steps.
-    pub fn admit<'a>(
-        &self,
-        queries: &'a dyn Batch,
-        which: &[usize],
-        control: &Control,
-    ) -> Result<&'a TreeBatch> {
-        let queries: &TreeBatch = same_kind(queries)?;
-        for &query in which {
-            let others = self.range.clone().map(|column| self.batch.numbered(column));
-            admit(queries.numbered(query), others, self.largest_tree, control)?;
-        }
-        Ok(queries)
-    }
-
-    /// A query's values with one block, in the number type that cannot overflow.
-    pub fn fill_slowly(
+    /// A query's values with one block, in bounded memory and with numbers that cannot overflow.
+    fn fill_slowly(
         &self,
         block: &Block,
-        queries: &TreeBatch,
-        query: usize,
+        (queries, query): (&TreeBatch, usize),
         row: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        let mut raw = vec![Scaled::from(0.0); row.len()];
-        Matcher::new().add_row(
-            &queries.rule,
-            &block.corpus,
-            &queries.trees[query],
-            &mut raw,
-            control,
-        )?;
+        let trees = &self.batch.trees[block.trees.clone()];
+        let corpus = block
+            .whole
+            .get_or_init(|| Corpus::new(&self.batch.rule, trees, 0));
+        let (mut totals, mut raw) = (Totals::default(), vec![Scaled::from(0.0); row.len()]);
+        let tree = &queries.trees[query];
+        walk_corpus((&queries.rule, corpus), tree, control, |_, deltas| {
+            totals.add(deltas)
+        })?;
+        for deltas in totals.iter() {
+            scatter(
+                &corpus.occurrences[deltas.key as usize],
+                deltas.values,
+                &mut raw,
+            );
+        }
         let scales = &self.batch.scales[block.trees.clone()];
         for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(scales) {
             *value = (raw * scale * queries.scales[query]).to_f64();
         }
         Ok(())
+    }
+}
+
+impl Block {
+    /// Overwrites `sums` and gives the block's scales, unless the index cannot serve the query.
+    fn sweep(
+        &self,
+        sweep: &mut Sweep,
+        (queries, query): (&TreeBatch, usize),
+        sums: &mut [f64],
+        control: &Control,
+    ) -> Result<Option<&[f64]>> {
+        let Some(index) = &self.index else {
+            return Ok(None);
+        };
+        let is_served = queries.scales[query].is_moderate()
+            && sweep.run((&queries.rule, index), &queries.trees[query], sums, control)?
+            && simd::all_finite(sums);
+        Ok(is_served.then_some(&index.scales))
     }
 }
 
@@ -114,7 +137,9 @@ fn cut_into_blocks(batch: &TreeBatch, range: Range<usize>) -> Vec<Range<usize>> 
 
 impl Columns for TreeColumns {
     fn width(&self) -> usize {
-        self.range.len()
+        self.coefficients
+            .as_ref()
+            .map_or(self.range.len(), |own| own.outputs)
     }
 
     fn fill(
@@ -124,23 +149,35 @@ impl Columns for TreeColumns {
         rows: &mut [&mut [f64]],
         control: &Control,
     ) -> Result<()> {
-        let queries = self.admit(queries, which, control)?;
-        let mut matcher = Matcher::<f64>::new();
+        let queries: &TreeBatch = same_kind(queries)?;
+        for &query in which {
+            let others = self.range.clone().map(|column| self.batch.numbered(column));
+            admit(queries.numbered(query), others, self.largest_tree, control)?;
+        }
+        let (mut sweep, mut share) = (Sweep::default(), Vec::new());
+        if let Some(coefficients) = &self.coefficients {
+            share.resize(coefficients.outputs, 0.0);
+            rows.iter_mut().for_each(|scores| scores.fill(0.0));
+        }
         for block in &self.blocks {
             control.check()?;
             for (&query, row) in which.iter().zip(rows.iter_mut()) {
-                let row = &mut row[block.trees.start - self.range.start..][..block.trees.len()];
-                let own_scale = queries.scales[query];
-                if let Some(scales) = block.scales.as_ref().filter(|_| own_scale.is_moderate()) {
-                    let tree = &queries.trees[query];
-                    row.fill(0.0);
-                    matcher.add_row(&queries.rule, &block.corpus, tree, row, control)?;
-                    simd::multiply(row, own_scale.to_f64(), scales);
-                    if simd::all_finite(row) {
-                        continue;
+                let (own, scale) = ((queries, query), queries.scales[query].to_f64());
+                let Some(coefficients) = &self.coefficients else {
+                    let row = &mut row[block.trees.start - self.range.start..][..block.trees.len()];
+                    match block.sweep(&mut sweep, own, row, control)? {
+                        Some(scales) => simd::multiply(row, scale, scales),
+                        None => self.fill_slowly(block, own, row, control)?,
                     }
+                    continue;
+                };
+                if block.sweep(&mut sweep, own, &mut share, control)?.is_some() {
+                    simd::add_scaled(row, scale, &share);
+                    continue;
                 }
-                self.fill_slowly(block, queries, query, row, control)?;
+                let mut values = vec![0.0; block.trees.len()];
+                self.fill_slowly(block, own, &mut values, control)?;
+                coefficients.add_scores(block.trees.start, &values, row);
             }
         }
         Ok(())

@@ -1,241 +1,179 @@
 //! A block of trees with equal subtrees stored once, indexed for comparison with any query.
+//!
+//! Rare keys, mostly words, are what keeps subtrees from being equal. So a corpus may *cut* them:
+//! its groups then hold skeletons, in which such nodes match nothing. `rare` adds what that leaves
+//! out.
 
-use hashbrown::HashMap;
+use std::cmp::Reverse;
 
 use super::Rule;
-use super::groups::Groups;
+use super::groups::{Address, Groups};
 use super::keys::{NO_KEY, NodeKeys, Vocabulary};
 use super::links::Links;
-use super::route::Route;
-use super::smoothing::Smoothing;
-use super::walk::{Deltas, Query, Target, Walker};
+use super::recurrence::Target;
+use super::smoothing::{Smoothing, Tag};
 use crate::interner::Interner;
-use crate::lists::{Lists, for_each_unrolled};
-use crate::number::Number;
+use crate::lists::Lists;
 use crate::tree::Tree;
-use crate::{Control, Result, simd};
 
 /// A distinct node, by its place in its group, found in a tree.
 #[derive(Clone, Copy, Default)]
 pub struct Occurrence {
+    /// If its key is cut, the number of its site instead.
     pub place: u32,
+    pub tree: u32,
+}
+
+/// A node of one tree. Sites are in preorder, after one that stands for the roots' parent.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub address: Address,
+    pub size: u32,
+    pub parent: u32,
     pub tree: u32,
 }
 
 pub struct Corpus {
     pub vocabulary: Vocabulary,
     pub groups: Groups,
-    pub links: Links,
-    smoothing: Option<Smoothing>,
-    /// The keys of each root that has one child, and of that child.
-    pub crowns: Vec<(u32, u32)>,
+    links: Links,
+    pub smoothing: Option<Smoothing>,
+    pub sites: Vec<Site>,
     /// By key.
     pub occurrences: Lists<Occurrence>,
+    /// The count and a site of each distinct node that recurs: the most frequent first, and
+    /// children before their parents.
+    pub recurring: Vec<(u32, u32)>,
 }
 
+/// The number of the distinct node that stands for all that are cut.
+const CUT: u32 = 0;
+
 impl Corpus {
-    pub fn new(rule: &Rule, trees: &[Tree]) -> Self {
+    /// Cuts the keys that occur at most `max_rare` times.
+    pub fn new(rule: &Rule, trees: &[Tree], max_rare: u32) -> Self {
         let total_nodes: usize = trees.iter().map(Tree::node_count).sum();
         let mut vocabulary = Vocabulary::with_capacity(total_nodes / 10);
-        // A distinct node is its label followed by its children.
-        let mut distinct = Interner::with_capacity(total_nodes / 2);
-        let (mut keys, mut tags, mut crowns) = (Vec::new(), Vec::new(), Vec::new());
-        let mut found = Vec::with_capacity(total_nodes);
-
-        let (mut node_keys, mut ids, mut signature) = (NodeKeys::default(), Vec::new(), Vec::new());
-        for (number, tree) in trees.iter().enumerate() {
-            node_keys.assign(rule, tree, &mut vocabulary);
-            if tree.children(0).count() == 1 && node_keys.keys[1] != NO_KEY {
-                crowns.push((node_keys.keys[0], node_keys.keys[1]));
-            }
-            ids.resize(tree.node_count(), 0);
-            for node in (0..tree.node_count()).rev() {
-                signature.clear();
-                signature.push(node_keys.labels[node]);
-                signature.extend(tree.children(node).map(|child| ids[child]));
-                ids[node] = distinct.intern(&signature);
-                let key = node_keys.keys[node];
-                if ids[node] as usize == keys.len() {
-                    keys.push(key);
-                    tags.extend(node_keys.tags.get(node));
-                }
-                if key != NO_KEY {
-                    found.push((ids[node], number as u32));
-                }
+        let (mut sites, words) = list_sites(rule, trees, total_nodes, &mut vocabulary);
+        let key_count = vocabulary.key_count(rule);
+        let mut key_counts = vec![0; key_count];
+        for site in &sites {
+            if let Some(count) = key_counts.get_mut(site.address.key as usize) {
+                *count += 1;
             }
         }
+        let is_cut = |key: u32| key_counts.get(key as usize).is_none_or(|&n| n <= max_rare);
 
-        let key_count = vocabulary.key_count(rule);
+        // A distinct node is its key followed by its children. Until it has a place, a site holds
+        // the number of its distinct node there.
+        let mut distinct = Interner::with_capacity(total_nodes / 5);
+        distinct.intern(&[NO_KEY]);
+        let (mut found, mut signature) = (vec![(0, 0)], Vec::new());
+        // By key: the inner node whose children are all cut, and the leaf.
+        let mut bare = vec![[CUT; 2]; key_count];
+        for at in (1..sites.len()).rev() {
+            let Site { address, size, .. } = sites[at];
+            // Where a key stands for a class of words, only labels tell nodes apart.
+            let label = words.get(at).map(|&(label, _)| label);
+            if label.is_none() && is_cut(address.key) {
+                continue;
+            }
+            signature.clear();
+            signature.push(label.unwrap_or(address.key));
+            signature.extend(children(&sites, at).map(|child| sites[child].address.place));
+            let id = if label.is_none() && signature[1..].iter().all(|&child| child == CUT) {
+                let known = &mut bare[address.key as usize][usize::from(size == 1)];
+                if *known == CUT {
+                    *known = distinct.intern(&signature);
+                }
+                *known
+            } else {
+                distinct.intern(&signature)
+            };
+            if id as usize == found.len() {
+                found.push((0, at as u32));
+            }
+            found[id as usize].0 += 1;
+            sites[at].address.place = id;
+        }
+
+        let specimens = found.iter().map(|&(_, site)| site as usize);
+        let keys = Vec::from_iter(specimens.clone().map(|site| sites[site].address.key));
+        let tags = Vec::from_iter(specimens.filter_map(|site| Some(words.get(site)?.1)));
         let children_of = |node| distinct.slice(node)[1..].iter().map(|&id| id as usize);
         let (groups, addresses) =
             Groups::new(key_count, &keys, children_of, Links::max_arity(rule));
-        let occurrences = found.iter().map(|&(id, tree)| {
-            let address = addresses[id as usize];
+        for (at, site) in (0..).zip(&mut sites) {
+            site.address.place = match site.address.place {
+                CUT => at,
+                id => addresses[id as usize].place,
+            };
+        }
+        let keyed = sites.iter().filter(|site| site.address.key != NO_KEY);
+        let occurrences = keyed.map(|&Site { address, tree, .. }| {
             let place = address.place;
             (address.key as usize, Occurrence { place, tree })
         });
+        found.retain(|&(count, _)| count > 2);
+        found.sort_by_key(|&(count, _)| Reverse(count));
         Self {
             occurrences: Lists::bucket(key_count, occurrences),
             links: Links::new(rule, &groups),
             smoothing: Smoothing::new(&groups, &tags),
-            crowns,
+            recurring: found,
+            sites,
             vocabulary,
             groups,
         }
     }
-}
 
-#[inline(never)]
-fn scatter<N: Number>(occurrences: &[Occurrence], values: &[N], row: &mut [N]) {
-    for_each_unrolled(occurrences, |found| {
-        let sum = &mut row[found.tree as usize];
-        *sum = *sum + values[found.place as usize];
-    });
-}
-
-/// For the keys that recur in a query, the sums of their nodes' Δ vectors.
-struct Totals<N> {
-    /// By key: how many nodes have it, and where its sum starts once it has one.
-    keys: HashMap<u32, (u32, usize)>,
-    /// Key, start and length in `sums`, in an order that the query alone decides.
-    groups: Vec<(u32, usize, usize)>,
-    sums: Vec<N>,
-}
-
-impl<N: Number> Totals<N> {
-    fn new() -> Self {
-        Self {
-            keys: HashMap::new(),
-            groups: Vec::new(),
-            sums: Vec::new(),
+    pub fn target(&self) -> Target<'_> {
+        Target {
+            groups: &self.groups,
+            links: Some(&self.links),
+            smoothing: self.smoothing.as_ref(),
         }
-    }
-
-    fn reset(&mut self, keys: &[u32]) {
-        self.keys.clear();
-        self.groups.clear();
-        self.sums.clear();
-        for &key in keys.iter().filter(|&&key| key != NO_KEY) {
-            self.keys.entry(key).or_insert((0, usize::MAX)).0 += 1;
-        }
-    }
-
-    /// Returns false, and does nothing, if the key occurs only once.
-    #[inline(always)]
-    fn add(&mut self, Deltas { key, values }: Deltas<N>) -> bool {
-        let Some((2.., start)) = self.keys.get_mut(&key) else {
-            return false;
-        };
-        if *start == usize::MAX {
-            *start = self.sums.len();
-            self.groups.push((key, *start, values.len()));
-            self.sums.extend_from_slice(values);
-        } else {
-            let pairs = self.sums[*start..].iter_mut().zip(values);
-            simd::dispatch(
-                #[inline(always)]
-                || {
-                    for (sum, &value) in pairs {
-                        *sum = *sum + value;
-                    }
-                },
-            );
-        }
-        true
     }
 }
 
-/// Compares one query after another with a corpus, reusing its buffers.
-pub struct Matcher<N: Number> {
-    keys: NodeKeys,
-    route: Route,
-    walker: Walker<N>,
-    totals: Totals<N>,
+#[inline(always)]
+pub fn children(sites: &[Site], parent: usize) -> impl Iterator<Item = usize> + Clone + '_ {
+    let (mut next, end) = (parent + 1, parent + sites[parent].size as usize);
+    std::iter::from_fn(move || {
+        let child = (next < end).then_some(next)?;
+        next += sites[child].size as usize;
+        Some(child)
+    })
 }
 
-impl<N: Number> Matcher<N> {
-    pub fn new() -> Self {
-        Self {
-            keys: NodeKeys::default(),
-            route: Route::default(),
-            walker: Walker::default(),
-            totals: Totals::new(),
+/// The sites, without their places. If the rule has words, also the label and the tag of each.
+fn list_sites(
+    rule: &Rule,
+    trees: &[Tree],
+    total_nodes: usize,
+    vocabulary: &mut Vocabulary,
+) -> (Vec<Site>, Vec<(u32, Option<Tag>)>) {
+    let site = |key, size: usize, tree| Site {
+        address: Address { key, place: CUT },
+        size: size as u32,
+        parent: 0,
+        tree,
+    };
+    let mut sites = Vec::with_capacity(total_nodes + 1);
+    sites.push(site(NO_KEY, 1, 0));
+    let mut words = Vec::from_iter(rule.lexicon().map(|_| (0, None)));
+    let mut keys = NodeKeys::default();
+    for (number, tree) in (0..).zip(trees) {
+        keys.assign(rule, tree, &mut *vocabulary);
+        words.extend(keys.labels.iter().copied().zip(keys.tags.iter().copied()));
+        let root = sites.len();
+        let own = keys.keys.iter().enumerate();
+        sites.extend(own.map(|(node, &key)| site(key, tree.size(node), number)));
+        for node in 0..tree.node_count() {
+            for child in tree.children(node) {
+                sites[root + child].parent = (root + node) as u32;
+            }
         }
     }
-
-    /// Gives the query's keys, ready for [`Self::walk`].
-    pub fn prepare(&mut self, rule: &Rule, corpus: &Corpus, tree: &Tree) -> &mut [u32] {
-        self.keys.assign(rule, tree, &corpus.vocabulary);
-        self.route.plan(rule, tree);
-        &mut self.keys.keys
-    }
-
-    /// Hands `sink` each matched node of the prepared query, with its Δ vector.
-    pub fn walk(
-        &mut self,
-        rule: &Rule,
-        corpus: &Corpus,
-        control: &Control,
-        sink: impl FnMut(usize, Deltas<N>),
-    ) -> Result<()> {
-        let query = Query {
-            route: &self.route,
-            keys: &self.keys,
-        };
-        let target = Target {
-            groups: &corpus.groups,
-            links: Some(&corpus.links),
-            smoothing: corpus.smoothing.as_ref(),
-        };
-        simd::dispatch(
-            #[inline(always)]
-            || self.walker.walk(rule, target, query, control, sink),
-        )
-    }
-
-    /// As [`Self::walk`], but where a key recurs, `sink` gets the sum of its vectors once, and no
-    /// node. The node `apart` is always handed over by itself.
-    pub fn walk_by_key(
-        &mut self,
-        rule: &Rule,
-        corpus: &Corpus,
-        apart: Option<usize>,
-        control: &Control,
-        mut sink: impl FnMut(Option<usize>, Deltas<N>),
-    ) -> Result<()> {
-        let mut totals = std::mem::replace(&mut self.totals, Totals::new());
-        totals.reset(&self.keys.keys);
-        self.walk(
-            rule,
-            corpus,
-            control,
-            #[inline(always)]
-            |node, deltas| {
-                if apart == Some(node) || !totals.add(deltas) {
-                    sink(Some(node), deltas);
-                }
-            },
-        )?;
-        for &(key, start, length) in &totals.groups {
-            let values = &totals.sums[start..start + length];
-            sink(None, Deltas { key, values });
-        }
-        self.totals = totals;
-        Ok(())
-    }
-
-    /// Adds to each tree's entry in `row` its unnormalised kernel value with the query.
-    pub fn add_row(
-        &mut self,
-        rule: &Rule,
-        corpus: &Corpus,
-        query: &Tree,
-        row: &mut [N],
-        control: &Control,
-    ) -> Result<()> {
-        self.prepare(rule, corpus, query);
-        self.walk_by_key(rule, corpus, None, control, |_, Deltas { key, values }| {
-            scatter(&corpus.occurrences[key as usize], values, row);
-        })
-    }
+    (sites, words)
 }

@@ -6,7 +6,7 @@ use super::keys::NO_KEY;
 use crate::lists::Lists;
 
 /// Where a node is: its group, and its place there.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Eq, Hash, PartialEq)]
 pub struct Address {
     pub key: u32,
     pub place: u32,

@@ -54,26 +54,27 @@ impl Links {
             for node in groups.linked(key) {
                 earlier_edges.clear();
                 for (slot, child) in groups.children(node).iter().enumerate() {
+                    if child.key == NO_KEY {
+                        continue;
+                    }
                     let edge = Edge {
                         parent: (node - first) as u32,
                         child: child.place,
                     };
                     if !is_partial {
-                        if child.key != NO_KEY {
-                            edges.push((key, slot as u32, child.key), edge);
-                        }
+                        edges.push((key, slot as u32, child.key), edge);
                         continue;
                     }
                     let (list, later) = edges.push((key, ANY_SLOT, child.key), edge);
-                    for (gap, &(earlier_list, earlier)) in (0..).zip(earlier_edges.iter().rev()) {
+                    for &(earlier_slot, earlier_list, earlier) in &earlier_edges {
                         let pair = Siblings {
                             earlier,
                             later,
-                            gap,
+                            gap: (slot - earlier_slot - 1) as u8,
                         };
                         siblings.push((earlier_list, list), pair);
                     }
-                    earlier_edges.push((list, later));
+                    earlier_edges.push((slot, list, later));
                 }
             }
         }

@@ -8,18 +8,25 @@
 mod batch;
 mod columns;
 mod corpus;
+mod crown;
 mod fragments;
 mod groups;
+mod index;
 mod keys;
 mod links;
+mod memo;
 mod pair;
 mod partial;
 mod paths;
+mod rare;
+mod readout;
+mod recurrence;
 mod route;
-mod scorer;
 mod small;
 mod smoothing;
 mod subset;
+mod sweep;
+mod totals;
 mod walk;
 
 use std::sync::Arc;
@@ -62,4 +69,8 @@ impl Rule {
     fn counts_leaves(&self) -> bool {
         matches!(self, Self::Subset { leaves: true, .. } | Self::Partial(_))
     }
+}
+
+fn tune(name: &str, default: u32) -> u32 {
+    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }

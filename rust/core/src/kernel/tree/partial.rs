@@ -11,7 +11,9 @@
 
 use super::PartialRule;
 use super::links::{ANY_SLOT, Edge, Links, MAX_PAIRED_ARITY, Siblings};
-use super::walk::{Deltas, QueryNode, Recurrence, Target};
+use super::recurrence::{Deltas, QueryNode, Target};
+use crate::Result;
+use crate::control::Meter;
 use crate::lists::for_each_unrolled;
 use crate::number::Number;
 
@@ -72,6 +74,34 @@ impl<'a, N: Number> Partial<'a, N> {
     #[inline(always)]
     fn cap(&self, longest: usize) -> Option<usize> {
         (longest > self.max_length).then_some(self.max_length)
+    }
+
+    #[inline(always)]
+    pub fn open(&self, node: QueryNode, values: &mut Vec<N>, state: &mut State<N>) {
+        let groups = self.target.groups;
+        let own_leaf = usize::from(node.arity == 0);
+        values.resize(groups.leaves(node.key).len(), self.unmatched[own_leaf + 1]);
+        values.resize(groups.all(node.key).len(), self.unmatched[own_leaf]);
+        state.earlier.clear();
+        state.sums.clear();
+        state.prefixes.clear();
+        state.last_slot = usize::MAX - 1;
+    }
+
+    #[inline(always)]
+    pub fn absorb(
+        &self,
+        node: QueryNode,
+        values: &mut [N],
+        state: &mut State<N>,
+        slot: usize,
+        child: Deltas<N>,
+    ) -> usize {
+        let linked = match self.target.links {
+            Some(links) => self.absorb_linked(links, node, values, state, slot, child),
+            None => 0,
+        };
+        linked + self.absorb_scanned(node, values, state, slot, child)
     }
 
     /// Visits only the cells of S that the index lists, for all linked nodes at once.
@@ -171,11 +201,6 @@ impl<'a, N: Number> Partial<'a, N> {
         let skipped = self.lam.power(slot.saturating_sub(state.last_slot + 1));
         state.last_slot = slot;
 
-        let advance = |prefix: &mut N, (diagonal, along): &mut (N, N), sum: N| {
-            *along = *along * self.lam + sum;
-            *diagonal = *prefix * skipped;
-            *prefix = *diagonal * self.lam + *along;
-        };
         let mut unused = &mut state.prefixes[..];
         let first_place = values.len() - scanned.len();
         for (value, other) in values[first_place..].iter_mut().zip(scanned) {
@@ -185,33 +210,79 @@ impl<'a, N: Number> Partial<'a, N> {
                     false => zero,
                 }
             });
-            let (mut total, cap) = (*value, cap_of(other));
-            let layers = cap.unwrap_or(1);
-            let own;
-            (own, unused) = unused.split_at_mut(groups.children(other).len() * layers);
-            let mut prefixes = own.chunks_exact_mut(layers);
-            if cap.is_none() {
-                let mut running = (zero, zero);
-                for (delta, prefix) in deltas.zip(&mut prefixes) {
-                    let sum = delta * (self.mu + running.0);
-                    advance(&mut prefix[0], &mut running, sum);
-                    total = total + sum;
-                }
-            } else {
-                state.running.clear();
-                state.running.resize(layers, (zero, zero));
-                for (delta, prefix) in deltas.zip(&mut prefixes) {
-                    let mut shorter = self.mu;
-                    for (prefix, running) in prefix.iter_mut().zip(&mut state.running) {
-                        let sum = delta * std::mem::replace(&mut shorter, running.0);
-                        advance(prefix, running, sum);
-                        total = total + sum;
-                    }
-                }
-            }
-            *value = total;
+            let (cap, own) = (cap_of(other), groups.children(other).len());
+            let prefixes;
+            (prefixes, unused) = unused.split_at_mut(own * cap.unwrap_or(1));
+            *value = *value + self.scan(deltas, (prefixes, skipped), cap, &mut state.running);
         }
         cells
+    }
+
+    /// The sum of one row of S. Moves `prefixes`, decayed by `skipped`, on to this row.
+    #[inline(always)]
+    fn scan(
+        &self,
+        deltas: impl Iterator<Item = N>,
+        (prefixes, skipped): (&mut [N], N),
+        cap: Option<usize>,
+        running: &mut Vec<(N, N)>,
+    ) -> N {
+        let advance = |prefix: &mut N, (diagonal, along): &mut (N, N), sum: N| {
+            *along = *along * self.lam + sum;
+            *diagonal = *prefix * skipped;
+            *prefix = *diagonal * self.lam + *along;
+        };
+        let zero = N::from(0.0);
+        let mut total = zero;
+        let Some(layers) = cap else {
+            let mut running = (zero, zero);
+            for (delta, prefix) in deltas.zip(prefixes) {
+                let sum = delta * (self.mu + running.0);
+                advance(prefix, &mut running, sum);
+                total = total + sum;
+            }
+            return total;
+        };
+        running.clear();
+        running.resize(layers, (zero, zero));
+        for (delta, prefix) in deltas.zip(prefixes.chunks_exact_mut(layers)) {
+            let mut shorter = self.mu;
+            for (prefix, running) in prefix.iter_mut().zip(running.iter_mut()) {
+                let sum = delta * std::mem::replace(&mut shorter, running.0);
+                advance(prefix, running, sum);
+                total = total + sum;
+            }
+        }
+        total
+    }
+
+    #[inline(always)]
+    pub fn pair(
+        &self,
+        (node, other_arity): (QueryNode, usize),
+        state: &mut State<N>,
+        meter: &mut Meter,
+        mut children: impl FnMut(usize, usize) -> N,
+    ) -> Result<N> {
+        let mut total =
+            self.unmatched[usize::from(node.arity == 0) + usize::from(other_arity == 0)];
+        let cap = self.cap(node.arity.min(other_arity));
+        state.prefixes.clear();
+        state
+            .prefixes
+            .resize(other_arity * cap.unwrap_or(1), N::from(0.0));
+        for slot in 0..node.arity {
+            meter.spend(state.prefixes.len())?;
+            let deltas = (0..other_arity).map(|other| children(slot, other));
+            total = total
+                + self.scan(
+                    deltas,
+                    (&mut state.prefixes, N::from(1.0)),
+                    cap,
+                    &mut state.running,
+                );
+        }
+        Ok(total)
     }
 }
 
@@ -254,36 +325,4 @@ fn finish_layer<N: Number>(edges: &[Edge], children: &[N], sums: &mut [N], value
         sums.iter_mut().zip(edges).for_each(&mut finish);
     }
     other_sums.iter_mut().zip(other_edges).for_each(finish);
-}
-
-impl<N: Number> Recurrence<N> for Partial<'_, N> {
-    type State = State<N>;
-
-    #[inline(always)]
-    fn open(&self, node: QueryNode, values: &mut Vec<N>, state: &mut State<N>) {
-        let groups = self.target.groups;
-        let own_leaf = usize::from(node.arity == 0);
-        values.resize(groups.leaves(node.key).len(), self.unmatched[own_leaf + 1]);
-        values.resize(groups.all(node.key).len(), self.unmatched[own_leaf]);
-        state.earlier.clear();
-        state.sums.clear();
-        state.prefixes.clear();
-        state.last_slot = usize::MAX - 1;
-    }
-
-    #[inline(always)]
-    fn absorb(
-        &self,
-        node: QueryNode,
-        values: &mut [N],
-        state: &mut State<N>,
-        slot: usize,
-        child: Deltas<N>,
-    ) -> usize {
-        let linked = match self.target.links {
-            Some(links) => self.absorb_linked(links, node, values, state, slot, child),
-            None => 0,
-        };
-        linked + self.absorb_scanned(node, values, state, slot, child)
-    }
 }

@@ -1,86 +1,52 @@
-//! The recurrences in which children match slot by slot.
+//! Collins & Duffy (2002): equal productions give `Δ = λ · Π_j (1 + Δ(c1_j, c2_j))`.
+//! The shallow kernel (Moschitti et al. 2007) subtracts λ from that, except at preterminals.
 
 use super::links::Edge;
-use super::walk::{Deltas, QueryNode, Recurrence, Target};
+use super::recurrence::{Deltas, QueryNode, Target};
 use crate::lists::for_each_unrolled;
 use crate::number::Number;
 
-/// Vishwanathan & Smola (2002): equal subtrees give `Δ = λ^(inner nodes)`.
-pub struct Subtree<'a, N> {
-    lam: N,
-    target: Target<'a>,
-}
-
-impl<'a, N: Number> Subtree<'a, N> {
-    pub fn new(lam: f64, target: Target<'a>) -> Self {
-        let lam = N::from(lam);
-        Self { lam, target }
-    }
-}
-
-impl<N: Number> Recurrence<N> for Subtree<'_, N> {
-    type State = ();
-
-    #[inline(always)]
-    fn open(&self, node: QueryNode, values: &mut Vec<N>, _: &mut ()) {
-        let count = self.target.groups.all(node.key).len();
-        values.resize(count, self.lam.power(node.inner_nodes));
-    }
-
-    #[inline(always)]
-    fn absorb(&self, _: QueryNode, _: &mut [N], _: &mut (), _: usize, _: Deltas<N>) -> usize {
-        0
-    }
-}
-
-/// Collins & Duffy (2002): equal productions give `Δ = λ · Π_j (1 + Δ(c1_j, c2_j))`.
-/// The shallow kernel (Moschitti et al. 2007) subtracts λ from that, except at preterminals.
 pub struct Subset<'a, N> {
     lam: N,
-    is_shallow: bool,
+    /// Δ where no children match, except at preterminals.
+    unmatched: N,
+    subtracted: N,
     target: Target<'a>,
 }
 
 impl<'a, N: Number> Subset<'a, N> {
     pub fn new(lam: f64, is_shallow: bool, target: Target<'a>) -> Self {
-        let lam = N::from(lam);
+        let subtracted = if is_shallow { lam } else { 0.0 };
         Self {
-            lam,
-            is_shallow,
+            lam: N::from(lam),
+            unmatched: N::from(lam - subtracted),
+            subtracted: N::from(subtracted),
             target,
         }
     }
-}
-
-impl<N: Number> Recurrence<N> for Subset<'_, N> {
-    type State = ();
 
     #[inline(always)]
-    fn open(&self, node: QueryNode, values: &mut Vec<N>, _: &mut ()) {
-        let is_preterminal = node.arity == 1 && node.inner_nodes == 1;
-        let unmatched = if self.is_shallow && !is_preterminal {
-            N::from(0.0)
-        } else {
-            self.lam
-        };
-        values.resize(self.target.groups.all(node.key).len(), unmatched);
+    fn unmatched(&self, node: QueryNode) -> N {
+        match node.arity == 1 && node.inner_nodes == 1 {
+            true => self.lam,
+            false => self.unmatched,
+        }
     }
 
     #[inline(always)]
-    fn absorb(
+    pub fn open(&self, node: QueryNode, values: &mut Vec<N>) {
+        values.resize(self.target.groups.all(node.key).len(), self.unmatched(node));
+    }
+
+    #[inline(always)]
+    pub fn absorb(
         &self,
         node: QueryNode,
         values: &mut [N],
-        _: &mut (),
         slot: usize,
         child: Deltas<N>,
     ) -> usize {
         let Target { groups, links, .. } = self.target;
-        let subtracted = if self.is_shallow {
-            self.lam
-        } else {
-            N::from(0.0)
-        };
         // Equal leaves may count towards K, but never towards their parents' Δ.
         if !groups.leaves(child.key).is_empty() {
             return 0;
@@ -89,7 +55,8 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
             for (value, other) in values.iter_mut().zip(groups.all(node.key)) {
                 let other_child = groups.children(other)[slot];
                 if other_child.key == child.key {
-                    *value = extended(*value, subtracted, child.values[other_child.place as usize]);
+                    let delta = child.values[other_child.place as usize];
+                    *value = extended(*value, self.subtracted, delta);
                 }
             }
             return values.len();
@@ -97,8 +64,15 @@ impl<N: Number> Recurrence<N> for Subset<'_, N> {
         let Some((_, edges)) = links.edges.get((node.key, slot as u32, child.key)) else {
             return 0;
         };
-        extend_along(edges, subtracted, child.values, values);
+        extend_along(edges, self.subtracted, child.values, values);
         edges.len()
+    }
+
+    #[inline(always)]
+    pub fn pair(&self, node: QueryNode, mut children: impl FnMut(usize, usize) -> N) -> N {
+        (0..node.arity).fold(self.unmatched(node), |value, slot| {
+            extended(value, self.subtracted, children(slot, slot))
+        })
     }
 }
 

@@ -1,60 +1,32 @@
-//! The bottom-up walk over a query, which gives each of its nodes a Δ vector.
+//! The frugal walk over a query, for trees of any size and numbers of any range.
 //!
 //! A parent absorbs each child's vector as soon as it is ready, and the largest child goes first.
 //! So only O(log n) vectors are alive at once, whatever the tree's depth and width.
 
 use super::Rule;
-use super::groups::Groups;
+use super::corpus::Corpus;
 use super::keys::{NO_KEY, NodeKeys};
-use super::links::Links;
-use super::partial::Partial;
+use super::recurrence::{Deltas, QueryNode, Recurrence, State, Target};
 use super::route::Route;
-use super::smoothing::Smoothing;
-use super::subset::{Subset, Subtree};
-use crate::control::Meter;
 use crate::number::Number;
+use crate::tree::Tree;
 use crate::{Control, Result};
 
-/// One query node's Δ with every node of its group.
-#[derive(Clone, Copy)]
-pub struct Deltas<'a, N> {
-    pub key: u32,
-    pub values: &'a [N],
-}
-
-/// What the walk tells a recurrence about the query node that it opens.
-#[derive(Clone, Copy)]
-pub struct QueryNode {
-    pub key: u32,
-    pub arity: usize,
-    /// In its subtree, itself included.
-    pub inner_nodes: usize,
-}
-
-pub trait Recurrence<N> {
-    /// What an open node remembers besides its vector. Reused from node to node.
-    type State: Default;
-
-    /// Appends to the empty `values` each Δ as it is if no children match.
-    fn open(&self, node: QueryNode, values: &mut Vec<N>, state: &mut Self::State);
-
-    /// Takes in the child in `slot`; children come left to right. Returns the steps it took.
-    fn absorb(
-        &self,
-        node: QueryNode,
-        values: &mut [N],
-        state: &mut Self::State,
-        slot: usize,
-        child: Deltas<N>,
-    ) -> usize;
-}
-
-/// The side that queries are compared with.
-#[derive(Clone, Copy)]
-pub struct Target<'a> {
-    pub groups: &'a Groups,
-    pub links: Option<&'a Links>,
-    pub smoothing: Option<&'a Smoothing>,
+/// Hands `sink` each matched node of a tree, with its Δ vector. The corpus must have cut nothing.
+pub fn walk_corpus<N: Number>(
+    (rule, corpus): (&Rule, &Corpus),
+    tree: &Tree,
+    control: &Control,
+    sink: impl FnMut(usize, Deltas<N>),
+) -> Result<()> {
+    let (mut keys, mut route) = (NodeKeys::default(), Route::default());
+    keys.assign(rule, tree, &corpus.vocabulary);
+    route.plan(rule, tree);
+    let query = Query {
+        route: &route,
+        keys: &keys,
+    };
+    Walker::default().walk(rule, corpus.target(), query, control, sink)
 }
 
 #[derive(Clone, Copy)]
@@ -76,49 +48,34 @@ impl Query<'_> {
 }
 
 /// An open query node.
-struct Frame<N, S> {
+struct Frame<N> {
     values: Vec<N>,
-    state: S,
+    state: State<N>,
     /// The slot and key of the largest child, while it waits for those to its left.
     waiting: Option<(usize, u32)>,
     waiting_values: Vec<N>,
 }
 
-struct Stack<N, S> {
-    frames: Vec<Frame<N, S>>,
+/// Keeps its buffers from one query to the next.
+pub struct Walker<N> {
+    frames: Vec<Frame<N>>,
     /// The vector of the node just finished.
     finished: Vec<N>,
-    leaf_state: S,
+    leaf_state: State<N>,
 }
 
-impl<N, S: Default> Default for Stack<N, S> {
+impl<N> Default for Walker<N> {
     fn default() -> Self {
         Self {
             frames: Vec::new(),
             finished: Vec::new(),
-            leaf_state: S::default(),
-        }
-    }
-}
-
-/// Keeps its buffers from one query to the next.
-pub struct Walker<N: Number> {
-    plain: Stack<N, ()>,
-    partial: Stack<N, super::partial::State<N>>,
-}
-
-impl<N: Number> Default for Walker<N> {
-    fn default() -> Self {
-        Self {
-            plain: Stack::default(),
-            partial: Stack::default(),
+            leaf_state: State::default(),
         }
     }
 }
 
 impl<N: Number> Walker<N> {
     /// Hands `sink` every query node that has a key, with its vector.
-    #[inline(always)]
     pub fn walk(
         &mut self,
         rule: &Rule,
@@ -127,9 +84,9 @@ impl<N: Number> Walker<N> {
         control: &Control,
         mut sink: impl FnMut(usize, Deltas<N>),
     ) -> Result<()> {
-        let meter = &mut control.meter();
+        let (recurrence, mut meter) = (&Recurrence::new(rule, target), control.meter());
         let smoothing = target.smoothing.zip(rule.lexicon());
-        let finish = |node: usize, key: u32, values: &mut [N]| {
+        let mut finish = |node: usize, key: u32, values: &mut [N]| {
             if let Some((smoothing, lexicon)) = smoothing
                 && let Some(tag) = query.keys.tags[node]
             {
@@ -137,34 +94,6 @@ impl<N: Number> Walker<N> {
             }
             sink(node, Deltas { key, values });
         };
-        let (lam, is_shallow) = match *rule {
-            Rule::Partial(ref rule) => {
-                return self
-                    .partial
-                    .walk(&Partial::new(rule, target), query, meter, finish);
-            }
-            Rule::Subtree { lam } => {
-                return self
-                    .plain
-                    .walk(&Subtree::new(lam, target), query, meter, finish);
-            }
-            Rule::Subset { lam, .. } | Rule::Semantic { lam, .. } => (lam, false),
-            Rule::Shallow { lam, .. } => (lam, true),
-        };
-        self.plain
-            .walk(&Subset::new(lam, is_shallow, target), query, meter, finish)
-    }
-}
-
-impl<N: Number, S: Default> Stack<N, S> {
-    #[inline(always)]
-    fn walk<R: Recurrence<N, State = S>>(
-        &mut self,
-        recurrence: &R,
-        query: Query,
-        meter: &mut Meter,
-        mut finish: impl FnMut(usize, u32, &mut [N]),
-    ) -> Result<()> {
         let mut depth = 0;
         for visit in &query.route.visits {
             let node = query.node(visit.node);
@@ -175,7 +104,6 @@ impl<N: Number, S: Default> Stack<N, S> {
                 steps += frame.absorb_waiting(recurrence, node, usize::MAX);
                 std::mem::swap(&mut frame.values, &mut self.finished);
             } else if node.key != NO_KEY {
-                self.finished.clear();
                 recurrence.open(node, &mut self.finished, &mut self.leaf_state);
             }
             if node.key != NO_KEY {
@@ -195,7 +123,6 @@ impl<N: Number, S: Default> Stack<N, S> {
                 }
                 let frame = &mut self.frames[depth];
                 depth += 1;
-                frame.values.clear();
                 if parent.key != NO_KEY {
                     recurrence.open(parent, &mut frame.values, &mut frame.state);
                 }
@@ -217,11 +144,11 @@ impl<N: Number, S: Default> Stack<N, S> {
     }
 }
 
-impl<N, S: Default> Frame<N, S> {
+impl<N: Number> Frame<N> {
     fn new() -> Self {
         Self {
             values: Vec::new(),
-            state: S::default(),
+            state: State::default(),
             waiting: None,
             waiting_values: Vec::new(),
         }
@@ -229,9 +156,9 @@ impl<N, S: Default> Frame<N, S> {
 
     /// Absorbs the waiting child if it comes before `next_slot`.
     #[inline(always)]
-    fn absorb_waiting<R: Recurrence<N, State = S>>(
+    fn absorb_waiting(
         &mut self,
-        recurrence: &R,
+        recurrence: &Recurrence<N>,
         node: QueryNode,
         next_slot: usize,
     ) -> usize {

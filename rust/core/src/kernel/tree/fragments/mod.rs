@@ -10,10 +10,12 @@ pub use search::{Found, Sign};
 
 use self::forest::Forest;
 use self::search::{Search, Side, Token};
-use super::corpus::{Corpus, Matcher};
+use super::corpus::Corpus;
 use super::groups::Groups;
 use super::keys::{NO_KEY, NodeKeys};
 use super::pair::admit;
+use super::recurrence::Deltas;
+use super::walk::walk_corpus;
 use super::{Rule, TreeBatch};
 use crate::kernel::{Batch, same_kind};
 use crate::number::Scaled;
@@ -37,7 +39,7 @@ impl Fragments {
             batch.rule.lexicon().is_none() && !matches!(batch.rule, Rule::Shallow { .. })
         });
         let batch = batch.ok_or_else(|| Error::invalid("only ST, SST and PTK have fragments"))?;
-        let corpus = Corpus::new(&batch.rule, &batch.trees);
+        let corpus = Corpus::new(&batch.rule, &batch.trees, 0);
         let mut specimens = vec![None; corpus.groups.key_count()];
         let mut keys = NodeKeys::default();
         for tree in &batch.trees {
@@ -73,18 +75,21 @@ impl Fragments {
         let queries = self.admit(queries, control)?;
         let (tree, weights) = (&queries.trees[0], self.node_weights(coefficients)?);
         let mut scores = vec![0.0; tree.node_count()];
-        let mut matcher = Matcher::<Scaled>::new();
-        matcher.prepare(&queries.rule, &self.corpus, tree);
-        matcher.walk(&queries.rule, &self.corpus, control, |node, deltas| {
-            let terms = deltas
-                .values
-                .iter()
-                .zip(&weights[self.corpus.groups.all(deltas.key)]);
-            let sum = terms.fold(Scaled::from(0.0), |sum, (&delta, &weight)| {
-                sum + delta * weight
-            });
-            scores[node] = (sum * queries.scales[0]).to_f64();
-        })?;
+        walk_corpus(
+            (&queries.rule, &self.corpus),
+            tree,
+            control,
+            |node, deltas: Deltas<Scaled>| {
+                let terms = deltas
+                    .values
+                    .iter()
+                    .zip(&weights[self.corpus.groups.all(deltas.key)]);
+                let sum = terms.fold(Scaled::from(0.0), |sum, (&delta, &weight)| {
+                    sum + delta * weight
+                });
+                scores[node] = (sum * queries.scales[0]).to_f64();
+            },
+        )?;
         Ok(scores)
     }
 
