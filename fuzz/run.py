@@ -1,12 +1,17 @@
 """Fuzzes one target with atheris, and keeps an input for each kind of failure that it finds."""
 
 import argparse
+import ctypes
 import resource
 import sys
 import traceback
+from importlib.util import find_spec
 from pathlib import Path
 
 import atheris
+
+# A core from `fuzz/build` reports its coverage to libFuzzer, so it must find those symbols.
+ctypes.CDLL(find_spec("atheris.core_with_libfuzzer").origin, ctypes.RTLD_GLOBAL)
 
 with atheris.instrument_imports(include=["treekernels"]):
     from targets import SEEDS, TARGETS
@@ -41,7 +46,8 @@ def main() -> None:
 
     resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
     limits = [f"-max_total_time={arguments.seconds}", "-timeout=10", "-max_len=1024"]
-    atheris.Setup([sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", *limits], attempt)
+    flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", *limits]
+    atheris.Setup(flags, attempt, internal_libfuzzer=True)
     atheris.Fuzz()
 
 

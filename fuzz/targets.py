@@ -23,53 +23,38 @@ _TAGS = [["B-NP", "I-NP"], ["O"]]
 _TREES = ["(Q (WH who) (VP (V v1) (NP (D a) (N n2))))", "(A b)"]
 _VIEWS = {"trees": _TREES, "text": "b", "pair": ([0, 1], [3, 1])}
 _ODD_VALUES: list[Any] = [
-    *(
-        None,
-        True,
-        -1,
-        0,
-        1,
-        2,
-        3,
-        1000,
-        2**31,
-        2**63,
-        0.5,
-        1e308,
-        float("nan"),
-        "",
-        "x",
-        [],
-        [0],
-        [[]],
-    ),
-    *(
-        "float32",
-        "int64",
-        "uint32",
-        "uint8",
-        "bool",
-        {"tuple": []},
-        {"dict": [[], []]},
-        {"tree": 0},
-    ),
+    *(None, True, -1, 0, 1, 2, 3, 1000, 2**31, 2**63, 0.5, 1e308, float("nan")),
+    *("", "x", "float32", "int64", "uint32", "uint8", "bool"),
+    *([], [0], [[]], {"tuple": []}, {"dict": [[], []]}, {"tree": 0}),
 ]
 
 SEEDS: dict[str, list[bytes]] = {
-    "brackets": [b"( (S (A b\\) c)\n (D (e f)))) (G)\n", "(NP-SBJ-1 (-NONE- *) (N é))".encode()],
+    "brackets": [
+        b"( (S (A b\\) c)\n (D (e f)))) (G)\n",
+        b"(A (b c)\n(D\n  (e f))\n(G ())\n(H i)\n",
+        "(NP-SBJ-1 (-NONE- *) (N=2 é))".encode(),
+    ],
     "svmlight": [
         b"1 |BT| (A (b)) |BT| |ET| 1:2 |BV| 3:1e3 |EV|\n-1 |BT| (A (()) |ET|",
         b"2 qid:1 1:0.5 7:1 # note\n0 qid:1 2:1\n",
         b"SVM-light Version V5.00\n5 # kernel type\n3 # -F\n.4 # -L\n.4 # -M\n1 # -T\n+ # -C\n"
         b"S # -W\nR # -V\n1 # -S\n3 # -d\n1 # -s\n1 # -r\n3 # -N\n"
         b"2 # number of support vectors plus 1\n0.5 # threshold b\n1 |BT| (A (b)) |ET| 1:1 |EV|\n",
+        b"SVM-light\n5 # kernel type\n1 # -F\n1 # -D\n1 # -L\n* # -C\nA # -W\nS # -V\n0 # -S\n"
+        b"0 # -N\n2 # number of support\n0 # threshold\n-2 |BT| (A b) |BT| (A b) |ET| 1:1 |EV|\n",
+        b"SVM-light\n0 # kernel type\n3 # number of support\n1 # threshold\n1 1:2 #\n-1 2:1\n",
     ],
-    "kelp": [b"a b |BT:t| (A (b)) |ET| |BV:v| x:1 y:2 |EV| |BDV:d| 1,2 |EDV| |BS:s| hi |ES|\n"],
+    "kelp": [
+        b"a b |BT:t| (A (b)) |ET| |BV:v| x:1 y:2 |EV| |BDV:d| 1,2 |EDV| |BS:s| hi |ES|\n",
+        b"a |BT| (A (b c)) |ET|\nb |BT| (D e) |ET| |BV:v| |EV|\n",
+    ],
     "columns": [
         b"-DOCSTART- x O\n\nthe D B-NP\ncat N I-NP\n\n# # O\n",
         b"BOS to oslo EOS\tO O B-city flight\n",
         b"# text\n1\tCats\tcat\tN\tNNS\t_\t2\tnsubj\t_\t_\n2\tpurr\t_\tV\t_\t_\t0\troot\t_\t_\n",
         b'label,tree\nx,"(A b)"\ny,(A c)\n',
+        b'x\t(A b)\t\ny\t"(A ""c"")"\t\n',
+        b'qid;text;class\n1;"a;\nb";x\n1;c;y\n',
     ],
     "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
     "models": [bytes([model, 0, 7, 1, 3]) for model in range(len(MODELS))],
@@ -90,11 +75,27 @@ def _attempt(call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
     return None
 
 
+def _read(reader: Callable[..., Any], path: Path, *arguments: Any, **options: Any) -> Any:
+    """Only a ValueError that names the file is a refusal. Any other has slipped past the checks."""
+    try:
+        return reader(path, *arguments, **options)
+    except ValueError as error:
+        if str(path) not in str(error):
+            raise
+    return None
+
+
+def _read_examples(path: Path, name: str | None, **options: Any) -> None:
+    if examples := _read(tk.read_examples, path, name, **options):
+        assert len(examples.y) == size(examples.X) > 0
+        assert examples.qid is None or len(examples.qid) == len(examples.y)
+
+
 def brackets(data: bytes) -> None:
     with _file(data) as path:
-        salvaged = _attempt(tk.read_trees, path, on_error="skip")
-        trees = _attempt(tk.read_trees, path)
-        _attempt(tk.read_trees, path, on_error="skip", strip_tags=True, strip_traces=True)
+        salvaged = _read(tk.read_trees, path, on_error="skip")
+        trees = _read(tk.read_trees, path)
+        _read(tk.read_trees, path, on_error="skip", strip_tags=True, strip_traces=True)
     assert trees is None or trees == salvaged
     for tree in salvaged or []:
         # Brackets cannot hold every tree with empty labels.
@@ -104,26 +105,27 @@ def brackets(data: bytes) -> None:
 
 def svmlight(data: bytes) -> None:
     with _file(data) as path:
-        for name in ("svmlight", "svmlight-tk"):
-            if examples := _attempt(tk.read_examples, path, name):
-                assert len(examples.y) == size(examples.X)
-        if model := _attempt(tk.load_svmlight_model, path):
-            scores = _attempt(model.decision_function, _TREES)
-            assert scores is None or np.isfinite(scores).all()
+        _read_examples(path, "svmlight")
+        _read_examples(path, "svmlight", zero_based=True, n_features=3)
+        _read_examples(path, "svmlight-tk")
+        if model := _read(tk.load_svmlight_model, path):
+            with suppress(OverflowError):
+                scores = model.decision_function([{"trees": _TREES, "vectors": [{1: 2.0}] * 2}])
+                assert np.isfinite(scores).all()
 
 
 def kelp(data: bytes) -> None:
     with _file(data) as path:
-        if examples := _attempt(tk.read_examples, path, "kelp"):
-            assert len(examples.X) == len(examples.y)
+        _read_examples(path, "kelp")
 
 
 def columns(data: bytes) -> None:
     """And the other formats of rows and cells."""
     with _file(data) as path:
-        for read in (tk.read_utterances, tk.read_conllu, tk.read_examples):
-            _attempt(read, path)
-        if found := _attempt(tk.read_columns, path):
+        _read(tk.read_utterances, path)
+        _read(tk.read_conllu, path, ("grct", "lct", "loct")[len(data) % 3])
+        _read_examples(path, None)
+        if found := _read(tk.read_columns, path):
             assert tk.chunk_scores(found[1], found[1]).accuracy == 1
             assert tk.concept_error_rate(found[1], found[1]) == 0
 
