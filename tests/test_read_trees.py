@@ -44,6 +44,14 @@ def test_skipping_keeps_the_sound_trees(write, broken):
         assert read_trees(path, on_error="skip") == TREES * 2
 
 
+@pytest.mark.parametrize(("broken", "ending"), [("(X (Y z)\n", ""), ("(X\n", "(Y ())")])
+def test_skipping_does_not_follow_every_unclosed_tree_to_its_end(write, broken, ending):
+    # That would take an hour.
+    path = write("unclosed.mrg", (broken * 1000 + "(A b)\n") * 1000 + ending)
+    with pytest.warns(UserWarning, match=f"skipped {10**6 + bool(ending)} malformed .* line 1,"):
+        assert read_trees(path, on_error="skip") == TREES[:1] * 1000
+
+
 def test_empty_and_truncated_files(write):
     with pytest.raises(ValueError, match=r"empty\.mrg holds no trees"):
         read_trees(write("empty.mrg", "\n \n"))

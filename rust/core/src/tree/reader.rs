@@ -1,7 +1,7 @@
 //! Many trees from one text.
 
-use super::Tree;
 use super::brackets::{Fault, Located, Parser, Position, SyntaxError, skip_spaces};
+use super::{MAX_NODES, Tree};
 use crate::Control;
 
 /// Reads text that arrives in pieces, holding no more than one unfinished tree.
@@ -108,6 +108,8 @@ pub fn read_skipping_errors(text: &str, control: &Control) -> crate::Result<Salv
     let (mut trees, mut skipped, mut first_error) = (Vec::new(), 0, None);
     // Trees since the last root line. A surplus ')' shows that they were pieces of one tree.
     let mut unconfirmed = 0;
+    // An unclosed tree runs on through all that follow, so trying each would be quadratic.
+    let mut hopeless = Vec::new();
     let mut end = 0;
     loop {
         control.check()?;
@@ -119,7 +121,11 @@ pub fn read_skipping_errors(text: &str, control: &Control) -> crate::Result<Salv
         if line_start.is_some_and(|start| opens_root(&text[start..])) {
             unconfirmed = 0;
         }
-        match parser.tree_at(text, at) {
+        let read = match hopeless.get(at) {
+            Some(true) => Err((Fault::Unclosed, at)), // Only the first fault is ever shown.
+            _ => parser.tree_at(text, at),
+        };
+        match read {
             Ok((tree, tree_end)) => {
                 trees.push(tree);
                 unconfirmed += 1;
@@ -132,7 +138,10 @@ pub fn read_skipping_errors(text: &str, control: &Control) -> crate::Result<Salv
                 };
                 trees.truncate(trees.len() - dropped);
                 skipped += dropped.max(1);
-                first_error.get_or_insert_with(|| Position::START.locate(text, fault));
+                if first_error.is_none() {
+                    first_error = Some(Position::START.locate(text, fault));
+                    hopeless = hopeless_brackets(text, control)?;
+                }
                 let mut newlines = text[at..].match_indices('\n').map(|(next, _)| at + next);
                 let before_root = newlines.find(|newline| opens_root(&text[newline + 1..]));
                 end = before_root.unwrap_or(text.len());
@@ -146,6 +155,38 @@ pub fn read_skipping_errors(text: &str, control: &Control) -> crate::Result<Salv
     })
 }
 
+/// By byte, whether it is a '(' that is never closed, or holds empty brackets or too many nodes.
+fn hopeless_brackets(text: &str, control: &Control) -> crate::Result<Vec<bool>> {
+    let (mut hopeless, mut meter) = (vec![false; text.len()], control.meter());
+    // Each open bracket, with the count of nodes before it.
+    let (mut open, mut nodes) = (Vec::new(), 0);
+    let (mut end, mut previous) = (0, b')');
+    while end < text.len() {
+        meter.spend(1)?;
+        let at = skip_spaces(text, end);
+        let Some(&byte) = text.as_bytes().get(at) else {
+            break;
+        };
+        match (previous, byte) {
+            (_, b'(') => {
+                hopeless[at] = true;
+                open.push((at, nodes));
+                nodes += 1;
+            }
+            (b'(', b')') => open.clear(),
+            (_, b')') => {
+                if let Some((start, before)) = open.pop() {
+                    hopeless[start] = nodes - before > MAX_NODES;
+                }
+            }
+            (b'(', _) => {} // The bracket's label.
+            _ => nodes += usize::from(previous == b')' || at > end),
+        }
+        (end, previous) = (at + 1 + usize::from(byte == b'\\'), byte);
+    }
+    Ok(hopeless)
+}
+
 fn indent_of_bracket(line: &str) -> Option<usize> {
     let rest = line.trim_start_matches([' ', '\t']);
     rest.starts_with('(').then(|| line.len() - rest.len())
@@ -154,6 +195,23 @@ fn indent_of_bracket(line: &str) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn brackets_are_hopeless_where_the_parser_fails() {
+        let short = (0..5_usize.pow(7)).map(|code| {
+            let digits = (0..7).map(|place| code / 5_usize.pow(place) % 5);
+            String::from_iter(digits.map(|digit| ['(', ')', ' ', '\\', 'é'][digit]))
+        });
+        let leaves = "a\\ a ".repeat(MAX_NODES - 3);
+        let at_the_limit = ["", "d"].map(|more| format!("( A {leaves}(b)c {more})"));
+        for text in short.chain(at_the_limit) {
+            let hopeless = hopeless_brackets(&text, &Control::unobserved(1)).unwrap();
+            for (at, _) in text.match_indices('(') {
+                let fails = Parser::default().tree_at(&text, at).is_err();
+                assert!(hopeless[at] == fails || text[..at].ends_with('\\'));
+            }
+        }
+    }
 
     #[test]
     fn a_text_can_be_cut_anywhere() {
