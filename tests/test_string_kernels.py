@@ -53,6 +53,13 @@ def test_a_tiny_decay_keeps_its_digits():
     assert_allclose(kernel(["abcd"], ["abc"]), math.sqrt(0.5))
 
 
+def test_the_limit_on_ngrams_holds_for_a_whole_batch():
+    # Each text alone has 40 MB of them.
+    texts = np.random.default_rng(0).choice(list("acgt"), (30, 9000)).view("U9000").ravel().tolist()
+    with pytest.raises(ValueError, match="up to example 24 pass the limit of 1 GB"):
+        tk.SpectrumKernel(4500).diag(texts)
+
+
 def test_limits_and_bad_parameters():
     for kernel in (tk.SubsequenceKernel(), tk.SubsequenceKernel(normalize=False)):
         with pytest.raises(ValueError, match="1e10 steps"):

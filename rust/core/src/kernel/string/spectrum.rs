@@ -18,7 +18,7 @@ pub fn spectrum(
 ) -> Result<VectorBatch> {
     let mut vectors = Vectors::default();
     let (mut text, mut starts, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-    let mut meter = control.meter();
+    let (mut meter, mut name_bytes) = (control.meter(), 0);
     for (example, number) in numbers.iter().enumerate() {
         text.clear();
         starts.clear();
@@ -43,7 +43,15 @@ pub fn spectrum(
         for length in lengths {
             for bounds in starts.windows(length + 1) {
                 let name = &text[bounds[0]..bounds[length]];
+                let known = vectors.names.len();
                 entries.push((vectors.names.intern(name), 1.0));
+                name_bytes += (vectors.names.len() - known) * name.len();
+                if name_bytes as f64 > MAX_NAME_BYTES {
+                    return Err(Error::invalid(format!(
+                        "the distinct n-grams up to example {number} pass the limit of 1 GB; \
+                         choose a smaller length"
+                    )));
+                }
                 meter.spend(name.len())?;
             }
         }
