@@ -99,9 +99,10 @@ pub trait WrittenOut: Batch + Sized {
         let Some((dictionary, vectors)) = self.write_out(examples, control)? else {
             return Ok(None);
         };
-        let rows = coefficients
-            .map(|own| vectors.collapse(own))
-            .unwrap_or(vectors.rows);
+        let rows = match coefficients {
+            Some(own) => vectors.collapse(own, control)?,
+            None => vectors.rows,
+        };
         let index = DotIndex::new(&rows, 0..rows.len(), dictionary.features.len());
         Ok(Some(Box::new(ExplicitColumns::<Self> {
             dictionary,

@@ -100,8 +100,12 @@ impl Batch for LexicalBatch {
         Ok(Arc::clone(&self).indexed(&self.bags.rows, range))
     }
 
-    fn fold(self: Arc<Self>, coefficients: Coefficients, _: &Control) -> Result<Box<dyn Columns>> {
-        let sums = self.bags.collapse(&coefficients);
+    fn fold(
+        self: Arc<Self>,
+        coefficients: Coefficients,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        let sums = self.bags.collapse(&coefficients, control)?;
         Ok(self.indexed(&sums, 0..coefficients.outputs))
     }
 }

@@ -99,13 +99,11 @@ impl Batch for VectorBatch {
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
-        match self
-            .linear_vectors(control)?
-            .map(|vectors| vectors.collapse(&coefficients))
-        {
-            Some(weights) => Ok(self.indexed(&weights, 0..coefficients.outputs)),
-            None => expansion::from_rows(self, coefficients, control),
-        }
+        let Some(vectors) = self.linear_vectors(control)? else {
+            return expansion::from_rows(self, coefficients, control);
+        };
+        let weights = vectors.collapse(&coefficients, control)?;
+        Ok(self.indexed(&weights, 0..coefficients.outputs))
     }
 }
 

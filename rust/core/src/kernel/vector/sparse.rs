@@ -147,21 +147,28 @@ impl Vectors {
     }
 
     /// One weighted sum of the vectors per output.
-    pub(crate) fn collapse(&self, coefficients: &Coefficients) -> Lists<Entry> {
+    pub(crate) fn collapse(
+        &self,
+        coefficients: &Coefficients,
+        control: &Control,
+    ) -> Result<Lists<Entry>> {
         let entries = (0..self.count()).flat_map(|example| {
             let own = coefficients.by_example[example].iter();
             own.map(move |&(output, coefficient)| (output, (example, coefficient)))
         });
         let by_output = Lists::bucket(coefficients.outputs, entries);
         let (mut sums, mut weights) = (Lists::default(), vec![0.0; self.feature_count()]);
+        let mut meter = control.meter();
         for output in 0..coefficients.outputs {
+            meter.spend(weights.len())?;
             for &(example, coefficient) in &by_output[output] {
                 add_to(&mut weights, coefficient, self.row(example));
+                meter.spend(self.row(example).len())?;
             }
             let taken = (0..).zip(weights.iter_mut().map(std::mem::take));
             sums.push(taken.filter(|&(_, weight)| weight != 0.0));
         }
-        sums
+        Ok(sums)
     }
 }
 
