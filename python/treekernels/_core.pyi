@@ -199,7 +199,12 @@ class TokenClassifier:
 @final
 class Transducer:
     def __new__(
-        cls, counts: object, sizes: Sequence[int], is_class: list[bool], allowed: list[bool]
+        cls,
+        counts: object,
+        sizes: Sequence[int],
+        is_class: list[bool],
+        allowed: list[bool],
+        run: Run,
     ) -> Self: ...
     def best_paths(
         self, tokens: list[tuple[int, int, int]], starts: list[int], count: int, run: Run

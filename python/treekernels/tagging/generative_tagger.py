@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treekernels import _core, checks
 from treekernels.batches import Floats
 from treekernels.learners.base import check_part
+from treekernels.running import running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.schemes import Tags, allowed_transitions
 from treekernels.tagging.word_classes import SHAPES, WordClasses, listed_classes, shape_of
@@ -56,7 +57,10 @@ class PairCounts:
         if not allowed[-1, :-1].any():
             raise ValueError("none of its tags can begin a sentence")
         is_class = [not unit.startswith(" ") for unit in self.units]
-        self._transducer = _core.Transducer(self, sizes, is_class, allowed.ravel().tolist())
+        with running(1) as run:
+            self._transducer = _core.Transducer(
+                self, sizes, is_class, allowed.ravel().tolist(), run
+            )
         self._finder = WordClasses(self.classes)
         self._word_ids = {word: place for place, word in enumerate(self.words)}
         self._unit_ids = {unit: place for place, unit in enumerate(self.units)}

@@ -130,6 +130,7 @@ impl Transducer {
         sizes: [usize; 4],
         is_class: Vec<bool>,
         allowed: Vec<bool>,
+        run: &Run,
     ) -> PyResult<Self> {
         let data = core::PairCounts {
             pairs: counts.pairs.as_slice()?.as_chunks().0,
@@ -138,9 +139,9 @@ impl Transducer {
             sizes,
             is_class: &is_class,
         };
-        Ok(Self(
-            py.detach(|| core::Transducer::estimate(&data, allowed)),
-        ))
+        run.detach(py, |control| {
+            core::Transducer::estimate(&data, allowed, control).map(Self)
+        })
     }
 
     fn best_paths<'py>(

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 
 use crate::lists::Lists;
+use crate::{Control, Result};
 
 pub const ROOT: u32 = 0;
 
@@ -78,7 +79,12 @@ impl WittenBell {
 impl Automaton {
     /// Each gram is a history, oldest first, then its symbol. They are of one length, filled up at
     /// the start of a sentence.
-    pub fn estimate<'a>(tags: Vec<u32>, grams: impl Iterator<Item = (&'a [u32], f64)>) -> Self {
+    pub fn estimate<'a>(
+        tags: Vec<u32>,
+        grams: impl Iterator<Item = (&'a [u32], f64)>,
+        control: &Control,
+    ) -> Result<Self> {
+        let mut meter = control.meter();
         let edge = tags.len() as u32 - 1;
         let state = |shorter, tag| State {
             shorter,
@@ -91,6 +97,7 @@ impl Automaton {
         let mut longer = HashMap::new();
         let mut counts: HashMap<_, _> = (0..=edge).map(|symbol| ((ROOT, symbol), 0.0)).collect();
         for (gram, count) in grams {
+            meter.spend(gram.len())?;
             let (&symbol, history) = gram.split_last().expect("the order is at least 1");
             let mut at = history.last().map_or(ROOT, |&last| 1 + tags[last as usize]);
             for &earlier in history.iter().rev() {
@@ -113,12 +120,11 @@ impl Automaton {
                 (at, amount) = (states[at as usize].shorter, 1.0);
             }
         }
-        let mut counts = Vec::from_iter(counts);
-        counts.sort_unstable_by_key(|&(key, _)| key);
         let entries = counts
             .iter()
-            .map(|&((at, symbol), count)| (at as usize, (symbol, count)));
-        let counts = Lists::bucket(states.len(), entries);
+            .map(|(&(at, symbol), &count)| (at as usize, (symbol, count)));
+        let mut counts = Lists::bucket(states.len(), entries);
+        control.check()?;
 
         let mut oldest = vec![None; states.len()];
         longer
@@ -134,13 +140,16 @@ impl Automaton {
         };
         // Shorter histories come first, so each is ready when a longer one needs it.
         for (at, oldest) in oldest.into_iter().enumerate() {
-            model.smooth_next_state(&counts[at], |next, symbol| match oldest {
+            let counts = counts.get_mut(at);
+            meter.spend(counts.len())?;
+            counts.sort_unstable_by_key(|&(symbol, _)| symbol);
+            model.smooth_next_state(counts, |next, symbol| match oldest {
                 _ if at == ROOT as usize => extend(next, symbol),
                 Some(oldest) => extend(next, oldest),
                 None => next,
             });
         }
-        model
+        Ok(model)
     }
 
     /// `lengthen` turns where the shorter history goes on a symbol into where this one does.

@@ -43,7 +43,7 @@ pub struct Transducer {
 }
 
 impl Transducer {
-    pub fn estimate(data: &PairCounts, allowed: Vec<bool>) -> Self {
+    pub fn estimate(data: &PairCounts, allowed: Vec<bool>, control: &Control) -> Result<Self> {
         let [words, units, shapes, tag_count] = data.sizes;
         let order = data.grams.len() / data.counts.len();
         let mut pair_counts = vec![0.0; data.pairs.len() + 1];
@@ -95,7 +95,7 @@ impl Transducer {
         emissions
             .iter_mut()
             .for_each(|(&(symbol, _), value)| *value = emission(symbol as usize, *value));
-        Self {
+        Ok(Self {
             unit_starts: (0..=units as u32).map(first_of).collect(),
             unseen_emissions: (0..tags.len())
                 .map(|symbol| emission(symbol, 0.0))
@@ -103,11 +103,12 @@ impl Transducer {
             automaton: Automaton::estimate(
                 tags,
                 grams.chunks(order).zip(data.counts.iter().copied()),
-            ),
+                control,
+            )?,
             emissions,
             tag_count,
             allowed,
-        }
+        })
     }
 
     /// Each sentence's `count` most probable tag sequences. `starts` cuts `tokens` into sentences.
