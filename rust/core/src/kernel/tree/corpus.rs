@@ -30,7 +30,6 @@ pub struct Site {
     pub address: Address,
     pub size: u32,
     pub parent: u32,
-    pub tree: u32,
 }
 
 pub struct Corpus {
@@ -109,11 +108,13 @@ impl Corpus {
                 id => addresses[id as usize].place,
             };
         }
-        let keyed = sites.iter().filter(|site| site.address.key != NO_KEY);
-        let occurrences = keyed.map(|&Site { address, tree, .. }| {
-            let place = address.place;
-            (address.key as usize, Occurrence { place, tree })
+        let numbered = sites[1..].iter().scan(0, |roots, site| {
+            *roots += u32::from(site.parent == 0);
+            Some((site.address, *roots - 1))
         });
+        let occurrences = numbered
+            .filter(|(address, _)| address.key != NO_KEY)
+            .map(|(Address { key, place }, tree)| (key as usize, Occurrence { place, tree }));
         found.retain(|&(count, _)| count > 2);
         found.sort_by_key(|&(count, _)| Reverse(count));
         Self {
@@ -153,22 +154,21 @@ fn list_sites(
     total_nodes: usize,
     vocabulary: &mut Vocabulary,
 ) -> (Vec<Site>, Vec<(u32, Option<Tag>)>) {
-    let site = |key, size: usize, tree| Site {
+    let site = |key, size: usize| Site {
         address: Address { key, place: CUT },
         size: size as u32,
         parent: 0,
-        tree,
     };
     let mut sites = Vec::with_capacity(total_nodes + 1);
-    sites.push(site(NO_KEY, 1, 0));
+    sites.push(site(NO_KEY, 1));
     let mut words = Vec::from_iter(rule.lexicon().map(|_| (0, None)));
     let mut keys = NodeKeys::default();
-    for (number, tree) in (0..).zip(trees) {
+    for tree in trees {
         keys.assign(rule, tree, &mut *vocabulary);
         words.extend(keys.labels.iter().copied().zip(keys.tags.iter().copied()));
         let root = sites.len();
         let own = keys.keys.iter().enumerate();
-        sites.extend(own.map(|(node, &key)| site(key, tree.size(node), number)));
+        sites.extend(own.map(|(node, &key)| site(key, tree.size(node))));
         for node in 0..tree.node_count() {
             for child in tree.children(node) {
                 sites[root + child].parent = (root + node) as u32;

@@ -1,6 +1,7 @@
 //! The pairs of nodes whose Δ is not that of their skeletons: those with a cut key, and their
 //! ancestors as far as those match too. They are few, and are computed one at a time.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::corpus::{Corpus, children};
@@ -12,6 +13,7 @@ use crate::control::Meter;
 #[derive(Clone, Copy)]
 pub struct Exception {
     pub site: u32,
+    pub tree: u32,
     pub value: f64,
 }
 
@@ -31,6 +33,19 @@ pub struct Exceptions {
     others: Vec<u32>,
 }
 
+/// Reads the sites of a cut key, and those just before them, where their parents tend to be. In
+/// this loop the trips to memory overlap; later they would be made one by one.
+#[inline(always)]
+pub fn prefetch(corpus: &Corpus, key: u32) {
+    let sites = corpus.occurrences[key as usize]
+        .iter()
+        .map(|found| found.place as usize);
+    let size = |site: usize| corpus.sites[site].size;
+    black_box(sites.fold(0, |any, site| {
+        any | size(site) | size(site.saturating_sub(4))
+    }));
+}
+
 impl Exceptions {
     /// Takes in a child's, ahead of [`Self::settle`].
     #[inline(always)]
@@ -47,13 +62,12 @@ impl Exceptions {
         }
     }
 
-    /// Appends a node's own. `skeletons` are its vector, which is empty if its key is cut, and
-    /// `child` gives the vector in a slot.
+    /// Appends a node's own. `child` gives the vector in a slot.
     #[inline(always)]
     pub fn settle<'a>(
         &mut self,
         (corpus, recurrence): (&Corpus, &Recurrence<f64>),
-        (node, skeletons): (QueryNode, &[f64]),
+        (node, is_cut): (QueryNode, bool),
         child: impl Fn(usize) -> Deltas<'a, f64>,
         (state, meter): (&mut State<f64>, &mut Meter),
     ) -> Result<()> {
@@ -62,9 +76,9 @@ impl Exceptions {
             .sort_unstable_by_key(|own| (own.parent, own.slot, own.exception.site));
         let mut unused = &self.inherited[..];
         let mut cut = corpus.occurrences[node.key as usize].iter();
-        while let Some(site) = match skeletons.is_empty() {
-            true => cut.next().map(|found| found.place),
-            false => unused.first().map(|own| own.parent),
+        while let Some((site, tree)) = match is_cut {
+            true => cut.next().map(|found| (found.place, found.tree)),
+            false => unused.first().map(|own| (own.parent, own.exception.tree)),
         } {
             let mut own;
             (own, unused) =
@@ -73,8 +87,12 @@ impl Exceptions {
             self.others
                 .extend(children(sites, site as usize).map(|other| other as u32));
             let others = &self.others;
-            let value =
-                recurrence.pair((node, others.len()), state, meter, |slot, other_slot| {
+            let value = recurrence.pair(
+                (node, others.len()),
+                state,
+                meter,
+                #[inline(always)]
+                |slot, other_slot| {
                     let cell = (slot as u32, others[other_slot]);
                     while let [first, rest @ ..] = own
                         && (first.slot, first.exception.site) <= cell
@@ -89,8 +107,9 @@ impl Exceptions {
                     value
                         .filter(|_| child.key == other.key)
                         .map_or(0.0, |value| *value)
-                })?;
-            self.all.push(Exception { site, value });
+                },
+            )?;
+            self.all.push(Exception { site, tree, value });
         }
         self.inherited.clear();
         Ok(())

@@ -8,7 +8,7 @@ use super::crown::Crown;
 use super::index::Index;
 use super::keys::{NO_KEY, NodeKeys};
 use super::memo::{CUT, Memo, NOVEL};
-use super::rare::Exceptions;
+use super::rare::{Exceptions, prefetch};
 use super::recurrence::{Deltas, QueryNode, Recurrence, State};
 use super::totals::Totals;
 use crate::control::Meter;
@@ -108,6 +108,12 @@ impl Sweep {
         let is_own = |crown: &&Crown| has_one_child && crown.keys == (keys[0], keys[1]);
         let crown = index.crowns.iter().find(is_own);
 
+        for &key in keys.iter().filter(|&&key| key != NO_KEY) {
+            if index.memo.bare(key, false) == CUT {
+                prefetch(&index.corpus, key);
+            }
+        }
+
         for at in (0..count).rev() {
             let (key, size) = (self.keys.keys[at], tree.size(at) as u32);
             let mut node = Node {
@@ -187,6 +193,7 @@ impl Sweep {
     }
 
     /// Gives the buffer that then holds the vector of the node numbered `at`.
+    #[inline(never)]
     fn compute(
         &mut self,
         context: &mut Context,
@@ -238,6 +245,7 @@ impl Sweep {
     }
 
     /// Adds what a node's exceptions have over its skeleton's Δ, and gives where they lie.
+    #[inline(never)]
     fn add_exceptions(
         &mut self,
         context: &mut Context,
@@ -276,7 +284,7 @@ impl Sweep {
             self.exceptions.all.len(),
             node.deltas(memo, &self.buffers).values,
         );
-        let own = (node.with_arity(children.len()), skeletons);
+        let own = (node.with_arity(children.len()), node.entry == CUT);
         self.exceptions
             .settle((corpus, recurrence), own, in_slot, (&mut self.state, meter))?;
         for exception in &self.exceptions.all[start..] {
@@ -288,7 +296,7 @@ impl Sweep {
             {
                 gain += crown.factor * gain;
             }
-            index.readout.add_for_tree(site.tree, gain, sums);
+            index.readout.add_for_tree(exception.tree, gain, sums);
         }
         Ok([start as u32, self.exceptions.all.len() as u32])
     }
