@@ -6,6 +6,7 @@ import sklearn
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn import metrics
 from sklearn.model_selection import GridSearchCV, GroupKFold
 
@@ -50,6 +51,17 @@ def test_rank_svm_equals_an_svm_on_explicit_differences(loss, width):
     for kernel, inputs in [(tk.LinearKernel(), X), ("precomputed", X @ X.T)]:
         model = tk.RankSVM(kernel, loss=loss, tol=1e-8).fit(inputs, y, qid=qid.astype(str))
         assert_allclose(model.predict(inputs), expected, atol=1e-5)
+
+
+@given(st.integers(0, 999), losses, st.sampled_from([0, 30]))
+def test_what_rivals_share_cancels(seed, loss, shared):
+    """Sparse differences are written out if they are short, as they are with much shared."""
+    X, y, qid = queries(seed, 250)
+    context = np.random.default_rng(seed).normal(size=(qid.max() + 1, shared))[qid]
+    model = tk.RankSVM(tk.LinearKernel(), C=0.1, loss=loss, tol=1e-8)
+    expected = np.pad(model.fit(X, y, qid=qid).coef_[0], (0, shared))
+    model.fit(sparse.csr_array(np.c_[X, context]), y, qid=qid)
+    assert_allclose(model.coef_[0], expected, atol=1e-5)
 
 
 def test_queries_without_pairs():

@@ -1,7 +1,7 @@
 //! What the solvers of the linear kernel need of its vectors, be they sparse or dense.
 
-use crate::kernel::vector::{Vectors, add_to, dot_with, square, squared_distance};
-use crate::simd;
+use crate::kernel::vector::{Vectors, add_to, dot_with, square, squared_distance, union};
+use crate::{Control, Result, simd};
 
 pub trait Features: Sync {
     fn count(&self) -> usize;
@@ -18,6 +18,11 @@ pub trait Features: Sync {
 
     /// Of an item, or of an item minus its rival.
     fn squared_length(&self, item: usize, rival: Option<usize>) -> f64;
+
+    /// Each item minus its rival, written out, if so much cancels that they take no more memory.
+    fn differences(&self, _: &[usize], _: &[usize], _: &Control) -> Result<Option<Vectors>> {
+        Ok(None)
+    }
 
     /// Overwrites `scores` with the dot products with a weight vector per class. They are all in
     /// `weights`, laid out as suits the vectors.
@@ -56,6 +61,27 @@ impl Features for Vectors {
             || square(self.row(item)),
             |rival| squared_distance(self.row(item), self.row(rival)),
         )
+    }
+
+    fn differences(
+        &self,
+        items: &[usize],
+        rivals: &[usize],
+        control: &Control,
+    ) -> Result<Option<Vectors>> {
+        let (mut differences, mut meter) = (Vectors::unnamed(self.width()), control.meter());
+        for (&item, &rival) in items.iter().zip(rivals) {
+            let pairs = union(self.row(item), self.row(rival));
+            let unequal = pairs.filter(|(_, own, other)| own != other);
+            differences
+                .rows
+                .push(unequal.map(|(id, own, other)| (id, own - other)));
+            meter.spend(self.row(item).len() + self.row(rival).len())?;
+            if differences.rows.items().len() > self.rows.items().len() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(differences))
     }
 
     fn class_scores(&self, item: usize, weights: &[f64], scores: &mut [f64]) {

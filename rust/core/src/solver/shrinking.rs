@@ -11,7 +11,7 @@ use super::gram::Sums;
 use super::newton::newton;
 use super::progress::Progress;
 use super::smo::Subproblem;
-use super::{Gram, Problem, Solution, Stopping};
+use super::{Features, Gram, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
 
 /// The size of a subproblem. Its matrix takes 512 kB.
@@ -43,16 +43,6 @@ pub fn solve(
     let mut active = Vec::new();
     let mut iterations = 0;
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let is_squared = |v: usize| {
-            problem.ridge[v] > 0.0 && (problem.upper[v] - problem.lower[v]).is_infinite()
-        };
-        let is_smooth = state.variables().all(is_squared);
-        let is_tall = problem.items.len() > vectors.width();
-        let head_start = if is_smooth && is_tall {
-            newton
-        } else {
-            descend
-        };
         let start;
         (start, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
         state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
@@ -90,6 +80,32 @@ pub fn solve(
         iterations,
         converged: highest - lowest < stopping.tolerance,
     })
+}
+
+/// A point near the optimum of a linear problem, and the steps it took.
+fn head_start(
+    vectors: &dyn Features,
+    problem: &Problem,
+    stopping: Stopping,
+    control: &Control,
+) -> Result<(Vec<f64>, u64)> {
+    if let Some(rivals) = problem.rivals
+        && let Some(differences) = vectors.differences(problem.items, rivals, control)?
+    {
+        let plain = Problem {
+            items: &Vec::from_iter(0..rivals.len()),
+            rivals: None,
+            ..*problem
+        };
+        return head_start(&differences, &plain, stopping, control);
+    }
+    let is_squared =
+        |v: usize| problem.ridge[v] > 0.0 && (problem.upper[v] - problem.lower[v]).is_infinite();
+    let count = problem.items.len();
+    match (0..count).all(is_squared) && count > vectors.width() {
+        true => newton(vectors, problem, stopping, control),
+        false => descend(vectors, problem, stopping, control),
+    }
 }
 
 pub(super) fn diverged() -> Error {

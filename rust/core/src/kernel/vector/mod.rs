@@ -8,5 +8,5 @@ mod text;
 pub use batch::{Rule, VectorBatch};
 pub(crate) use index::DotIndex;
 pub use sparse::{Entry, Vectors, add_to, dot_with};
-pub(crate) use sparse::{square, squared_distance};
+pub(crate) use sparse::{square, squared_distance, union};
 pub use text::parse_vector;

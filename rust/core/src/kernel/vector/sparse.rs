@@ -203,17 +203,29 @@ pub(crate) fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
 
 /// Sums `term(a_f, b_f)` over the features of either of two sorted vectors.
 pub(super) fn sum_over_union(a: &[Entry], b: &[Entry], term: impl Fn(f64, f64) -> f64) -> f64 {
-    let (mut a, mut b) = (a.iter().peekable(), b.iter().peekable());
-    let mut sum = 0.0;
-    while let Some(id) = a
-        .peek()
-        .into_iter()
-        .chain(b.peek())
-        .map(|entry| entry.0)
-        .min()
-    {
-        let [x, z] = [&mut a, &mut b].map(|side| side.next_if(|entry| entry.0 == id));
-        sum += term(x.map_or(0.0, |x| x.1), z.map_or(0.0, |z| z.1));
-    }
-    sum
+    union(a, b).fold(0.0, |sum, (_, x, z)| sum + term(x, z))
+}
+
+/// Each feature of either of two sorted vectors, with its value in both.
+#[inline]
+pub(crate) fn union<'a>(
+    mut a: &'a [Entry],
+    mut b: &'a [Entry],
+) -> impl Iterator<Item = (u32, f64, f64)> + 'a {
+    std::iter::from_fn(move || {
+        let id = a
+            .first()
+            .into_iter()
+            .chain(b.first())
+            .map(|entry| entry.0)
+            .min()?;
+        let take = |side: &mut &[Entry]| match side.first() {
+            Some(&(own, value)) if own == id => {
+                *side = &side[1..];
+                value
+            }
+            _ => 0.0,
+        };
+        Some((id, take(&mut a), take(&mut b)))
+    })
 }
