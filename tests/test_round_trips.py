@@ -14,7 +14,6 @@ import treekernels as tk
 from estimators import KERNEL, LEARNERS, TAGGERS, task
 from samples import chunked_sentences, flight_requests, labelled_trees, svmlight_model
 from treekernels.kernels.base import Kernel
-from treekernels.model_file.registry import CLASSES
 
 TREES, SENTENCES = labelled_trees(30), chunked_sentences(40)
 WORDS, TAGS, INTENTS = flight_requests(30)
@@ -55,8 +54,6 @@ def answers(model, X):
 @pytest.fixture
 def reloaded(tmp_path):
     def reloaded(model):
-        if isinstance(model, tk.ActiveLearner) and "ActiveLearner" not in CLASSES:
-            pytest.xfail("the registry of model files lacks ActiveLearner")
         tk.save(model, tmp_path / "m.tkm")
         return tk.load(tmp_path / "m.tkm")
 

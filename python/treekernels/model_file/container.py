@@ -34,7 +34,7 @@ def save(model: Any, path: FilePath) -> None:
     if type(model) not in CLASSES.values():
         raise TypeError(
             f"save takes a kernel model and a path, not a {type(model).__name__}; "
-            "use pickle for a model that holds functions"
+            "use pickle for what a model file cannot hold"
         )
     if hasattr(model, "fit"):
         check_is_fitted(model)

@@ -18,6 +18,7 @@ from treekernels.learners.svc import SVC
 from treekernels.learners.svmlight_model import SvmLightModel
 from treekernels.learners.svr import SVR
 from treekernels.search.index import KernelIndex, Segment
+from treekernels.tagging.active import ActiveLearner
 from treekernels.tagging.frames import FrameParser
 from treekernels.tagging.generative_tagger import GenerativeTagger, PairCounts
 from treekernels.tagging.perceptron_tagger import ChainWeights, PerceptronTagger
@@ -47,6 +48,7 @@ CLASSES: dict[str, Any] = {
         PairCounts,
         RerankingTagger,
         FrameParser,
+        ActiveLearner,
         Nystroem,
         KernelIndex,
         Segment,
