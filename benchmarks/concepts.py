@@ -9,7 +9,7 @@ from typing import Any
 import treekernels as tk
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
 
-PTK = 0.4 * tk.PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)
+PTK = tk.PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)
 SST = tk.SubsetTreeKernel(normalize=False)
 SEQUENCE = tk.SubsequenceKernel(2, lam=0.95, normalize=False)
 

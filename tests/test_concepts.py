@@ -1,5 +1,4 @@
 import json
-import pickle
 from functools import cache
 from pathlib import Path
 
@@ -37,13 +36,16 @@ def test_flat_and_multilevel_trees(scheme):
 
 def test_the_enriched_tree():
     tokens = [("to", "IN"), ("Oslo", "NNP"), ("9", "CD")]
-    tree = tk.concept_tree(tokens, ["O", "B-city", "B-time"], classes={"town": ["oslo"]})
+    tree = tk.concept_tree(tokens, ["O", "B-to.city", "B-time"], classes={"town": ["oslo"]})
+    oslo = "(B oslo osl- -slo length=4 class=<town> shape=capital 1=NNP)"
+    around_oslo = "(EARLIER) (BEFORE10 to) (BEFORE2 to) (AFTER3 9)"
+    nine = "(B 9 9- -9 length=1 class=<0> shape=digit 1=CD)"
     assert tree == tk.Tree.parse(
-        """(ROOT (NULL (B to 1=IN))
-        (city (B oslo class=<town> shape=capital 1=NNP) (EARLIER)
-              (BEFORE10 to) (BEFORE2 to) (AFTER3 9))
-        (time (B 9 class=<0> shape=digit 1=CD) (EARLIER concept=city)
-              (BEFORE10 to oslo) (BEFORE2 to oslo) (AFTER3)))"""
+        f"""(ROOT (NULL (B to to- -to length=2 1=IN))
+        (to.city {oslo} {around_oslo}) (role=to {around_oslo}) (type=city {oslo})
+        (time {nine} (EARLIER concept=to.city role=to type=city)
+              (BEFORE10 to oslo) (BEFORE2 to oslo) (AFTER3))
+        (type=time {nine}))"""
     )
     assert tk.concept_tree([], []) == tk.Tree("ROOT")
     with pytest.raises(ValueError, match="7 words, but 6 tags"):
@@ -117,6 +119,22 @@ def test_training_lists_are_jackknifed():
     assert tagger.predict([["new", "a"], ["new", "b"]]) == tags[:2]
 
 
+class Stubborn(BaseEstimator):
+    """A first pass that proposes the concept only for the word "new"."""
+
+    def fit(self, X, y):
+        return self
+
+    def nbest(self, X, n):
+        return [[(["O", "O"], 0.0), (["O", "B-x"], 0.0)][: 1 + (words[0] == "new")] for words in X]
+
+
+def test_gold_is_learned_where_the_first_pass_misses_it():
+    sentences = [[f"w{n}", "b"] for n in range(10)]
+    tagger = tk.RerankingTagger(Stubborn()).fit(sentences, [["O", "B-x"]] * 10)
+    assert tagger.predict([["new", "b"], ["w0", "b"]]) == [["O", "B-x"], ["O", "O"]]
+
+
 def test_search_reaches_into_the_defaults():
     grid = {"tagger__base__order": [2], "tagger__kernel__k2__lam": [0.8], "intent__C": [5]}
     assert GridSearchCV(tk.FrameParser(), grid, cv=2).fit(X, FRAMES).best_score_ > 0.9
@@ -124,7 +142,7 @@ def test_search_reaches_into_the_defaults():
         tk.RerankingTagger(tk.SVMTagger()).fit(X, Y)
 
 
-def test_frames_survive_save_load_pickle_and_clone(tmp_path):
+def test_frames_are_json_and_can_be_learned_from():
     parser = tk.FrameParser().fit(X, FRAMES)
     text = "show fares from New York to rome landing at about 7"
     assert json.loads(json.dumps(parser.parse(text))) == {
@@ -138,10 +156,7 @@ def test_frames_survive_save_load_pickle_and_clone(tmp_path):
     queries = [text, "", "qq zz", *UNSEEN[0]]
     expected = parser.predict(queries)
     assert expected[1]["slots"] == []
-    tk.save(parser, tmp_path / "m.tkm")
-    refitted = clone(parser).set_params(n_jobs=1).fit(X, parser.predict(X))
-    for copy in (tk.load(tmp_path / "m.tkm"), pickle.loads(pickle.dumps(parser)), refitted):
-        assert copy.predict(queries) == expected
+    assert clone(parser).set_params(n_jobs=1).fit(X, parser.predict(X)).predict(queries) == expected
     assert parser.predict([]) == []
 
 

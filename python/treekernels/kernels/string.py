@@ -121,9 +121,16 @@ def _bag(example: Any, number: int) -> Mapping[Any, Any]:
 
 def _sequences(batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
     return [
-        example if isinstance(example, str) else [_symbol(t, n) for t in _tokens(example, n)]
+        example if isinstance(example, str) else _symbols(_tokens(example, n), n)
         for example, n in zip(items(batch), numbers, strict=True)
     ]
+
+
+def _symbols(tokens: list[Any], number: int) -> list[bytes]:
+    try:
+        return list(map(str.encode, tokens))  # The usual case, five times as fast.
+    except TypeError:
+        return [_symbol(token, number) for token in tokens]
 
 
 def _symbol(token: Any, number: int) -> bytes:

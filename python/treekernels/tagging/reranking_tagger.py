@@ -35,11 +35,36 @@ _SENTENCES_PER_STEP = 512
 
 @dataclass(frozen=True)
 class _List:
-    """One utterance's annotations."""
+    """One training utterance's annotations. The gold one ends it if the first pass missed it."""
 
     candidates: list[dict[str, Any]]
-    concepts: list[list[Concept]]
-    scores: Floats
+    losses: list[int]
+    first_scores: Floats
+
+
+class _Views:
+    """Turns annotations into what a kernel reads."""
+
+    def __init__(self, base: Any, kernel: Kernel, style: str) -> None:
+        self._classes = WordClasses(getattr(base, "classes", None))
+        self._names, self._style = kernel._views() or [], style
+
+    def of(self, tokens: Any, annotations: list[list[Concept]]) -> list[dict[str, Any]]:
+        utterance, names = Utterance(tokens, self._classes), self._names
+        return [
+            {
+                "tree": utterance.tree(concepts, self._style) if "tree" in names else None,
+                "sequence": utterance.sequence(concepts) if "sequence" in names else None,
+            }
+            for concepts in annotations
+        ]
+
+    def training_list(
+        self, tokens: Any, found: list[list[Concept]], gold: list[Concept], scores: Floats
+    ) -> _List:
+        annotations = found if gold in found else [*found, gold]
+        losses = [len(set(gold) ^ set(own)) for own in annotations]
+        return _List(self.of(tokens, annotations), losses, scores)
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -54,7 +79,7 @@ class RerankingTagger(Composite, ListTagger):
         None is `GenerativeTagger()`.
     kernel : kernel or None
         Its string kernels get the sequence of words and concepts, and its other parts the tree.
-        None is `0.4 * PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)` plus
+        None is `PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)` plus
         `SubsequenceKernel(2, lam=0.95, normalize=False)`.
     tree : "enriched", "multilevel" or "flat"
         See `concept_tree`.
@@ -101,7 +126,7 @@ class RerankingTagger(Composite, ListTagger):
         # Not normalised, so that what two annotations share cancels in their difference.
         paths = PartialTreeKernel(lam=1.0, mu=1.0, max_length=1, normalize=False)
         pairs = SubsequenceKernel(2, lam=0.95, normalize=False)
-        return {"base": GenerativeTagger(), "kernel": 0.4 * paths + pairs}
+        return {"base": GenerativeTagger(), "kernel": paths + pairs}
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
@@ -121,13 +146,10 @@ class RerankingTagger(Composite, ListTagger):
 
         tokens, tags = take(tokens, rows), take(tags, rows)
         nbest = self._jackknifed(base, _plain(tokens), tags, count)
-        lists = _lists(tokens, nbest, fitted, kernel, style)
-        losses = [
-            [len(set(gold) ^ set(found)) for found in own.concepts]
-            for gold, own in zip(concepts_of(Tags.of(tags)), lists, strict=True)
-        ]
+        parts = tokens, _annotations(nbest), concepts_of(Tags.of(tags)), _scores(nbest)
+        lists = list(map(_Views(fitted, kernel, style).training_list, *parts))
         reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
-        self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists, losses)
+        self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists)
         self.base_, self.tree_ = fitted, style
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
@@ -149,13 +171,13 @@ class RerankingTagger(Composite, ListTagger):
     ) -> tuple[Tags, list[list[float]]]:
         base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
         paths, scores, unread = [], [], iter(sentences.tokens())
+        views = reranker and _Views(base, reranker.expansion_.kernel, self.tree_)
         while tokens := list(islice(unread, _SENTENCES_PER_STEP)):
             nbest = base.nbest(_plain(tokens), checks.count("n_best", self.n_best))
-            totals = [self.base_weight_ * np.array([score for _, score in own]) for own in nbest]
-            if reranker is not None:
-                lists = _lists(tokens, nbest, base, reranker.expansion_.kernel, self.tree_)
-                judged = reranker.decision_function([own.candidates for own in lists])
-                totals = list(map(np.add, totals, judged))
+            totals = [self.base_weight_ * own for own in _scores(nbest)]
+            if views:
+                lists = list(map(views.of, tokens, _annotations(nbest)))
+                totals = list(map(np.add, totals, reranker.decision_function(lists)))
             for own, total in zip(nbest, totals, strict=True):
                 order = np.argsort(-total, kind="stable")[:count]
                 paths += [own[place][0] for place in order]
@@ -191,54 +213,46 @@ def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:
     return [[token[0] if len(token) == 1 else token for token in own] for own in sentences]
 
 
-def _lists(tokens: list[Any], nbest: NBest, base: Any, kernel: Kernel, style: str) -> list[_List]:
-    classes, views = WordClasses(getattr(base, "classes", None)), kernel._views() or []
+def _annotations(nbest: NBest) -> list[list[list[Concept]]]:
     found = iter(concepts_of(Tags.of(tags for own in nbest for tags, _ in own)))
-    lists = []
-    for own_tokens, own in zip(tokens, nbest, strict=True):
-        utterance, annotations = Utterance(own_tokens, classes), list(islice(found, len(own)))
-        candidates = [
-            {
-                "tree": utterance.tree(concepts, style) if "tree" in views else None,
-                "sequence": utterance.sequence(concepts) if "sequence" in views else None,
-            }
-            for concepts in annotations
-        ]
-        lists.append(_List(candidates, annotations, np.array([score for _, score in own])))
-    return lists
+    return [list(islice(found, len(own))) for own in nbest]
 
 
-def _fit_reranker(
-    reranker: Reranker, lists: list[_List], losses: list[Any]
-) -> tuple[Reranker | None, float]:
+def _scores(nbest: NBest) -> list[Floats]:
+    return [np.array([score for _, score in own]) for own in nbest]
+
+
+def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float]:
     """Also gives the first pass's weight, which is chosen on the first of the shuffled lists.
 
     The kernel model never sees the first pass's scores. With them, it would learn from the few
     lists that the first pass gets wrong, and little from the rest.
     """
-    X, first = [own.candidates for own in lists], [own.scores for own in lists]
+    X, losses = [own.candidates for own in lists], [own.losses for own in lists]
     cut = int(_HELD_OUT * len(lists))
     has_pair = [min(own) < max(own) for own in losses]
     if not any(has_pair):
         return None, 1.0
     if not (any(has_pair[:cut]) and any(has_pair[cut:])):
         cut = 0  # Too few to hold any out.
-    judged = slice(cut or None)
-    own_scores = reranker.fit(X[cut:], losses[cut:]).decision_function(X[judged])
+    held_out = lists[: cut or None]
+    proposed = [own.candidates[: len(own.first_scores)] for own in held_out]
+    judged = reranker.fit(X[cut:], losses[cut:]).decision_function(proposed)
     if cut:
         reranker.fit(X, losses)
     reranker.set_params(n_jobs=None, verbose=False)
-    return reranker, _best_weight(own_scores, first[judged], losses[judged])
+    return reranker, _best_weight(held_out, judged)
 
 
-def _best_weight(own: list[Floats], first: list[Floats], losses: list[Any]) -> float:
-    ours, theirs = (np.mean([np.ptp(scores) for scores in side]) for side in (own, first))
+def _best_weight(lists: list[_List], judged: list[Floats]) -> float:
+    first = [own.first_scores for own in lists]
+    ours, theirs = (np.mean([np.ptp(scores) for scores in side]) for side in (judged, first))
     if not ours or not theirs:
         return 1.0
     weights = ours / theirs * 2.0 ** np.arange(-8, 8.1, 0.125)
     totals = sum(
-        np.array(loss)[(scores + weights[:, None] * base).argmax(axis=1)]
-        for scores, base, loss in zip(own, first, losses, strict=True)
+        np.array(own.losses)[(scores + weights[:, None] * own.first_scores).argmax(axis=1)]
+        for own, scores in zip(lists, judged, strict=True)
     )
     # The curve is a noisy staircase, so judge each weight together with its neighbours.
     smooth = np.convolve(np.pad(totals, 8, "edge"), np.bartlett(17), "valid").round(6)
