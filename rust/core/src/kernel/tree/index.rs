@@ -11,6 +11,14 @@ use crate::kernel::Coefficients;
 use crate::tree::Tree;
 use crate::{Control, Result};
 
+/// A key is rare if at most one node in this many has it.
+const NODES_PER_RARE_KEY: usize = 4096;
+/// For rows, the memo takes the skeletons that occur at least once in this many trees.
+const TREES_PER_MEMOISED: usize = 100;
+/// The memo's numbers per node of the corpus.
+const MEMO_FOR_ROWS: usize = 4;
+const MEMO_FOR_SCORES: usize = 8;
+
 pub struct Index {
     pub corpus: Corpus,
     pub readout: Readout,
@@ -40,13 +48,13 @@ impl Index {
         let (readout, memo_limits) = match coefficients {
             Some(coefficients) => (
                 Readout::scores(&corpus, coefficients, range.start, &scales),
-                (super::tune("SC", 0), super::tune("SB", 8) as usize * nodes),
+                (0, MEMO_FOR_SCORES * nodes),
             ),
             None => (
                 Readout::Row { trees: trees.len() },
                 (
-                    trees.len() as u32 / super::tune("RC", 100),
-                    super::tune("RB", 4) as usize * nodes,
+                    (trees.len() / TREES_PER_MEMOISED) as u32,
+                    MEMO_FOR_ROWS * nodes,
                 ),
             ),
         };
@@ -68,5 +76,5 @@ fn max_rare(rule: &Rule, nodes: usize) -> u32 {
     if rule.lexicon().is_some() || matches!(rule, Rule::Subtree { .. }) {
         return 0;
     }
-    (nodes / super::tune("TD", 4096) as usize).clamp(2, 256) as u32
+    (nodes / NODES_PER_RARE_KEY).clamp(2, 256) as u32
 }

@@ -1,9 +1,10 @@
 //! Tree kernels: `K(T1, T2) = Σ Δ(n1, n2)` over all pairs of nodes.
 //!
 //! Δ is 0 unless the two nodes have the same *key* (`keys`). So the nodes on one side are put in
-//! groups by key (`groups`), and each node of the query gets one vector of Δ over its group
-//! (`walk`, with the recurrences in `subset` and `partial`). `corpus` does that for many trees at
-//! once, with equal subtrees stored once; `pair` does it for one.
+//! groups by key (`groups`), and each node of the query gets one vector of Δ over its group, by the
+//! recurrences in `subset` and `partial`. `corpus` holds many trees, with equal subtrees stored
+//! once. `sweep` runs a query against its `index`; `walk` is the slower way that needs no index
+//! and little memory, which `pair` uses for two trees.
 
 mod batch;
 mod columns;
@@ -69,8 +70,4 @@ impl Rule {
     fn counts_leaves(&self) -> bool {
         matches!(self, Self::Subset { leaves: true, .. } | Self::Partial(_))
     }
-}
-
-fn tune(name: &str, default: u32) -> u32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
 }
