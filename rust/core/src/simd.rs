@@ -163,6 +163,28 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
     );
 }
 
+/// [`add_scaled`] for each row in turn, to the bit. Rows read side by side come faster from memory.
+pub fn add_scaled_rows(target: &mut [f64], factors: &[f64], rows: &[&[f64]]) {
+    const AT_ONCE: usize = 4;
+    let (groups, rest) = rows.as_chunks::<AT_ONCE>();
+    for (rows, &factors) in groups.iter().zip(factors.as_chunks::<AT_ONCE>().0) {
+        dispatch(
+            #[inline(always)]
+            || {
+                let [a, b, c, d] = rows;
+                let columns = a.iter().zip(*b).zip(*c).zip(*d);
+                for (target, (((a, b), c), d)) in target.iter_mut().zip(columns) {
+                    *target =
+                        *target + factors[0] * a + factors[1] * b + factors[2] * c + factors[3] * d;
+                }
+            },
+        );
+    }
+    for (row, &factor) in rest.iter().zip(&factors[groups.len() * AT_ONCE..]) {
+        add_scaled(target, factor, row);
+    }
+}
+
 /// `target *= factor · source`, entry by entry.
 pub fn multiply(target: &mut [f64], factor: f64, source: &[f64]) {
     dispatch(

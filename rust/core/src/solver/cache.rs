@@ -97,7 +97,7 @@ impl Rows for RowCache {
         &mut self,
         items: &[usize],
         control: &Control,
-        mut visit: impl FnMut(usize, &[f64]),
+        mut visit: impl FnMut(usize, &[&[f64]]),
     ) -> Result<()> {
         let count = self.row_count();
         for (first, chunk) in (0..)
@@ -106,12 +106,9 @@ impl Rows for RowCache {
         {
             self.load(chunk, control)?;
             let values: &[f64] = bytemuck::cast_slice(&self.memory);
-            for (k, &item) in (first..).zip(chunk) {
-                visit(
-                    k,
-                    &values[self.slots[item].expect("just loaded") * count..][..count],
-                );
-            }
+            let row =
+                |&item: &usize| &values[self.slots[item].expect("just loaded") * count..][..count];
+            visit(first, &Vec::from_iter(chunk.iter().map(row)));
         }
         Ok(())
     }

@@ -3,6 +3,9 @@
 use super::Features;
 use crate::{Control, Result, simd};
 
+/// The numbers in a cache line.
+const BAND: usize = 8;
+
 /// A sum per item.
 pub struct Sums<'a> {
     pub values: &'a mut [f64],
@@ -57,9 +60,13 @@ pub trait Gram {
         let count = items.len();
         matrix.resize(count * count, 0.0);
         self.lower_triangle(items, matrix, control)?;
-        for k in 0..count {
-            for other in k + 1..count {
-                matrix[k * count + other] = matrix[other * count + k];
+        // In bands, so that the columns being read stay in the processor's cache.
+        for band in (0..count).step_by(BAND) {
+            let end = count.min(band + BAND);
+            for other in band..count {
+                for k in band..end.min(other) {
+                    matrix[k * count + other] = matrix[other * count + k];
+                }
             }
         }
         Ok(())
@@ -70,12 +77,12 @@ pub trait Gram {
 pub trait Rows {
     fn row_count(&self) -> usize;
 
-    /// Calls `visit(k, row of items[k])` for each `k` in order.
+    /// Calls `visit(k, rows of items[k..])` with one run of rows after another.
     fn visit(
         &mut self,
         items: &[usize],
         control: &Control,
-        visit: impl FnMut(usize, &[f64]),
+        visit: impl FnMut(usize, &[&[f64]]),
     ) -> Result<()>;
 }
 
@@ -90,9 +97,11 @@ impl<R: Rows> Gram for R {
         matrix: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        self.visit(items, control, |k, row| {
-            for (value, &item) in matrix[k * items.len()..].iter_mut().zip(&items[..=k]) {
-                *value = row[item];
+        self.visit(items, control, |first, rows| {
+            for (k, row) in (first..).zip(rows) {
+                for (value, &item) in matrix[k * items.len()..].iter_mut().zip(&items[..=k]) {
+                    *value = row[item];
+                }
             }
         })
     }
@@ -104,12 +113,14 @@ impl<R: Rows> Gram for R {
         mut sums: Sums,
         control: &Control,
     ) -> Result<()> {
-        self.visit(items, control, |k, row| match sums.wanted {
+        self.visit(items, control, |first, rows| match sums.wanted {
             // Picking values from a row only pays for a small part of it.
-            Some(wanted) if wanted.len() < row.len() / 8 => {
-                sums.add_each(|item| factors[k] * row[item])
+            Some(wanted) if wanted.len() < sums.values.len() / BAND => {
+                for (factor, row) in factors[first..].iter().zip(rows) {
+                    sums.add_each(|item| factor * row[item]);
+                }
             }
-            _ => simd::add_scaled(sums.values, factors[k], row),
+            _ => simd::add_scaled_rows(sums.values, &factors[first..], rows),
         })
     }
 }
@@ -129,11 +140,10 @@ impl Rows for Precomputed<'_> {
         &mut self,
         items: &[usize],
         _: &Control,
-        mut visit: impl FnMut(usize, &[f64]),
+        mut visit: impl FnMut(usize, &[&[f64]]),
     ) -> Result<()> {
-        for (k, item) in items.iter().enumerate() {
-            visit(k, &self.values[item * self.count..][..self.count]);
-        }
+        let row = |item: &usize| &self.values[item * self.count..][..self.count];
+        visit(0, &Vec::from_iter(items.iter().map(row)));
         Ok(())
     }
 }

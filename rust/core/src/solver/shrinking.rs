@@ -40,7 +40,7 @@ pub fn solve(
         gradient: problem.target.to_vec(),
     };
     let mut subproblem = Subproblem::default();
-    let mut active = Vec::new();
+    let mut newest_first = Vec::new();
     let mut iterations = 0;
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
         let start;
@@ -53,7 +53,10 @@ pub fn solve(
     while highest - lowest >= stopping.tolerance && iterations < stopping.max_iterations {
         control.check()?;
         let gap = highest - lowest;
-        active = state.choose_active(&active, highest, lowest);
+        newest_first = state.choose_active(&newest_first, highest, lowest);
+        // So that their kernel values are read in the order in which they lie.
+        let mut active = newest_first.clone();
+        active.sort_unstable();
         state.extract(&active, gram, &mut subproblem, control)?;
         // Solving a part exactly is wasted while the rest is far from its optimum.
         let is_whole = active.len() == problem.items.len();
