@@ -51,6 +51,7 @@ pub struct Tree {
 }
 
 impl Tree {
+    #[inline]
     pub fn node_count(&self) -> usize {
         self.size(0)
     }
@@ -91,6 +92,19 @@ impl Tree {
     /// Each node's label and subtree size, in preorder: all there is to a tree.
     pub fn preorder(&self) -> impl Iterator<Item = (&str, usize)> {
         (0..self.node_count()).map(|node| (self.label(node), self.size(node)))
+    }
+
+    /// [`Self::preorder`] for inner loops: bytes need no check for the bounds of characters.
+    #[inline(always)]
+    pub fn preorder_bytes(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = (&[u8], usize)> + ExactSizeIterator {
+        let text = self.storage.text.as_bytes();
+        let nodes = &self.storage.nodes[self.root..][..self.node_count()];
+        nodes.iter().map(|node| {
+            let label = &text[node.label_start as usize..node.label_end as usize];
+            (label, node.size as usize)
+        })
     }
 }
 

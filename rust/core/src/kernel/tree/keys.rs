@@ -81,16 +81,22 @@ pub struct NodeKeys {
 impl NodeKeys {
     pub fn assign(&mut self, rule: &Rule, tree: &Tree, mut lookup: impl Lookup) {
         self.labels.clear();
-        self.labels.extend(
-            tree.preorder()
-                .map(|(label, _)| lookup.label(label.as_bytes())),
-        );
+        self.labels
+            .extend(tree.preorder_bytes().map(|(label, _)| lookup.label(label)));
         self.keys.clone_from(&self.labels);
         if !matches!(rule, Rule::Partial(_)) {
-            for node in (0..tree.node_count()).rev() {
-                self.keys[node] = match self.write_signature(rule, tree, node) {
-                    true => lookup.signature(&self.signature),
-                    false => NO_KEY,
+            let is_production = matches!(rule, Rule::Subset { .. } | Rule::Semantic { .. });
+            for (node, (_, size)) in tree.preorder_bytes().enumerate().rev() {
+                // Most nodes are words and their tags, whose signatures need no buffer.
+                self.keys[node] = match size {
+                    1 if !rule.counts_leaves() => NO_KEY,
+                    2 if is_production => {
+                        lookup.signature(&[self.labels[node], self.labels[node + 1]])
+                    }
+                    _ if self.write_signature(rule, tree, node) => {
+                        lookup.signature(&self.signature)
+                    }
+                    _ => NO_KEY,
                 };
             }
         }
@@ -106,9 +112,6 @@ impl NodeKeys {
     /// Returns false if the node matches nothing.
     #[inline(always)]
     fn write_signature(&mut self, rule: &Rule, tree: &Tree, node: usize) -> bool {
-        if tree.is_leaf(node) && !rule.counts_leaves() {
-            return false;
-        }
         self.signature.clear();
         self.signature.push(self.labels[node]);
         for child in tree.children(node) {

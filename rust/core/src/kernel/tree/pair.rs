@@ -110,6 +110,7 @@ pub fn admit<'a>(
 }
 
 /// Whether trees of these sizes are within the limit on steps, whatever their labels.
+#[inline]
 fn is_surely_quick(rule: &Rule, first_nodes: usize, second_nodes: usize) -> bool {
     let layers = match rule {
         Rule::Partial(rule) => rule.max_length.unwrap_or(1).min(first_nodes),

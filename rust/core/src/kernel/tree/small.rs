@@ -3,10 +3,6 @@
 //! Most productions occur once in such a tree. So every node is paired with itself in one pass,
 //! and the few other pairs are found by a hash of their productions.
 
-use std::hash::BuildHasher;
-
-use hashbrown::DefaultHashBuilder;
-
 use crate::tree::Tree;
 
 /// Also bounds the recursion below, and keeps the sum within `f64` for any moderate λ.
@@ -17,13 +13,12 @@ pub fn subset_self_kernel(lam: f64, tree: &Tree) -> Option<f64> {
     if count > MAX_NODES || !(1e-100..=100.0).contains(&lam) {
         return None;
     }
-    let hasher = DefaultHashBuilder::default();
     let (mut labels, mut own) = ([0; MAX_NODES], [0.0; MAX_NODES]);
     let (mut productions, mut inner_nodes, mut inner_count) = ([0; MAX_NODES], [0; MAX_NODES], 0);
     let mut total = 0.0;
-    for node in (0..count).rev() {
-        labels[node] = hasher.hash_one(tree.label(node)) as u32;
-        if tree.is_leaf(node) {
+    for (node, (label, size)) in tree.preorder_bytes().enumerate().rev() {
+        labels[node] = glance(label);
+        if size == 1 {
             continue;
         }
         let (mut production, mut delta) = (labels[node], lam);
@@ -43,6 +38,19 @@ pub fn subset_self_kernel(lam: f64, tree: &Tree) -> Option<f64> {
         inner_count += 1;
     }
     Some(total)
+}
+
+/// A weak hash, which is enough: [`cross`] compares the labels themselves.
+#[inline(always)]
+fn glance(label: &[u8]) -> u32 {
+    let byte = |at: usize| label.get(at).copied().unwrap_or(0);
+    let length = label.len();
+    u32::from_le_bytes([
+        byte(0),
+        byte(length / 2),
+        byte(length.wrapping_sub(1)),
+        length as u8,
+    ])
 }
 
 /// Δ of two nodes, by its definition.
