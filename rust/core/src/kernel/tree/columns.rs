@@ -1,5 +1,6 @@
 //! Kernel rows or scores against any number of trees, a block at a time.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -18,6 +19,11 @@ use crate::{Control, Result, simd};
 
 /// Bounds the scratch space of a thread. Larger blocks share more subtrees.
 const NODES_PER_BLOCK: usize = 1 << 18;
+
+thread_local! {
+    /// Growing a sweep's buffers costs as much as scoring a tree.
+    static SPARE_SWEEP: Cell<Sweep> = Cell::default();
+}
 
 struct Block {
     /// In the batch.
@@ -154,7 +160,7 @@ impl Columns for TreeColumns {
             let others = self.range.clone().map(|column| self.batch.numbered(column));
             admit(queries.numbered(query), others, self.largest_tree, control)?;
         }
-        let (mut sweep, mut share) = (Sweep::default(), Vec::new());
+        let (mut sweep, mut share) = (SPARE_SWEEP.take(), Vec::new());
         if let Some(coefficients) = &self.coefficients {
             share.resize(coefficients.outputs, 0.0);
             rows.iter_mut().for_each(|scores| scores.fill(0.0));
@@ -179,6 +185,9 @@ impl Columns for TreeColumns {
                 self.fill_slowly(block, own, &mut values, control)?;
                 coefficients.add_scores(block.trees.start, &values, row);
             }
+        }
+        if sweep.is_small() {
+            SPARE_SWEEP.set(sweep);
         }
         Ok(())
     }

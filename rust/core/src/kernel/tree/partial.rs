@@ -57,6 +57,12 @@ impl<N> Default for State<N> {
     }
 }
 
+impl<N> State<N> {
+    pub fn capacity(&self) -> usize {
+        self.sums.capacity() + self.prefixes.capacity()
+    }
+}
+
 impl<'a, N: Number> Partial<'a, N> {
     pub fn new(rule: &PartialRule, target: Target<'a>) -> Self {
         let (lam, mu) = (N::from(rule.lam), N::from(rule.mu));

@@ -4,7 +4,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::corpus::{Corpus, children};
+use super::corpus::{Corpus, Occurrence, children};
 use super::recurrence::{Deltas, QueryNode, Recurrence, State};
 use crate::Result;
 use crate::control::Meter;
@@ -60,6 +60,29 @@ impl Exceptions {
                 });
             }
         }
+    }
+
+    /// [`Self::settle`] for a cut node none of whose children count. That is most of them.
+    #[inline(always)]
+    pub fn settle_terminal(
+        &mut self,
+        (corpus, recurrence): (&Corpus, &Recurrence<f64>),
+        node: QueryNode,
+        (state, meter): (&mut State<f64>, &mut Meter),
+    ) -> Result<()> {
+        let mut with = |other_arity| recurrence.pair((node, other_arity), state, meter, |_, _| 0.0);
+        let (with_leaf, with_parent) = (with(0)?, with(1)?);
+        let exception = |found: &Occurrence| Exception {
+            site: found.place,
+            tree: found.tree,
+            value: match corpus.sites[found.place as usize].size {
+                1 => with_leaf,
+                _ => with_parent,
+            },
+        };
+        self.all
+            .extend(corpus.occurrences[node.key as usize].iter().map(exception));
+        Ok(())
     }
 
     /// Appends a node's own. `child` gives the vector in a slot.

@@ -79,6 +79,13 @@ pub struct Sweep {
 }
 
 impl Sweep {
+    /// Whether its buffers take a few megabytes at most.
+    pub fn is_small(&self) -> bool {
+        let vectors: usize = self.buffers.iter().map(Vec::capacity).sum();
+        let others = self.state.capacity() + self.exceptions.all.capacity();
+        vectors + others <= 1 << 19 && self.keys.keys.capacity() <= 1 << 10
+    }
+
     /// Overwrites `sums` with the outputs of a query whose own scale is 1. Returns false if that
     /// would take too much memory.
     pub fn run(
@@ -284,9 +291,14 @@ impl Sweep {
             self.exceptions.all.len(),
             node.deltas(memo, &self.buffers).values,
         );
-        let own = (node.with_arity(children.len()), node.entry == CUT);
-        self.exceptions
-            .settle((corpus, recurrence), own, in_slot, (&mut self.state, meter))?;
+        let (own, is_cut) = (node.with_arity(children.len()), node.entry == CUT);
+        let (against, scratch) = ((corpus, &*recurrence), (&mut self.state, meter));
+        match is_cut && !children.iter().any(counts) {
+            true => self.exceptions.settle_terminal(against, own, scratch)?,
+            false => self
+                .exceptions
+                .settle(against, (own, is_cut), in_slot, scratch)?,
+        }
         for exception in &self.exceptions.all[start..] {
             let site = corpus.sites[exception.site as usize];
             let mut gain =
