@@ -10,6 +10,7 @@ from scipy import sparse
 from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.outputs import check_output, number_rows
+from treekernels.formats.records import widen_alike
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,9 +30,7 @@ def run(arguments: Namespace) -> None:
     reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False)
     batches = [reading.whole(open_input(path, arguments)).X for path in paths]
     if all(map(sparse.issparse, batches)):
-        width = max(batch.shape[1] for batch in batches)
-        for batch in batches:
-            batch.resize(batch.shape[0], width)
+        widen_alike(batches)
     kernel = build_kernel(arguments, batches[0])
     matrix = kernel(batches[0], batches[-1], arguments.jobs, verbose=shows_progress())
 

@@ -14,7 +14,7 @@ from treekernels.formats.records import Examples
 from treekernels.formats.table import TableOptions
 from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
+from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.svmlight_model import SvmLightModel
 
@@ -49,8 +49,7 @@ def _content(kernel: Kernel) -> str | None:
     """What a table's cells must be, if all the kernel's parts agree."""
     parts = [kernel, *kernel.get_params().values()]
     has_trees = any(isinstance(part, TreeKernel) for part in parts)
-    texts = (SubsequenceKernel, SpectrumKernel, LexicalKernel)
-    has_texts = any(isinstance(part, texts) for part in parts)
+    has_texts = any(isinstance(part, TEXT_KERNELS) for part in parts)
     return None if has_trees == has_texts else "tree" if has_trees else "text"
 
 

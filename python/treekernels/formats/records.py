@@ -17,11 +17,16 @@ class Examples:
     qid: NDArray[Any] | None = None
 
 
+def widen_alike(matrices: list[Any]) -> None:
+    """In place. A matrix read from a file is only as wide as the last feature that it holds."""
+    width = max(matrix.shape[1] for matrix in matrices)
+    for matrix in matrices:
+        matrix.resize(matrix.shape[0], width)
+
+
 def concatenate(blocks: list[Examples]) -> Examples:
     if sparse.issparse(blocks[0].X):
-        width = max(block.X.shape[1] for block in blocks)
-        for block in blocks:
-            block.X.resize(block.X.shape[0], width)
+        widen_alike([block.X for block in blocks])
         X = sparse.vstack([block.X for block in blocks], format="csr")
     else:
         X = [example for block in blocks for example in block.X]

@@ -152,3 +152,7 @@ def _plain(token: Any, number: int) -> Any:
         f"example {number}: a token must be a str, a number or a tuple of those, "
         f"not {type(token).__name__}"
     )
+
+
+# Those whose examples are texts or lists of tokens.
+TEXT_KERNELS = (SubsequenceKernel, SpectrumKernel, LexicalKernel)

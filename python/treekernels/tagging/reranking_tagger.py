@@ -13,7 +13,7 @@ from treekernels.batches import Floats, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import ViewKernel
-from treekernels.kernels.string import LexicalKernel, SpectrumKernel, SubsequenceKernel
+from treekernels.kernels.string import TEXT_KERNELS, SubsequenceKernel
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.reranker import Reranker
@@ -204,8 +204,7 @@ def _on_views(kernel: Any) -> Kernel:
     parameters = as_kernel(kernel).get_params(deep=False)
     if parts := {name: parameters[name] for name in ("kernel", "k1", "k2") if name in parameters}:
         return type(kernel)(**parameters | {n: _on_views(part) for n, part in parts.items()})  # type: ignore[no-any-return]
-    is_string = isinstance(kernel, SubsequenceKernel | SpectrumKernel | LexicalKernel)
-    return ViewKernel(kernel, view="sequence" if is_string else "tree")
+    return ViewKernel(kernel, view="sequence" if isinstance(kernel, TEXT_KERNELS) else "tree")
 
 
 def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:

@@ -3,6 +3,7 @@
 
 use std::marker::PhantomData;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -30,12 +31,12 @@ pub struct Dictionary {
 }
 
 /// A mutable dictionary learns what it has not seen; a shared one answers None.
-pub trait Lookup {
+pub trait FeatureIds {
     fn symbol(&mut self, text: &[u8]) -> Option<u32>;
     fn feature(&mut self, prefix: u32, symbol: u32) -> Option<u32>;
 }
 
-impl Lookup for &mut Dictionary {
+impl FeatureIds for &mut Dictionary {
     fn symbol(&mut self, text: &[u8]) -> Option<u32> {
         Some(self.symbols.intern(text))
     }
@@ -46,7 +47,7 @@ impl Lookup for &mut Dictionary {
     }
 }
 
-impl Lookup for &Dictionary {
+impl FeatureIds for &Dictionary {
     fn symbol(&mut self, text: &[u8]) -> Option<u32> {
         self.symbols.get(text)
     }
@@ -64,7 +65,7 @@ pub trait WrittenOut: Batch + Sized {
     fn expand(
         &self,
         example: usize,
-        lookup: impl Lookup,
+        lookup: impl FeatureIds,
         meter: &mut Meter,
         sink: impl FnMut(u32, f64),
     ) -> Result<()>;
@@ -87,6 +88,11 @@ pub trait WrittenOut: Batch + Sized {
         }
         vectors.unnamed_count = dictionary.features.len();
         Ok(Some((dictionary, vectors)))
+    }
+
+    fn explicit_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        let written = self.write_out(0..self.count(), control)?;
+        Ok(written.map(|(_, vectors)| Arc::new(vectors)))
     }
 
     /// A column per example or, with coefficients, per output.

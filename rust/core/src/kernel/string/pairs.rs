@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::SubsequenceBatch;
 use crate::Result;
 use crate::control::Meter;
-use crate::kernel::explicit::{EMPTY, Lookup, MAX_GROWTH, SAFE_DECAYS, WrittenOut};
+use crate::kernel::explicit::{EMPTY, FeatureIds, MAX_GROWTH, SAFE_DECAYS, WrittenOut};
 
 impl WrittenOut for SubsequenceBatch {
     fn has_few_features(&self, examples: Range<usize>) -> bool {
@@ -22,7 +22,7 @@ impl WrittenOut for SubsequenceBatch {
     fn expand(
         &self,
         example: usize,
-        mut lookup: impl Lookup,
+        mut lookup: impl FeatureIds,
         meter: &mut Meter,
         mut sink: impl FnMut(u32, f64),
     ) -> Result<()> {

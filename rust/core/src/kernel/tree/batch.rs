@@ -84,9 +84,7 @@ impl Batch for TreeBatch {
     }
 
     fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
-        Ok(self
-            .write_out(0..self.count(), control)?
-            .map(|(_, vectors)| Arc::new(vectors)))
+        self.explicit_vectors(control)
     }
 
     fn columns(

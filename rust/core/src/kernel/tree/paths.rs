@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{PartialRule, Rule, TreeBatch};
 use crate::Result;
 use crate::control::Meter;
-use crate::kernel::explicit::{EMPTY, Lookup, MAX_GROWTH, SAFE_DECAYS, WrittenOut};
+use crate::kernel::explicit::{EMPTY, FeatureIds, MAX_GROWTH, SAFE_DECAYS, WrittenOut};
 
 fn of_paths(rule: &Rule) -> Option<&PartialRule> {
     let Rule::Partial(rule) = rule else {
@@ -29,7 +29,7 @@ impl WrittenOut for TreeBatch {
     fn expand(
         &self,
         example: usize,
-        mut lookup: impl Lookup,
+        mut lookup: impl FeatureIds,
         meter: &mut Meter,
         mut sink: impl FnMut(u32, f64),
     ) -> Result<()> {
