@@ -12,6 +12,8 @@ from harness import data_path, peak_megabytes, print_header, print_row, ratio, t
 PTK = tk.PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)
 SST = tk.SubsetTreeKernel(normalize=False)
 SEQUENCE = tk.SubsequenceKernel(2, lam=0.95, normalize=False)
+# The library's default, and the best of 1, 0.1, 0.01 and 0.001 on the last 500 training utterances.
+CRF_PENALTIES = (1, 0.01)
 
 
 def corpus() -> list[Any]:
@@ -35,12 +37,16 @@ def crf_features(words: list[str]) -> list[list[str]]:
 
 
 class Crf:
-    """L-BFGS with the library's defaults, to convergence."""
+    """L-BFGS to convergence, with an L2 penalty."""
+
+    def __init__(self, penalty: float) -> None:
+        self.penalty = penalty
 
     def fit(self, X: Any, y: Any) -> "Crf":
         import pycrfsuite
 
-        trainer, self.tagger = pycrfsuite.Trainer("lbfgs", verbose=False), pycrfsuite.Tagger()
+        trainer = pycrfsuite.Trainer("lbfgs", {"c2": self.penalty}, verbose=False)
+        self.tagger = pycrfsuite.Tagger()
         for words, tags in zip(X, y, strict=True):
             trainer.append(crf_features(words), tags)
         with tempfile.TemporaryDirectory() as scratch:
@@ -91,7 +97,7 @@ def main() -> None:
             measure(f"{tree}, {name}", tk.RerankingTagger(kernel=kernel, tree=tree, n_jobs=2))
     theirs = None
     if importlib.util.find_spec("pycrfsuite"):
-        theirs = measure("python-crfsuite, L-BFGS", Crf())
+        theirs = min(measure(f"python-crfsuite, c2 = {c2}", Crf(c2)) for c2 in CRF_PENALTIES)
     else:
         print_row("python-crfsuite", None, *[""] * 5)
 
@@ -99,7 +105,7 @@ def main() -> None:
     seconds, found = timed(lambda: frames.predict(test.X), 3)
     right = sum(f["intent"] == intent for f, intent in zip(found, test.intents, strict=True))
     print(
-        f"\nThe default trains {ratio(theirs, ours) or '?'} as fast as the CRF, in "
+        f"\nThe default trains {ratio(theirs, ours) or '?'} as fast as the quicker CRF, in "
         f"{peak_megabytes(fit_default):.0f} MB. `FrameParser()`: intents {right / len(found):.1%}, "
         f"whole frames {frames.score(test.X, test.frames):.1%}, "
         f"{len(found) / seconds:.0f} utterances/s."

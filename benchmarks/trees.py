@@ -3,6 +3,7 @@
 import argparse
 import random
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+import python_source
 import treekernels as tk
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
-from svmlight_tk import SvmLightTk
+from svmlight_tk import SvmLightTk, can_handle
 
 KERNELS = {"SST": tk.SubsetTreeKernel(), "PTK": tk.PartialTreeKernel()}
 GUM_GENRES = ("academic", "bio", "fiction", "interview", "news", "voyage")
@@ -38,6 +40,16 @@ def gum() -> Corpus:
     genre_of = {tree: path.name.split("_")[1] for path in files for tree in tk.read_trees(path)}
     trees = random.Random(0).sample(list(genre_of), 2500)
     labels = np.array([genre_of[tree] for tree in trees])
+    return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
+
+
+def python() -> Corpus:
+    """Which of six installed packages a function is from, on functions that the peer can read."""
+    pairs = zip(*python_source.load("functions", 10_000), strict=True)
+    package_of = {tree: package for tree, package in pairs if can_handle(tree)}
+    largest = dict(Counter(package_of.values()).most_common(6))
+    trees = [tree for tree, package in package_of.items() if package in largest][:2500]
+    labels = np.array([package_of[tree] for tree in trees])
     return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
 
 
@@ -83,20 +95,37 @@ def fit(name: str, corpus: Corpus) -> tk.SVC:
 
 
 def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> tk.SVC:
-    training, model = timed(lambda: fit(name, corpus))
+    model = fit(name, corpus)
     texts = [str(tree) for tree in corpus.test]  # The peer's time includes parsing too.
-    scoring, scores = timed(lambda: model.decision_function(texts), 15)
+    preparing, _ = timed(lambda: model.decision_function(texts[:1]), 1)
+    scores = model.decision_function(texts)
+    ours, theirs, columns = [], [], []
+    for label in model.classes_:  # In turns with each of the peer's six classifiers.
+        ours.append(
+            [
+                timed(lambda: fit(name, corpus), 3)[0],
+                timed(lambda: model.decision_function(texts), 15)[0],
+                timed(lambda: [model.decision_function([text]) for text in texts], 1)[0],
+            ]
+        )
+        if peer:
+            signs = np.where(corpus.train_labels == label, 1, -1)
+            training = peer.train(corpus.train, signs, label)
+            scoring, column = peer.score(label, corpus.test)
+            theirs.append([training, scoring])
+            columns.append(column)
+    training, scoring, one_by_one = np.median(ours, axis=0)
     peer_training = peer_rate = peer_accuracy = None
     if peer:
-        signs = {label: np.where(corpus.train_labels == label, 1, -1) for label in model.classes_}
-        peer_training = sum(peer.train(corpus.train, signs[label], label) for label in signs)
-        seconds, columns = zip(*(peer.score(label, corpus.test) for label in signs), strict=True)
-        peer_rate = len(texts) / sum(seconds)
+        peer_training, peer_scoring = np.sum(theirs, axis=0)
+        peer_rate = len(texts) / peer_scoring
         np.testing.assert_allclose(scores, np.transpose(columns), atol=0.02)
         peer_accuracy = 100 * np.mean(model.classes_[np.argmax(columns, 0)] == corpus.test_labels)
     print_row(name, "training, s", training, peer_training, ratio(peer_training, training))
     rate = len(texts) / scoring
     print_row(name, "trees scored a second", rate, peer_rate, ratio(rate, peer_rate))
+    print_row(name, "scoring one tree, µs", 1e6 * one_by_one / len(texts), "", "")
+    print_row(name, "a model's first call, ms", 1e3 * preparing, "", "")
     accuracy = 100 * model.score(corpus.test, corpus.test_labels)
     print_row(name, "accuracy, %", accuracy, peer_accuracy, "")
     return model
@@ -129,14 +158,22 @@ def measure_parser(corpus: Corpus, scratch: Path) -> None:
 
 
 def main() -> None:
-    corpora = {"trec": trec, "gum": gum}
+    corpora = {"trec": trec, "gum": gum, "python": python}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=corpora)
     parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
     parser.add_argument("--quick", action="store_true", help="leave out the peer's training")
     arguments = parser.parse_args()
     corpus = corpora[arguments.corpus]()
-    print_header(arguments.corpus, "Kernel", "Job", "treekernels", "SVM-light-TK", "Ratio")
+    nodes = len(tk._core.pack_trees(corpus.train)[0]) / len(corpus.train)
+    print_header(
+        f"{arguments.corpus}, {nodes:.0f} nodes a tree",
+        "Kernel",
+        "Job",
+        "treekernels",
+        "SVM-light-TK",
+        "Ratio",
+    )
     with tempfile.TemporaryDirectory() as scratch:
         measure_parser(corpus, Path(scratch))
     for name in KERNELS:
