@@ -238,3 +238,19 @@ def test_the_tagger_commands(cli, tmp_path, monkeypatch, write, kind):
     assert cli("tagger tag m.tkm pool.txt").startswith("d1 D B-NP\nn1 N I-NP\n\n")
     assert cli("tagger select m.tkm pool.txt -n 1") == "new ?\nodd !\n\n"
     assert "Tagger" in cli("info m.tkm")
+
+
+@pytest.mark.parametrize("tagger", [tk.PerceptronTagger(), tk.GenerativeTagger()], ids=repr)
+def test_all_annotations_are_listed_or_refused(tagger):
+    tagger.fit([list("abcdefghij")], [list("0123456789")])
+    assert len(tagger.nbest([["a", "b"]], 10**9)[0]) == 100
+    with pytest.raises(ValueError, match=r"limit.*lower the number of annotations"):
+        tagger.nbest([["a"] * 40], 10**9)
+
+
+def test_a_beam_without_bounds_is_refused():
+    names = [f"t{number}" for number in range(60)]
+    tagger = tk.SVMTagger(beam=10**9).fit([names], [names])
+    assert tagger.predict([names[:2]]) == [names[:2]]
+    with pytest.raises(ValueError, match=r"limit.*lower beam"):
+        tagger.predict([names])

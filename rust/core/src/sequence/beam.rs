@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::features::Values;
 use super::lattice::top;
 use super::polynomial::{self, PolynomialScorer};
-use super::{Encoder, Sentences, Tagged};
+use super::{Encoder, Sentences, Tagged, check_search};
 use crate::{Control, Result};
 
 /// How the scorer's outputs give a score per tag.
@@ -90,6 +90,7 @@ impl Beam<'_> {
             candidates.clear();
             for &previous in &live {
                 meter.spend(1 << 12)?;
+                check_search(kept.len() + candidates.len(), "beam")?;
                 history.clear();
                 history.extend(
                     ancestry(kept, previous)

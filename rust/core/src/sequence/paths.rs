@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
+use super::check_search;
 use super::lattice::top;
 use crate::Result;
 use crate::control::Meter;
@@ -29,6 +30,8 @@ pub fn best_paths(
     };
     let (mut heap, mut taken, mut paths) = (BinaryHeap::from([end]), Vec::new(), Vec::new());
     while let Some(suffix) = heap.pop().filter(|_| paths.len() < count) {
+        let held = heap.len() + taken.len() + paths.len() * length;
+        check_search(held, "the number of annotations")?;
         if suffix.token == 0 {
             let links = std::iter::successors(Some(&suffix), |link| taken.get(link.rest));
             let nodes = links.take(length).map(|link| link.node as u32);
