@@ -135,6 +135,18 @@ def test_gold_is_learned_where_the_first_pass_misses_it():
     assert tagger.predict([["new", "b"], ["w0", "b"]]) == [["O", "B-x"], ["O", "O"]]
 
 
+def test_the_first_pass_needs_only_fit_and_nbest():
+    class Guesser:
+        def fit(self, X, y):
+            return self
+
+        def nbest(self, X, n):
+            return [[(["O", "O"], 0.0), (["O", "B-x"], -1.0)] for _ in X]
+
+    tagger = tk.RerankingTagger(Guesser()).fit([["a", "b"]] * 10, [["O", "B-x"]] * 10)
+    assert tagger.predict([["a", "b"]]) == [["O", "B-x"]]
+
+
 def test_search_reaches_into_the_defaults():
     grid = {"tagger__base__order": [2], "tagger__kernel__k2__lam": [0.8], "intent__C": [5]}
     assert GridSearchCV(tk.FrameParser(), grid, cv=2).fit(X, FRAMES).best_score_ > 0.9
@@ -183,6 +195,8 @@ def test_repeated_slots_are_all_kept(slots):
     ("frame", "message"),
     [
         ({"slots": []}, 'must have an "intent"'),
+        ({"intent": ("a", "b"), "slots": []}, "must have one intent"),
+        ({"intent": "a", "slots": [("null", "oslo")]}, "no slot may be named null"),
         ({"intent": "a", "slots": ["O"]}, "2 words, but 1 tags"),
         ({"intent": "a", "slots": [("city", "rome")]}, "not in the utterance"),
         ({"intent": "a", "slots": [{"name": "c", "start": 1, "end": 3}]}, "not in the utterance"),

@@ -46,6 +46,7 @@ def test_labels_are_optional_and_stray_blank_lines_shift_nothing(write, tmp_path
         ({"seq.in": "a\nb c", "seq.out": "O\nO"}, "seq.in, line 2: it has 2 words, but 1 tags"),
         ({"seq.in": "a", "seq.out": "O\nO"}, "seq.in, line 2: it has 0 words, but 1 tags"),
         ({"seq.in": "a\nb", "seq.out": "O\nO", "label": "x"}, "label, line 2: the intent is"),
+        ({"seq.in": "\na\nb", "seq.out": "\nO\nO", "label": "x\n\ny"}, "line 2: the intent is"),
         ({"seq.in": "a", "seq.out": "O", "label": "x\ny"}, "label, line 2: .*no such line"),
     ],
 )
@@ -70,6 +71,8 @@ def test_the_command_line(cli, write, tmp_path, capsys):
         "hm",
     )
     assert (blank["text"], blank["slots"]) == ("", [])
+    write("seq.in", text.read_text())
+    assert cli(f"tagger tag {model} {tmp_path}") == cli(f"tagger tag {model} {text}")
     assert (
         main(f"tagger train {data} -o {cities} --tagger frames --classes c={cities}".split()) == 1
     )

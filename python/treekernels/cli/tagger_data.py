@@ -13,6 +13,7 @@ from treekernels.formats.utterances import (
     TaggedUtterance,
     atis_blocks,
     is_atis,
+    parallel_path,
     read_parallel,
 )
 
@@ -26,9 +27,13 @@ class Block(NamedTuple):
     intents: list[str | None]
 
 
-def blocks(arguments: Namespace, default_format: str = "columns") -> Iterator[Block]:
-    if Path(arguments.data).is_dir():
-        return iter([_of_utterances(read_parallel(Path(arguments.data), arguments.encoding))])
+def blocks(
+    arguments: Namespace, default_format: str = "columns", needs_tags: bool = False
+) -> Iterator[Block]:
+    if (folder := Path(arguments.data)).is_dir():
+        if needs_tags or parallel_path(folder, "seq.out").exists():
+            return iter([_of_utterances(read_parallel(folder, arguments.encoding))])
+        return _text_blocks(TextFile(parallel_path(folder, "seq.in"), arguments.encoding))
     file = open_input(arguments.data, arguments)
     match arguments.format or ("atis" if is_atis(file) else default_format):
         case "atis":
@@ -40,7 +45,7 @@ def blocks(arguments: Namespace, default_format: str = "columns") -> Iterator[Bl
 
 def read_tagged(arguments: Namespace) -> tuple[list[Rows], list[list[str]], list[str | None]]:
     """Tokens, tags and intents. Column files give no intents."""
-    parts = list(blocks(arguments))
+    parts = list(blocks(arguments, needs_tags=True))
     sentences = [rows for part in parts for rows in part.sentences]
     return *split_tags(sentences, arguments.data), [i for part in parts for i in part.intents]
 

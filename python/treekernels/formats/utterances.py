@@ -51,12 +51,13 @@ def _atis_line(file: TextFile, number: int, line: str) -> TaggedUtterance:
 
 def read_parallel(folder: Path, encoding: str) -> list[TaggedUtterance]:
     """`seq.in`, `seq.out` and, if it is there, `label`."""
-    names = PARALLEL_NAMES[: 3 if _path(folder, "label").exists() else 2]
-    files = [TextFile(_path(folder, name), encoding) for name in names]
+    names = PARALLEL_NAMES[: 3 if parallel_path(folder, "label").exists() else 2]
+    files = [TextFile(parallel_path(folder, name), encoding) for name in names]
     columns = [_lines(file) for file in files]
     filled = [[line for line in lines if line[1]] for lines in columns]
-    # Where only some files have more blank lines, those are utterances without words.
-    if len(set(map(len, filled))) == 1:
+    # Blank lines are strays if only they make the files' lengths differ. Else they are utterances
+    # without words.
+    if len(set(map(len, filled))) == 1 and len({lines[-1][0] for lines in filled if lines}) > 1:
         columns = filled
     utterances = []
     for row in zip_longest(*columns, fillvalue=(0, [])):
@@ -79,7 +80,7 @@ def read_parallel(folder: Path, encoding: str) -> list[TaggedUtterance]:
     return utterances
 
 
-def _path(folder: Path, name: str) -> Path:
+def parallel_path(folder: Path, name: str) -> Path:
     packed = folder / f"{name}.gz"
     return packed if packed.exists() and not (folder / name).exists() else folder / name
 

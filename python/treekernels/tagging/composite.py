@@ -22,7 +22,7 @@ class Composite(StructuredEstimator):
 
     def _fitted(self, part: Any, X: Any, y: Any) -> Any:
         """A clone that is fitted on the threads of the whole, and keeps its own settings."""
-        fitted = with_jobs(clone(part), self.n_jobs, self.verbose).fit(X, y)
+        fitted = with_jobs(clone(part, safe=False), self.n_jobs, self.verbose).fit(X, y)
         if _is_ours(part):
             fitted.n_jobs, fitted.verbose = part.n_jobs, part.verbose
         return fitted

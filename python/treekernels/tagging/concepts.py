@@ -11,7 +11,7 @@ from treekernels.batches import as_batch, items
 from treekernels.tagging.schemes import Chunks, Tags, split_tag
 
 NULL = "NULL"
-_OUTSIDE = ("O", NULL, "null")
+OUTSIDE = ("O", NULL, "null")
 
 
 class Concept(NamedTuple):
@@ -30,7 +30,7 @@ def concepts_of(tags: Tags) -> list[list[Concept]]:
 
     def as_chunk_tag(name: str) -> str:
         parts = split_tag(name)
-        if (parts[1][1:] if parts else name) in _OUTSIDE:
+        if (parts[1][1:] if parts else name) in OUTSIDE:
             return "O"
         return name if parts else f"I-{name}"
 

@@ -135,7 +135,7 @@ def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[li
             raise TypeError(
                 f'frame {number} must have an "intent" and "slots", not be {frame!r:.60}'
             )
-        if not isinstance(intent := frame["intent"], Hashable):
+        if not isinstance(intent := frame["intent"], Hashable) or isinstance(intent, tuple):
             raise TypeError(
                 f"frame {number} must have one intent, such as a str, not {intent!r:.40}"
             )

@@ -86,8 +86,8 @@ class PairCounts:
 class GenerativeTagger(ListTagger):
     """A smoothed n-gram model over (word, tag) pairs, decoded exactly as a weighted transducer.
 
-    It reads the first column, without regard to case. The scores of `nbest` are the natural
-    logarithms of P(words, tags).
+    It reads the first column. Words match in any case, but capitals count in the shape of a rare
+    or unknown word. The scores of `nbest` are the natural logarithms of P(words, tags).
 
     Parameters
     ----------

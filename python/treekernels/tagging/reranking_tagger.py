@@ -160,7 +160,7 @@ class RerankingTagger(Composite, ListTagger):
 
         def propose(fold: Any) -> Any:
             others = np.setdiff1d(np.arange(len(X)), fold)
-            tagger = with_jobs(clone(base), 1).fit(take(X, others), take(y, others))
+            tagger = with_jobs(clone(base, safe=False), 1).fit(take(X, others), take(y, others))
             return tagger.nbest(take(X, fold), count)
 
         folds = np.array_split(np.arange(len(X)), min(_FOLDS, len(X)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from treekernels.tagging.concepts import Concept, concepts_of, words_of
+from treekernels.tagging.concepts import OUTSIDE, Concept, concepts_of, words_of
 from treekernels.tagging.schemes import Tags
 
 Frame: TypeAlias = dict[str, Any]
@@ -47,6 +47,8 @@ def _places(slot: Mapping[str, Any], words: list[str]) -> list[range]:
     has_place = {"start", "end"} <= slot.keys()
     if not isinstance(slot.get("name"), str) or not (has_place or "value" in slot):
         raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
+    if slot["name"] in OUTSIDE:
+        raise ValueError(f"no slot may be named {slot['name']}, which marks words outside slots")
     value = str(slot.get("value")).lower().split()
     if has_place:
         spans = [range(slot["start"], min(slot["end"], len(words) + 1))]
