@@ -1,19 +1,52 @@
+import os
 import re
+import shlex
+import subprocess
+import sysconfig
 from pathlib import Path
 
 import pytest
 
+from treekernels.cli import _parser
+
 ROOT = Path(__file__).parents[1]
-BLOCKS = {
-    page.name: blocks
+PAGES = {
+    page.name: page.read_text(encoding="utf-8")
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if (blocks := re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
 }
 
 
-@pytest.mark.parametrize("page", BLOCKS)
-def test_the_examples_of_the_manual_hold(page, tmp_path, monkeypatch):
+def code(page, language):
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL))
+
+
+def run_python(page):
+    assert "assert " in code(page, "python")
+    exec(compile(code(page, "python"), page, "exec"), {})
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(BLOCKS[page])
-    assert "assert " in code
-    exec(compile(code, page, "exec"), {})
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if code(page, "python")])
+def test_the_examples_of_the_manual_hold(page):
+    run_python(page)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="the commands are for a POSIX shell")
+def test_the_commands_of_the_tutorial_run(monkeypatch):
+    run_python("tutorial.md")
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+    printed = subprocess.check_output(["sh", "-ec", code("tutorial.md", "sh")], text=True)
+    assert "person" in printed.splitlines()
+    assert "<svg" in Path("why.html").read_text(encoding="utf-8")
+
+
+def test_the_other_commands_have_valid_flags():
+    shell = "\n".join(code(page, "sh") for page in PAGES)
+    commands = re.findall(r"\btreekernels ([^|#\n]+)", shell)
+    assert len(commands) > 10
+    for command in commands:
+        _parser().parse_args(shlex.split(command))
