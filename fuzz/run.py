@@ -46,6 +46,8 @@ def main() -> None:
 
     resource.setrlimit(resource.RLIMIT_AS, (MAX_BYTES, MAX_BYTES))
     limits = [f"-max_total_time={arguments.seconds}", "-timeout=10", "-max_len=1024"]
+    # Under atheris a process grows by kilobytes a run, and passes the default of 2 GB in minutes.
+    limits.append(f"-rss_limit_mb={MAX_BYTES >> 20}")
     flags = [sys.argv[0], str(corpus), f"-artifact_prefix={corpus}-", *limits]
     atheris.Setup(flags, attempt, internal_libfuzzer=True)
     atheris.Fuzz()
