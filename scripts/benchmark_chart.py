@@ -1,4 +1,4 @@
-"""Draws docs/benchmarks.svg from the ratios in the first table of docs/benchmarks.md."""
+"""Draws docs/benchmarks.svg from the ratios in the tree kernels' table of docs/benchmarks.md."""
 
 import re
 from pathlib import Path
