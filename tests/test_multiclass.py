@@ -14,6 +14,7 @@ from sklearn.multiclass import OneVsOneClassifier
 
 import treekernels as tk
 from quadratic import primal_optimum
+from samples import labelled_trees
 
 seeds = st.integers(0, 999)
 X, Y = make_blobs(80, centers=4, cluster_std=3, random_state=0)
@@ -150,3 +151,11 @@ def test_calibrated_probabilities_on_trees(model, questions):
     assert_allclose(probabilities.sum(axis=1), 1)
     assert calibrated.predict(X[90:]).tolist() == y[90:]
     assert probabilities.max(axis=1).mean() > 0.7
+
+
+@pytest.mark.parametrize("slack", ["per_class", "max"])
+def test_equal_examples_of_different_classes_take_no_more_steps_as_c_grows(slack):
+    trees, labels = labelled_trees(60)[0] * 2, np.random.default_rng(0).integers(0, 3, 120)
+    for C in (1e3, 1e6):
+        model = tk.MulticlassSVC(tk.SubsetTreeKernel(), C=C, slack=slack).fit(trees, labels)
+        assert model.n_iter_ < 30_000

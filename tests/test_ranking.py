@@ -188,3 +188,10 @@ def test_the_first_pass_score_is_a_feature_in_any_unit(learner):
 def test_bad_lists(X, y, message):
     with pytest.raises((ValueError, TypeError), match=message):
         tk.Reranker(tk.SubtreeKernel()).fit(X, y)
+
+
+def test_preferences_that_contradict_each_other_take_few_steps():
+    trees = ["(A a)", "(A b)", "(A b)", "(A c)", "(A c)", "(A a)"]
+    model = tk.RankSVM(tk.SubsetTreeKernel(), C=1e6).fit(trees, [1, 0] * 3, [0, 0, 1, 1, 2, 2])
+    assert model.n_iter_ < 5000
+    assert_allclose(model.predict(trees), 0, atol=1e-2)

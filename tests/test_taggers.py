@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.model_selection import cross_val_score
 
@@ -254,3 +255,13 @@ def test_a_beam_without_bounds_is_refused():
     assert tagger.predict([names[:2]]) == [names[:2]]
     with pytest.raises(ValueError, match=r"limit.*lower beam"):
         tagger.predict([names])
+
+
+def test_the_svm_tagger_runs_until_max_iter():
+    random = np.random.default_rng(0)
+    noisy = [random.permutation(tags).tolist() for tags in Y]
+    tagger = tk.SVMTagger("F:-1..1:1", C=10)
+    with pytest.warns(ConvergenceWarning, match="raise max_iter"):
+        clone(tagger).set_params(max_iter=1000).fit(X, noisy)
+    # That takes far more than 200 passes, and any warning is an error here.
+    assert tagger.fit(X, noisy).n_columns_ == 2

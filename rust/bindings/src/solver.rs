@@ -139,7 +139,8 @@ impl Gram {
         let stopping = to_stopping(stopping);
         let solution = match &self.0 {
             Source::Quadratic(Quadratic { shared, private }) => run.detach(py, |control| {
-                let solution = core::descend_joint(shared, private, &problem, stopping, control);
+                let solution =
+                    core::descend_joint(shared, private, &problem, stopping, usize::MAX, control);
                 control.advance(core::PROGRESS_UNITS);
                 solution
             }),

@@ -1,6 +1,7 @@
 //! The SVM solver. It sees kernel rows, and knows nothing of the examples behind them.
 
 mod cache;
+mod conjugate;
 mod descent;
 mod features;
 mod gram;

@@ -65,7 +65,10 @@ pub fn solve(
             tolerance: stopping.tolerance.max(rough),
             max_iterations: (stopping.max_iterations - iterations).min(100_000),
         };
-        iterations += subproblem.optimise(local, control)?;
+        iterations += match problem.has_intercept {
+            true => subproblem.optimise(local, control)?,
+            false => optimise_by_turns(&mut subproblem, local, control)?,
+        };
         if !state.update(&active, &subproblem.coefficients, gram, control)? {
             break;
         }
@@ -83,6 +86,34 @@ pub fn solve(
         iterations,
         converged: highest - lowest < stopping.tolerance,
     })
+}
+
+/// SMO, with turns of conjugate gradients where it is slow. Returns the steps taken.
+fn optimise_by_turns(
+    subproblem: &mut Subproblem,
+    stopping: Stopping,
+    control: &Control,
+) -> Result<u64> {
+    // The two turns take about equally long.
+    const SMO_STEPS: u64 = 1024;
+    const CONJUGATE_STEPS: u64 = 64;
+    let mut left = stopping.max_iterations;
+    while left > 0 {
+        let max_iterations = left.min(SMO_STEPS);
+        let steps = subproblem.optimise(
+            Stopping {
+                max_iterations,
+                ..stopping
+            },
+            control,
+        )?;
+        left -= steps;
+        if steps < SMO_STEPS {
+            break;
+        }
+        left -= subproblem.conjugate_gradients(stopping.tolerance, left.min(CONJUGATE_STEPS));
+    }
+    Ok(stopping.max_iterations - left)
 }
 
 /// A point near the optimum of a linear problem, and the steps it took.

@@ -2,19 +2,26 @@
 //! al. 2008).
 
 use super::block::Scratch;
+use super::trade::{Trade, Trader};
 use super::{JointProblem, JointSolution, MIN_SELF_KERNEL};
 use crate::solver::Features;
 use crate::solver::Stopping;
-use crate::solver::descent::MAX_PASSES;
 use crate::{Control, Error, Result};
 
-/// Stops after a whole pass within the tolerance, or when its budget is spent.
+/// Twins are looked for once in this many passes, among the examples that are still moving.
+const PASSES_PER_TWIN_SEARCH: u32 = 16;
+/// Each is tried against this many of its twins.
+const MAX_TWINS: usize = 8;
+
+/// Stops after a whole pass within the tolerance, or at the cap on steps, or after the work of
+/// `max_passes` passes over all examples.
 /// `private` is added to the diagonal of the kernel matrix, unless it is empty.
 pub fn descend(
     vectors: &dyn Features,
     private: &[f64],
     problem: &JointProblem,
     stopping: Stopping,
+    max_passes: usize,
     control: &Control,
 ) -> Result<JointSolution> {
     let (count, classes) = (vectors.count(), problem.class_count);
@@ -33,10 +40,18 @@ pub fn descend(
     let (mut waits, mut due) = (vec![1_u32; count], vec![0_u32; count]);
     let (mut active, mut meter) = (all.clone(), control.meter());
     for pass in 0_u32.. {
-        if visits >= MAX_PASSES * count || steps + active.len() as u64 > stopping.max_iterations {
+        if visits >= max_passes.saturating_mul(count) || steps >= stopping.max_iterations {
             break;
         }
         random.shuffle(&mut active);
+        if pass % PASSES_PER_TWIN_SEARCH == PASSES_PER_TWIN_SEARCH - 1 {
+            let has_no_private = |&&item: &&usize| private.get(item).is_none_or(|&own| own == 0.0);
+            let candidates = active.iter().filter(has_no_private).copied();
+            for twins in find_twins(vectors, candidates, &weights, classes) {
+                meter.spend(64 * classes)?;
+                trade_twins(problem, twins, &mut beta);
+            }
+        }
         visits += active.len() + count / 1000;
         let mut worst: f64 = 0.0;
         for &item in &active {
@@ -57,7 +72,7 @@ pub fn descend(
                 _ => waits[item].saturating_mul(16),
             };
             due[item] = pass.saturating_add(waits[item]);
-            if violation >= 0.1 * stopping.tolerance {
+            if violation >= 0.1 * stopping.tolerance && steps < stopping.max_iterations {
                 let own = (vectors.squared_length(item, None) + private + problem.offset)
                     .max(MIN_SELF_KERNEL);
                 block.solve(own, &scores, beta, &mut scratch);
@@ -82,4 +97,48 @@ pub fn descend(
         iterations: steps,
         converged,
     })
+}
+
+/// Pairs of items with equal vectors. Those have equal scores, which sorting brings together.
+fn find_twins(
+    vectors: &dyn Features,
+    items: impl Iterator<Item = usize>,
+    weights: &[f64],
+    class_count: usize,
+) -> Vec<[usize; 2]> {
+    let mut scores = vec![0.0; class_count];
+    let mut hashed = Vec::from_iter(items.map(|item| {
+        vectors.class_scores(item, weights, &mut scores);
+        let mix = |hash: u64, score: &f64| hash.rotate_left(7) ^ score.to_bits();
+        (scores.iter().fold(0, mix), item)
+    }));
+    hashed.sort_by_key(|&(hash, _)| hash);
+    let mut twins = Vec::new();
+    for (at, &(hash, item)) in hashed.iter().enumerate() {
+        let alike = hashed[at + 1..]
+            .iter()
+            .take(MAX_TWINS)
+            .filter(|other| other.0 == hash);
+        let equal = alike.filter(|other| vectors.squared_length(item, Some(other.1)) == 0.0);
+        twins.extend(equal.map(|other| [item, other.1]));
+    }
+    twins
+}
+
+/// Twins' trades change no weight, and their scores cancel out of the slope.
+fn trade_twins(problem: &JointProblem, [first, second]: [usize; 2], beta: &mut [f64]) {
+    let classes = problem.class_count;
+    for _ in 0..classes {
+        let trader = |item| Trader {
+            block: problem.block(item),
+            beta: &beta[item * classes..][..classes],
+            score: |_| 0.0,
+        };
+        let Some(trade) = Trade::best(trader(first), trader(second), 0.0) else {
+            return;
+        };
+        for (item, trade) in [(first, trade), (second, trade.reversed())] {
+            trade.apply(problem.block(item), &mut beta[item * classes..]);
+        }
+    }
 }

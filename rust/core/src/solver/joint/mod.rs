@@ -9,10 +9,14 @@
 
 mod block;
 mod descent;
+mod subproblem;
+mod trade;
 
-use block::{Block, Scratch};
+use block::Block;
 pub use descent::descend;
+use subproblem::Subproblem;
 
+use super::descent::MAX_PASSES;
 use super::gram::Sums;
 use super::progress::Progress;
 use super::shrinking::{MAX_ACTIVE, diverged};
@@ -87,6 +91,7 @@ pub fn solve_joint(
                 tolerance,
                 ..stopping.halved()
             },
+            MAX_PASSES,
             control,
         )?;
         iterations = start.iterations;
@@ -124,9 +129,9 @@ pub fn solve_joint(
             tolerance: stopping.tolerance.max(0.1 * gap),
             max_iterations: (stopping.max_iterations - iterations).min(20_000),
         };
-        let (beta, steps) = state.optimise(&active, &matrix, local, control)?;
-        iterations += steps;
-        if !state.update(&active, &beta, gram, control)? {
+        let mut subproblem = state.subproblem(&active, &matrix);
+        iterations += subproblem.optimise(local, control)?;
+        if !state.update(&active, &subproblem.beta, gram, control)? {
             break false;
         }
     };
@@ -168,52 +173,14 @@ impl State<'_> {
         violators
     }
 
-    /// Sweeps over the active examples. Returns their new coefficients, and the steps taken.
-    fn optimise(
-        &self,
-        active: &[usize],
-        matrix: &[f64],
-        stopping: Stopping,
-        control: &Control,
-    ) -> Result<(Vec<f64>, u64)> {
-        let (size, classes) = (active.len(), self.problem.class_count);
-        let mut beta: Vec<_> = active
-            .iter()
-            .flat_map(|&item| self.beta_of(item))
-            .copied()
-            .collect();
+    fn subproblem<'a>(&self, active: &[usize], matrix: &'a [f64]) -> Subproblem<'a> {
         let by_class = self.scores.chunks(self.count());
-        let mut scores: Vec<_> = by_class
-            .flat_map(|scores| active.iter().map(|&item| scores[item]))
-            .collect();
-        let (mut scratch, mut own) = (Scratch::default(), Vec::new());
-        let (mut order, mut random) = (Vec::from_iter(0..size), fastrand::Rng::with_seed(0));
-        let mut steps = 0;
-        loop {
-            control.check()?;
-            let steps_before = steps;
-            random.shuffle(&mut order);
-            for &k in &order {
-                let (block, beta) = (
-                    self.problem.block(active[k]),
-                    &mut beta[k * classes..][..classes],
-                );
-                own.clear();
-                own.extend(scores[k..].iter().step_by(size));
-                if steps < stopping.max_iterations
-                    && block.violation(&own, beta) >= stopping.tolerance
-                {
-                    let row = &matrix[k * size..][..size];
-                    block.solve(row[k].max(MIN_SELF_KERNEL), &own, beta, &mut scratch);
-                    for &(class, change) in &scratch.changes {
-                        simd::add_scaled(&mut scores[class * size..][..size], change, row);
-                    }
-                    steps += 1;
-                }
-            }
-            if steps == steps_before {
-                return Ok((beta, steps));
-            }
+        Subproblem {
+            blocks: Vec::from_iter(active.iter().map(|&item| self.problem.block(item))),
+            class_count: self.problem.class_count,
+            matrix,
+            beta: Vec::from_iter(active.iter().flat_map(|&item| self.beta_of(item)).copied()),
+            scores: Vec::from_iter(by_class.flat_map(|own| active.iter().map(|&item| own[item]))),
         }
     }
 

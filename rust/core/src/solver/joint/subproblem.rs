@@ -1,0 +1,100 @@
+//! The joint problem on a few examples, whose kernel matrix is at hand.
+
+use super::MIN_SELF_KERNEL;
+use super::block::{Block, Scratch};
+use super::trade::{Trade, Trader};
+use crate::solver::Stopping;
+use crate::{Control, Result, simd};
+
+/// Most subproblems are solved within this many sweeps, and need no trades.
+const PLAIN_SWEEPS: usize = 4;
+/// Two examples hold each other back only if their squared distance is below this share of a
+/// self-kernel.
+const NEAR: f64 = 0.1;
+
+pub struct Subproblem<'a> {
+    pub blocks: Vec<Block>,
+    pub class_count: usize,
+    /// Row-major.
+    pub matrix: &'a [f64],
+    /// By example, then by class.
+    pub beta: Vec<f64>,
+    /// By class, then by example.
+    pub scores: Vec<f64>,
+}
+
+impl Subproblem<'_> {
+    /// Sweeps over the examples in random order. Returns the steps taken.
+    pub fn optimise(&mut self, stopping: Stopping, control: &Control) -> Result<u64> {
+        let (size, classes) = (self.blocks.len(), self.class_count);
+        let (mut scratch, mut scores) = (Scratch::default(), Vec::new());
+        let (mut order, mut random) = (Vec::from_iter(0..size), fastrand::Rng::with_seed(0));
+        let mut steps = 0;
+        for sweep in 0.. {
+            control.check()?;
+            let steps_before = steps;
+            random.shuffle(&mut order);
+            for &example in &order {
+                let block = self.blocks[example];
+                let beta = &mut self.beta[example * classes..][..classes];
+                scores.clear();
+                scores.extend(self.scores[example..].iter().step_by(size));
+                if steps == stopping.max_iterations
+                    || block.violation(&scores, beta) < stopping.tolerance
+                {
+                    continue;
+                }
+                let self_kernel = self.matrix[example * (size + 1)].max(MIN_SELF_KERNEL);
+                block.solve(self_kernel, &scores, beta, &mut scratch);
+                for &(class, change) in &scratch.changes {
+                    self.update_scores(example, class, change);
+                }
+                if sweep >= PLAIN_SWEEPS {
+                    self.trade(example);
+                }
+                steps += 1;
+            }
+            if steps == steps_before {
+                break;
+            }
+        }
+        Ok(steps)
+    }
+
+    fn update_scores(&mut self, example: usize, class: usize, change: f64) {
+        let size = self.blocks.len();
+        let row = &self.matrix[example * size..][..size];
+        simd::add_scaled(&mut self.scores[class * size..][..size], change, row);
+    }
+
+    /// Makes the trade with a near example that gains most, if any does.
+    fn trade(&mut self, example: usize) {
+        let size = self.blocks.len();
+        let kernel = |a: usize, b: usize| self.matrix[a * size + b];
+        let self_kernel = kernel(example, example);
+        let trades = (0..size).filter_map(|other| {
+            let distance = self_kernel + kernel(other, other) - 2.0 * kernel(example, other);
+            if other == example || distance > NEAR * self_kernel {
+                return None;
+            }
+            let trade = Trade::best(self.trader(example), self.trader(other), distance)?;
+            Some((other, trade))
+        });
+        let Some((other, trade)) = trades.max_by(|a, b| a.1.gain.total_cmp(&b.1.gain)) else {
+            return;
+        };
+        for (k, trade) in [(example, trade), (other, trade.reversed())] {
+            trade.apply(self.blocks[k], &mut self.beta[k * self.class_count..]);
+            self.update_scores(k, trade.from, -trade.amount);
+            self.update_scores(k, trade.to, trade.amount);
+        }
+    }
+
+    fn trader(&self, example: usize) -> Trader<'_, impl Fn(usize) -> f64> {
+        Trader {
+            block: self.blocks[example],
+            beta: &self.beta[example * self.class_count..][..self.class_count],
+            score: move |class| self.scores[class * self.blocks.len() + example],
+        }
+    }
+}
