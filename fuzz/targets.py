@@ -1,4 +1,7 @@
-"""Each target takes any bytes. It may refuse them with a clear error, and nothing else."""
+"""Each target takes any bytes, and says whether they were accepted.
+
+It may refuse them with a clear error, and nothing else.
+"""
 
 import hashlib
 import json
@@ -57,7 +60,7 @@ SEEDS: dict[str, list[bytes]] = {
         b'qid;text;class\n1;"a;\nb";x\n1;c;y\n',
     ],
     "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
-    "models": [bytes([model, 0, 7, 1, 3]) for model in range(len(MODELS))],
+    "models": [bytes([model]) for model in range(len(MODELS))],
 }
 
 
@@ -85,13 +88,14 @@ def _read(reader: Callable[..., Any], path: Path, *arguments: Any, **options: An
     return None
 
 
-def _read_examples(path: Path, name: str | None, **options: Any) -> None:
+def _read_examples(path: Path, name: str | None, **options: Any) -> bool:
     if examples := _read(tk.read_examples, path, name, **options):
         assert len(examples.y) == size(examples.X) > 0
         assert examples.qid is None or len(examples.qid) == len(examples.y)
+    return examples is not None
 
 
-def brackets(data: bytes) -> None:
+def brackets(data: bytes) -> bool:
     with _file(data) as path:
         salvaged = _read(tk.read_trees, path, on_error="skip")
         trees = _read(tk.read_trees, path)
@@ -101,40 +105,49 @@ def brackets(data: bytes) -> None:
         # Brackets cannot hold every tree with empty labels.
         if "( " not in str(tree) and "()" not in str(tree):
             assert tk.Tree.parse(str(tree)) == tree
+    return bool(salvaged)
 
 
-def svmlight(data: bytes) -> None:
+def svmlight(data: bytes) -> bool:
     with _file(data) as path:
-        _read_examples(path, "svmlight")
-        _read_examples(path, "svmlight", zero_based=True, n_features=3)
-        _read_examples(path, "svmlight-tk")
+        found = [
+            _read_examples(path, "svmlight"),
+            _read_examples(path, "svmlight", zero_based=True, n_features=3),
+            _read_examples(path, "svmlight-tk"),
+        ]
         if model := _read(tk.load_svmlight_model, path):
             with suppress(OverflowError):
                 scores = model.decision_function([{"trees": _TREES, "vectors": [{1: 2.0}] * 2}])
                 assert np.isfinite(scores).all()
+    return any(found) or model is not None
 
 
-def kelp(data: bytes) -> None:
+def kelp(data: bytes) -> bool:
     with _file(data) as path:
-        _read_examples(path, "kelp")
+        return _read_examples(path, "kelp")
 
 
-def columns(data: bytes) -> None:
+def columns(data: bytes) -> bool:
     """And the other formats of rows and cells."""
     with _file(data) as path:
-        _read(tk.read_utterances, path)
-        _read(tk.read_conllu, path, ("grct", "lct", "loct")[len(data) % 3])
-        _read_examples(path, None)
+        others = [
+            _read(tk.read_utterances, path),
+            _read(tk.read_conllu, path, ("grct", "lct", "loct")[len(data) % 3]),
+            _read_examples(path, None),
+        ]
         if found := _read(tk.read_columns, path):
             assert tk.chunk_scores(found[1], found[1]).accuracy == 1
             assert tk.concept_error_rate(found[1], found[1]) == 0
+    return any([found, *others])
 
 
-def templates(data: bytes) -> None:
+def templates(data: bytes) -> bool:
     text = data.decode(errors="replace")
-    for tagger in (tk.PerceptronTagger(text, epochs=1), tk.SVMTagger(text)):
-        if _attempt(tagger.fit, _SENTENCES, _TAGS):
-            assert list(map(len, tagger.predict(_SENTENCES))) == [2, 1]
+    taggers = tk.PerceptronTagger(text, epochs=1), tk.SVMTagger(text)
+    fitted = [tagger for tagger in taggers if _attempt(tagger.fit, _SENTENCES, _TAGS)]
+    for tagger in fitted:
+        assert list(map(len, tagger.predict(_SENTENCES))) == [2, 1]
+    return bool(fitted)
 
 
 @cache
@@ -177,12 +190,12 @@ def damaged_model(data: bytes) -> bytes:
     return unsigned.replace(b"0" * 64, hashlib.sha256(unsigned).hexdigest().encode(), 1)
 
 
-def models(data: bytes) -> None:
+def models(data: bytes) -> bool:
     with _file(damaged_model(data or b"\0")) as path:
         try:
             model = tk.load(path)
         except ValueError:
-            return
+            return False
         use = next(
             filter(None, (getattr(model, n, None) for n in ("predict", "query", "transform"))),
             model,
@@ -190,6 +203,7 @@ def models(data: bytes) -> None:
         model.verbose = False
         for examples in (_TREES, [_TREES], _SENTENCES, ["fares to oslo"], [_VIEWS]):
             _attempt(use, examples)
+    return True
 
 
 TARGETS = {t.__name__: t for t in (brackets, svmlight, kelp, columns, templates, models)}

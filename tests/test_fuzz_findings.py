@@ -14,10 +14,12 @@ MODELS = Path(__file__).parent / "models"
 
 
 @pytest.mark.parametrize("name", fuzz["TARGETS"])
-def test_the_seeds_and_their_halves_pass(name):
+def test_the_seeds_are_accepted_and_damaged_ones_break_nothing(name):
+    target = fuzz["TARGETS"][name]
     for seed in fuzz["SEEDS"][name]:
-        for data in (seed, seed[: len(seed) // 2]):
-            assert fuzz["TARGETS"][name](data) is None
+        assert target(seed), "fuzzing would not get past the first check"
+        target(seed[: len(seed) // 2])
+        target(seed + bytes([0, 7, 1, 3]))
 
 
 def test_row_starts_that_fall():
