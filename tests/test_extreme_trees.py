@@ -119,3 +119,10 @@ def test_fragments_of_deep_and_wide_trees():
     kernel, wide = tk.PartialTreeKernel(normalize=False), tk.Tree("r", ["x"] * 20_000)
     with pytest.warns(UserWarning, match="cut off"):
         tk.shared_fragments(kernel, "(r x x x)", wide)
+
+
+def test_copies_of_a_wide_tree_cost_a_narrow_query_little():
+    # Were the copies compared with each other, this would pass the limit on steps.
+    kernel, wide = tk.PartialTreeKernel(0.1, mu=0.1, normalize=False), tk.Tree("A", ["x"] * 150_000)
+    row = kernel(["(A x)"], [wide] * 3 + ["(A y)"] * 100)[0]
+    assert_allclose(row, [kernel.pair("(A x)", wide)] * 3 + [kernel.pair("(A x)", "(A y)")] * 100)

@@ -3,6 +3,7 @@ from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 PROGRESS_UNITS: int
 
@@ -123,7 +124,7 @@ class Batch:
     def diagonal(self, run: Run) -> NDArray[np.float64]: ...
     def fill_symmetric(self, out: NDArray[np.float64], run: Run) -> None: ...
     def columns(self, run: Run) -> Columns: ...
-    def fold(self, coefficients: NDArray[np.float64], run: Run) -> Columns: ...
+    def fold(self, coefficients: NDArray[np.float64] | csc_array, run: Run) -> Columns: ...
 
 @final
 class Columns:

@@ -21,9 +21,9 @@ def _square(matrix: Any) -> Floats:
 def as_symmetric(matrix: Any) -> Floats:
     array = _square(matrix)
     # Loose enough for a matrix that was computed in float32.
-    if np.abs(array - array.T).max() > 1e-6 * np.abs(array).max():
+    if np.abs(array / 2 - array.T / 2).max() > 5e-7 * np.abs(array).max():
         raise ValueError("the matrix is not symmetric; make_psd gives one that is")
-    return (array + array.T) / 2
+    return array / 2 + array.T / 2
 
 
 def check_mercer(gram: Any) -> float:

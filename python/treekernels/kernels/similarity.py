@@ -53,13 +53,14 @@ class WordSimilarity:
         if len(shapes) != 1 or len(next(iter(shapes))) != 1:
             raise ValueError(f"expected word vectors of one length, not shapes {sorted(shapes)}")
         rows = np.array(list(vectors.values()), dtype=np.float64)
-        lengths = np.linalg.norm(rows, axis=1)
+        largest = np.abs(rows).max(axis=1, initial=0)
         words = list(vectors)
-        if len(bad := np.flatnonzero(~np.isfinite(lengths))):
+        if len(bad := np.flatnonzero(~np.isfinite(largest))):
             raise ValueError(f"the vector of {words[bad[0]]!r} holds NaN or infinity")
-        known = np.flatnonzero(lengths)
-        rows = rows[known]
-        rows /= lengths[known, None]
+        known = np.flatnonzero(largest)
+        # An exact scaling first, so that no square overflows or vanishes.
+        rows = np.ldexp(rows[known], -np.frexp(largest[known, None])[1])
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         return cls([words[place] for place in known], rows, False, pattern)
 
     @classmethod
@@ -73,7 +74,11 @@ class WordSimilarity:
         diagonal = np.diagonal(matrix)
         if (diagonal <= 0).any():
             raise ValueError("each word's similarity with itself must be greater than 0")
-        return cls(list(words), matrix / np.sqrt(np.outer(diagonal, diagonal)), True, pattern)
+        roots = np.sqrt(diagonal)
+        with np.errstate(over="ignore"):  # The constructor refuses an infinity.
+            matrix = matrix / np.outer(roots, roots)
+        np.fill_diagonal(matrix, 1)
+        return cls(list(words), matrix, True, pattern)
 
     def __post_init__(self) -> None:
         count = len(self.words)

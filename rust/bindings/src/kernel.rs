@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2, PyReadwriteArray2, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArray1, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2,
+    PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use treekernels_core::kernel::{self as core, Coefficients};
@@ -60,27 +63,55 @@ impl Batch {
 
     fn columns(&self, py: Python, run: &Run) -> PyResult<Columns> {
         let all = 0..self.0.count();
-        let columns = run.detach(py, |control| Arc::clone(&self.0).columns(all, control))?;
+        let columns = run.detach(py, |control| self.0.values(all, control))?;
         Ok(Columns(columns))
     }
 
-    /// `coefficients` has a row per output and a column per example.
-    fn fold(
-        &self,
-        py: Python,
-        coefficients: PyReadonlyArray2<f64>,
-        run: &Run,
-    ) -> PyResult<Columns> {
-        let dense = coefficients.as_array();
-        if dense.ncols() != self.0.count() {
-            return Err(PyValueError::new_err("expected a coefficient per example"));
-        }
+    fn fold(&self, py: Python, coefficients: Weights, run: &Run) -> PyResult<Columns> {
+        let coefficients = coefficients.to_core(self.0.count())?;
         let scorer = run.detach(py, |control| {
-            let at = |output, example| dense[(output, example)];
-            let coefficients = Coefficients::new(dense.nrows(), dense.ncols(), at);
             Arc::clone(&self.0).fold(coefficients, control)
         })?;
         Ok(Columns(scorer))
+    }
+}
+
+/// A matrix with a row per output and a column per example.
+#[derive(FromPyObject)]
+pub enum Weights<'py> {
+    Dense(PyReadonlyArray2<'py, f64>),
+    /// SciPy's CSC format.
+    Sparse {
+        shape: (usize, usize),
+        indptr: Vec<usize>,
+        indices: Vec<usize>,
+        data: PyReadonlyArray1<'py, f64>,
+    },
+}
+
+impl Weights<'_> {
+    pub fn to_core(&self, examples: usize) -> PyResult<Coefficients> {
+        Ok(match self {
+            Self::Dense(matrix) if matrix.shape()[1] == examples => {
+                let matrix = matrix.as_array();
+                let columns = matrix.columns().into_iter();
+                Coefficients::new(
+                    matrix.nrows(),
+                    columns.map(|own| own.into_iter().copied().enumerate()),
+                )
+            }
+            Self::Sparse {
+                shape,
+                indptr,
+                indices,
+                data,
+            } if shape.1 == examples => {
+                let data = data.as_slice()?;
+                let column = |span: &[usize]| (span[0]..span[1]).map(|at| (indices[at], data[at]));
+                Coefficients::new(shape.0, indptr.windows(2).map(column))
+            }
+            _ => return Err(PyValueError::new_err("expected a coefficient per example")),
+        })
     }
 }
 

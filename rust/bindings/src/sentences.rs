@@ -5,7 +5,7 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyList, PyString, PyTuple};
+use pyo3::types::{PyIterator, PyList, PyMapping, PySet, PyString, PyTuple};
 use treekernels_core::sequence::{self as core, Atom, Templates, Transform, View};
 
 use crate::Array;
@@ -16,17 +16,18 @@ pub struct Sentences(pub core::Sentences);
 
 #[pymethods]
 impl Sentences {
-    /// A token is a string, or a tuple or list of `width` strings. `first` numbers the first sentence.
+    /// A token is a string, or a sequence of `width` strings. `first` numbers the first sentence.
     #[new]
     fn new(sentences: &Bound<PyList>, width: usize, first: usize) -> PyResult<Self> {
         let mut all = core::Sentences::new(width);
         for (number, sentence) in (first..).zip(sentences) {
             sentences.py().check_signals()?;
-            if sentence.is_instance_of::<PyString>() {
-                let message = format!("sentence {number} must be a list of tokens, not one str");
+            let Some(tokens) = members(&sentence) else {
+                let kind = sentence.get_type().name()?;
+                let message = format!("sentence {number} must be a list of tokens, not one {kind}");
                 return Err(PyTypeError::new_err(message));
-            }
-            for (place, token) in sentence.try_iter()?.enumerate() {
+            };
+            for (place, token) in tokens.enumerate() {
                 let token = token?;
                 match push_token(&mut all, &token)? {
                     Some(cells) if cells == width => {}
@@ -63,16 +64,29 @@ impl Sentences {
     }
 }
 
+/// The members of a list, tuple, array or the like. Those of a text or a mapping are no tokens.
+fn members<'py>(value: &Bound<'py, PyAny>) -> Option<Bound<'py, PyIterator>> {
+    let is_list = value.is_instance_of::<PyList>();
+    let is_other = || {
+        value.is_instance_of::<PyString>()
+            || value.is_instance_of::<PySet>()
+            || value.cast::<PyMapping>().is_ok()
+    };
+    (is_list || !is_other()).then(|| value.try_iter().ok())?
+}
+
 /// Returns the number of cells, or None if one is no string.
 fn push_token(sentences: &mut core::Sentences, token: &Bound<PyAny>) -> PyResult<Option<usize>> {
     if let Ok(text) = token.cast::<PyString>() {
         sentences.push_cell(text.to_str()?);
         return Ok(Some(1));
     }
-    let cells = match (token.cast::<PyTuple>(), token.cast::<PyList>()) {
-        (Ok(cells), _) => cells.clone(),
-        (_, Ok(cells)) => cells.to_tuple(),
-        _ => return Ok(None),
+    let cells = match token.cast::<PyTuple>() {
+        Ok(cells) => cells.clone(),
+        Err(_) => match members(token) {
+            Some(cells) => PyTuple::new(token.py(), cells.collect::<PyResult<Vec<_>>>()?)?,
+            None => return Ok(None),
+        },
     };
     for cell in cells.iter_borrowed() {
         let Ok(text) = cell.cast::<PyString>() else {

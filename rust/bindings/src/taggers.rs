@@ -6,12 +6,12 @@ use numpy::{
     IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
-use treekernels_core::kernel::Coefficients;
 use treekernels_core::sequence::{
     self as core, Beam, Decisions, PolynomialScorer, Support, Tagged,
 };
 
 use crate::Array;
+use crate::kernel::Weights;
 use crate::run::Run;
 use crate::sentences::{Encoder, Sentences};
 
@@ -163,8 +163,7 @@ impl Transducer {
 pub struct SupportTokens<'py> {
     /// Support × templates.
     features: PyReadonlyArray2<'py, u32>,
-    /// Outputs × support.
-    coefficients: PyReadonlyArray2<'py, f64>,
+    coefficients: Weights<'py>,
     intercept: Vec<f64>,
     degree: usize,
     tag_count: usize,
@@ -183,13 +182,11 @@ pub struct TokenClassifier {
 impl TokenClassifier {
     #[new]
     fn new(py: Python, encoder: &Encoder, model: SupportTokens, run: &Run) -> PyResult<Self> {
-        let (dense, degree) = (model.coefficients.as_array(), model.degree);
+        let degree = model.degree;
         let support = Support {
             features: model.features.as_array().iter().copied().collect(),
             width: model.features.shape()[1],
-            coefficients: Coefficients::new(dense.nrows(), dense.ncols(), |output, at| {
-                dense[(output, at)]
-            }),
+            coefficients: model.coefficients.to_core(model.features.shape()[0])?,
             intercept: model.intercept,
         };
         let feature_count = encoder.0.feature_count();

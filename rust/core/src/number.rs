@@ -28,7 +28,7 @@ const BASE: f64 = two_to(256);
 const ROOT_OF_BASE: f64 = two_to(128);
 
 /// `mantissa · BASE^exponent`, with `f64`'s precision. The mantissa is 0 or within a factor
-/// `ROOT_OF_BASE` of 1.
+/// `ROOT_OF_BASE` of 1. An infinity or NaN that comes in stays one, for callers to refuse.
 #[derive(Clone, Copy, Debug)]
 pub struct Scaled {
     mantissa: f64,
@@ -38,10 +38,12 @@ pub struct Scaled {
 impl Scaled {
     #[inline]
     fn new(mut mantissa: f64, mut exponent: i64) -> Self {
-        debug_assert!(mantissa.is_finite());
         if mantissa == 0.0 {
             // Far below any other value, so that sums ignore it, yet safe to add to itself.
             exponent = i64::MIN / 4;
+        } else if !mantissa.is_finite() {
+            // Likewise far above, so that no sum drops it.
+            exponent = i64::MAX / 4;
         } else {
             while mantissa.abs() >= ROOT_OF_BASE {
                 (mantissa, exponent) = (mantissa / BASE, exponent + 1);
@@ -61,6 +63,9 @@ impl Scaled {
 
     /// `1/√x`, or 0 where `x` is not positive: what normalises a kernel with that self-kernel.
     pub fn inverse_root(self) -> Self {
+        if !self.is_finite() {
+            return Self::from(f64::NAN);
+        }
         if self.mantissa <= 0.0 {
             return Self::from(0.0);
         }
@@ -72,6 +77,10 @@ impl Scaled {
     /// Whether a product of three such values is sure to fit an `f64`.
     pub fn is_moderate(self) -> bool {
         self.is_zero() || (1e-100..1e100).contains(&self.to_f64().abs())
+    }
+
+    pub fn is_finite(self) -> bool {
+        self.mantissa.is_finite()
     }
 
     pub fn is_zero(self) -> bool {
@@ -126,6 +135,19 @@ mod tests {
                 assert_eq!((Scaled::from(a) * Scaled::from(b)).to_f64(), a * b);
                 assert_eq!((Scaled::from(a) + Scaled::from(b)).to_f64(), a + b);
             }
+        }
+    }
+
+    #[test]
+    fn an_infinity_never_becomes_a_number() {
+        let (infinite, huge) = (Scaled::from(f64::INFINITY), Scaled::from(1e300).power(50));
+        for value in [
+            infinite + huge,
+            infinite * huge.inverse_root(),
+            infinite * 0.0.into(),
+        ] {
+            assert!(!value.to_f64().is_finite());
+            assert!(value.inverse_root().to_f64().is_nan());
         }
     }
 

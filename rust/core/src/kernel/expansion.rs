@@ -14,11 +14,13 @@ pub struct Coefficients {
 }
 
 impl Coefficients {
-    pub fn new(outputs: usize, examples: usize, at: impl Fn(usize, usize) -> f64) -> Self {
+    pub fn new(
+        outputs: usize,
+        examples: impl Iterator<Item = impl Iterator<Item = (usize, f64)>>,
+    ) -> Self {
         let mut by_example = Lists::default();
-        for example in 0..examples {
-            let all = (0..outputs).map(|output| (output, at(output, example)));
-            by_example.push(all.filter(|&(_, coefficient)| coefficient != 0.0));
+        for own in examples {
+            by_example.push(own.filter(|&(_, coefficient)| coefficient != 0.0));
         }
         Self {
             outputs,

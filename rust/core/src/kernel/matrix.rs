@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Batch, Columns};
+use super::{Batch, Columns, diagonal};
 use crate::{Control, Error, Result, simd};
 
 /// A symmetric matrix is cut into this many panels of columns, and each row skips the panels to
@@ -99,7 +99,7 @@ pub fn fill_symmetric_matrix(
     let panel_width = panel_width.next_multiple_of(step);
     let panels = control.map((0..count).step_by(panel_width), |start| {
         let range = start..count.min(start + panel_width);
-        Ok((range.clone(), Arc::clone(batch).columns(range, control)?))
+        Ok((range.clone(), batch.values(range, control)?))
     })?;
 
     let tasks = matrix.chunks_mut(step * count).enumerate();
@@ -114,6 +114,13 @@ pub fn fill_symmetric_matrix(
         control.advance(which.len());
         Ok(())
     })?;
+    // Rows and pairs add their terms in different orders, so their last digits can differ. A user's
+    // function is spared a call per example.
+    if !batch.calls_back() {
+        for (example, value) in diagonal(&**batch, control)?.into_iter().enumerate() {
+            matrix[example * (count + 1)] = value;
+        }
+    }
     mirror(matrix, count, control)
 }
 

@@ -6,6 +6,7 @@ mod explicit;
 pub mod lexical;
 mod matrix;
 mod nearest;
+mod rounding;
 pub mod string;
 pub mod tree;
 pub mod vector;
@@ -35,6 +36,11 @@ pub trait Batch: Any + Send + Sync {
 
     /// Whether it runs a user's code, which is then called from one thread, with many rows.
     fn calls_back(&self) -> bool {
+        false
+    }
+
+    /// Whether its values are cosines, from −1 to 1.
+    fn is_normalized(&self) -> bool {
         false
     }
 
@@ -79,9 +85,9 @@ pub trait Columns: Send + Sync {
     ) -> Result<()>;
 }
 
-/// [`Batch::pair`], refusing a value that is not finite.
+/// One value, refusing a value that is not finite.
 pub fn pair(batch: &dyn Batch, first: usize, second: usize, control: &Control) -> Result<f64> {
-    let value = Some(batch.pair(first, second, control)?).filter(|value| value.is_finite());
+    let value = Some(batch.value(first, second, control)?).filter(|value| value.is_finite());
     value.ok_or(Error::Overflow(batch.numbers()[first]))
 }
 

@@ -44,7 +44,7 @@ impl Batch for Joined {
         let mut values = self
             .parts
             .iter()
-            .map(|part| part.pair(first, second, control));
+            .map(|part| part.value(first, second, control));
         match self.operation {
             Operation::Sum => values.try_fold(0.0, |sum, value| Ok(sum + value?)),
             Operation::Product(power) => Ok(values.product::<Result<f64>>()?.power(power)),
@@ -59,7 +59,7 @@ impl Batch for Joined {
         let parts = self
             .parts
             .iter()
-            .map(|part| Arc::clone(part).columns(range.clone(), control));
+            .map(|part| part.values(range.clone(), control));
         Ok(Box::new(JoinedColumns {
             operation: self.operation,
             parts: parts.collect::<Result<_>>()?,

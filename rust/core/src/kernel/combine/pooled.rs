@@ -9,6 +9,9 @@ use crate::kernel::{Batch, Coefficients, Columns, RowBuffer, same_kind};
 use crate::lists::Lists;
 use crate::{Control, Result, simd};
 
+/// A sum that is this small a share of its terms' sizes is their rounding.
+const CANCELLED: f64 = 1e-12;
+
 pub struct Pooled {
     pub members: Arc<dyn Batch>,
     /// Example `i` owns the members `starts[i]..starts[i + 1]`.
@@ -34,14 +37,20 @@ impl Batch for Pooled {
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
-        let mut sum = 0.0;
+        let (mut sum, mut sizes) = (0.0, 0.0);
         for i in self.members_of(first) {
             control.check()?;
             for j in self.members_of(second) {
-                sum += self.weights[i] * self.weights[j] * self.members.pair(i, j, control)?;
+                let term = self.weights[i] * self.weights[j] * self.members.value(i, j, control)?;
+                (sum, sizes) = (sum + term, sizes + term.abs());
             }
         }
-        Ok(sum)
+        // Normalising would magnify what is left of the pair (a, a) to 1.
+        Ok(if sum.abs() < CANCELLED * sizes {
+            0.0
+        } else {
+            sum
+        })
     }
 
     fn columns(
@@ -51,7 +60,7 @@ impl Batch for Pooled {
     ) -> Result<Box<dyn Columns>> {
         let members = self.starts[range.start]..self.starts[range.end];
         Ok(Box::new(PooledColumns {
-            inner: Arc::clone(&self.members).columns(members, control)?,
+            inner: self.members.values(members, control)?,
             owners: Some((self, range)),
         }))
     }

@@ -11,6 +11,7 @@ pub struct Rescaled {
     inner: Arc<dyn Batch>,
     weight: f64,
     scales: Vec<f64>,
+    is_normalized: bool,
 }
 
 impl Rescaled {
@@ -20,6 +21,7 @@ impl Rescaled {
             inner,
             weight,
             scales,
+            is_normalized: false,
         }
     }
 
@@ -29,6 +31,7 @@ impl Rescaled {
         Ok(Self {
             scales: scales.collect(),
             weight: 1.0,
+            is_normalized: true,
             inner,
         })
     }
@@ -51,8 +54,15 @@ impl Batch for Rescaled {
             .map(|inner| Arc::new(inner.scaled(factor_of))))
     }
 
+    fn is_normalized(&self) -> bool {
+        self.is_normalized
+    }
+
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
-        let value = self.inner.pair(first, second, control)?;
+        if self.is_normalized && first == second {
+            return Ok(f64::from(self.scales[first] > 0.0));
+        }
+        let value = self.inner.value(first, second, control)?;
         Ok(value * self.weight * self.scales[first] * self.scales[second])
     }
 
@@ -66,7 +76,7 @@ impl Batch for Rescaled {
                 .iter()
                 .map(|scale| scale * self.weight)
                 .collect(),
-            inner: Arc::clone(&self.inner).columns(range, control)?,
+            inner: self.inner.values(range, control)?,
         }))
     }
 

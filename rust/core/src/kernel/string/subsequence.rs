@@ -169,6 +169,7 @@ pub struct SubsequenceBatch {
     pub(super) rule: SubsequenceRule,
     pub(super) sequences: Sequences,
     numbers: Vec<usize>,
+    normalize: bool,
     /// `1/√K(s, s)` if the kernel is normalised, else 1.
     pub(super) scales: Vec<Scaled>,
 }
@@ -186,6 +187,7 @@ impl SubsequenceBatch {
             rule,
             sequences,
             numbers,
+            normalize,
         };
         if normalize {
             batch.scales = control.map_items(batch.count(), |example| {
@@ -219,7 +221,14 @@ impl Batch for SubsequenceBatch {
         64
     }
 
+    fn is_normalized(&self) -> bool {
+        self.normalize
+    }
+
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
+        if self.normalize && first == second {
+            return Ok(f64::from(!self.scales[first].is_zero()));
+        }
         Ok((self.raw(first, second, control)? * self.scales[first] * self.scales[second]).to_f64())
     }
 

@@ -74,8 +74,12 @@ impl Batch for TreeBatch {
         &self.numbers
     }
 
+    fn is_normalized(&self) -> bool {
+        self.normalize
+    }
+
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
-        if self.normalize && first == second {
+        if self.normalize && first == second && self.scales[first].is_finite() {
             return Ok(f64::from(!self.scales[first].is_zero()));
         }
         let trees = (self.numbered(first), self.numbered(second));

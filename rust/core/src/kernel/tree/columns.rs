@@ -4,7 +4,6 @@ use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use super::TreeBatch;
 use super::corpus::Corpus;
 use super::index::Index;
 use super::pair::admit;
@@ -12,6 +11,7 @@ use super::readout::scatter;
 use super::sweep::Sweep;
 use super::totals::Totals;
 use super::walk::walk_corpus;
+use super::{PartialRule, Rule, TreeBatch};
 use crate::kernel::{Batch, Coefficients, Columns, same_kind};
 use crate::number::Scaled;
 use crate::tree::Tree;
@@ -136,9 +136,25 @@ fn cut_into_blocks(batch: &TreeBatch, range: Range<usize>) -> Vec<Range<usize>> 
                 nodes = 0;
             }
         }
-        nodes += batch.trees[tree].node_count();
+        nodes += weight(&batch.rule, &batch.trees[tree]);
     }
     blocks
+}
+
+/// A tree's share of a block: its nodes, and more if a query needs many numbers for each.
+fn weight(rule: &Rule, tree: &Tree) -> usize {
+    const NUMBERS_PER_NODE: usize = 32;
+    let layered = match *rule {
+        Rule::Partial(PartialRule {
+            max_length: Some(cap @ 17..),
+            ..
+        }) => {
+            let arities = (0..tree.node_count()).map(|node| tree.children(node).count());
+            cap * arities.filter(|&arity| arity > cap).sum::<usize>()
+        }
+        _ => 0,
+    };
+    tree.node_count() + layered / NUMBERS_PER_NODE
 }
 
 impl Columns for TreeColumns {

@@ -15,6 +15,11 @@ use crate::{Control, Result, simd};
 pub const CUT: u32 = u32::MAX;
 pub const NOVEL: u32 = CUT - 1;
 
+/// No query has asked for the memo, so its cost must stay in proportion to the corpus.
+const STEPS_PER_NODE: usize = 1024;
+/// Comparing wide nodes costs the product of their widths.
+const MAX_ARITY: usize = 64;
+
 pub struct Memo {
     /// An entry is its key followed by its children's entries.
     signatures: Interner<u32>,
@@ -50,10 +55,11 @@ impl Memo {
         let recurrence = Recurrence::new(rule, corpus.target());
         let (mut values, mut state, mut meter) = (Vec::new(), State::default(), control.meter());
         let (mut entries, mut costs) = (HashMap::new(), Vec::new());
+        let mut steps = 0;
         for &(count, site) in &corpus.recurring {
             let (site, address) = (site as usize, sites[site as usize].address);
             let size = memo.vectors.items().len() + memo.outputs.items().len();
-            if count < min_count || size > budget {
+            if count < min_count || size > budget || steps > STEPS_PER_NODE * sites.len() {
                 break;
             }
             let key = address.key;
@@ -62,6 +68,10 @@ impl Memo {
                 children(sites, site)
                     .map(|child| *entries.get(&sites[child].address).unwrap_or(&CUT)),
             );
+            if signature.len() > 1 + MAX_ARITY || signature[1..].contains(&NOVEL) {
+                entries.insert(address, NOVEL);
+                continue;
+            }
             let subtree = &sites[site..][..sites[site].size as usize];
             let node = QueryNode {
                 key,
@@ -76,10 +86,13 @@ impl Memo {
                 .filter(|(_, id)| **id != CUT)
             {
                 let deltas = memo.deltas(child);
-                meter.spend(recurrence.absorb(node, &mut values, &mut state, slot, deltas))?;
+                let taken = recurrence.absorb(node, &mut values, &mut state, slot, deltas);
+                meter.spend(taken)?;
+                steps += taken;
                 cost += costs[child as usize];
             }
             meter.spend(subtree.len() + cost)?;
+            steps += subtree.len();
 
             let entry = memo.signatures.intern(&signature);
             if signature[1..].iter().all(|&child| child == CUT) {

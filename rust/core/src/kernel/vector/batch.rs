@@ -76,6 +76,10 @@ impl Batch for VectorBatch {
         Ok(matches!(self.rule, Rule::Linear { .. }).then(|| Arc::clone(&self.vectors)))
     }
 
+    fn is_normalized(&self) -> bool {
+        matches!(self.rule, Rule::Linear { normalize: true })
+    }
+
     fn pair(&self, first: usize, second: usize, _: &Control) -> Result<f64> {
         let (a, b) = (self.vectors.row(first), self.vectors.row(second));
         let dot = || sum_over_union(a, b, |x, z| x * z);
