@@ -159,3 +159,16 @@ def test_equal_examples_of_different_classes_take_no_more_steps_as_c_grows(slack
     for C in (1e3, 1e6):
         model = tk.MulticlassSVC(tk.SubsetTreeKernel(), C=C, slack=slack).fit(trees, labels)
         assert model.n_iter_ < 30_000
+
+
+@pytest.mark.parametrize("kernel", [tk.LinearKernel(), "precomputed"])
+def test_all_pairs_of_many_classes_keep_only_the_coefficients_in_use(kernel, tmp_path):
+    classes = 140
+    points = np.random.default_rng(0).normal(size=(2 * classes, 6))
+    X, y = points if callable(kernel) else points @ points.T, np.arange(2 * classes) % classes
+    model = tk.SVC(kernel, multiclass="ava", tol=1e-9).fit(X, y)
+    tk.save(model, path := tmp_path / "m.tkm")
+    assert path.stat().st_size < model.dual_coef_.nbytes / 20
+    assert model.code_.shape == (classes, len(model.dual_coef_))
+    peer = svm.SVC(kernel="linear", tol=1e-9, break_ties=True).fit(points, y)
+    assert np.mean(tk.load(path).predict(X) == peer.predict(points)) > 0.99

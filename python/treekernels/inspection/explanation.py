@@ -84,7 +84,8 @@ def explain(
     with running(model.n_jobs) as run:
         scores = expansion.scores([x], run)[0]
         output = choose_output(model, label, problem, scores)
-        tree, sources = sources_of(expansion, output.mixture @ model.dual_coef_, x, view, run)
+        coefficients = output.mixture @ expansion.coefficients
+        tree, sources = sources_of(expansion, coefficients, x, view, run)
         shares = [term.index.node_scores(q, weights, run) for term, q, weights in sources if q]
     node_scores = np.sum(shares, axis=0)
     score, intercept = float(output.mixture @ scores), float(output.mixture @ model.intercept_)

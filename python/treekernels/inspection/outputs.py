@@ -27,25 +27,21 @@ def check_model(model: Any) -> None:
 
 def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | None) -> Output:
     """`scores` are the expansion's outputs for an example, which decide if the label is None."""
-    outputs = np.eye(len(model.intercept_))
+    count = len(model.intercept_)
     if problem is not None:
-        if (
-            label is not None
-            or not isinstance(problem, Integral)
-            or not 0 <= problem < len(outputs)
-        ):
-            raise ValueError(f"problem must be from 0 to {len(outputs) - 1}, and without a label")
-        return Output(None, outputs[int(problem)])
+        if label is not None or not isinstance(problem, Integral) or not 0 <= problem < count:
+            raise ValueError(f"problem must be from 0 to {count - 1}, and without a label")
+        return Output(None, np.eye(1, count, int(problem))[0])
     if not hasattr(model, "classes_"):
         if label is not None:
             raise ValueError(f"a {type(model).__name__} has no labels")
-        return Output(None, outputs[0])
+        return Output(None, np.ones(1))
     if getattr(model, "decoder_", None) is not None:
         raise ValueError(
             "this model's decision is a vote, not a sum over fragments: "
             "choose one binary classifier with problem= or --problem, a column of its code_"
         )
-    classes = model.classes_.tolist()
+    classes, outputs = model.classes_.tolist(), np.eye(count)
     if len(classes) == 2 and not getattr(model, "multilabel_", False):
         second = outputs[0] if len(outputs) == 1 else outputs[1] - outputs[0]
         outputs = np.array([-second, second])

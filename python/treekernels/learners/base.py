@@ -16,6 +16,7 @@ from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
+from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
 
@@ -51,7 +52,10 @@ class KernelEstimator(BaseEstimator):
     @property
     def dual_coef_(self) -> Floats:
         """Signed coefficients: a row per problem, a column per support example."""
-        return self.expansion_.coefficients
+        coefficients = self.expansion_.coefficients
+        if not sparse.issparse(coefficients):
+            return np.asarray(coefficients)
+        return np.asarray(coefficients.toarray(out=allocate_matrix(*coefficients.shape)))
 
     @property
     def intercept_(self) -> Floats:
@@ -63,7 +67,8 @@ class KernelEstimator(BaseEstimator):
         """A weight vector per problem, for a plain `LinearKernel` fitted on a matrix."""
         if self.expansion_.kernel != LinearKernel() or not hasattr(self, "n_features_in_"):
             raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
-        return np.asarray(self.dual_coef_ @ self.support_vectors_)
+        weights = self.expansion_.coefficients @ self.support_vectors_
+        return np.asarray(weights.toarray() if sparse.issparse(weights) else weights)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "expansion_")

@@ -5,15 +5,17 @@ A code has a row per class and a column per problem: +1 and −1 are its sides, 
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import check_random_state
 
 from treekernels.batches import Floats
 
-Code = NDArray[np.int8]
+# A matrix of int8. That of all pairs is sparse.
+Code: TypeAlias = Any
 
 _MAX_EXHAUSTIVE_CLASSES = 7
 
@@ -24,11 +26,9 @@ def one_vs_all(count: int) -> Code:
 
 def all_vs_all(count: int) -> Code:
     """Pairs come as (0, 1), (0, 2), ..., (1, 2), ..., and the later class is positive."""
-    earlier, later = np.triu_indices(count, 1)
-    code = np.zeros((count, len(later)), np.int8)
-    code[earlier, np.arange(len(later))] = -1
-    code[later, np.arange(len(later))] = 1
-    return code
+    classes = np.column_stack(np.triu_indices(count, 1)).ravel()
+    signs = np.resize(np.array([-1, 1], np.int8), len(classes))
+    return sparse.csc_matrix((signs, classes, np.arange(0, len(classes) + 1, 2)))
 
 
 def error_correcting(count: int, random_state: Any) -> Code:
@@ -91,7 +91,7 @@ class Decoder:
             raise ValueError("its code is malformed")
 
     def decisions(self, scores: Floats) -> Floats:
-        positive, negative = (self.code.T == 1).astype(float), (self.code.T == -1).astype(float)
+        positive, negative = ((self.code.T == sign).astype(float) for sign in (1, -1))
         if self.method == "votes":
             votes = (scores > 0) @ positive + (scores <= 0) @ negative
             margins = scores @ (positive - negative)

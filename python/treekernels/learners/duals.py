@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from treekernels.batches import Floats, Indices
+from treekernels.learners.codes import Code
 
 LOSSES = ("hinge", "squared_hinge")
 
@@ -37,14 +40,15 @@ class Dual:
         return cls(items.astype(np.uintp), signs, reach.clip(max=0), reach.clip(min=0), ridge)
 
     @classmethod
-    def of_code(
-        cls, code: NDArray[np.int8], places: Indices, costs: Floats, loss: str
-    ) -> Iterator["Dual"]:
+    def of_code(cls, code: Code, places: Indices, costs: Floats, loss: str) -> Iterator["Dual"]:
         """A problem per column of the code, whose rows `places` give for each item."""
-        for column in code.T:
-            signs = column[places]
+        columns = sparse.csc_array(code)
+        for start, end in pairwise(columns.indptr.tolist()):
+            sides = np.zeros(columns.shape[0])
+            sides[columns.indices[start:end]] = columns.data[start:end]
+            signs = sides[places]
             items = np.flatnonzero(signs)
-            yield cls.of_margins(items, signs[items].astype(float), costs[items], loss)
+            yield cls.of_margins(items, signs[items], costs[items], loss)
 
     @classmethod
     def of_preferences(cls, better: Indices, worse: Indices, costs: Floats, loss: str) -> Self:

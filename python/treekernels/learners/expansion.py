@@ -3,14 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, chunks, size
 from treekernels.kernels.base import Kernel
 from treekernels.lazy import Lazy
+
+# Dense, or sparse where most are 0: among all pairs of classes, an example is in few problems.
+Coefficients: TypeAlias = Any
+
+
+def for_core(coefficients: Coefficients) -> Coefficients:
+    return sparse.csc_array(coefficients) if sparse.issparse(coefficients) else coefficients
+
+
+def are_finite(coefficients: Coefficients) -> bool:
+    values = coefficients.data if sparse.issparse(coefficients) else coefficients
+    return bool(values.dtype == np.float64 and np.isfinite(values).all())
 
 
 @dataclass(eq=False)
@@ -20,7 +33,7 @@ class Expansion:
     kernel: Kernel | None  # None: the user supplies kernel values.
     support: Indices  # Rows of the training set.
     examples: Batch
-    coefficients: Floats  # Outputs × support.
+    coefficients: Coefficients  # Outputs × support.
     intercept: Floats
     _scorer: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
     _columns: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
@@ -29,10 +42,13 @@ class Expansion:
         self, X: Any, run: _core.Run, finish: Callable[[Floats], Floats] = np.asarray
     ) -> Floats:
         """`finish` is applied a chunk at a time, since outputs may far outnumber classes."""
-        if self.kernel is None:
-            return finish(X[:, self.support] @ self.coefficients.T + self.intercept)
         outputs = len(self.intercept)
-        blocks = _blocks(self.kernel, self._scorer_of(self.kernel, run), outputs, X, run)
+        blocks: Iterator[Floats]
+        if self.kernel is None:
+            parts = chunks(X, _chunk_length(outputs))
+            blocks = (rows[:, self.support] @ self.coefficients.T for rows, _ in parts)
+        else:
+            blocks = _blocks(self.kernel, self._scorer_of(self.kernel, run), outputs, X, run)
         blocks = chain([np.empty((0, outputs))], blocks)
         return np.concatenate([finish(block + self.intercept) for block in blocks])
 
@@ -45,7 +61,7 @@ class Expansion:
 
     def _scorer_of(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
         return self._scorer.get(
-            lambda: kernel._bind_all(self.examples, run).fold(self.coefficients, run)
+            lambda: kernel._bind_all(self.examples, run).fold(for_core(self.coefficients), run)
         )
 
     def check(self, outputs: int, n_features: int | None, run: _core.Run) -> None:
@@ -57,9 +73,8 @@ class Expansion:
             and (support >= 0).all()
             and self.coefficients.shape == (outputs, len(support))
             and self.intercept.shape == (outputs,)
-            and self.coefficients.dtype == self.intercept.dtype == np.float64
-            and np.isfinite(self.coefficients).all()
-            and np.isfinite(self.intercept).all()
+            and are_finite(self.coefficients)
+            and are_finite(self.intercept)
         ):
             raise ValueError("its coefficients do not fit its support set")
         if self.kernel is None:

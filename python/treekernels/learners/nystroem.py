@@ -114,8 +114,9 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
+        coefficients = fitted.expansion_.coefficients
         weights = sum(
-            (fitted.dual_coef_[:, block] @ features[fitted.support_[block]] for block in blocks),
+            (coefficients[:, block] @ features[fitted.support_[block]] for block in blocks),
             np.zeros((len(fitted.intercept_), features.shape[1])),
         )
         return self._folded(fitted, weights @ rotation.T, fitted.intercept_)

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.utils import Tags
 
 from treekernels import checks
@@ -116,11 +117,12 @@ class SVC(KernelClassifier):
         return self
 
     @property
-    def code_(self) -> codes.Code:
+    def code_(self) -> NDArray[np.int8]:
         """For "ava" and "ecoc" on three classes or more: classes × problems, of −1, 0 and 1."""
         if self.decoder_ is None:
             raise AttributeError("code_ exists after fitting 'ava' or 'ecoc' on three classes")
-        return self.decoder_.code
+        code = self.decoder_.code
+        return np.asarray(code.toarray() if sparse.issparse(code) else code)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -163,6 +165,7 @@ class SVC(KernelClassifier):
     def _output_count(self) -> int:
         if self.decoder_ is None:
             return len(self.classes_) if self.multilabel_ else super()._output_count()
-        if len(self.code_) != len(self.classes_):
+        classes, problems = self.decoder_.code.shape
+        if classes != len(self.classes_):
             raise ValueError("its code does not fit its classes")
-        return int(self.code_.shape[1])
+        return int(problems)

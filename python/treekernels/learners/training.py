@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
@@ -15,9 +16,11 @@ from treekernels.batches import Batch, Floats, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.duals import Dual, JointDual
-from treekernels.learners.expansion import Expansion
-from treekernels.memory import allocate_matrix
+from treekernels.learners.expansion import Coefficients, Expansion
 from treekernels.running import PERCENT_ONLY, running
+
+# Coefficients are kept sparse if fewer than this share of them are not 0.
+_SPARSE_SHARE = 0.25
 
 
 class BorrowedRows(LinearKernel):
@@ -79,17 +82,20 @@ class Training:
 
     def solve(self, duals: Iterable[Dual], count: int = 1) -> tuple[Expansion, NDArray[Any]]:
         """The model with an output for each of the `count` problems, and their iterations."""
-        coefficients = allocate_matrix(count, size(self._batch))
         intercept, iterations = np.zeros(count), np.zeros(count, np.int64)
-        all_converged = True
+        all_converged, used, weights = True, [], []
         for output, dual in enumerate(duals):
             values, intercept[output], iterations[output], converged = self._gram.solve(
                 dual, self._stopping(len(dual.items)), self._run
             )
             all_converged &= converged
-            coefficients[output] = self._by_example(dual.items, values)
+            row = self._by_example(dual.items, values)
             if dual.rivals is not None:
-                coefficients[output] -= self._by_example(dual.rivals, values)
+                row -= self._by_example(dual.rivals, values)
+            used.append(np.flatnonzero(row).astype(np.int32))
+            weights.append(row[used[-1]])
+        parts = np.concatenate(weights), np.concatenate(used), np.cumsum([0, *map(len, used)])
+        coefficients = sparse.csr_matrix(parts, (count, size(self._batch)))
         if not all_converged:
             self._warn()
         return self.expansion(coefficients, intercept), iterations
@@ -102,12 +108,14 @@ class Training:
         coefficients = values.reshape(-1, dual.class_count).T
         return self.expansion(coefficients, dual.offset * coefficients.sum(axis=1)), iterations
 
-    def expansion(self, coefficients: Floats, intercept: Floats) -> Expansion:
+    def expansion(self, coefficients: Coefficients, intercept: Floats) -> Expansion:
         """Keeps the examples that any output uses."""
-        support = np.flatnonzero(coefficients.any(axis=0))
-        return Expansion(
-            self.kernel, support, self.keep(support), coefficients[:, support], intercept
-        )
+        matrix = sparse.csr_matrix(coefficients)
+        support = np.unique(matrix.indices).astype(np.intp)
+        kept = matrix[:, support]
+        if kept.nnz >= _SPARSE_SHARE * len(intercept) * len(support):
+            kept = kept.toarray()
+        return Expansion(self.kernel, support, self.keep(support), kept, intercept)
 
     def keep(self, rows: NDArray[np.intp]) -> Batch:
         if self.kernel is None or isinstance(self.kernel, BorrowedRows):

@@ -14,7 +14,7 @@ from treekernels.lazy import Lazy
 from treekernels.learners import codes
 from treekernels.learners.base import check_part
 from treekernels.learners.duals import Dual, JointDual
-from treekernels.learners.expansion import Expansion
+from treekernels.learners.expansion import Coefficients, Expansion, are_finite, for_core
 from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
 from treekernels.memory import check_memory
 from treekernels.tagging.base import TaggedSentences, Tagger
@@ -29,7 +29,7 @@ class SupportTokens:
     known: FeatureSet
     tags: list[str]
     features: NDArray[np.uint32]  # Support × templates.
-    coefficients: Floats  # Outputs × support.
+    coefficients: Coefficients  # Outputs × support.
     intercept: Floats
     degree: int
     is_pairwise: bool
@@ -37,6 +37,7 @@ class SupportTokens:
 
     def __post_init__(self) -> None:
         checks.count("degree", self.degree)
+        self.coefficients = for_core(self.coefficients)
         count = self.tag_count
         outputs = count * (count - 1) // 2 if self.is_pairwise else count
         if not (
@@ -46,7 +47,7 @@ class SupportTokens:
             and (self.features < len(self.known.encoder)).all()
             and self.coefficients.shape == (outputs, len(self.features))
             and self.intercept.shape == (outputs,)
-            and np.isfinite(self.coefficients).all()
+            and are_finite(self.coefficients)
             and np.isfinite(self.intercept).all()
         ):
             raise ValueError("its coefficients do not fit its features and tags")

@@ -70,7 +70,7 @@ impl Batch {
     fn fold(&self, py: Python, coefficients: Weights, run: &Run) -> PyResult<Columns> {
         let coefficients = coefficients.to_core(self.0.count())?;
         let scorer = run.detach(py, |control| {
-            Arc::clone(&self.0).fold(coefficients, control)
+            core::scorer(Arc::clone(&self.0), coefficients, control)
         })?;
         Ok(Columns(scorer))
     }

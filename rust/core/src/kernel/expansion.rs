@@ -53,6 +53,22 @@ impl Coefficients {
     }
 }
 
+/// Folding copies each of an example's features to each of its outputs. Beyond this many outputs
+/// per example, as with all pairs of hundreds of classes, that would take gigabytes.
+const MAX_FOLDED_OUTPUTS: usize = 128;
+
+/// A column per output, folded where that pays.
+pub fn scorer(
+    batch: Arc<dyn Batch>,
+    coefficients: Coefficients,
+    control: &Control,
+) -> Result<Box<dyn Columns>> {
+    if coefficients.by_example.items().len() > MAX_FOLDED_OUTPUTS * batch.count() {
+        return from_rows(batch, coefficients, control);
+    }
+    batch.fold(coefficients, control)
+}
+
 /// The scorer that suits any kernel: a kernel row, then its product with the coefficients.
 pub(super) fn from_rows<B: Batch + ?Sized>(
     batch: Arc<B>,

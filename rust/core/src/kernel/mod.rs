@@ -16,7 +16,7 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use expansion::Coefficients;
+pub use expansion::{Coefficients, scorer};
 pub use matrix::{fill_matrix, fill_rows, fill_symmetric_matrix};
 pub use nearest::{Selection, nearest};
 
