@@ -1,10 +1,17 @@
 import hashlib
 import json
 import os
+from collections import namedtuple
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum
 from fractions import Fraction
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 from numpy.testing import assert_allclose, assert_array_equal
@@ -16,6 +23,8 @@ import treekernels as tk
 from samples import chain
 
 X = ["(A b)", r"(C \( я)", chain(300)]
+Colour = Enum("Colour", "RED GREEN BLUE")
+Mood = Enum("Mood", {"GLAD": "g", "SAD": "s", "CALM": "c"}, type=str)
 
 
 @pytest.fixture
@@ -51,6 +60,17 @@ def test_a_model_loads_whole(model, questions, path):
         np.array([1, 2, 3], np.float32),
         np.array(["a", "b", "c"], object),
         np.array(["2001", "2002", "2003"], "datetime64[D]"),
+        list(Colour),
+        list(Mood),
+        [2**70, 2**63, 1],
+        [2**63 + 1, 2**63, -1],
+        [Fraction(1, 3), Decimal("0.10"), UUID(int=1)],
+        [date(2020, 1, 2), time(3, 4), timedelta(5)],
+        [datetime(2020, 1, 2, tzinfo=zone) for zone in (None, UTC, ZoneInfo("Asia/Tokyo"))],
+        [Path("a"), PureWindowsPath("b"), frozenset("c")],
+        pd.Series(pd.cut([1, 5, 9], 3)),
+        pd.Series(pd.period_range("2020-01", periods=3, freq="M")),
+        pd.Series(pd.date_range("2020", periods=3, tz="Europe/Rome")),
     ],
 )
 def test_label_types_and_class_weight_keys_survive(y, path):
@@ -60,6 +80,14 @@ def test_label_types_and_class_weight_keys_survive(y, path):
     assert loaded.classes_.dtype.name == model.classes_.dtype.name
     assert repr(loaded.class_weight) == repr(model.class_weight)
     assert loaded.kernel == model.kernel
+
+
+def test_labels_of_classes_that_the_loading_program_lacks(path):
+    pair, hidden = namedtuple("Pair", "a b"), Enum("Hidden", "A B")
+    y = np.fromiter([pair(1, 2), *hidden], object)
+    first, *members = round_trip(tk.SVC(tk.SubtreeKernel()).fit(X, y), path).predict(X)
+    assert first == y[0]
+    assert [(member.name, member.value) for member in members] == [("A", 1), ("B", 2)]
 
 
 def test_a_precomputed_model_loads(path):
@@ -134,8 +162,8 @@ def test_a_failed_save_leaves_the_old_file(model, path, monkeypatch):
     path.write_bytes(b"old")
     with pytest.raises(NotFittedError):
         tk.save(clone(model), path)
-    with pytest.raises(TypeError, match="cannot hold a Fraction"):
-        tk.save(clone(model).fit(X[:2], [Fraction(1), Fraction(2)]), path)
+    with pytest.raises(TypeError, match=r"cannot hold a object; use pickle"):
+        tk.save(clone(model).fit(X[:2], [object(), object()]), path)
     monkeypatch.setattr(os, "fsync", fill_disk)
     with pytest.raises(OSError, match=r"No space .*model\.tkm"):
         tk.save(model, path)

@@ -12,6 +12,7 @@ from scipy import sparse
 import treekernels as tk
 from samples import labelled_trees
 from strategies import tree_kernels, trees
+from treekernels.cli import main
 from treekernels.search import index as index_module
 
 X, _ = labelled_trees(50)
@@ -119,3 +120,13 @@ def test_the_command_on_a_saved_index(cli, write, tmp_path):
     assert (
         cli(f"search {tmp_path / 'i.tkm'} {write('q.txt', 'dc')} -k 1 --trees") == "1\t1\t2\tcd\n"
     )
+
+
+def test_source_too_deep_to_parse_is_skipped(write, tmp_path, capsys):
+    write("good.py", "def f(x):\n    return x\ndef g(x):\n    return x\n")
+    write("deep.py", "def h(x):\n    if x: pass\n" + "    elif x: pass\n" * 7000)
+    assert main(["search", str(tmp_path)]) == 0
+    out, err = capsys.readouterr()
+    assert len(out.splitlines()) == 2
+    assert "skipped 1 file(s)" in err
+    assert "deep.py" in err

@@ -1,14 +1,13 @@
 """The `treekernels` command. Results go to standard output, everything else to standard error."""
 
 import argparse
-import io
-import os
 import sys
 import warnings
 from collections.abc import Sequence
 
 from treekernels import __version__
 from treekernels.cli import demo, evaluate, explain, gram, info, predict, search, tagger, train
+from treekernels.cli.outputs import checked_standard_output
 
 _COMMANDS = {
     "demo": demo,
@@ -45,16 +44,11 @@ def _tell(kind: str, message: object) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
     try:
-        with warnings.catch_warnings():
+        with checked_standard_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             arguments.run(arguments)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader, such as `head`, has had enough. Keep Python's last flush from failing too.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BrokenPipeError:  # The reader, such as `head`, has had enough.
         return 141
     except KeyboardInterrupt:
         return 130

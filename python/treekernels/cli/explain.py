@@ -12,6 +12,7 @@ from treekernels.batches import items
 from treekernels.cli.inputs import add_input_arguments, blocks_to_score
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import check_output
+from treekernels.formats.output import whole_file
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
 from treekernels.inspection.terms import find_place
@@ -53,7 +54,8 @@ def run(arguments: Namespace) -> None:
     if arguments.output is None:
         sys.stdout.write(text)
     else:
-        Path(arguments.output).write_text(text, encoding="utf-8")
+        with whole_file(arguments.output) as file:
+            file.write(text.encode())
     if len(examples) > limit:
         warnings.warn(f"the page has the first {limit} examples only; raise --limit", stacklevel=1)
 

@@ -2,14 +2,14 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-import numpy as np
+from numpy.lib import format as npy
 from scipy import sparse
 
 from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.outputs import check_output, number_rows
+from treekernels.formats.output import whole_file
 from treekernels.formats.records import widen_alike
 
 
@@ -37,8 +37,11 @@ def run(arguments: Namespace) -> None:
     lines = (row + "\n" for row in number_rows(matrix))
     if arguments.output is None:
         sys.stdout.writelines(lines)
-    elif arguments.output.endswith(".npy"):
-        np.save(arguments.output, matrix)
-    else:
-        with Path(arguments.output).open("w") as file:
-            file.writelines(lines)
+        return
+    with whole_file(arguments.output) as file:
+        if arguments.output.endswith(".npy"):
+            # Not np.save, which cannot write to a pipe, and does not say why a write failed.
+            npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(matrix))
+            file.write(matrix.data)
+        else:
+            file.writelines(map(str.encode, lines))

@@ -1,11 +1,36 @@
 """Writing results."""
 
-from collections.abc import Iterable
+import io
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from typing import Any
 
 from treekernels.batches import Floats
+from treekernels.formats.output import named
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
+
+
+class _StandardOutput(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            raise named(error, "standard output") from None
+
+
+@contextmanager
+def checked_standard_output() -> Iterator[None]:
+    """UTF-8, and always buffered: Python's unbuffered stream drops the rest of a short write."""
+    if sys.stdout is not sys.__stdout__:  # The calling program collects the output.
+        yield
+        return
+    raw = _StandardOutput(1, "w", closefd=False)
+    stream = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=raw.isatty())
+    with stream, redirect_stdout(stream):
+        yield
 
 
 def label_text(label: object) -> str:

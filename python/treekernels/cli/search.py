@@ -114,8 +114,9 @@ def _read_source(root: Path) -> _Corpus:
     for path in tqdm(list(_source_files(root)), "reading", disable=not shows_progress()):
         try:
             functions = functions_in(path)
-        except (SyntaxError, ValueError, RecursionError, OSError) as error:
-            skipped.append(f"{path}: {error}")
+        except (SyntaxError, ValueError, RecursionError, MemoryError, OSError) as error:
+            # Python's parser reports code that is nested too deeply as a MemoryError.
+            skipped.append(f"{path}: {str(error) or 'it is too complex to parse'}")
             continue
         corpus.X.extend(tree for _, _, tree in functions)
         corpus.names.extend(f"{path}:{line}:{name}" for name, line, _ in functions)

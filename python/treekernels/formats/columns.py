@@ -3,9 +3,9 @@
 import gzip
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Any, TypeAlias
 
+from treekernels.formats.output import whole_file
 from treekernels.formats.text import ASCII_SPACE, FilePath, TextFile
 
 Rows: TypeAlias = list[tuple[str, ...]]
@@ -73,4 +73,5 @@ def column_text(sentences: Iterable[Sequence[Any]], *columns: Iterable[Sequence[
 def write_columns(path: FilePath, sentences: Any, tags: Any) -> None:
     """Writes what `read_columns` reads, as UTF-8."""
     data = column_text(sentences, tags).encode()
-    Path(path).write_bytes(gzip.compress(data) if str(path).lower().endswith(".gz") else data)
+    with whole_file(path) as file:
+        file.write(gzip.compress(data, mtime=0) if str(path).lower().endswith(".gz") else data)

@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 
+class LabelSet(tuple[Any, ...]):
+    """An example's labels in multilabel data. A plain tuple would be the name of one class."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """A batch `X`, its labels `y` and its query ids `qid`. What the file lacks is None."""

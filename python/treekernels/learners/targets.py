@@ -26,10 +26,12 @@ def as_labels(y: Any, count: int, name: str = "y") -> NDArray[Any]:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
-        # numpy would make text of the 1 in [1, "a"].
+        # numpy would make text of the 1 in [1, "a"], and garble the members of a str enum.
         objects = np.asarray(y, dtype=object)
-        if not all(isinstance(label, str) for label in objects.flat):
+        if not set(map(type, objects.flat)) <= {str, np.str_}:
             labels = objects
+    elif labels.dtype.kind == "f" and isinstance(y, list | tuple) and set(map(type, y)) == {int}:
+        labels = np.array(y, dtype=object)  # It would round integers beyond int64.
     if labels.ndim != 1:
         labels = np.asarray(column_or_1d(labels, warn=True))
     check_length(name, labels, count)
@@ -121,6 +123,10 @@ def sample_weights(sample_weight: Any, count: int) -> Floats:
     if count and not weights.any():
         raise ValueError("every sample_weight is zero")
     return weights
+
+
+def weighted_mean(values: Any, sample_weight: Any) -> float:
+    return float(np.average(values, weights=sample_weights(sample_weight, len(values))))
 
 
 def class_weights(class_weight: Any, classes: NDArray[Any], totals: NDArray[Any]) -> Floats:

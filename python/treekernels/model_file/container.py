@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
-import secrets
-import shutil
+from collections.abc import Set
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +12,14 @@ import safetensors.numpy
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from treekernels.formats.output import whole_file
 from treekernels.formats.text import FilePath
 from treekernels.learners.nystroem import Nystroem
 from treekernels.model_file.encoding import decode, encode, parameters_of
 from treekernels.model_file.pools import PoolReader, PoolWriter, Tensors
 from treekernels.model_file.registry import CLASSES
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _UNSIGNED = "0" * 64
 
 
@@ -47,9 +46,10 @@ def save(model: Any, path: FilePath) -> None:
         "parameters": json.dumps(_summary(model), default=_summary, skipkeys=True),
         "checksum": _UNSIGNED,
     }
-    data = safetensors.numpy.save(tensors, metadata)
+    data = _with_sorted_header(safetensors.numpy.save(tensors, metadata))
     signed = data.replace(_checksum_entry(_UNSIGNED), _checksum_entry(_digest(data)), 1)
-    _write_atomically(Path(path), signed)
+    with whole_file(path) as file:
+        file.write(signed)
 
 
 def load(path: FilePath) -> Any:
@@ -60,7 +60,7 @@ def load(path: FilePath) -> Any:
         model = decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors))
         if type(model) not in CLASSES.values():
             raise ValueError("it holds no model")
-    except (ValueError, safetensors.SafetensorError) as error:
+    except (ImportError, ValueError, safetensors.SafetensorError) as error:
         raise ValueError(f"cannot load {path}: {error}") from None
     except MemoryError:
         raise ValueError(f"cannot load {path}: it is beyond the limit of the memory") from None
@@ -73,7 +73,17 @@ def _summary(value: Any) -> Any:
     """Parameters for people and other tools to read; loading uses the structure instead."""
     if hasattr(value, "get_params"):
         return {"class": type(value).__name__, **parameters_of(value)}
-    return value.item() if isinstance(value, np.number) else repr(value)
+    if isinstance(value, Set):
+        return sorted(value, key=repr)
+    return value.item() if isinstance(value, np.integer | np.float32) else repr(value)
+
+
+def _with_sorted_header(data: bytes) -> bytes:
+    """safetensors writes metadata in a random order, but one model must give one file."""
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = json.dumps(json.loads(data[8:end]), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)  # The tensors stay aligned.
+    return len(header).to_bytes(8, "little") + header + data[end:]
 
 
 def _digest(data: bytes) -> str:
@@ -94,7 +104,7 @@ def _verified_tensors(data: bytes) -> Tensors:
         is_model = False
     if not is_model:
         raise ValueError("it is not a treekernels model file, or its start is damaged")
-    if (version := metadata["format_version"]) != str(FORMAT_VERSION):
+    if (version := metadata["format_version"]) not in map(str, range(1, FORMAT_VERSION + 1)):
         raise ValueError(
             f"it has format version {version}, and this release reads up to {FORMAT_VERSION}: "
             "upgrade treekernels"
@@ -103,20 +113,3 @@ def _verified_tensors(data: bytes) -> Tensors:
     if _digest(unsigned) != metadata["checksum"]:
         raise ValueError("it is truncated or altered: the checksum does not match")
     return safetensors.numpy.load(data)
-
-
-def _write_atomically(path: Path, data: bytes) -> None:
-    target = path.resolve()  # Replace what a link points to, not the link.
-    temporary = target.with_name(f".{secrets.token_hex(8)}.tmp")
-    try:
-        with temporary.open("xb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror or str(error), str(path)) from None
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -17,6 +17,7 @@ from treekernels.batches import is_frame, is_instance
 from treekernels.conversion import from_nltk
 from treekernels.kernels.features import check_rows
 from treekernels.kernels.similarity import WordSimilarity
+from treekernels.model_file.labels import join_label, split_label
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
 
@@ -55,14 +56,19 @@ def encode(value: Any, pools: PoolWriter) -> Any:
     if type(value) is list:
         is_forest = value and all(isinstance(member, Tree) for member in value)
         return {"trees": pools.add_trees(value)} if is_forest else each(value)
-    if type(value) is tuple:
-        return {"tuple": each(value)}
-    if type(value) in (set, frozenset):
-        return {type(value).__name__: each(sorted(value, key=repr))}
-    if type(value) is bytes:
-        return {"bytes": pools.add_array(np.frombuffer(value, np.uint8))}
     if isinstance(value, Mapping):
         return {"dict": [each(value.keys()), each(value.values())]}
+    if type(value) is not tuple and (label := split_label(value)):
+        return {"label": [label[0], each(label[1])]}
+    # A subclass, such as a named tuple, is stored as the plain value that it equals.
+    if isinstance(value, int | float | str):
+        return value
+    if isinstance(value, tuple):
+        return {"tuple": each(value)}
+    if isinstance(value, set | frozenset):
+        return {"set" if isinstance(value, set) else "frozenset": each(sorted(value, key=repr))}
+    if isinstance(value, bytes):
+        return {"bytes": pools.add_array(np.frombuffer(value, np.uint8))}
     name = type(value).__name__
     if CLASSES.get(name) is not type(value):
         kind = "kernel function, which is code" if callable(value) else name
@@ -78,14 +84,14 @@ def encode(value: Any, pools: PoolWriter) -> Any:
 
 
 def _encode_array(array: NDArray[Any], pools: PoolWriter) -> Any:
+    if array.dtype == np.longdouble:  # Which safetensors lacks.
+        array = array.astype(np.float64)
     if array.dtype.kind in "biuf":
         return {"array": pools.add_array(array)}
     if array.dtype.kind in "Mm":
         return {"times": [array.dtype.str, pools.add_array(array.astype(np.int64))]}
-    if array.dtype.kind in "OSU":
-        members = encode(array.ravel().tolist(), pools)
-        return {"items": [array.dtype.kind, list(array.shape), members]}
-    raise TypeError(f"a model file cannot hold an array of {array.dtype}")
+    kind = array.dtype.kind if array.dtype.kind in "SU" else "O"
+    return {"items": [kind, list(array.shape), encode(array.ravel().tolist(), pools)]}
 
 
 def decode(value: Any, pools: PoolReader) -> Any:
@@ -112,6 +118,8 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return pools.trees(*reference)
         case {"tuple": members}:
             return tuple(decode(members, pools))
+        case {"label": [name, parts]}:
+            return join_label(name, decode(parts, pools))
         case {"set": members}:
             return set(decode(members, pools))
         case {"frozenset": members}:

@@ -1,0 +1,42 @@
+"""Writing a file whole, or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from treekernels.formats.text import FilePath
+
+
+@contextmanager
+def whole_file(path: FilePath) -> Iterator[BinaryIO]:
+    """If writing fails, an older file stays as it was, and the error names the file."""
+    target = Path(path).resolve()  # Replace what a link points to, not the link.
+    is_pipe_or_device = Path(path).exists() and not target.is_file()
+    try:
+        with Path(path).open("wb") if is_pipe_or_device else _replacing(target) as file:
+            yield file
+    except OSError as error:
+        raise named(error, os.fspath(path)) from None
+
+
+def named(error: OSError, name: str) -> OSError:
+    return OSError(error.errno, error.strerror or str(error), name)
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    temporary = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with temporary.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if target.is_file():
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
