@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 import treekernels as tk
 
 WRITTEN = {
-    "IOB1": "I-A I-A B-A O I-B-C I-A",
-    "IOB2": "B-A I-A B-A O B-B-C B-A",
-    "IOE1": "I-A E-A I-A O I-B-C I-A",
-    "IOE2": "I-A E-A E-A O E-B-C E-A",
-    "IOBES": "B-A E-A S-A O S-B-C S-A",
-    "BILOU": "B-A L-A U-A O U-B-C U-A",
+    "IOB1": "I-A I-A B-A O I-B-C I-A O I-A I-A I-A",
+    "IOB2": "B-A I-A B-A O B-B-C B-A O B-A I-A I-A",
+    "IOE1": "I-A E-A I-A O I-B-C I-A O I-A I-A I-A",
+    "IOE2": "I-A E-A E-A O E-B-C E-A O I-A I-A E-A",
+    "IOBES": "B-A E-A S-A O S-B-C S-A O B-A I-A E-A",
+    "BILOU": "B-A L-A U-A O U-B-C U-A O B-A I-A L-A",
+    "BMES": "B-A E-A S-A O S-B-C S-A O B-A M-A E-A",
+    "BMEWO": "B-A E-A W-A O W-B-C W-A O B-A M-A E-A",
 }
 schemes = st.sampled_from(list(WRITTEN))
 any_tags = st.sampled_from(["O", "0", *(p + kind for p in "BIES" for kind in ("", "-A", "-A-B"))])
@@ -65,6 +67,20 @@ def test_strict_scores_ignore_ill_formed_chunks():
     assert (strict.precision, strict.recall) == (1, 0.5)
     with pytest.raises(ValueError, match="sentence 0 has 4 gold tags, but 1 tags"):
         tk.chunk_scores(gold, [["O"]])
+
+
+@pytest.mark.parametrize("kind", ["", "-X"])
+@pytest.mark.parametrize("strict", [False, True])
+def test_the_middle_of_bmes_is_inside_its_chunk(kind, strict):
+    gold, broken = ([tag if tag == "O" else tag + kind for tag in own] for own in ("BMME", "BOOE"))
+    assert tk.chunk_scores([gold], [gold], strict=strict).correct == 1
+    assert tk.chunk_scores([gold], [broken], strict=strict).f1 == 0
+    assert tk.concept_error_rate([gold], [broken]) == 1
+    assert tk.convert_tags(gold, "IOB2") == [tag + kind for tag in "BIII"]
+
+
+def test_a_bare_m_without_b_and_e_is_a_plain_tag():
+    assert tk.convert_tags(["M", "F", "M"], "IOBES") == ["M", "F", "M"]
 
 
 def test_the_report_is_conllevals(data, cli):

@@ -7,11 +7,14 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 
-from treekernels import _core
+import treekernels as tk
+from samples import labelled_trees
+from treekernels import _core, eigen, memory
 from treekernels.running import thread_count
 
 PRELUDE = "import os, signal, threading; import treekernels as tk; from samples import *\n"
@@ -100,3 +103,51 @@ def test_only_verbose_prints(model, questions, capfd):
     assert out == ""
     assert "training: 100%" in err
     assert "scoring: 100%" in err
+
+
+def test_threads_that_add_lose_nothing():
+    trees, labels = labelled_trees(300)
+    index = tk.KernelIndex(tk.SubsetTreeKernel())
+    perceptron = tk.KernelPerceptron(tk.SubsetTreeKernel())
+    learner = tk.ActiveLearner(tk.SVC(tk.SubsetTreeKernel()))
+
+    def add(start):
+        X, y = trees[start : start + 10], labels[start : start + 10]
+        index.add(X)
+        perceptron.partial_fit(X, y, classes=labels[:3])
+        learner.teach(X, y)
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(add, range(0, 300, 10)))
+    assert index.n_examples_ == perceptron.mistakes_.examples_seen == len(learner.y_) == 300
+
+
+def test_eigenvalues_from_another_process_are_numpys(monkeypatch):
+    factor = np.random.default_rng(0).normal(size=(40, 40))
+    matrix = factor + factor.T
+    values, vectors = np.linalg.eigh(matrix)
+    monkeypatch.setattr(eigen, "_LARGE", 10)
+    monkeypatch.delattr(np.linalg, "eigh")
+    assert tk.check_mercer(matrix) == pytest.approx(values[0])
+    assert_allclose(tk.make_psd(matrix, "clip"), (vectors * values.clip(0)) @ vectors.T, atol=1e-9)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("group", "limit"),
+    [("0::/pod/job", "pod/memory.max"), ("4:memory:/job", "memory/memory.limit_in_bytes")],
+)
+def test_a_containers_limit_on_memory(group, limit, tmp_path, monkeypatch):
+    files = {
+        "proc/self/cgroup": f"7:cpu:/other\n{group}\n",
+        "proc/self/statm": "9 5 2 0 0 0 0\n",
+        "sys/fs/cgroup/pod/job/memory.max": "max\n",
+        f"sys/fs/cgroup/{limit}": "100000000\n",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(memory, "_ROOT", tmp_path)
+    assert tk.SubtreeKernel()(["(A b)"] * 2000).shape == (2000, 2000)
+    with pytest.raises(ValueError, match=r"4,000 × 4,000 matrix needs 0.1 GB"):
+        tk.SubtreeKernel()(["(A b)"] * 4000)

@@ -16,7 +16,7 @@ LAYERS = [
     {"learners"},
     {"kernels"},
     {"formats"},
-    {"conversion", "memory"},
+    {"conversion", "eigen", "memory"},
     {"batches", "checks", "lazy", "running"},
     {"_core"},
 ]

@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_equal
+from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import make_pipeline
 
 import treekernels as tk
 from estimators import KERNEL, LEARNERS, TAGGERS, task
@@ -97,3 +99,20 @@ def test_a_loaded_active_learner_learns_on(kernel, taught, reloaded):
     learner = tk.ActiveLearner(tk.SVC(kernel)).teach(X[:taught], y[:taught])
     copy = reloaded(learner).teach(X[taught:], y[taught:])
     assert_equal(answers(copy, X), answers(learner.teach(X[taught:], y[taught:]), X))
+
+
+@pytest.mark.parametrize("name", [n for n in CASES if not n.startswith(("act", "index", "nys"))])
+def test_a_pipeline_scores_with_metadata_routing(name):
+    estimator, X, y = CASES[name]
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(clone(estimator)).fit(X, y)
+        assert pipeline.score(X, y) == pipeline[-1].score(X, y) > 0
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name != "structured"])
+def test_one_model_gives_one_file(name, tmp_path):
+    files = set()
+    for _ in range(2):
+        tk.save(fitted_clone(*CASES[name]), tmp_path / "m.tkm")
+        files.add((tmp_path / "m.tkm").read_bytes())
+    assert len(files) == 1

@@ -20,7 +20,7 @@ X, Y = chunked_sentences(150)
 
 
 @every_tagger
-@pytest.mark.parametrize("scheme", ["IOB1", "IOE2", "BILOU"])
+@pytest.mark.parametrize("scheme", ["IOB1", "IOE2", "BILOU", "BMES"])
 def test_taggers_learn_and_answer_in_the_datas_scheme(tagger, scheme):
     y = tk.convert_tags(Y, scheme)
     model = clone(tagger).fit(X[:120], y[:120])
@@ -265,3 +265,20 @@ def test_the_svm_tagger_runs_until_max_iter():
         clone(tagger).set_params(max_iter=1000).fit(X, noisy)
     # That takes far more than 200 passes, and any warning is an error here.
     assert tagger.fit(X, noisy).n_columns_ == 2
+
+
+@pytest.mark.parametrize("scheme", ["IOB1", "IOE2"])
+def test_reranking_cuts_a_very_long_sentence_into_pieces(scheme):
+    tokens, tags = ([each for own in side for each in own] for side in chunked_sentences(1000, 1))
+    y = tk.convert_tags([*Y[:50], tags], scheme)
+    model = tk.RerankingTagger(n_best=3).fit([*X[:50], tokens], y)
+    assert model.score([tokens], y[-1:]) > 0.99
+    [ranked] = model.nbest([tokens], 5)
+    assert len({tuple(own) for own, _ in ranked}) == 3
+    assert [score for _, score in ranked] == sorted((score for _, score in ranked), reverse=True)
+
+
+def test_a_sentences_weight_counts_it_that_often():
+    model = tk.PerceptronTagger("F:0:0").fit(X[:5], Y[:5])
+    expected = tk.chunk_scores(Y[5:9] + Y[5:6], model.predict(X[5:9] + X[5:6])).f1
+    assert model.score(X[5:10], Y[5:10], sample_weight=[2, 1, 1, 1, 0]) == expected < 1

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import wraps
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 from tqdm import tqdm
 
@@ -15,6 +17,8 @@ from treekernels import _core
 
 # For work whose units mean nothing to a user.
 PERCENT_ONLY = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 # Python delivers signals to the main thread only, so a worker thread is stopped through this.
@@ -63,3 +67,20 @@ def map_in_threads(
             yield from pool.map(work, jobs)
         finally:
             stop.set()
+
+
+# Not attributes of their objects, which must stay fit to copy and pickle.
+_locks: "WeakKeyDictionary[object, threading.RLock]" = WeakKeyDictionary()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_locks.clear)  # A child lacks the threads that hold them.
+
+
+def one_thread_at_a_time(method: Method) -> Method:
+    """For a method that builds an object's new state from its old one."""
+
+    @wraps(method)
+    def locked(self: object, *arguments: Any, **options: Any) -> Any:
+        with _locks.setdefault(self, threading.RLock()):
+            return method(self, *arguments, **options)
+
+    return cast(Method, locked)

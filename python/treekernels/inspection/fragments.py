@@ -82,7 +82,9 @@ def class_fragments(
     without classes takes no label. The other arguments are as in `explain` and its `fragments`.
     """
     check_model(model)
-    coefficients = choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
+    coefficients = (
+        choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
+    )
     with running(model.n_jobs) as run:
         terms = terms_at(model.expansion_, find_place(model.expansion_.kernel, view), run)
     return heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from treekernels import checks
 from treekernels.batches import Floats
+from treekernels.eigen import eigh, eigvalsh
 
 
 def _square(matrix: Any) -> Floats:
@@ -28,7 +28,7 @@ def as_symmetric(matrix: Any) -> Floats:
 
 def check_mercer(gram: Any) -> float:
     """The smallest eigenvalue of a symmetric matrix. A kernel's is 0 or more, to rounding."""
-    return float(linalg.eigvalsh(as_symmetric(gram), subset_by_index=(0, 0))[0])
+    return float(eigvalsh(as_symmetric(gram))[0])
 
 
 def make_psd(matrix: Any, method: str = "square") -> Floats:
@@ -39,6 +39,6 @@ def make_psd(matrix: Any, method: str = "square") -> Floats:
     """
     factor = _square(matrix)
     if checks.choice("method", method, ["square", "clip"]) == "clip":
-        values, vectors = np.linalg.eigh((factor + factor.T) / 2)
+        values, vectors = eigh((factor + factor.T) / 2)
         factor = (vectors * np.sqrt(values.clip(min=0))).T
     return factor.T @ factor

@@ -91,7 +91,7 @@ class Decoder:
             raise ValueError("its code is malformed")
 
     def decisions(self, scores: Floats) -> Floats:
-        positive, negative = ((self.code.T == sign).astype(float) for sign in (1, -1))
+        positive, negative = ((sign == self.code.T).astype(float) for sign in (1, -1))
         if self.method == "votes":
             votes = (scores > 0) @ positive + (scores <= 0) @ negative
             margins = scores @ (positive - negative)

@@ -14,7 +14,7 @@ from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.mistakes import VARIANTS, Mistakes
 from treekernels.learners.training import Training
-from treekernels.running import running
+from treekernels.running import one_thread_at_a_time, running
 
 
 class KernelPerceptron(KernelClassifier):
@@ -76,6 +76,7 @@ class KernelPerceptron(KernelClassifier):
         return self
 
     @available_if(lambda self: not self._is_precomputed())  # type: ignore[untyped-decorator]
+    @one_thread_at_a_time
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One more pass, over these examples in their order.
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, size, take
+from treekernels.eigen import eigh
 from treekernels.kernels.base import Kernel
 from treekernels.learners.svc import SVC
 from treekernels.memory import allocate_matrix
@@ -87,6 +88,6 @@ def _pivots(
 
 def inverse_root(gram: Floats) -> Floats:
     """R such that RᵀR is the pseudo-inverse, with a row per eigenvalue, the smallest first."""
-    values, vectors = np.linalg.eigh(gram)
+    values, vectors = eigh(gram)
     roots = np.sqrt(np.where(values > _SMALLEST_EIGENVALUE * abs(values[-1]), values, np.inf))
     return np.asarray((vectors / roots).T)

@@ -17,6 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
 from treekernels.batches import Floats, as_batch, size, take
+from treekernels.eigen import eigh
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.base import KernelEstimator
@@ -188,7 +189,7 @@ def _decorrelate(features: Floats) -> Floats:
     products = np.zeros((features.shape[1],) * 2)
     for block in _blocks(len(features)):
         products += features[block].T @ features[block]
-    rotation = np.linalg.eigh(products)[1]
+    rotation = eigh(products)[1]
     narrow = rotation.astype(features.dtype)
     for block in _blocks(len(features)):
         features[block] = features[block] @ narrow

@@ -78,8 +78,11 @@ class RankSVM(KernelEstimator):
         """The same as `predict`."""
         return self.predict(X)
 
-    def score(self, X: Any, y: Any, qid: Any = None) -> float:
-        """The mean NDCG of the queries, with grades counted from 0 or from the lowest, if less."""
+    def score(self, X: Any, y: Any, qid: Any = None, sample_weight: Any = None) -> float:
+        """The mean NDCG of the queries, with grades counted from 0 or from the lowest, if less.
+
+        A query weighs the mean of its items' weights.
+        """
         check_is_fitted(self)
         if qid is None and self.has_queries_:
             raise ValueError(
@@ -88,4 +91,8 @@ class RankSVM(KernelEstimator):
             )
         scores = self.predict(X)
         grades = targets.as_numbers("y", y, len(scores))
-        return ranking_scores(grades - np.min(grades, initial=0), scores, qid).ndcg
+        weights = targets.sample_weights(sample_weight, len(scores))
+        found = ranking_scores(grades - np.min(grades, initial=0), scores, qid).per_query
+        rows = group_queries(qid, len(scores))
+        shares = [weights[rows[query]].mean() for query in found]
+        return targets.weighted_mean([own.ndcg for own in found.values()], shares)

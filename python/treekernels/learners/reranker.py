@@ -47,6 +47,8 @@ class Reranker(KernelEstimator):
     _stored = (*KernelEstimator._stored, "base_weight_")
 
     __metadata_request__fit: ClassVar = {"base_scores": True}
+    __metadata_request__predict: ClassVar = {"base_scores": True}
+    __metadata_request__decision_function: ClassVar = {"base_scores": True}
     __metadata_request__score: ClassVar = {"base_scores": True}
 
     def __init__(
@@ -135,13 +137,14 @@ class Reranker(KernelEstimator):
         """The index of each list's best candidate."""
         return np.array([own.argmax() for own in self.decision_function(X, base_scores)], np.intp)
 
-    def score(self, X: Any, y: Any, base_scores: Any = None) -> float:
+    def score(self, X: Any, y: Any, base_scores: Any = None, sample_weight: Any = None) -> float:
         """The share of lists in which the chosen candidate has the lowest loss."""
         X = as_batch(X)
         lists = CandidateLists.of(X)
         losses = lists.numbers("y", y)
         chosen = losses[lists.starts[:-1] + self.predict(X, base_scores)]
-        return float(np.mean(chosen == np.minimum.reduceat(losses, lists.starts[:-1])))
+        lowest = np.minimum.reduceat(losses, lists.starts[:-1])
+        return targets.weighted_mean(chosen == lowest, sample_weight)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -127,10 +127,11 @@ class StructuredPerceptron(StructuredEstimator):
         check_is_fitted(self)
         return [self.decode(x, self.weights_) for x in items(as_batch(X))]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of outputs that are wholly right."""
         inputs, outputs = _paired(X, y)
-        return float(np.mean(list(map(_is_same, self.predict(inputs), outputs))))
+        are_right = list(map(_is_same, self.predict(inputs), outputs))
+        return targets.weighted_mean(are_right, sample_weight)
 
 
 def _paired(X: Any, y: Any) -> tuple[list[Any], list[Any]]:

@@ -17,6 +17,7 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Coefficients, Expansion
+from treekernels.memory import available_bytes
 from treekernels.running import PERCENT_ONLY, running
 
 # Coefficients are kept sparse if fewer than this share of them are not 0.
@@ -36,7 +37,8 @@ def training_run(settings: Any, problems: int = 1) -> AbstractContextManager[_co
 
 
 def cache_bytes(cache_size: float) -> int:
-    return int(min(checks.positive("cache_size", cache_size), 2**40) * 2**20)
+    wanted = min(checks.positive("cache_size", cache_size), 2**40) * 2**20
+    return int(min(wanted, 0.75 * available_bytes()))
 
 
 def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) -> _core.Gram:

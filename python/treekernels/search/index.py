@@ -13,7 +13,7 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.lazy import Lazy
 from treekernels.memory import check_memory
-from treekernels.running import running
+from treekernels.running import one_thread_at_a_time, running
 
 # A row of kernel values is never longer than this, and `add` indexes no more than this again.
 _SEGMENT = 8192
@@ -61,12 +61,14 @@ class KernelIndex(BaseEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @one_thread_at_a_time
     def fit(self, X: Any, y: Any = None) -> Self:
         """Indexes these examples, and forgets any others."""
         kernel = clone(as_kernel(self.kernel))
         self.segments_, self.kernel_ = self._segments(kernel, [], X), kernel
         return self
 
+    @one_thread_at_a_time
     def add(self, X: Any) -> Self:
         """Indexes more examples. If they are refused, it stays as it was."""
         if not hasattr(self, "segments_"):

@@ -12,6 +12,7 @@ from treekernels import checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, concatenate, items, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.learners.base import check_part
+from treekernels.running import one_thread_at_a_time
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.schemes import Chunks, Tags
 
@@ -46,6 +47,7 @@ class ActiveLearner(BaseEstimator):
         self.n_members = n_members
         self.random_state = random_state
 
+    @one_thread_at_a_time
     def teach(self, X: Any, y: Any) -> Self:
         """Adds annotated examples. If they are refused, it stays as it was."""
         is_tagger = self._checked_is_tagger()

@@ -1,5 +1,6 @@
 """What all taggers share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels import _core, checks
 from treekernels.batches import Floats, as_batch, chunks, items
 from treekernels.learners.base import StructuredEstimator
+from treekernels.learners.targets import sample_weights
 from treekernels.running import running
-from treekernels.tagging.chunk_metrics import chunk_scores
-from treekernels.tagging.schemes import SCHEMES, Tags
+from treekernels.tagging.chunk_metrics import paired_tags
+from treekernels.tagging.schemes import SCHEMES, Chunks, Tags
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
 
@@ -63,10 +65,21 @@ class Tagger(StructuredEstimator, ABC):
         tagged = self._tagged(X, with_margins=False)
         return [own for tags, _ in tagged for own in tags.in_scheme(self.scheme_).lists()]
 
-    def score(self, X: Any, y: Any) -> float:
-        """Chunk F1 from 0 to 1; for plain tags, such as parts of speech, the accuracy."""
-        scores = chunk_scores(y, self.predict(X))
-        return scores.accuracy if self.scheme_ is None else scores.f1
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Chunk F1 from 0 to 1; for plain tags, such as parts of speech, the accuracy.
+
+        A sentence's weight applies to each of its chunks or tokens.
+        """
+        gold, predicted = paired_tags(y, self.predict(X))
+        weights = sample_weights(sample_weight, len(gold.starts) - 1)
+        weights = np.repeat(weights, np.diff(gold.starts))
+        if self.scheme_ is None:
+            right, total = weights[gold.flat() == predicted.flat()].sum(), weights.sum()
+        else:
+            ours, theirs = Chunks.of(gold).spans(), Chunks.of(predicted).spans()
+            right = 2 * math.fsum(weights[first] for _, first, _ in ours & theirs)
+            total = math.fsum(weights[first] for _, first, _ in [*ours, *theirs])
+        return float(right / total) if total else 0.0
 
     @abstractmethod
     def _tag(

@@ -1,7 +1,7 @@
 """Precision, recall and F1 of chunks, as conlleval counts them."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from treekernels.tagging.schemes import Chunks, Tags
@@ -57,6 +57,14 @@ class ChunkScores(Counts):
         )
 
 
+def paired_tags(gold: Any, predicted: Any) -> tuple[Tags, Tags]:
+    """Over one list of names, so that both are read in one scheme."""
+    truth, guess = Tags.of(gold), Tags.of(predicted)
+    guess.check_lengths(truth.starts, "gold tags")
+    names, later = truth.names + guess.names, guess.ids + len(truth.names)
+    return replace(truth, names=names), replace(guess, names=names, ids=later)
+
+
 def chunk_scores(
     gold: Any, predicted: Any, *, strict: bool = False, scheme: str | None = None
 ) -> ChunkScores:
@@ -71,9 +79,8 @@ def chunk_scores(
     scheme : str or None
         For `strict`. None is that of `gold`.
     """
-    truth, guess = Tags.of(gold), Tags.of(predicted)
-    guess.check_lengths(truth.starts, "gold tags")
-    scheme = (scheme or truth.scheme()) if strict else None
+    truth, guess = paired_tags(gold, predicted)
+    scheme = (scheme or truth.compact().scheme()) if strict else None
     ours, theirs = Chunks.of(truth).spans(scheme), Chunks.of(guess).spans(scheme)
     counts = [Counter(span[0] for span in spans) for spans in (ours, theirs, ours & theirs)]
     per_type = {name: Counts(*(c[name] for c in counts)) for name in sorted(counts[0] | counts[1])}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.batches import as_batch, items
-from treekernels.tagging.schemes import Chunks, Tags, split_tag
+from treekernels.tagging.schemes import Chunks, Tags, split_tags
 
 NULL = "NULL"
 OUTSIDE = ("O", NULL, "null")
@@ -28,13 +28,13 @@ class Concept(NamedTuple):
 def concepts_of(tags: Tags) -> list[list[Concept]]:
     """Per sentence, NULL left out. A run of one tag without a prefix is one concept."""
 
-    def as_chunk_tag(name: str) -> str:
-        parts = split_tag(name)
+    def as_chunk_tag(name: str, parts: tuple[str, str] | None) -> str:
         if (parts[1][1:] if parts else name) in OUTSIDE:
             return "O"
         return name if parts else f"I-{name}"
 
-    chunks = Chunks.of(replace(tags, names=[as_chunk_tag(name) for name in tags.names]))
+    names = list(map(as_chunk_tag, tags.names, split_tags(tags.names)))
+    chunks = Chunks.of(replace(tags, names=names))
     firsts, lasts = np.flatnonzero(chunks.begins), np.flatnonzero(chunks.ends)
     bounds = np.searchsorted(firsts, tags.starts)
     offsets = np.repeat(tags.starts[:-1], np.diff(bounds))

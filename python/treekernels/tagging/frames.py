@@ -11,6 +11,7 @@ from treekernels.kernels.string import SpectrumKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svc import SVC
+from treekernels.learners.targets import weighted_mean
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concepts import Concept, words_of
@@ -87,12 +88,13 @@ class FrameParser(Composite):
         """The frame of one utterance."""
         return self.predict([utterance])[0]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of frames whose intent and slots are all right."""
         sentences = _sentences(X)
         gold = zip(*_taken_apart(y, sentences), strict=True)
         found = zip(*_taken_apart(self.predict(sentences), sentences), strict=True)
-        return sum(a == b for a, b in zip(gold, found, strict=True)) / max(1, len(sentences))
+        are_right = [a == b for a, b in zip(gold, found, strict=True)]
+        return weighted_mean(are_right, sample_weight) if sentences else 0.0
 
     def _intents(self, sentences: list[Any]) -> list[Any]:
         if self.intent_ is None or not sentences:

@@ -13,7 +13,7 @@ from treekernels.learners.base import check_part
 from treekernels.memory import check_memory
 from treekernels.running import PERCENT_ONLY, running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
-from treekernels.tagging.schemes import Tags, allowed_transitions, split_tag
+from treekernels.tagging.schemes import Tags, allowed_transitions, split_tags
 from treekernels.tagging.templates import FeatureSet, parse_templates
 
 _WORD_TEMPLATES = (
@@ -107,7 +107,7 @@ class PerceptronTagger(ListTagger):
             raise ValueError("PerceptronTagger takes no T templates: it always weighs tag bigrams")
         tags = data.tags_in("IOBES")
         # A sentence of any length needs a valid sequence, so some tag must stand alone.
-        if data.scheme and all(part and part[0] != "S" for part in map(split_tag, tags.names)):
+        if data.scheme and all(part and part[0] != "S" for part in split_tags(tags.names)):
             tags = replace(tags, names=[*tags.names, "O"])
         allowed = allowed_transitions(tags.names, data.scheme and "IOBES")
         random, epochs = check_random_state(self.random_state), checks.count("epochs", self.epochs)

@@ -23,6 +23,7 @@ from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concept_trees import STYLES, Utterance
 from treekernels.tagging.concepts import Concept, concepts_of
 from treekernels.tagging.generative_tagger import GenerativeTagger
+from treekernels.tagging.pieces import MAX_TOKENS, joined, pieces_of
 from treekernels.tagging.schemes import Tags
 from treekernels.tagging.word_classes import WordClasses
 
@@ -138,12 +139,13 @@ class RerankingTagger(Composite, ListTagger):
         kernel = _on_views(self._part("kernel"))
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
         data = TaggedSentences.of(X, y)
-        rows = check_random_state(self.random_state).permutation(
-            np.flatnonzero(np.diff(data.tags.starts))
-        )
         tokens, tags = data.sentences.tokens(), data.tags.lists()
         fitted = self._fitted(base, _plain(tokens), tags)
 
+        pieces = list(map(pieces_of, tags))
+        tokens, tags = _cut(tokens, pieces), _cut(tags, pieces)
+        rows = np.flatnonzero([0 < len(own) <= MAX_TOKENS for own in tags])
+        rows = check_random_state(self.random_state).permutation(rows)
         tokens, tags = take(tokens, rows), take(tags, rows)
         nbest = self._jackknifed(base, _plain(tokens), tags, count)
         parts = tokens, _annotations(nbest), concepts_of(Tags.of(tags)), _scores(nbest)
@@ -170,20 +172,35 @@ class RerankingTagger(Composite, ListTagger):
         self, sentences: _core.Sentences, count: int, run: _core.Run
     ) -> tuple[Tags, list[list[float]]]:
         base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
-        paths, scores, unread = [], [], iter(sentences.tokens())
-        views = reranker and _Views(base, reranker.expansion_.kernel, self.tree_)
+        lists, unread = [], iter(sentences.tokens())
+        count = min(count, checks.count("n_best", self.n_best))
         while tokens := list(islice(unread, _SENTENCES_PER_STEP)):
-            nbest = base.nbest(_plain(tokens), checks.count("n_best", self.n_best))
-            totals = [self.base_weight_ * own for own in _scores(nbest)]
-            if views:
-                lists = list(map(views.of, tokens, _annotations(nbest)))
-                totals = list(map(np.add, totals, reranker.decision_function(lists)))
-            for own, total in zip(nbest, totals, strict=True):
-                order = np.argsort(-total, kind="stable")[:count]
-                paths += [own[place][0] for place in order]
-                scores.append(total[order].tolist())
+            pieces = [
+                pieces_of(base.nbest(_plain([own]), 1)[0][0][0])
+                if len(own) > MAX_TOKENS
+                else [slice(None)]
+                for own in tokens
+            ]
+            ranked = iter(self._reranked(base, reranker, _cut(tokens, pieces), count))
+            lists += [
+                joined(list(islice(ranked, len(own))), count, self.scheme_ is not None)
+                for own in pieces
+            ]
             run.advance(len(tokens))
-        return Tags.of(paths), scores
+        paths = Tags.of(tags for own in lists for tags, _ in own)
+        return paths, [[score for _, score in own] for own in lists]
+
+    def _reranked(self, base: Any, reranker: Any, tokens: list[Any], count: int) -> NBest:
+        nbest = base.nbest(_plain(tokens), self.n_best)
+        totals = [self.base_weight_ * own for own in _scores(nbest)]
+        if reranker:
+            views = _Views(base, reranker.expansion_.kernel, self.tree_)
+            lists = list(map(views.of, tokens, _annotations(nbest)))
+            totals = list(map(np.add, totals, reranker.decision_function(lists)))
+        return [
+            [(own[at][0], float(total[at])) for at in np.argsort(-total, kind="stable")[:count]]
+            for own, total in zip(nbest, totals, strict=True)
+        ]
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
@@ -210,6 +227,10 @@ def _on_views(kernel: Any) -> Kernel:
 def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:
     """A first pass of the user's own may expect bare words."""
     return [[token[0] if len(token) == 1 else token for token in own] for own in sentences]
+
+
+def _cut(sentences: list[Any], pieces: list[list[slice]]) -> list[Any]:
+    return [own[piece] for own, cuts in zip(sentences, pieces, strict=True) for piece in cuts]
 
 
 def _annotations(nbest: NBest) -> list[list[list[Concept]]]:

@@ -13,9 +13,13 @@ from treekernels import checks
 from treekernels.batches import Indices
 
 # In the order in which they are preferred, where tags fit several.
-SCHEMES = ("IOB2", "IOB1", "IOE2", "IOE1", "IOBES", "BILOU")
-_PREFIXES = "IBESLU"
-_CHUNK_TAG = re.compile(r"([IBES])|([IBESLU])(-.+)", re.DOTALL)
+SCHEMES = ("IOB2", "IOB1", "IOE2", "IOE1", "IOBES", "BILOU", "BMES", "BMEWO")
+
+# A token is inside its chunk, begins it, ends it, or is its single token.
+_ROLES = "IBES"
+_OTHER_SPELLINGS = {"BILOU": "IBLU", "BMES": "MBES", "BMEWO": "MBEW"}
+_ROLE_OF = {"M": "I", "L": "E", "U": "S", "W": "S"}
+_CHUNK_TAG = re.compile(r"([IBESM])|([IBESMLUW])(-.+)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -71,19 +75,23 @@ class Tags:
 
     def scheme(self) -> str | None:
         """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
-        others = [name for name in self.names if name != "O" and not split_tag(name)]
-        has_chunks = any(map(split_tag, self.names))
-        # One other tag may stand for O, but the M of BMES lies inside chunks.
-        if others and (len(others) > 1 or not has_chunks or others[0].split("-")[0] == "M"):
+        parts = dict(zip(self.names, split_tags(self.names), strict=True))
+        others = [name for name, part in parts.items() if name != "O" and not part]
+        # One other tag may stand for O.
+        if others and (len(others) > 1 or not any(parts.values()) or others == ["M"]):
             return None
         chunks, flat = Chunks.of(self), self.flat()
         return min(SCHEMES, key=lambda scheme: (chunks.write(scheme).flat() != flat).sum())
 
 
-def split_tag(name: str) -> tuple[str, str] | None:
-    """The prefix and the rest, such as ("B", "-NP") or ("B", ""); None outside any chunk."""
-    found = _CHUNK_TAG.fullmatch(name)
-    return (found[1] or found[2], found[3] or "") if found else None
+def split_tags(names: list[str]) -> list[tuple[str, str] | None]:
+    """Each tag's role and the rest, such as ("B", "-NP") or ("B", ""); None outside any chunk.
+
+    A bare M is the middle of a chunk only beside a bare B and E. Elsewhere it is a plain tag.
+    """
+    has_middle = {"B", "E"} <= set(names)
+    found = (_CHUNK_TAG.fullmatch(name) if name != "M" or has_middle else None for name in names)
+    return [own and (_ROLE_OF.get(own[0][0], own[0][0]), own[3] or "") for own in found]
 
 
 @dataclass(frozen=True)
@@ -100,12 +108,12 @@ class Chunks:
 
     @classmethod
     def of(cls, tags: Tags) -> Self:
-        parts = [split_tag(name) for name in tags.names]
+        parts = split_tags(tags.names)
         suffixes = sorted({part[1] for part in parts if part})
         kinds = np.array([suffixes.index(p[1]) if p else -1 for p in parts], np.intp)[tags.ids]
         opens, closes = (
             np.array([bool(part and part[0] in prefixes) for part in parts], bool)[tags.ids]
-            for prefixes in ("BSU", "ESLU")
+            for prefixes in ("BS", "ES")
         )
         inside = kinds >= 0
         follows_alike = inside & (kinds == np.roll(kinds, 1))
@@ -126,18 +134,16 @@ class Chunks:
                 prefixes = 2 * ends
             case "IOE1":
                 prefixes = 2 * ends * np.roll(self.follows_alike, -1)
-            case "IOBES":
-                prefixes = begins + 2 * ends
             case _:
-                prefixes = begins + 4 * ends
-        # BILOU's L and U are no chunk tags without a type, so bare chunks keep E and S.
+                prefixes = begins + 2 * ends
+        # L, U and W are no chunk tags without a type, so bare chunks keep E and S.
         names = [
-            (prefix if suffix else {"L": "E", "U": "S"}.get(prefix, prefix)) + suffix
+            prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
             for suffix in self.suffixes
-            for prefix in _PREFIXES
+            for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
         ]
         ids = np.where(
-            self.kinds < 0, len(names) + self.tags.ids, len(_PREFIXES) * self.kinds + prefixes
+            self.kinds < 0, len(names) + self.tags.ids, len(_ROLES) * self.kinds + prefixes
         )
         return Tags(names + self.tags.names, ids, self.tags.starts)
 
@@ -153,7 +159,7 @@ class Chunks:
 
 
 def convert_tags(tags: Any, scheme: str) -> Any:
-    """The same chunks in another scheme: IOB1, IOB2, IOE1, IOE2, IOBES or BILOU.
+    """The same chunks in another scheme: IOB1, IOB2, IOE1, IOE2, IOBES, BILOU, BMES or BMEWO.
 
     `tags` is one sentence's list of tags, or a list of such lists. The source scheme need not be
     named. An ill-formed sequence is read as conlleval reads it, so the result is always valid.
@@ -168,7 +174,7 @@ def convert_tags(tags: Any, scheme: str) -> Any:
 
 def allowed_transitions(names: list[str], scheme: str | None) -> NDArray[np.bool_]:
     """Earlier × later among IOBES, IOB2 or plain tags. Last come the sentence's ends."""
-    parts = [*(split_tag(name) if scheme else None for name in names), None]
+    parts = [*(part if scheme else None for part in split_tags(names)), None]
     leaves_open = np.array([part[1] if part and part[0] in "BI" else None for part in parts])
     needs_open = np.array([part[1] if part and part[0] in "IE" else None for part in parts])
     may_follow_any = [scheme == "IOB2" and kind is None for kind in needs_open]

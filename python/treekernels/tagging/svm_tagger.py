@@ -70,7 +70,7 @@ class SVMTagger(Tagger):
     degree : int
         Degree 2 is trained and run on its written-out feature pairs, exactly and far faster.
     C : float
-    scheme : "IOB2", "IOB1", "IOE2", "IOE1", "IOBES" or "BILOU"
+    scheme : "IOB2", "IOB1", "IOE2", "IOE1", "IOBES", "BILOU", "BMES" or "BMEWO"
         The scheme that it learns. Output is in that of the training data.
     direction : "forward" or "backward"
     beam : int
