@@ -5,9 +5,12 @@ import time
 from collections import Counter
 from functools import partial
 
+import dask.array
 import dask.bag
 import dask.dataframe
 import joblib
+import nltk
+import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
@@ -124,3 +127,56 @@ def test_a_worker_that_dies_midway_loses_nothing(client, model, tmp_path, job):
         matrix = tkd.kernel_matrix(PTK, X, block_size=40)
         assert_allclose(matrix.map_blocks(kill, meta=matrix._meta).compute(), PTK(X), rtol=1e-12)
     assert before - set(client.run(os.getpid).values())
+
+
+@pytest.mark.parametrize(
+    ("kernel", "cells"),
+    [
+        (tk.SpectrumKernel(1), [tree.leaves() for tree in X]),
+        (tk.LinearKernel(), [Counter(tree.leaves()) for tree in X]),
+        (PTK, [nltk.Tree("S", [" ".join(tree.leaves()[:2]), tree.leaves()[0]]) for tree in X]),
+    ],
+)
+def test_cells_that_are_not_text_stay_what_they_are(client, kernel, cells):
+    frame = pd.DataFrame({"x": pd.Series(cells, dtype=object), "n": range(200)})
+    model = tk.SVC(kernel.on("x")).fit(frame, Y)
+    bag = dask.bag.from_sequence(frame.to_dict("records"), npartitions=3)
+    for spread in (dask.dataframe.from_pandas(frame, npartitions=3), bag.to_dataframe()):
+        scores = tkd.decision_function(model, spread[spread.n >= 0]).compute()
+        assert_allclose(scores, model.decision_function(frame))
+        assert_allclose(tkd.kernel_matrix(kernel, spread["x"]).compute(), kernel(cells))
+
+
+def test_lists_that_dask_has_made_text_for_good_are_refused(client):
+    series = dask.dataframe.from_pandas(pd.Series([["a", "b"], ["c"]]), npartitions=1).persist()
+    with pytest.raises(ValueError, match="convert-string"):
+        tkd.kernel_matrix(tk.SpectrumKernel(1), series).compute()
+
+
+def test_later_changes_leave_lazy_results_alone():
+    kernel, trees = clone(PTK), list(X)
+    model = tk.SVC(kernel).fit(X, Y)
+    labels = tkd.predict(model, dask.bag.from_sequence(X, npartitions=2))
+    matrix = tkd.kernel_matrix(kernel, trees)
+    model.fit(X, Y[::-1])
+    kernel.set_params(lam=1)
+    trees.reverse()
+    assert labels.compute(scheduler="sync") == Y
+    assert_allclose(matrix.compute(scheduler="sync"), PTK(X))
+
+
+def test_arrays(client):
+    points, kernel = np.random.default_rng(0).normal(size=(20, 4)), tk.RBFKernel()
+    spread, model = dask.array.from_array(points, (10, 2)), tk.SVC(kernel).fit(points, Y[:20])
+    assert_allclose(tkd.kernel_matrix(kernel, spread).compute(), kernel(points))
+    assert_array_equal(tkd.predict(model, spread).compute(), model.predict(points))
+    assert_allclose(tkd.decision_function(model, spread).compute(), model.decision_function(points))
+
+
+def test_the_manuals_recipe_for_text_files(client, write, tmp_path):
+    texts = [" ".join(tree.leaves()) for tree in X]
+    write("texts-1.txt", "\r\n\r\n".join(texts) + "\r\n")
+    model = tk.SVC(tk.SpectrumKernel()).fit(texts, Y)
+    lines = dask.bag.read_text(tmp_path / "texts-*.txt", encoding="utf-8-sig")
+    scores = tkd.decision_function(model, lines.str.strip().filter(bool)).compute()
+    assert_array_equal(scores, model.decision_function(texts))

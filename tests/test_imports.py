@@ -18,6 +18,7 @@ LAYERS = [
     {"formats"},
     {"conversion", "eigen", "memory"},
     {"batches", "checks", "lazy", "running"},
+    {"data_frames"},
     {"_core"},
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}

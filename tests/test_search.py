@@ -122,6 +122,7 @@ def test_the_command_on_a_saved_index(cli, write, tmp_path):
     )
 
 
+@pytest.mark.filterwarnings("default:skipped")
 def test_source_too_deep_to_parse_is_skipped(write, tmp_path, capsys):
     write("good.py", "def f(x):\n    return x\ndef g(x):\n    return x\n")
     write("deep.py", "def h(x):\n    if x: pass\n" + "    elif x: pass\n" * 7000)

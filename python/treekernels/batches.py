@@ -10,21 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from treekernels import data_frames
 from treekernels._core import Tree
+from treekernels.data_frames import is_frame
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-# What `as_batch` returns: a list, an array of rows, a CSR matrix or a DataFrame.
+# What `as_batch` returns: a list, an array of rows, a CSR matrix or a data frame.
 Batch: TypeAlias = Any
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
     """`isinstance` for a class of a library that is no dependency, without importing it."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
-
-
-def is_frame(value: object) -> bool:
-    return is_instance(value, "pandas", "DataFrame")
 
 
 def _refuse_single(X: object) -> None:
@@ -39,8 +37,10 @@ def _refuse_single(X: object) -> None:
 
 def as_batch(X: Any) -> Batch:
     _refuse_single(X)
-    if type(X) is list or is_frame(X):
+    if type(X) is list or is_frame(X := data_frames.as_frame_or_series(X)):
         return X
+    if data_frames.is_series(X):
+        return data_frames.cells_of(X)
     if sparse.issparse(X):
         return X.tocsr()
     if hasattr(X, "__array__"):
@@ -52,6 +52,12 @@ def as_batch(X: Any) -> Batch:
     raise TypeError(f"X must be a batch of examples, such as a list, not {type(X).__name__}")
 
 
+def as_list(values: Any) -> list[Any]:
+    """Plain values from any iterable. Arrow's own iterators give wrapped ones."""
+    values = data_frames.as_frame_or_series(values)
+    return data_frames.cells_of(values) if data_frames.is_series(values) else list(values)
+
+
 def size(batch: Batch) -> int:
     return len(batch) if isinstance(batch, list) else int(batch.shape[0])
 
@@ -59,16 +65,17 @@ def size(batch: Batch) -> int:
 def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
     if isinstance(batch, list):
         return [batch[row] for row in rows]
-    return (batch.iloc if is_frame(batch) else batch)[np.asarray(rows, dtype=np.intp)]
+    places = np.asarray(rows, dtype=np.intp)
+    return data_frames.take_rows(batch, places) if is_frame(batch) else batch[places]
 
 
 def concatenate(first: Batch, second: Batch) -> Batch:
     if is_frame(first) and is_frame(second):
-        return sys.modules["pandas"].concat([first, second])
+        return data_frames.stacked(first, second)
     if isinstance(first, list) or isinstance(second, list):
         return items(first) + items(second)
     # Beside a matrix, a DataFrame's rows are vectors.
-    parts = [part.to_numpy() if is_frame(part) else part for part in (first, second)]
+    parts = [data_frames.to_matrix(part) if is_frame(part) else part for part in (first, second)]
     if any(map(sparse.issparse, parts)):
         return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
     return np.concatenate(parts)
@@ -83,17 +90,31 @@ def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
             start += len(chunk)
         return
     batch = as_batch(X)
-    sliceable = batch.iloc if is_frame(batch) else batch
     numbers = range(size(batch))
     for start in numbers[::length]:
-        yield sliceable[start : start + length], numbers[start : start + length]
+        rows = slice(start, start + length)
+        yield data_frames.take_rows(batch, rows) if is_frame(batch) else batch[rows], numbers[rows]
 
 
 def items(batch: Batch) -> list[Any]:
     """The examples one by one; those of a DataFrame are mappings."""
     if is_frame(batch):
-        return list(batch.to_dict("records"))
+        return data_frames.records(batch)
     return batch if isinstance(batch, list) else list(batch)
+
+
+def as_rows(batch: Batch) -> Batch:
+    """For readers of plain rows: a frame of polars or Arrow as the array that it converts to."""
+    is_other_frame = is_frame(batch) and not data_frames.is_pandas(batch)
+    return data_frames.to_matrix(batch) if is_other_frame else batch
+
+
+def view_in(frame: Batch, view: Hashable) -> list[Any] | None:
+    """The column of that name. Where names are always text, a number is a column's place."""
+    names = data_frames.column_names(frame)
+    if type(view) is int and not data_frames.is_pandas(frame) and -len(names) <= view < len(names):
+        view = names[view]
+    return data_frames.column(frame, view) if view in names else None
 
 
 def private_copy(batch: Batch, views: list[Hashable] | None) -> Batch:
@@ -101,7 +122,8 @@ def private_copy(batch: Batch, views: list[Hashable] | None) -> Batch:
     if views is None:
         return _copied(batch)
     if is_frame(batch):
-        batch = items(batch[list(dict.fromkeys(views))])
+        columns = [view_in(batch, view) for view in views]
+        batch = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
     return [{view: _copied(example[view]) for view in views} for example in items(batch)]
 
 

@@ -4,6 +4,9 @@ A model or kernel is one node of the task graph, so a worker gets it once and pr
 is not scattered, which a worker that dies would take with it.
 """
 
+import copy
+import operator
+import re
 from typing import Any
 
 import dask.array
@@ -21,12 +24,15 @@ from treekernels.learners.base import KernelEstimator
 
 __all__ = ["decision_function", "kernel_matrix", "predict"]
 
+# How Python prints a list, tuple or dict of words. JSON has other quotes.
+_PRINTED = re.compile(r"\[\]|\{\}|\[[\[(]?'.*\]|\('.*',.*\)|\{'.*\}", re.DOTALL)
+
 
 def predict(model: Any, data: Any) -> Any:
-    """The model's predictions, lazily: a bag for a bag, and a series for a DataFrame or series.
+    """The model's predictions, lazily: a bag, series or array for data in a bag, frame or array.
 
-    A DataFrame's rows are examples with views, or vectors. Dask turns a column of lists into text
-    unless its setting `dataframe.convert-string` is off, so give lists of tokens as a bag.
+    A DataFrame's rows are examples with views, or vectors. The model is taken as it is now: a
+    later `fit` or `set_params` does not change the result.
     """
     return _apply(model, "predict", data)
 
@@ -40,9 +46,10 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, *, block_size: int = 2000)
     """`kernel(X, Y)` as a lazy Dask array, with a task for each block.
 
     X and Y are batches in memory, which are cut into blocks of `block_size` examples; or bags,
-    DataFrames or series, whose partitions are the blocks. Within X, one triangle is computed.
+    DataFrames, series or arrays, whose partitions are the blocks. Within X, one triangle is
+    computed.
     """
-    shared, length = _once(as_kernel(kernel)), checks.count("block_size", block_size)
+    shared, length = _once(copy.deepcopy(as_kernel(kernel))), checks.count("block_size", block_size)
     rows = _parts(X, length)
     columns = rows if Y is None else _parts(Y, length)
     blocks: dict[tuple[int, int], Any] = {}
@@ -79,16 +86,21 @@ def _call(kernel: _Opaque, X: Any, Y: Any, block: tuple[int, int]) -> Any:
 def _parts(data: Any, length: int) -> list[tuple[Any, int]]:
     """Each with its length, for which a Dask collection is computed."""
     if hasattr(data, "to_delayed"):
-        parts = [delayed(as_batch)(part) for part in data.to_delayed()]
+        partitions = _by_rows(data).to_delayed()
+        partitions = partitions.ravel() if isinstance(data, dask.array.Array) else partitions
+        parts = [delayed(as_batch)(delayed(_checked)(part)) for part in partitions]
         return list(zip(parts, dask.compute(*map(delayed(size), parts)), strict=True))  # type: ignore[attr-defined]
     parts = [part for part, _ in chunks(as_batch(data), length)] or [[]]
-    return [(_once(part), size(part)) for part in parts]
+    return [(_once(copy.copy(part)), size(part)) for part in parts]
 
 
 def _apply(model: Any, method: str, data: Any) -> Any:
     check_is_fitted(model)
     if not hasattr(model, method):
         raise TypeError(f"a {type(model).__name__} has no {method}")
+    model, data = copy.deepcopy(model), _by_rows(data)
+    if isinstance(data, dask.array.Array):
+        return _as_array(model, method, data)
     if isinstance(data, dask.bag.Bag):
         return data.map_partitions(_as_list, _once(model), method)
     if isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series):
@@ -96,7 +108,71 @@ def _apply(model: Any, method: str, data: Any) -> Any:
         sample = data._meta if isinstance(model, KernelEstimator) else data.head(1)
         meta = _as_pandas(sample, _Opaque(model), method, None).iloc[:0]
         return data.map_partitions(_as_pandas, _once(model), method, _Opaque(meta), meta=meta)
-    raise TypeError(f"data must be a Dask bag, DataFrame or series, not {type(data).__name__}")
+    raise TypeError(
+        f"data must be a Dask bag, DataFrame, series or array, not {type(data).__name__}"
+    )
+
+
+def _by_rows(data: Any) -> Any:
+    """The collection with whole examples in each partition, as its user gave them."""
+    if isinstance(data, dask.array.Array):
+        return data.rechunk(dict.fromkeys(range(1, data.ndim), -1))
+    if isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series):
+        return _without_conversion_to_text(data)
+    return data
+
+
+def _without_conversion_to_text(data: Any) -> Any:
+    """Dask turns every column of objects into text: `["a", "b"]` into `"['a', 'b']"`.
+
+    It does so lazily, so that step can be taken out of the plan again.
+    """
+    done: dict[int, Any] = {}  # Branches of a plan share their steps.
+
+    def restored(step: Any) -> Any:
+        if not hasattr(type(step), "substitute_parameters"):
+            return step
+        if type(step).__name__ == "ArrowStringConversion":
+            return restored(step.frame)
+        if type(step).__name__.startswith("FromPandas"):
+            return step.substitute_parameters({"pyarrow_strings_enabled": False})
+        if id(step) not in done:
+            operands = list(map(restored, step.operands))
+            is_same = all(map(operator.is_, operands, step.operands))
+            done[id(step)] = step if is_same else type(step)(*operands)
+        return done[id(step)]
+
+    return type(data)(restored(data.expr))
+
+
+def _checked(examples: Any) -> Any:
+    """Refuses cells that became text where that cannot be undone, as by `persist`."""
+    if isinstance(examples, pandas.Series | pandas.DataFrame):
+        for name, cells in pandas.DataFrame(examples[:20]).items():
+            if len(cells) and all(isinstance(c, str) and _PRINTED.fullmatch(c) for c in cells):
+                raise ValueError(
+                    f"Dask has turned the lists or dicts of column {name!r} into text, such as "
+                    f"{cells.iloc[0]:.40}: build the collection after "
+                    "dask.config.set({'dataframe.convert-string': False})"
+                )
+    return examples
+
+
+def _as_array(model: Any, method: str, data: Any) -> Any:
+    def apply(rows: Any, shared: _Opaque) -> Any:
+        return getattr(shared.value, method)(rows) if len(rows) else nothing
+
+    sample = getattr(model, method)(data[:1].compute())
+    if not isinstance(sample, np.ndarray):
+        raise TypeError(f"a {type(model).__name__} gives no array: pass the data as a bag")
+    shared, nothing = _once(model), sample[:0]
+    blocks = [
+        dask.array.from_delayed(
+            delayed(apply)(block, shared), (length, *nothing.shape[1:]), meta=nothing
+        )
+        for block, length in zip(data.to_delayed().ravel(), data.chunks[0], strict=True)
+    ]
+    return dask.array.concatenate(blocks, allow_unknown_chunksizes=True)
 
 
 def _as_list(examples: Any, model: _Opaque, method: str) -> list[Any]:
@@ -107,7 +183,7 @@ def _as_list(examples: Any, model: _Opaque, method: str) -> list[Any]:
 def _as_pandas(examples: Any, model: _Opaque, method: str, nothing: _Opaque | None) -> Any:
     if nothing is not None and not len(examples):
         return nothing.value
-    results = getattr(model.value, method)(examples)
+    results = getattr(model.value, method)(_checked(examples))
     if isinstance(results, np.ndarray) and results.ndim == 2:
         return pandas.DataFrame(results, examples.index, model.value.classes_)
     is_numeric = isinstance(results, np.ndarray) and results.dtype.kind in "biuf"

@@ -9,7 +9,10 @@ from typing import Any
 from sklearn.base import BaseEstimator
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, as_batch, is_frame, private_copy, size
+from treekernels.batches import Batch, Floats, as_batch, items, private_copy, size
+from treekernels.data_frames import is_frame, to_matrix
+from treekernels.kernels.columns import are_records, in_column_order, names_of
+from treekernels.kernels.kinds import Kind
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
@@ -26,6 +29,8 @@ class Kernel(BaseEstimator, ABC):
         """The float64 matrix of kernel values between X and Y, or within X."""
         rows = as_batch(X)
         columns = rows if Y is None or Y is X else as_batch(Y)
+        if self._takes_vectors() and columns is not rows:
+            rows, columns = _matched(rows, columns)
         matrix = allocate_matrix(size(rows), size(columns))
         with running(n_jobs, verbose, total=size(rows), desc="kernel", unit=" rows") as run:
             bound = self._bind_all(rows, run)
@@ -98,11 +103,23 @@ class Kernel(BaseEstimator, ABC):
         """The views that it reads; None if it takes examples whole."""
         return None
 
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        """The kinds of example that each of its string and vector kernels finds in the batch."""
+        return []
+
     def _keep(self, batch: Batch) -> Batch:
         """What a model holds of examples that bind."""
         if is_frame(batch) and self._takes_vectors():
-            batch = batch.to_numpy(float)
+            batch = to_matrix(batch).astype(float)
         return private_copy(batch, self._views())
+
+
+def _matched(rows: Batch, columns: Batch) -> tuple[Batch, Batch]:
+    """Vectors whose named features pair up, in whatever order the two batches have them."""
+    ours, theirs = names_of(rows), names_of(columns)
+    if (ours and are_records(columns, ours)) or (theirs and are_records(rows, theirs)):
+        return items(rows), items(columns)
+    return rows, in_column_order(columns, ours) if ours else columns
 
 
 def _combinations() -> ModuleType:

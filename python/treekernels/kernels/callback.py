@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, take
+from treekernels.batches import Batch, Floats, as_rows, take
 from treekernels.kernels.base import Kernel
 
 
@@ -28,10 +28,10 @@ class CallableKernel(Kernel):
         self.function = function
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        return _core.bind_callback(_Examples(self.function, batch, numbers), numbers)
+        return _core.bind_callback(_Examples(self.function, as_rows(batch), numbers), numbers)
 
     def _keep(self, batch: Batch) -> Batch:
-        return batch  # The function may rely on its examples' own types.
+        return as_rows(batch)  # The function may rely on its examples' own types.
 
 
 @dataclass

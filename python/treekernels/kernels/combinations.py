@@ -5,12 +5,12 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-import numpy as np
-
 from treekernels import _core, checks
-from treekernels.batches import Batch, is_frame, items
+from treekernels.batches import Batch, items, view_in
+from treekernels.data_frames import is_frame
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.kinds import Kind
 
 
 class _Binary(Kernel):
@@ -27,6 +27,9 @@ class _Binary(Kernel):
     def _views(self) -> list[Hashable] | None:
         first, second = (part._views() for part in self._parts())
         return None if first is None or second is None else first + second
+
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return [kinds for part in self._parts() for kinds in part._kinds(batch, numbers)]
 
 
 class SumKernel(_Binary):
@@ -58,6 +61,9 @@ class _Unary(Kernel):
 
     def _views(self) -> list[Hashable] | None:
         return as_kernel(self.kernel)._views()
+
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return as_kernel(self.kernel)._kinds(batch, numbers)
 
 
 class ScaledKernel(_Unary):
@@ -127,18 +133,22 @@ class ViewKernel(Kernel):
         return self.view if isinstance(self.view, list) else [self.view]
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return as_kernel(self.kernel)._bind(self._viewed(batch, numbers), numbers, run)
+
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        kernel = as_kernel(self.kernel)
+        return kernel._kinds([], []) and kernel._kinds(self._viewed(batch, numbers), numbers)
+
+    def _viewed(self, batch: Batch, numbers: Sequence[int]) -> list[Any]:
         columns = [_column(batch, view, numbers) for view in self._views()]
-        examples = list(zip(*columns, strict=True)) if isinstance(self.view, list) else columns[0]
-        return as_kernel(self.kernel)._bind(examples, numbers, run)
+        return list(zip(*columns, strict=True)) if isinstance(self.view, list) else columns[0]
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"{self.kernel!r}.on({self.view!r})"
 
 
 def _column(batch: Batch, view: Hashable, numbers: Sequence[int]) -> list[Any]:
-    if is_frame(batch) and view in batch.columns:
-        values = batch[view].to_numpy(object, na_value=np.nan).tolist()
-    else:
+    if (values := view_in(batch, view) if is_frame(batch) else None) is None:
         values = [
             _view_of(example, view, n) for example, n in zip(items(batch), numbers, strict=True)
         ]

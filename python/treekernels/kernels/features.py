@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
+from types import NoneType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from treekernels.batches import Batch, Floats
+from treekernels.batches import Batch, Floats, as_rows
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
         check_rows(batch)
         parts = batch.indptr, batch.indices, _as_floats(batch.data, "X")
     else:
-        batch = _as_floats(batch, "X")
+        batch = _as_floats(as_rows(batch), "X")
         if batch.ndim != 2:
             raise ValueError(f"X must be a matrix with a row per example, not {batch.shape}")
         count, width = batch.shape
@@ -54,8 +55,12 @@ def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:
         if not isinstance(mapping, Mapping):
             raise TypeError(f"example {number}: expected a mapping from features to numbers")
     values = [value for mapping in mappings for value in mapping.values()]
+    if NoneType in (types := set(map(type, values))):
+        # Parquet gives each mapping the keys of all, with None for those that it lacked.
+        present = [{key: x for key, x in own.items() if x is not None} for own in mappings]
+        return from_mappings(present, numbers)
     keys = list(chain.from_iterable(mappings))
-    are_sound = all(issubclass(kind, Real | np.bool_) for kind in set(map(type, values)))
+    are_sound = all(issubclass(kind, Real | np.bool_) for kind in types)
     if not are_sound or not all(issubclass(kind, str | Integral) for kind in set(map(type, keys))):
         _refuse_mapping(mappings, numbers)
     places = {key: place for place, key in enumerate(dict.fromkeys(keys))}

@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, is_instance, items
+from treekernels.batches import Batch, as_rows, is_instance, items
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.kinds import Kind
 
 Weighted = list[tuple[Any, float]]
 
@@ -41,6 +42,9 @@ class ForestKernel(Kernel):
         ]
         return _core.add(parts, numbers)
 
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return _kinds_of_members(as_kernel(self.kernel), batch, numbers)
+
 
 class PreferenceKernel(Kernel):
     """Compares ordered pairs: k(a1, b1) + k(a2, b2) − k(a1, b2) − k(a2, b1).
@@ -61,9 +65,20 @@ class PreferenceKernel(Kernel):
         signed = [[(first, 1.0), (second, -1.0)] for first, second in pairs]
         return _pool(as_kernel(self.kernel), signed, numbers, run)
 
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return _kinds_of_members(as_kernel(self.kernel), batch, numbers)
+
+
+def _kinds_of_members(kernel: Kernel, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+    if not kernel._kinds([], []):
+        return []
+    owned = zip(_members(batch, numbers), numbers, strict=True)
+    present = [(member, n) for members, n in owned for member in members if member is not None]
+    return kernel._kinds([member for member, _ in present], [n for _, n in present])
+
 
 def _members(batch: Batch, numbers: Sequence[int]) -> list[list[Any]]:
-    examples = items(batch)
+    examples = items(as_rows(batch))
     for example, number in zip(examples, numbers, strict=True):
         is_list = isinstance(example, list | tuple | np.ndarray) or sparse.issparse(example)
         if not is_list or is_instance(example, "nltk", "Tree"):

@@ -7,13 +7,19 @@ from typing import Any
 import numpy as np
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, is_instance, items
+from treekernels.batches import Batch, as_rows, is_instance, items
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.features import from_mappings
+from treekernels.kernels.kinds import Kind, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 
 
-class SubsequenceKernel(Kernel):
+class _SequenceKernel(Kernel):
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return [kinds_of_sequences(items(as_rows(batch)))]
+
+
+class SubsequenceKernel(_SequenceKernel):
     """Counts the shared subsequences, with gaps, each weighted by `lam` to its two spans.
 
     Parameters
@@ -45,7 +51,7 @@ class SubsequenceKernel(Kernel):
         )
 
 
-class SpectrumKernel(Kernel):
+class SpectrumKernel(_SequenceKernel):
     """The dot product of the counts of contiguous n-grams.
 
     Parameters
@@ -122,7 +128,7 @@ def _bag(example: Any, number: int) -> Mapping[Any, Any]:
 def _sequences(batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
     return [
         example if isinstance(example, str) else _symbols(_tokens(example, n), n)
-        for example, n in zip(items(batch), numbers, strict=True)
+        for example, n in zip(items(as_rows(batch)), numbers, strict=True)
     ]
 
 
@@ -141,7 +147,7 @@ def _symbol(token: Any, number: int) -> bytes:
 
 
 def _plain(token: Any, number: int) -> Any:
-    if isinstance(token, tuple):
+    if isinstance(token, tuple | list | np.ndarray):  # Parquet turns tuples into these.
         return tuple(_plain(part, number) for part in token)
     token = token.item() if isinstance(token, np.generic) else token
     if isinstance(token, int) or (isinstance(token, float) and token.is_integer()):

@@ -8,6 +8,7 @@ from treekernels import _core, checks
 from treekernels.batches import Batch
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.features import to_features
+from treekernels.kernels.kinds import Kind, kinds_of_vectors
 
 
 class VectorKernel(Kernel):
@@ -24,6 +25,9 @@ class VectorKernel(Kernel):
 
     def _takes_vectors(self) -> bool:
         return True
+
+    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
+        return [kinds_of_vectors(batch)]
 
 
 class LinearKernel(VectorKernel):

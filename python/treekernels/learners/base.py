@@ -13,11 +13,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from treekernels.batches import Batch, Floats, Indices, as_batch, size
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.form import check_one_form, columns_to_keep
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
+
+# What a fit notes about X. scikit-learn's `feature_names_in_` exists only where all names are text.
+INPUT_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "column_names_")
 
 
 class StructuredEstimator(BaseEstimator):
@@ -32,7 +36,7 @@ class StructuredEstimator(BaseEstimator):
 
 class KernelEstimator(BaseEstimator):
     # The fitted attributes that a model file holds, where they exist.
-    _stored: ClassVar[tuple[str, ...]] = ("expansion_", "n_features_in_", "feature_names_in_")
+    _stored: ClassVar[tuple[str, ...]] = ("expansion_", *INPUT_ATTRIBUTES)
 
     kernel: Any
     n_jobs: int | None
@@ -106,14 +110,19 @@ class KernelEstimator(BaseEstimator):
             if matrix.shape[0] != matrix.shape[1]:
                 raise ValueError(f"a precomputed kernel matrix must be square, not {matrix.shape}")
             return matrix
-        if reset:
-            for stale in ("n_features_in_", "feature_names_in_"):
-                self.__dict__.pop(stale, None)
         batch = as_batch(X)
-        if kernel._takes_vectors() and _is_matrix(batch):
-            batch = self._validated_matrix(batch, reset)
+        if reset:
+            for stale in INPUT_ATTRIBUTES:
+                self.__dict__.pop(stale, None)
+            if (names := columns_to_keep(kernel, batch)) is not None:
+                self.column_names_ = names
+            if kernel._takes_vectors() and _is_matrix(batch):
+                batch = self._validated_matrix(batch, reset)
+        else:
+            batch = self._as_learned(batch)
         if size(batch) == 0:
             raise ValueError("X holds no examples")
+        check_one_form(kernel, batch)
         return batch
 
     @contextmanager
@@ -128,9 +137,17 @@ class KernelEstimator(BaseEstimator):
         check_is_fitted(self)
         if self.expansion_.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
-        if hasattr(self, "n_features_in_") and _is_matrix(X):
-            return self._validated_matrix(as_batch(X), reset=False)
-        return X
+        return self._as_learned(X)
+
+    def _as_learned(self, X: Any) -> Any:
+        """X in the form of the training examples."""
+        names = getattr(self, "feature_names_in_", getattr(self, "column_names_", None))
+        form = self.expansion_.form(None if names is None else list(names))
+        if not hasattr(self, "n_features_in_") or not _is_matrix(X):
+            return form.conform(X)
+        # scikit-learn refuses columns in another order, but only if their names are text.
+        batch = as_batch(X if hasattr(self, "feature_names_in_") else form.conform(X))
+        return self._validated_matrix(batch, reset=False)
 
     def _scores(self, X: Any, finish: Callable[[Floats], Floats] = np.asarray) -> Floats:
         X = self._scoring_batch(X)

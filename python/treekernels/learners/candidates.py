@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from treekernels.batches import Floats, Indices, as_batch, items
+from treekernels.batches import Floats, Indices, as_batch, as_list, items
 from treekernels.learners import targets
 
 
@@ -38,7 +38,7 @@ class CandidateLists:
 
     def numbers(self, name: str, lists: Any) -> Floats:
         """A number per candidate, from lists of the same lengths."""
-        if lists is None or len(lists := list(lists)) != len(self.starts) - 1:
+        if lists is None or len(lists := as_list(lists)) != len(self.starts) - 1:
             raise ValueError(
                 f"{name} must have a list for each of the {len(self.starts) - 1} lists"
             )

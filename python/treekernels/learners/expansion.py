@@ -1,6 +1,6 @@
 """What every kernel learner ends as: support examples with a matrix of coefficients."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, TypeAlias
@@ -11,6 +11,7 @@ from scipy import sparse
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, chunks, size
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.form import Form
 from treekernels.lazy import Lazy
 
 # Dense, or sparse where most are 0: among all pairs of classes, an example is in few problems.
@@ -37,6 +38,12 @@ class Expansion:
     intercept: Floats
     _scorer: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
     _columns: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
+    _form: Lazy[Form] = field(default_factory=Lazy, init=False, repr=False)
+
+    def form(self, column_names: list[Hashable] | None) -> Form:
+        kernel = self.kernel
+        assert kernel is not None
+        return self._form.get(lambda: Form.of(kernel, self.examples, column_names))
 
     def scores(
         self, X: Any, run: _core.Run, finish: Callable[[Floats], Floats] = np.asarray

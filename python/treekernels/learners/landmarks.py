@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, Indices, size, take
+from treekernels.batches import Batch, Floats, Indices, as_list, size, take
 from treekernels.eigen import eigh
 from treekernels.kernels.base import Kernel
 from treekernels.learners.svc import SVC
@@ -55,7 +55,7 @@ def _draw(weights: Floats, count: int, random: Any) -> Indices:
 
 def _classes(y: Any, count: int, rows: Indices) -> Indices | None:
     """Those of the rows, numbered. Whole numbers may also be amounts, which take many values."""
-    labels = [] if y is None or sparse.issparse(y) else list(y)
+    labels = [] if y is None or sparse.issparse(y) else as_list(y)
     if len(labels) != count or not all(
         isinstance(own, str | Integral | np.bool_) for own in labels
     ):

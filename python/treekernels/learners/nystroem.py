@@ -20,7 +20,7 @@ from treekernels.batches import Floats, as_batch, size, take
 from treekernels.eigen import eigh
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
-from treekernels.learners.base import KernelEstimator
+from treekernels.learners.base import INPUT_ATTRIBUTES, KernelEstimator
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.landmarks import STRATEGIES, choose_landmarks, inverse_root
 from treekernels.learners.multiclass_svc import MulticlassSVC
@@ -170,7 +170,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         model.kernel = clone(self.kernel, safe=False)
         coefficients = weights @ own.coefficients
         model.expansion_ = Expansion(own.kernel, own.support, own.examples, coefficients, intercept)
-        for name in ("n_features_in_", "feature_names_in_"):
+        for name in INPUT_ATTRIBUTES:
             vars(model).pop(name, None)
             if name in vars(self):
                 setattr(model, name, vars(self)[name])

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels import _core, checks
 from treekernels.batches import Floats, Indices, as_batch
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.form import check_one_form
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
@@ -103,6 +104,7 @@ class Reranker(KernelEstimator):
         weights = np.repeat(weights, np.diff(lists.starts))
 
         kernel, budget = as_kernel(self.kernel), cache_bytes(self.cache_size)
+        check_one_form(kernel, lists.candidates)
         with training_run(self) as run:
             bound = kernel._bind_all(lists.candidates, run)
             if base_scores is not None:

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from treekernels import checks
-from treekernels.batches import as_batch, items
+from treekernels.batches import as_batch, as_list, as_rows, items
 from treekernels.learners import targets
 from treekernels.learners.base import StructuredEstimator
 
@@ -125,7 +125,7 @@ class StructuredPerceptron(StructuredEstimator):
     def predict(self, X: Any) -> list[Any]:
         """The best output for each input."""
         check_is_fitted(self)
-        return [self.decode(x, self.weights_) for x in items(as_batch(X))]
+        return [self.decode(x, self.weights_) for x in items(as_rows(as_batch(X)))]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of outputs that are wholly right."""
@@ -135,7 +135,7 @@ class StructuredPerceptron(StructuredEstimator):
 
 
 def _paired(X: Any, y: Any) -> tuple[list[Any], list[Any]]:
-    inputs, outputs = items(as_batch(X)), list(y)
+    inputs, outputs = items(as_rows(as_batch(X))), as_list(y)
     targets.check_length("y", outputs, len(inputs))
     if not inputs:
         raise ValueError("X holds no examples")

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from treekernels._core import Tree
 from treekernels.batches import as_batch, is_instance, items
+from treekernels.data_frames import column_names, is_frame, to_matrix
 from treekernels.formats.svmlight import svmlight_tk_blocks
 from treekernels.formats.text import FilePath, Lines, TextFile
 from treekernels.kernels.base import Kernel
@@ -46,11 +47,14 @@ class SvmLightModel(KernelClassifier):
     def __sklearn_clone__(self) -> Self:
         return copy.deepcopy(self)
 
-    def _scoring_batch(self, X: Any) -> list[dict[str, Any]]:
-        batch = as_batch(super()._scoring_batch(X))
+    def _scoring_batch(self, X: Any) -> Any:
+        batch = as_batch(X)
+        if is_frame(batch) and "trees" not in column_names(batch):
+            batch = to_matrix(batch)
         if sparse.issparse(batch) or isinstance(batch, np.ndarray):
             batch = _rows_as_examples(batch)
-        return [_with_views(example, number) for number, example in enumerate(items(batch))]
+        examples = [_with_views(example, number) for number, example in enumerate(items(batch))]
+        return super()._scoring_batch(examples)
 
 
 def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:

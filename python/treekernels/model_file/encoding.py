@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treekernels._core import Tree
-from treekernels.batches import is_frame, is_instance
+from treekernels.batches import is_instance
 from treekernels.conversion import from_nltk
+from treekernels.data_frames import is_frame, is_series, to_matrix
 from treekernels.kernels.features import check_rows
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.labels import join_label, split_label
@@ -49,8 +50,8 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         value = from_nltk(value)
     if isinstance(value, KeysView | ValuesView):
         value = list(value)
-    if is_frame(value) or is_instance(value, "pandas", "Series"):
-        return encode(value.to_numpy(), pools)
+    if is_frame(value) or is_series(value):
+        return encode(to_matrix(value) if is_frame(value) else np.asarray(value), pools)
     if isinstance(value, Tree):
         return {"tree": pools.add_trees([value])[0]}
     if type(value) is list:

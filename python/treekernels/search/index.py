@@ -1,5 +1,6 @@
 """Exact search by kernel similarity."""
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -11,6 +12,7 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, concatenate, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.form import Form, check_one_form, columns_to_keep
 from treekernels.lazy import Lazy
 from treekernels.memory import check_memory
 from treekernels.running import one_thread_at_a_time, running
@@ -37,6 +39,7 @@ class Segment:
 
     examples: Batch
     index: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
+    form: Lazy[Form] = field(default_factory=Lazy, init=False, repr=False)
 
     def columns(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
         return self.index.get(lambda: kernel._bind_all(self.examples, run).columns(run))
@@ -54,7 +57,9 @@ class KernelIndex(BaseEstimator):
         As in `SVC`.
     """
 
-    _stored = ("kernel_", "segments_")
+    _stored = ("kernel_", "segments_", "column_names_")
+
+    column_names_: list[Hashable] | None = None
 
     def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
         self.kernel = kernel
@@ -65,15 +70,18 @@ class KernelIndex(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Indexes these examples, and forgets any others."""
         kernel = clone(as_kernel(self.kernel))
-        self.segments_, self.kernel_ = self._segments(kernel, [], X), kernel
+        X = X if isinstance(X, Iterator) else as_batch(X)
+        names = columns_to_keep(kernel, X)
+        self.segments_ = self._segments(kernel, names, [], X)
+        self.kernel_, self.column_names_ = kernel, names
         return self
 
     @one_thread_at_a_time
     def add(self, X: Any) -> Self:
         """Indexes more examples. If they are refused, it stays as it was."""
-        if not hasattr(self, "segments_"):
+        if not getattr(self, "segments_", None):
             return self.fit(X)
-        self.segments_ = self._segments(self.kernel_, self.segments_, X)
+        self.segments_ = self._segments(self.kernel_, self.column_names_, self.segments_, X)
         return self
 
     @property
@@ -87,7 +95,7 @@ class KernelIndex(BaseEstimator):
         Rows are shorter if the index holds fewer than k.
         """
         check_is_fitted(self)
-        batch, k = as_batch(Q), min(checks.count("k", k), self.n_examples_)
+        batch, k = self._queries(Q), min(checks.count("k", k), self.n_examples_)
         check_memory(2 * size(batch) * k, f"the {k:,} best of {size(batch):,} queries")
         _, indices, values = self._search([batch], _Wanted(most=k))
         return values.reshape(size(batch), k), indices.reshape(size(batch), k)
@@ -98,7 +106,7 @@ class KernelIndex(BaseEstimator):
         Each is a list with an array per query.
         """
         check_is_fitted(self)
-        batch = as_batch(Q)
+        batch = self._queries(Q)
         queries, indices, values = self._search([batch], _Wanted(floor=_floor(threshold)))
         ends = np.searchsorted(queries, np.arange(size(batch)), "right")
         return np.split(values, ends)[:-1], np.split(indices, ends)[:-1]
@@ -114,10 +122,16 @@ class KernelIndex(BaseEstimator):
         order = np.lexsort((later, earlier, -values))
         return values[order], np.column_stack([earlier, later])[order]
 
-    def _segments(self, kernel: Kernel, old: list[Segment], X: Any) -> list[Segment]:
+    def _queries(self, Q: Any) -> Batch:
+        return _like(self.segments_, self.kernel_, self.column_names_, as_batch(Q))
+
+    def _segments(
+        self, kernel: Kernel, names: list[Hashable] | None, old: list[Segment], X: Any
+    ) -> list[Segment]:
         segments = list(old)
         with running(self.n_jobs) as run:
-            for batch, numbers in chunks(X, _SEGMENT):
+            for chunk, numbers in chunks(X, _SEGMENT):
+                check_one_form(kernel, batch := _like(segments, kernel, names, chunk))
                 bound = kernel._bind(batch, numbers, run)
                 if segments:  # Refuses examples that cannot be compared with those it has.
                     first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
@@ -161,6 +175,16 @@ class KernelIndex(BaseEstimator):
             for segment in self.segments_
         ):
             raise ValueError("its examples are malformed")
+
+
+def _like(
+    segments: list[Segment], kernel: Kernel, names: list[Hashable] | None, batch: Batch
+) -> Batch:
+    """The batch in the form of the examples that are there."""
+    if not segments:
+        return batch
+    first = segments[0]
+    return first.form.get(lambda: Form.of(kernel, first.examples, names)).conform(batch)
 
 
 def _should_merge(earlier: Segment, later: Segment) -> bool:

@@ -8,6 +8,7 @@ from treekernels import _core
 from treekernels.batches import Batch, as_batch, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.form import check_one_form, columns_to_keep
 from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
@@ -22,11 +23,14 @@ def mean_similarity(kernel: Any, X: Any, Y: Any = None, *, n_jobs: int | None = 
     kernel, batch = as_kernel(kernel), as_batch(X)
     if (count := size(batch)) < (2 if Y is None else 1):
         raise ValueError("X holds too few examples for a mean")
+    check_one_form(kernel, batch)
     with running(n_jobs) as run:
         if Y is None:
             return _sum_within(kernel, batch, range(count), run) / (count * (count - 1) / 2)
         total = Expansion(kernel, np.arange(count), batch, np.ones((1, count)), np.zeros(1))
-        if not len(sums := total.scores(Y, run)):
+        if not len(
+            sums := total.scores(total.form(columns_to_keep(kernel, batch)).conform(Y), run)
+        ):
             raise ValueError("Y holds no examples")
     return float(sums.mean()) / count
 

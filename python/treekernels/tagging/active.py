@@ -1,5 +1,6 @@
 """Choosing what to annotate next."""
 
+from collections.abc import Hashable
 from itertools import combinations
 from typing import Any, Self
 
@@ -9,8 +10,20 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, Indices, as_batch, concatenate, items, size, take
+from treekernels.batches import (
+    Batch,
+    Floats,
+    Indices,
+    as_batch,
+    as_list,
+    concatenate,
+    items,
+    size,
+    take,
+)
+from treekernels.data_frames import is_frame
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.columns import check_columns, in_column_order, names_of
 from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
 from treekernels.tagging.base import Tagger
@@ -37,7 +50,9 @@ class ActiveLearner(BaseEstimator):
     estimator_ : the estimator, fitted on all examples so far
     """
 
-    _stored = ("X_", "y_", "estimator_", "committee_")
+    _stored = ("X_", "y_", "estimator_", "committee_", "column_names_")
+
+    column_names_: list[Hashable] | None = None
 
     def __init__(
         self, estimator: Any, *, strategy: str = "margin", n_members: int = 3, random_state: Any = 0
@@ -51,12 +66,13 @@ class ActiveLearner(BaseEstimator):
     def teach(self, X: Any, y: Any) -> Self:
         """Adds annotated examples. If they are refused, it stays as it was."""
         is_tagger = self._checked_is_tagger()
-        X, y = as_batch(X), list(y)
+        X, y = self._in_order(X), as_list(y)
         if size(X) != len(y):
             raise ValueError(f"there are {size(X)} examples, but y has length {len(y)}")
         kernel = getattr(self.estimator, "kernel", None)
         if isinstance(kernel, Kernel) and kernel._views():
             X = items(X)  # A model file would not hold the names of a DataFrame's columns.
+        names = self.column_names_ if hasattr(self, "X_") else names_of(X)
         X = concatenate(self.X_, X) if hasattr(self, "X_") else take(X, range(len(y)))
         y = getattr(self, "y_", []) + y
         if is_tagger or len(set(y)) > 1:  # A classifier must wait for its second class.
@@ -64,12 +80,13 @@ class ActiveLearner(BaseEstimator):
             self.committee_ = [] if self.strategy == "margin" else self._committee(X, y)
             self.estimator_ = estimator
         self.X_: Batch = X
+        self.column_names_ = names
         self.y_: list[Any] = y
         return self
 
     def query(self, pool: Any, n: int = 1) -> Indices:
         """The places in `pool` of the n most useful examples, best first; at first, random ones."""
-        pool, n = as_batch(pool), checks.count("n", n)
+        pool, n = self._in_order(pool), checks.count("n", n)
         if not hasattr(self, "estimator_") or size(pool) == 0:
             return np.asarray(check_random_state(self.random_state).permutation(size(pool))[:n])
         self._checked_is_tagger()
@@ -80,11 +97,20 @@ class ActiveLearner(BaseEstimator):
 
     def predict(self, X: Any) -> Any:
         """By the estimator as taught so far."""
-        return self._fitted().predict(X)
+        return self._fitted().predict(self._in_order(X))
 
     def score(self, X: Any, y: Any) -> float:
         """The estimator's own score."""
-        return float(self._fitted().score(X, y))
+        return float(self._fitted().score(self._in_order(X), y))
+
+    def _in_order(self, X: Any) -> Batch:
+        """A model file holds a frame as a matrix, so its columns must keep their places."""
+        batch = as_batch(X)
+        if self.column_names_ is None:
+            return batch
+        if not is_frame(self.X_):
+            check_columns(batch, self.column_names_)
+        return in_column_order(batch, self.column_names_)
 
     def _checked_is_tagger(self) -> bool:
         is_tagger = isinstance(self.estimator, Tagger)

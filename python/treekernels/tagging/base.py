@@ -20,6 +20,9 @@ from treekernels.tagging.schemes import SCHEMES, Chunks, Tags
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
 
+# What a token with several columns may be.
+SEQUENCES = (list, tuple, np.ndarray)
+
 _SENTENCES_PER_CHUNK = 4096
 # A margin is judged among this many annotations.
 _MARGIN_RIVALS = 10
@@ -40,7 +43,7 @@ class TaggedSentences:
         first = next(chain.from_iterable(batch), None)
         if first is None:
             raise ValueError("X holds no tokens")
-        width = max(1, len(first)) if isinstance(first, list | tuple) else 1
+        width = max(1, len(first)) if isinstance(first, SEQUENCES) else 1
         sentences = _core.Sentences(batch, width, 0)
         tags.check_lengths(sentences.starts(), "tokens")
         return cls(sentences, width, tags, tags.scheme())

@@ -6,6 +6,7 @@ from typing import Any
 
 from treekernels import _core, checks
 from treekernels._core import Tree
+from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.concepts import NULL, Concept, concepts_of
 from treekernels.tagging.schemes import Tags
 from treekernels.tagging.word_classes import SHAPES, WordClasses, shape_of
@@ -130,7 +131,7 @@ def concept_tree(words: Any, tags: Any, style: str = "enriched", *, classes: Any
     """
     checks.choice("style", style, STYLES)
     words = words if isinstance(words, str) else list(words)
-    width = max(1, len(words[0])) if words and isinstance(words[0], list | tuple) else 1
+    width = max(1, len(words[0])) if words and isinstance(words[0], SEQUENCES) else 1
     sentences, own = _core.Sentences([words], width, 0), Tags.of([tags])
     own.check_lengths(sentences.starts(), "words")
     return Utterance(sentences.tokens()[0], WordClasses(classes)).tree(concepts_of(own)[0], style)

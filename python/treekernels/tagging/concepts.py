@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels.batches import as_batch, items
+from treekernels.batches import as_batch, as_list, items
 from treekernels.tagging.schemes import Chunks, Tags, split_tags
 
 NULL = "NULL"
@@ -72,7 +72,7 @@ def concept_error_rate(gold: Any, predicted: Any, *, words: Any = None) -> float
     words : the utterances, or None
         With them, a concept is right only if its value, the words that it covers, is right too.
     """
-    return oracle_error_rate(gold, [[(tags, 0.0)] for tags in predicted], words=words)
+    return oracle_error_rate(gold, [[(tags, 0.0)] for tags in as_list(predicted)], words=words)
 
 
 def oracle_error_rate(gold: Any, nbest: Any, *, words: Any = None) -> float:

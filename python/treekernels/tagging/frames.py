@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.batches import as_batch, items
+from treekernels.batches import as_batch, as_list, items
 from treekernels.kernels.string import SpectrumKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svc import SVC
 from treekernels.learners.targets import weighted_mean
-from treekernels.tagging.base import Tagger
+from treekernels.tagging.base import SEQUENCES, Tagger
 from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concepts import Concept, words_of
 from treekernels.tagging.reranking_tagger import RerankingTagger
@@ -117,7 +117,7 @@ def _sentences(X: Any) -> list[list[Any]]:
             )
         sentences.append(own.split() if isinstance(own, str) else list(own))
         if not all(
-            isinstance(t, str) or (isinstance(t, list | tuple) and t and isinstance(t[0], str))
+            isinstance(t, str) or (isinstance(t, SEQUENCES) and len(t) and isinstance(t[0], str))
             for t in sentences[-1]
         ):
             raise TypeError(f"utterance {number}: a token must be a str or a tuple of them")
@@ -129,7 +129,7 @@ def _lower(sentences: list[list[Any]]) -> list[list[str]]:
 
 
 def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[list[Concept]]]:
-    if len(frames := list(y)) != len(sentences):
+    if len(frames := as_list(y)) != len(sentences):
         raise ValueError(f"there are {len(sentences)} utterances, but {len(frames)} frames")
     intents, slots = [], []
     for number, (frame, words) in enumerate(zip(frames, _lower(sentences), strict=True)):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import checks
-from treekernels.batches import Indices
+from treekernels.batches import Indices, as_list
 
 # In the order in which they are preferred, where tags fit several.
 SCHEMES = ("IOB2", "IOB1", "IOE2", "IOE1", "IOBES", "BILOU", "BMES", "BMEWO")
@@ -32,7 +32,7 @@ class Tags:
 
     @classmethod
     def of(cls, sentences: Iterable[Any]) -> Self:
-        lists = list(sentences)
+        lists = as_list(sentences)
         for number, own in enumerate(lists):
             if isinstance(own, str | Mapping) or not hasattr(own, "__len__"):
                 raise TypeError(f"sentence {number}: expected a list of tags, not {own!r:.40}")
@@ -166,7 +166,7 @@ def convert_tags(tags: Any, scheme: str) -> Any:
     """
     if isinstance(tags, str):
         raise TypeError("expected a list of tags, not one str")
-    tags = list(tags)
+    tags = as_list(tags)
     is_single = all(isinstance(tag, str) for tag in tags)
     lists = Chunks.of(Tags.of([tags] if is_single else tags)).write(scheme).lists()
     return lists[0] if is_single else lists

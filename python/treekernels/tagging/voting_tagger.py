@@ -8,7 +8,7 @@ from sklearn.model_selection import KFold
 from tqdm import tqdm
 
 from treekernels import _core, checks
-from treekernels.batches import Floats, as_batch, items, take
+from treekernels.batches import Floats, as_batch, as_list, items, take
 from treekernels.learners.base import check_part
 from treekernels.running import map_in_threads, thread_count
 from treekernels.tagging.base import TaggedSentences, Tagger
@@ -57,7 +57,7 @@ class VotingTagger(Tagger):
         is_uniform = (
             checks.choice("weights", self.weights, ["cross_validation", "uniform"]) == "uniform"
         )
-        X, y = items(as_batch(X)), list(y)
+        X, y = items(as_batch(X)), as_list(y)
         data, taggers = TaggedSentences.of(X, y), self._members()
         rows = np.flatnonzero(np.diff(data.tags.starts))
         folds = [] if is_uniform or len(rows) < _FOLDS else list(KFold(_FOLDS).split(rows))

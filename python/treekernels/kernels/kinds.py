@@ -1,0 +1,106 @@
+"""The kinds of example that one kernel takes, but that have nothing in common.
+
+A string kernel reads a text by its characters and a list by its tokens. So a model that learned
+from lists of words would score texts without an error, and wrongly.
+"""
+
+from collections.abc import Mapping
+from enum import Enum
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from treekernels.batches import Batch, is_instance, size
+
+
+class Kind(Enum):
+    """Each value is what a message calls examples of that kind."""
+
+    TEXTS = "texts"
+    WORDS = "lists of words"
+    CHARACTERS = "lists of single characters"
+    NUMBERS = "lists of numbers"
+    TUPLES = "lists of tuples"
+    SPACES = "white space"  # Among the symbols of texts or of lists of characters.
+    ROWS = "rows of numbers"
+    NUMBERED = "mappings from column numbers"
+    NAMED = "mappings from names"
+
+
+_TOKENS = {Kind.WORDS, Kind.NUMBERS, Kind.TUPLES}
+_BY_NUMBER = {Kind.ROWS, Kind.NUMBERED}
+
+
+def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
+    """An empty example is of no kind. One that is no sequence is left for the kernel to refuse."""
+    texts = [own for own in examples if isinstance(own, str) and own]
+    kinds = {Kind.TEXTS} if texts else set()
+    lists = [own for own in examples if _is_list(own)] if len(texts) < len(examples) else []
+    types = set(map(type, chain.from_iterable(lists)))
+    for token_type in types:
+        if issubclass(token_type, str):
+            words = (token for token in chain.from_iterable(lists) if isinstance(token, str))
+            kinds.add(Kind.WORDS if any(len(word) > 1 for word in words) else Kind.CHARACTERS)
+        elif issubclass(token_type, int | float | np.number):
+            kinds.add(Kind.NUMBERS)
+        elif issubclass(token_type, tuple | list | np.ndarray):
+            kinds.add(Kind.TUPLES)
+    if not kinds & _TOKENS and any(" " in own for own in chain(texts, map(list, lists))):
+        kinds.add(Kind.SPACES)
+    return kinds
+
+
+def _is_list(example: Any) -> bool:
+    if type(example) is list:
+        return True
+    return isinstance(example, list | tuple | np.ndarray) and not is_instance(
+        example, "nltk", "Tree"
+    )
+
+
+def kinds_of_vectors(batch: Batch) -> set[Kind]:
+    if not size(batch):
+        return set()
+    if not isinstance(batch, list) or not isinstance(batch[0], Mapping):
+        return {Kind.ROWS}
+    types = set(map(type, chain.from_iterable(own for own in batch if isinstance(own, Mapping))))
+    return {Kind.NAMED if issubclass(own, str) else Kind.NUMBERED for own in types}
+
+
+def check_unmixed(kinds: set[Kind]) -> None:
+    if Kind.TEXTS in kinds and kinds & _TOKENS:
+        raise ValueError(
+            f"X mixes texts with {_named(kinds & _TOKENS)}. A string kernel reads a text by its "
+            "characters and a list by its tokens: give all examples in one form"
+        )
+
+
+def check_alike(learned: set[Kind], given: set[Kind]) -> None:
+    """Refuses examples that can share nothing with those learned from."""
+    if Kind.TEXTS in given and Kind.TEXTS not in learned:
+        # A text is the list of its characters. But "a b" is more likely meant as ["a", "b"].
+        if learned & _TOKENS or (Kind.CHARACTERS in learned and Kind.SPACES in given - learned):
+            raise _refusal(learned, {Kind.TEXTS}, "split each text as the training examples were")
+    elif Kind.TEXTS in learned and not learned & _TOKENS and given & _TOKENS:
+        raise _refusal({Kind.TEXTS}, given, "give each as one str, as in training")
+    ours, theirs = _families(learned), _families(given)
+    if ours and theirs and not ours & theirs:
+        raise _refusal(learned, given, "give them in the form that it learned from")
+
+
+def _families(kinds: set[Kind]) -> set[Kind]:
+    """Kinds of one family can share features."""
+    strings = dict.fromkeys([Kind.TEXTS, Kind.CHARACTERS, Kind.SPACES], Kind.WORDS)
+    family = strings | dict.fromkeys(_BY_NUMBER, Kind.ROWS)
+    return {family.get(kind, kind) for kind in kinds}
+
+
+def _named(kinds: set[Kind]) -> str:
+    return " and ".join(kind.value for kind in Kind if kind in kinds - {Kind.SPACES})
+
+
+def _refusal(learned: set[Kind], given: set[Kind], advice: str) -> ValueError:
+    return ValueError(
+        f"the model's examples are {_named(learned)}, but these are {_named(given)}: {advice}"
+    )
