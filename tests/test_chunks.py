@@ -106,3 +106,21 @@ def test_column_files(write, tmp_path):
 def test_bad_column_files(write, text, message):
     with pytest.raises(ValueError, match=message):
         tk.read_columns(write("a.txt", text))
+
+
+@pytest.mark.parametrize("separator", [" ", "\t"])
+def test_comments_are_no_tokens_but_a_hash_is(write, separator):
+    rows = "# # O\n#tag N B-NP\n\n".replace(" ", separator)
+    text = f"# newdoc id = a\n# sent_id = 1\n# text=#\n{rows}# a remark of some words\n{rows}"
+    sentences, tags = tk.read_columns(write("a.txt", text))
+    assert (sentences, tags) == ([[("#", "#"), ("#tag", "N")]] * 2, [["O", "B-NP"]] * 2)
+
+
+def test_tokens_with_spaces_between_tabs(write, cli):
+    path = write("a.txt", "Ha Noi\tB-LOC\nla\tO\nthu do\tO\n\n")
+    sentences, tags = tk.read_columns(path)
+    assert sentences == [[("Ha Noi",), ("la",), ("thu do",)]]
+    tk.write_columns(path.with_name("b.txt"), sentences, tags)
+    assert path.with_name("b.txt").read_bytes() == path.read_bytes()
+    cli(f"tagger train {path} -o {path}.tkm")
+    assert cli(f"tagger tag {path}.tkm {path}").startswith("Ha Noi\tB-LOC\tB-LOC\n")

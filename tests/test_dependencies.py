@@ -2,7 +2,9 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
+import treekernels as tk
 from treekernels import Tree, from_spacy, read_conllu
+from treekernels.cli import main
 
 ROWS = [
     "# text = Cats don't purr",
@@ -80,3 +82,14 @@ def test_faults_are_named(write, text, message):
 def test_english_web_treebank(data):
     counts = [len(read_conllu(data / f"ud/en_ewt-ud-{part}.conllu")) for part in ("dev", "test")]
     assert counts == [2001, 2077]
+
+
+def test_a_model_refuses_trees_of_another_style(write, capsys):
+    rows = "1\tCats\tcat\tN\tNNS\t_\t2\tnsubj\t_\t_\n2\tpurr\t_\tV\t_\t_\t0\troot\t_\t_\n"
+    path = write("a.conllu", rows + "\n" + rows.replace("cat", "lion"))
+    for style in ("grct", "lct", "loct"):
+        model = tk.SVC(tk.PartialTreeKernel()).fit(tk.read_conllu(path, style), [0, 1])
+        tk.save(model, f"{path}.tkm")
+        for other in ("grct", "lct", "loct"):
+            assert main(f"predict {path}.tkm {path} --style {other}".split()) == (other != style)
+        assert capsys.readouterr().err.count(f"pass --style {style}") == 2

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
-from treekernels import Tree, read_examples
+from treekernels import SVC, LinearKernel, MulticlassSVC, Tree, read_examples
 
 
 @pytest.mark.parametrize("name", ["a.dat", "a.txt", "a"])
@@ -108,3 +108,43 @@ def test_every_real_corpus_loads(data):
         assert len(read_examples(path).y) > 1
     kelp = read_examples(data / "trec/kelp/TREC_10.coarse.klp.gz")
     assert [x["lct"] for x in kelp.X] == read_examples(data / "trec/lct.test.tsv").X
+
+
+def test_label_sets_are_multilabel_data(write, cli):
+    path = write("sets.dat", "1,2 1:1 2:1\n2 2:1\n 3:1\n1 1:1\n")
+    examples = read_examples(path)
+    assert examples.y.tolist() == [(1, 2), (2,), (), (1,)]
+    model = SVC(LinearKernel(), C=100).fit(examples.X, examples.y)
+    assert model.classes_.tolist() == [1, 2]
+    assert model.predict(examples.X).tolist() == examples.y.tolist()
+    assert model.score(examples.X, examples.y) == 1
+    with pytest.raises(ValueError, match="sets of labels"):
+        MulticlassSVC(LinearKernel()).fit(examples.X, examples.y)
+    cli(f"train {path} -o {path}.tkm")
+    assert cli(f"predict {path}.tkm {path}") == "1,2\n2\n\n1\n"
+    assert "(4 of 4)" in cli(f"evaluate {path}.tkm {path}")
+
+
+@pytest.mark.parametrize("large", [1234567890123456789, 2**63 + 1, 10**30 + 1])
+def test_large_integers_stay_exact(write, large):
+    examples = read_examples(write("a.dat", f"{large} qid:{large} 1:1\n-1 qid:{large - 1} 1:1\n"))
+    assert (examples.y.tolist(), examples.qid.tolist()) == ([large, -1], [large, large - 1])
+
+
+@pytest.mark.parametrize(
+    ("name", "sound", "faulty"),
+    [
+        ("a.tsv", "{}\t(A b)", ["7\t(A b", "\t(A b)", "7\t(A b)\tmore"]),
+        ("a.csv", "{},(A b)", ["7,(A b))", '7,"(A" b)']),
+        ("a.dat", "{} 1:1", ["x 1:1 2:", "7 qid:1 1:1", "7 1:nan"]),
+        ("a.dat", "{} |BT| (A b) |ET|", ["x |BT| (A b |ET|", "7 |BT| (A b)"]),
+        ("a.klp", "{} |BT:t| (A b) |ET|", ["7 |BT:t| (A b |ET|", "|BT:t| (A b) |ET|"]),
+    ],
+)
+def test_malformed_rows_can_be_skipped(write, name, sound, faulty):
+    lines = [faulty[0], *map(sound.format, range(3)), *faulty, *map(sound.format, range(3, 6))]
+    path = write(name, "\n".join(lines))
+    format = "svmlight" if sound == "{} 1:1" else None
+    with pytest.warns(UserWarning, match=rf"skipped {len(faulty) + 1} .*{name}, line \d"):
+        examples = read_examples(path, format, on_error="skip")
+    assert list(map(str, examples.y)) == list("012345")

@@ -3,6 +3,7 @@ import csv
 import pytest
 
 from treekernels import Tree, read_examples
+from treekernels.cli import main
 
 A, B = '(S (, ,) (Q "))', "(S (N é;))"
 QUOTED_A = '"' + A.replace('"', '""') + '"'
@@ -92,3 +93,69 @@ def test_trec(data, name, count, kind):
     examples = read_examples(data / f"trec/{name}.train.tsv")
     assert len(examples.X) == len(examples.y) == count
     assert {type(example) for example in examples.X} == {kind}
+
+
+TEXTS = ["play some jazz", 'book a "quiet" table', "play it again", "book two seats"]
+LABELS = ["music", "food", "music", "food"]
+
+
+def table(header, pattern, quote=lambda text: text.replace('"', '""')):
+    rows = (
+        pattern.format(n=n, text=quote(text), label=label)
+        for n, (text, label) in enumerate(zip(TEXTS, LABELS, strict=True))
+    )
+    return "\n".join([*filter(None, [header]), *rows]) + "\n"
+
+
+def as_r_does(text):
+    return text.replace('"', '\\"')
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", table("utterance,intent", '"{text}",{label}')),
+        ("a.csv", table("Intent;Utterance", '{label};"{text}"')),
+        ("a.csv", table("frage,klasse", '"{text}",{label}')),
+        ("a.csv", table("klasse,frage", '{label},"{text}"')),
+        ("a.csv", table("", '"{text}",{label}')),
+        ("a.csv", table("id,review,kind", '{n},"{text}",{label}')),
+        ("a.csv", table(",text,kind", '{n},"{text}",{label}')),
+        ("a.csv", table("text,intent,source", '"{text}",{label},web')),
+        ("r.tsv", table('"label"\t"text"', '"{label}"\t"{text}"')),
+        ("r.tsv", table("", '"{label}"\t"{text}"', as_r_does)),
+        ("r.tsv", table('"label"\t"text"', '"{n}"\t"{label}"\t"{text}"', as_r_does)),
+        ("r.tsv", table("id\tlabel\ttext", '{n}\t"{label}"\t"{text}"', as_r_does)),
+    ],
+)
+def test_columns_that_are_plain_to_see(write, name, content):
+    examples = read_examples(write(name, content))
+    assert (examples.X, examples.y.tolist()) == (TEXTS, LABELS)
+
+
+def test_numbers_are_the_labels(write):
+    examples = read_examples(write("dna.csv", "bases,binds\nACGT,1\nGGTA,0\n"))
+    assert (examples.X, examples.y.tolist()) == (["ACGT", "GGTA"], ["1", "0"])
+
+
+def test_a_text_that_is_a_quotation_keeps_its_quotes(write):
+    texts = ['"Who?"', "Nobody.", '"Said ""who""?"']
+    examples = read_examples(write("a.tsv", "".join(f"x\t{text}\n" for text in texts)))
+    assert [*texts[:2], 'Said "who"?'] == examples.X
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        table("id,text", '{n},"{text}"'),
+        table("text,intent,topic", '"{text}",{label},{label}'),
+        table("greet,hello", '{label},"{text}"')
+        + "music,play on\nbye,see you\n"
+        + "food,a b\n" * 3,
+        "".join(f"word{n} a,word{n} b\n" for n in range(30)),
+    ],
+)
+def test_columns_that_are_not_plain_to_see(write, content, capsys):
+    path = write("a.csv", content)
+    assert main(f"train {path} --kernel spectrum -o {path}.tkm".split()) == 1
+    assert "--label-column and --input-column" in capsys.readouterr().err

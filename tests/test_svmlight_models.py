@@ -24,10 +24,22 @@ def test_a_vector_model_scores_a_plain_file(write):
     assert model.decision_function(X).tolist() == [2 * 9 - 1 - 0.25, 2 - 1 - 0.25]
 
 
+def test_an_rbf_model(write):
+    model = tk.load_svmlight_model(write("m", svmlight_model(2, ["2 1:1 #", "-1 2:1 #"], g=0.5)))
+    assert_allclose(model.decision_function(np.array([[1, 0]])), 2 - np.exp(-0.5 * 2) - 0.25)
+
+
+def test_a_closed_list_of_vectors_holds_one_that_is_empty(write):
+    model = tk.load_svmlight_model(write("m", svmlight_model(S=1)))
+    X = tk.read_examples(write("x.dat", "1 |BT| (X y) |ET| |EV|\n1 |BT| (X y) |ET|\n")).X
+    # The polynomial kernel with an empty vector is 1.
+    assert model.decision_function(X).tolist() == [2 - 1 - 0.25, -0.25]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (svmlight_model(2), "-t 2 .*RBF"),
+        (svmlight_model(3), "-t 3 .*sigmoid"),
         (svmlight_model(S=2), "-S 2 .*RBF"),
         (svmlight_model(U=1), "-U 1"),
         (svmlight_model(4), "-t 4 is a custom"),

@@ -145,3 +145,23 @@ def test_mercer_tools():
     clipped = tk.make_psd(matrix, method="clip")
     assert_allclose(np.linalg.eigvalsh(clipped), [0, 1, 1 + 2**0.5], atol=1e-12)
     assert_allclose(tk.make_psd(clipped, "clip"), clipped, atol=1e-12)
+
+
+ODD_WORDS = {" ": [0.5, 0.25], "кіт": [1.0, 0.0], "cat": [3.0, 4.0]}
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+def test_a_word_that_is_a_space(write, header):
+    lines = "".join(f"{word} {x} {y}\n" for word, (x, y) in ODD_WORDS.items())
+    found = tk.WordSimilarity.from_vectors(write("v.txt", header + lines))
+    assert found == tk.WordSimilarity.from_vectors(ODD_WORDS)
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+def test_word2vecs_binary_format(write, end):
+    records = [f"{word} ".encode() + np.array(v, "<f4").tobytes() for word, v in ODD_WORDS.items()]
+    data = b"3 2\n" + end.join([*records[::-1], b""])
+    expected = tk.WordSimilarity.from_vectors(dict(reversed(ODD_WORDS.items())))
+    assert tk.WordSimilarity.from_vectors(write("v.bin", data)) == expected
+    with pytest.raises(ValueError, match="not a whole word2vec file"):
+        tk.WordSimilarity.from_vectors(write("v.bin", data[:-3]))

@@ -12,7 +12,7 @@ from sklearn.metrics import r2_score
 from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_progress
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, print_fields
-from treekernels.formats.records import Examples, concatenate
+from treekernels.formats.records import Examples, as_label_sets, concatenate
 from treekernels.learners.rank_svm import RankSVM
 from treekernels.learners.ranking_metrics import ranking_scores
 from treekernels.learners.targets import as_numbers
@@ -26,8 +26,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
-    if getattr(model, "multilabel_", False):
-        raise ValueError("a multilabel model cannot be evaluated from a file; use its score method")
+    if getattr(model, "multilabel_", False) and not model.has_label_sets_:
+        raise ValueError(
+            "a model of a 0/1 matrix has no names for its labels; use its score method"
+        )
     blocks = blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress())
     (_evaluate_classes if hasattr(model, "classes_") else _evaluate_numbers)(model, blocks)
 
@@ -52,19 +54,23 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     outcomes: Counter[tuple[Any, Any]] = Counter()
     for block in blocks:
         assert block.y is not None
-        outcomes.update(zip(block.y.tolist(), model.predict(block.X).tolist(), strict=True))
+        outcomes.update(zip(*map(as_label_sets, (block.y, model.predict(block.X))), strict=True))
 
     classes = model.classes_.tolist()
     gold: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     right: Counter[str] = Counter()
-    for (label, prediction), count in outcomes.items():
-        name = _class_name(label, classes)
-        gold[name] += count
-        predicted[label_text(prediction)] += count
-        right[name] += count * (name == label_text(prediction))
+    wholly_right = 0
+    for (labels, predictions), count in outcomes.items():
+        ours = {_class_name(label, classes) for label in labels}
+        theirs = set(map(label_text, predictions))
+        for tally, names in ((gold, ours), (predicted, theirs), (right, ours & theirs)):
+            tally.update(dict.fromkeys(names, count))
+        wholly_right += count * (ours == theirs)
     if unknown := sorted(gold.keys() - set(map(label_text, classes))):
         warnings.warn(f"the model has no class {', '.join(unknown[:10])}", stacklevel=1)
+    total = outcomes.total()
+    print(f"accuracy: {wholly_right / total:.2%} ({wholly_right} of {total})")
     _report(gold, predicted, right)
 
 
@@ -79,7 +85,8 @@ def _class_name(label: object, classes: list[Any]) -> str:
 
 def _as_number(label: Any) -> float | None:
     try:
-        return float(label)
+        is_whole = isinstance(label, int) or (isinstance(label, str) and label.isdecimal())
+        return int(label) if is_whole else float(label)
     except (TypeError, ValueError):
         return None
 
@@ -87,8 +94,7 @@ def _as_number(label: Any) -> float | None:
 def _report(gold: Counter[str], predicted: Counter[str], right: Counter[str]) -> None:
     names = sorted(gold | predicted)
     f1 = {name: 2 * right[name] / (gold[name] + predicted[name]) for name in names}
-    print(f"accuracy: {right.total() / gold.total():.2%} ({right.total()} of {gold.total()})")
-    print(f"macro F1: {sum(f1.values()) / len(f1):.2%}\n")
+    print(f"macro F1: {sum(f1.values()) / max(1, len(f1)):.2%}\n")
     width = max(map(len, ["class", *names]))
     print(f"{'class':<{width}}  precision   recall       F1  examples")
     for name in names:

@@ -7,11 +7,12 @@ from typing import Any
 
 from tqdm import tqdm
 
-from treekernels.batches import size
+from treekernels._core import Tree
+from treekernels.batches import Batch, size
 from treekernels.formats.dependencies import STYLES
 from treekernels.formats.examples import FORMATS, Reading
 from treekernels.formats.records import Examples
-from treekernels.formats.table import TableOptions
+from treekernels.formats.table_layout import TableOptions
 from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.string import TEXT_KERNELS
@@ -79,7 +80,13 @@ def reading_for(
 
 
 def open_input(path: str, arguments: Namespace) -> TextFile:
-    return TextFile(None if path == "-" else path, arguments.encoding)
+    skips_errors = getattr(arguments, "on_error", None) == "skip"
+    return TextFile(None if path == "-" else path, arguments.encoding, skips_errors)
+
+
+def first_tree(examples: Batch) -> Tree | None:
+    first = examples[0] if isinstance(examples, list) and examples else None
+    return first if isinstance(first, Tree) else None
 
 
 def blocks_to_score(
@@ -91,6 +98,7 @@ def blocks_to_score(
         needs_views=not isinstance(model, SvmLightModel),  # It makes its own.
         needs_labels=needs_labels,
         n_features=getattr(model, "n_features_in_", None),
+        like=first_tree(model.expansion_.examples),
     )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
         for block in reading.blocks(open_input(arguments.data, arguments)):

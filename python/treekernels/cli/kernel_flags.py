@@ -46,7 +46,7 @@ _FLAGS: Flags = {
     "degree": {"type": int, "help": "poly (default: 2)"},
     "gamma": {"type": float, "help": "poly, rbf (default: 1)"},
     "coef0": {"type": float, "help": "poly (default: 1)"},
-    "similarity": {"metavar": "FILE", "help": "sptk, semantic, lexical: word vectors as text"},
+    "similarity": {"metavar": "FILE", "help": "sptk, semantic, lexical: a file of word vectors"},
     "normalize": {"action": BooleanOptionalAction, "help": "each part (default: all but vectors)"},
 }
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from treekernels.batches import Floats
 from treekernels.formats.output import named
+from treekernels.formats.records import LabelSet
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
@@ -35,7 +36,8 @@ def checked_standard_output() -> Iterator[None]:
 
 def label_text(label: object) -> str:
     """On one line and in one column, whatever it holds."""
-    return str(label).translate(_ESCAPES)
+    text = ",".join(map(str, label)) if isinstance(label, LabelSet) else str(label)
+    return text.translate(_ESCAPES)
 
 
 def number_rows(matrix: Floats) -> Iterable[str]:

@@ -34,7 +34,7 @@ def _lines(model: Any, X: Any, with_scores: bool) -> Iterable[str]:
         return number_rows(model.predict(X)[:, None])
     decisions = model.decision_function(X)
     labels = model._decide(decisions).tolist()
-    if getattr(model, "multilabel_", False):
+    if getattr(model, "multilabel_", False) and not model.has_label_sets_:
         labels = [" ".join(map(str, row)) for row in labels]
     columns: list[Iterable[str]] = [map(label_text, labels)]
     if with_scores:

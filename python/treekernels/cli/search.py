@@ -14,7 +14,13 @@ from tqdm import tqdm
 from treekernels import checks
 from treekernels._core import Tree
 from treekernels.batches import Batch, concatenate, size
-from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.inputs import (
+    add_input_arguments,
+    first_tree,
+    open_input,
+    reading_for,
+    shows_progress,
+)
 from treekernels.cli.kernel_flags import (
     add_kernel_arguments,
     blank_kernel,
@@ -105,7 +111,8 @@ def _read(
     if Path(name).is_dir() or (name.endswith(".py") and arguments.format is None):
         return _read_source(Path(name))
     kernel = blank_kernel(arguments) if index is None else index.kernel_
-    reading = reading_for(kernel, arguments, needs_labels=False, n_features=width)
+    like = None if index is None else first_tree(index.segments_[0].examples)
+    reading = reading_for(kernel, arguments, needs_labels=False, n_features=width, like=like)
     return _numbered(reading.whole(open_input(name, arguments)).X)
 
 

@@ -48,6 +48,17 @@ def dependency_tree(tokens: Sequence[Token], style: str) -> Tree:
     return trees[roots[0]] if len(roots) == 1 else Tree("ROOT", [trees[root] for root in roots])
 
 
+def check_style(style: str, like: Tree | None) -> None:
+    """Refuses to build trees that would share next to nothing with `like`."""
+    if like is None:
+        return
+    top = like.children[0] if like.label == "ROOT" and like.children else like
+    has_relations = any(child.label.startswith("SYNT##") for child in top.children)
+    own = {"SYNT": "grct", "LEX": "lct" if has_relations else "loct"}.get(top.label.split("##")[0])
+    if own not in (None, style):
+        raise ValueError(f"the model's trees are in the style {own}: pass --style {own}")
+
+
 def from_spacy(sentence: Any, style: str = "grct") -> Tree:
     """The dependency tree of a parsed spaCy `Span` or `Doc`, as `read_conllu` would give it."""
     checks.choice("style", style, STYLES)

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from treekernels import checks
+from treekernels._core import Tree
 from treekernels.batches import size
 from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.conllu import conllu_blocks
+from treekernels.formats.dependencies import check_style
 from treekernels.formats.kelp import kelp_blocks
 from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.rows import csv_delimiter
 from treekernels.formats.svmlight import svmlight_blocks, svmlight_tk_blocks
-from treekernels.formats.table import Column, TableOptions, table_blocks
+from treekernels.formats.table import table_blocks
+from treekernels.formats.table_layout import Column, TableOptions
 from treekernels.formats.text import FilePath, TextFile
 
 FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu")
@@ -43,6 +46,7 @@ class Reading:
     style: str = "grct"
     needs_labels: bool = True
     n_jobs: int | None = None
+    like: Tree | None = None  # One of the trees that these will be compared with.
 
     def blocks(self, file: TextFile) -> Iterator[Examples]:
         """Blocks that are not empty, and at least one."""
@@ -51,6 +55,7 @@ class Reading:
             if size(block.X):
                 is_empty = False
                 yield block
+        file.report_skipped(is_all=is_empty)
         if is_empty:
             raise ValueError(f"{file.name} holds no examples: it is empty")
 
@@ -82,6 +87,7 @@ class Reading:
                 f"{file.name} holds trees without labels; expected rows of label, tab and tree"
             )
         if chosen == "conllu":
+            check_style(self.style, self.like)
             return map(Examples, conllu_blocks(file, self.style))
         return map(Examples, tree_blocks(file, self.n_jobs))
 
@@ -113,6 +119,7 @@ def read_examples(
     header: bool | None = None,
     delimiter: str | None = None,
     content: str | None = None,
+    on_error: str = "raise",
     n_jobs: int | None = None,
 ) -> Examples:
     """Labelled examples from a file, as an object with `.X`, `.y` and `.qid`.
@@ -133,14 +140,17 @@ def read_examples(
         A list of input columns makes each example a mapping with those views.
     header : bool or None
         Whether a table's first row holds names. None: if it lacks the tree that the other rows
-        have or, for texts, if it has a name such as "label".
+        have or, for texts, if it has names such as "label" or is plainly unlike those rows.
     delimiter : str or None
         None is a tab for TSV; for CSV a comma, semicolon or tab, as in the first row.
     content : "tree", "text" or None
         What a table's inputs are. None: trees if most begin with "(".
+    on_error : "raise" or "skip"
+        "skip" leaves malformed rows out, and warns with their count.
     n_jobs : int or None
         Threads that parse trees.
     """
     table = TableOptions(label_column, input_column, header, delimiter, content, qid_column)
     reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs)
-    return reading.whole(TextFile(path, encoding))
+    skips_errors = checks.choice("on_error", on_error, ["raise", "skip"]) == "skip"
+    return reading.whole(TextFile(path, encoding, skips_errors))

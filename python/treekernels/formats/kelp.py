@@ -7,32 +7,35 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.formats.records import Examples
+from treekernels.formats.records import Examples, LabelSet
 from treekernels.formats.spans import Span, parse_spans
-from treekernels.formats.text import TextFile
+from treekernels.formats.text import Lines, TextFile
 
 _OPENING = re.compile(r"\s*\|B([A-Z]+)(?::([^|]*))?\|")
 _KINDS = ("T", "V", "DV", "S")
 
 
 def kelp_blocks(file: TextFile, needs_labels: bool, n_jobs: int | None) -> Iterator[Examples]:
-    """With several labels in a line, each label of the block is a tuple."""
-    for lines in file.numbered_lines():
+    """With several labels in a line, each label of the block is a set."""
+
+    def parse(lines: Lines) -> Examples:
         labels, X = [], []
         for number, line in lines:
             first = _OPENING.search(line)
             if first is None:
                 raise file.error(number, "expected a view, such as |BT:name| ... |ET|")
-            labels.append(tuple(line[: first.start()].split()))
+            labels.append(LabelSet(line[: first.start()].split()))
             X.append(_views(file, number, line, first.start()))
+            if needs_labels and not labels[-1]:
+                raise file.error(number, "the label is missing")
         slots = [(x, name) for x in X for name, value in x.items() if isinstance(value, Span)]
         trees = parse_spans(file, [x[name] for x, name in slots], n_jobs)
         for (example, name), tree in zip(slots, trees, strict=True):
             example[name] = tree
-        if needs_labels and () in labels:
-            raise file.error(lines[labels.index(())][0], "the label is missing")
         is_single = all(len(own) == 1 for own in labels)
-        yield Examples(X, np.array(labels)[:, 0] if is_single else np.fromiter(labels, object))
+        return Examples(X, np.array(labels)[:, 0] if is_single else np.fromiter(labels, object))
+
+    return file.parsed(file.numbered_lines(), parse)
 
 
 def _views(file: TextFile, number: int, line: str, at: int) -> dict[str, Any]:

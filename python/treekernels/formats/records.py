@@ -14,6 +14,17 @@ class LabelSet(tuple[Any, ...]):
     __slots__ = ()
 
 
+def as_label_sets(labels: NDArray[Any]) -> NDArray[np.object_]:
+    """A single label is a set of one."""
+    sets = (own if isinstance(own, LabelSet) else LabelSet([own]) for own in labels.tolist())
+    return np.fromiter(sets, object)
+
+
+def are_label_sets(labels: Any) -> bool:
+    is_list = isinstance(labels, list | tuple) or getattr(labels, "dtype", None) == np.dtype(object)
+    return is_list and isinstance(next(iter(labels), None), LabelSet)
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """A batch `X`, its labels `y` and its query ids `qid`. What the file lacks is None."""
@@ -37,7 +48,7 @@ def concatenate(blocks: list[Examples]) -> Examples:
     else:
         X = [example for block in blocks for example in block.X]
     labels = [block.y for block in blocks if block.y is not None]
-    if any(part.dtype == object for part in labels):  # Tuples of labels.
-        labels = [p if p.dtype == object else np.fromiter(zip(p.tolist()), object) for p in labels]
+    if any(map(are_label_sets, labels)):
+        labels = list(map(as_label_sets, labels))
     qids = [block.qid for block in blocks if block.qid is not None]
     return Examples(X, *(np.concatenate(parts) if parts else None for parts in (labels, qids)))

@@ -8,9 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from treekernels.formats.text import TextFile
+from treekernels.formats.text import ASCII_SPACE, TextFile
 
 _FIELD_LIMIT_LOCK = threading.Lock()
+
+# A quote inside quotes is doubled or, by R, put after a backslash.
+_QUOTED = re.compile(r'"(?:[^"]|""|(?<=\\)")*"')
 
 
 class Row(NamedTuple):
@@ -37,13 +40,48 @@ def csv_delimiter(first_line: str) -> str:
     return found[0] if found else ","
 
 
-def row_blocks(file: TextFile, delimiter: str, is_quoted: bool) -> Iterator[list[Row]]:
-    """Blocks of the rows that are not blank."""
+def unquoted(cell: str) -> str:
+    return re.sub(r'["\\]"', '"', cell.strip(ASCII_SPACE)[1:].removesuffix('"'))
+
+
+def row_blocks(file: TextFile, delimiter: str, is_csv: bool) -> Iterator[list[Row]]:
+    """Blocks of the rows that are not blank.
+
+    TSV has no quoting, and a text in it may open with a quote. Yet R and spreadsheets do quote.
+    """
+    cells = next(file.peek(), "").split(delimiter)
+    if is_csv or (len(cells) > 1 and all(map(_QUOTED.fullmatch, cells))):
+        return _split(file, delimiter, is_quoted=True, has_escapes=not is_csv)
+    return _unquoting(_split(file, delimiter, is_quoted=False, has_escapes=False))
+
+
+def _unquoting(blocks: Iterator[list[Row]]) -> Iterator[list[Row]]:
+    """Unquotes a cell if its whole column is quoted, or if it has doubled quotes inside."""
+    always = None
+    for rows in blocks:
+        if always is None:
+            columns = enumerate(zip(*(row.cells for row in rows[1:] or rows), strict=False))
+            always = {place for place, cells in columns if all(map(_QUOTED.fullmatch, cells))}
+        for row in rows:
+            for place, cell in enumerate(row.cells):
+                is_quoted = cell[:1] == '"' and len(cell) > 2 and _QUOTED.fullmatch(cell)
+                if is_quoted and (place in always or '""' in cell[1:-1]):
+                    row.cells[place] = unquoted(cell)
+        yield rows
+
+
+def _split(
+    file: TextFile, delimiter: str, is_quoted: bool, has_escapes: bool
+) -> Iterator[list[Row]]:
+    ends_cell = rf"{re.escape(delimiter)}|$"
+    escaped_quote = re.compile(rf'\\"(?!{ends_cell}|"(?!{ends_cell}))')
     pending: deque[str] = deque()
 
     def lines() -> Iterator[str]:
         for block in file.line_blocks():
-            pending.extend(block)
+            pending.extend(
+                [escaped_quote.sub('""', own) for own in block] if has_escapes else block
+            )
             while pending:
                 yield pending.popleft() + "\n"
 
@@ -66,7 +104,13 @@ def row_blocks(file: TextFile, delimiter: str, is_quoted: bool) -> Iterator[list
                     if rows and not pending:
                         break
         except csv.Error as error:
-            raise file.error(line, f"malformed quoting: {error}") from None
+            fault = file.error(line, f"malformed quoting: {error}")
+            if reader.line_num > line:  # It has swallowed rows, which must not be lost.
+                raise fault from None
+            file.skip_or_raise(fault)
+            line += 1
+            if not rows:
+                continue
         if not rows:
             return
         yield rows

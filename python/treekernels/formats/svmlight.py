@@ -1,6 +1,5 @@
 """The example files of SVM-light, LETOR and SVM-light-TK."""
 
-import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -13,54 +12,8 @@ from scipy import sparse
 from treekernels import _core
 from treekernels.formats.records import Examples
 from treekernels.formats.spans import Span, parse_spans
+from treekernels.formats.svmlight_heads import Heads, with_heads
 from treekernels.formats.text import Lines, TextFile
-
-_HEAD = re.compile(r"\s*([^\s|]*)\s*(?:qid:(\S*))?")
-
-
-class _Heads:
-    """Reads the label and query id that open each line. The first line sets their kinds."""
-
-    def __init__(self, file: TextFile) -> None:
-        self._file = file
-        self._are_numbers: bool | None = None
-        self._has_qid: bool | None = None
-
-    def read(self, lines: Lines) -> tuple[NDArray[Any], NDArray[Any] | None, list[int]]:
-        """The labels, the query ids, and where the rest of each line starts."""
-        labels, qids, starts = [], [], []
-        for number, line in lines:
-            head = _HEAD.match(line)
-            assert head is not None  # Every part of it is optional.
-            labels.append(self._label(head[1], number))
-            if self._has_qid is None:
-                self._has_qid = head[2] is not None
-            if self._has_qid != (head[2] is not None):
-                raise self._file.error(number, "some lines have a qid and others have none")
-            if self._has_qid:
-                if not re.fullmatch(r"-?[0-9]{1,18}", head[2]):
-                    raise self._file.error(number, f"a qid must be an integer, not {head[2]!r}")
-                qids.append(int(head[2]))
-            starts.append(head.end())
-        y = np.array(labels)
-        if self._are_numbers and (y == y.round()).all() and np.abs(y).max() < 2**53:
-            y = y.astype(np.int64)
-        return y, np.array(qids) if self._has_qid else None, starts
-
-    def _label(self, text: str, line: int) -> float | str:
-        if not text or re.fullmatch(r"(\d+|qid):\S*|\(.*", text):
-            raise self._file.error(line, "the label is missing")
-        try:
-            number = float(text)
-        except ValueError:
-            number = None
-        if self._are_numbers is None:
-            self._are_numbers = number is not None
-        if not self._are_numbers:
-            return text
-        if number is None or not math.isfinite(number):
-            raise self._file.error(line, f"the label must be a finite number, not {text[:40]!r}")
-        return number
 
 
 def _parse_vectors(file: TextFile, lines: Lines) -> tuple[NDArray[Any], ...]:
@@ -73,8 +26,8 @@ def _parse_vectors(file: TextFile, lines: Lines) -> tuple[NDArray[Any], ...]:
 
 def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) -> Iterator[Examples]:
     """Without `n_features`, each block is as wide as it needs to be."""
-    heads = _Heads(file)
-    for lines in file.numbered_lines(comment="#"):
+
+    def parse(lines: Lines, heads: Heads) -> Examples:
         lines = [(number, line.partition("#")[0]) for number, line in lines]
         y, qid, starts = heads.read(lines)
         rests = [
@@ -83,22 +36,24 @@ def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) ->
         values, indices, row_starts = _parse_vectors(file, rests)
         indices -= not zero_based
         if len(bad := np.flatnonzero(indices < 0)):
-            raise file.error(
+            fault = file.error(
                 lines[np.searchsorted(row_starts, bad[0], "right") - 1][0],
                 "index 0, but indices count from 1; pass zero_based=True or --zero-based",
             )
+            raise ValueError(str(fault))  # It is the whole file's fault, so no line is skipped.
         shape = len(lines), int(indices.max(initial=-1)) + 1
         X = sparse.csr_matrix((values, indices, row_starts), shape)
         if n_features is not None:
             X.resize(len(lines), n_features)
-        yield Examples(X, y, qid)
+        return Examples(X, y, qid)
+
+    return with_heads(file, file.numbered_lines(comment="#"), parse)
 
 
 def svmlight_tk_blocks(
     file: TextFile, blocks: Iterator[Lines], n_jobs: int | None
 ) -> Iterator[Examples]:
-    heads = _Heads(file)
-    for lines in blocks:
+    def parse(lines: Lines, heads: Heads) -> Examples:
         y, qid, starts = heads.read(lines)
         parts = [_split(file, *line, start) for line, start in zip(lines, starts, strict=True)]
         spans = [span for forest, _ in parts for span in forest if span is not None]
@@ -116,7 +71,9 @@ def svmlight_tk_blocks(
             }
             for forest, texts in parts
         ]
-        yield Examples(X, y, qid)
+        return Examples(X, y, qid)
+
+    return with_heads(file, blocks, parse)
 
 
 def _split(file: TextFile, number: int, line: str, start: int) -> tuple[list[Span | None], Lines]:
@@ -130,10 +87,12 @@ def _split(file: TextFile, number: int, line: str, start: int) -> tuple[list[Spa
             forest.append(Span(number, start, _escaped(text)) if text.strip() else None)
             start += len(text)
         start = end + len("|ET|")
-    vectors, _, rest = line[start:].partition("#")[0].partition("|EV|")
+    vectors, closing, rest = line[start:].partition("#")[0].partition("|EV|")
     if rest.strip():
         raise file.error(number, f"expected nothing after |EV|, not {rest.strip()[:40]!r}")
-    return forest, [(number, text) for text in vectors.split("|BV|")] if vectors.strip() else []
+    # To the tool, `|ET| |EV|` holds one vector, which is empty, and `|ET|` alone holds none.
+    texts = vectors.split("|BV|") if closing or vectors.strip() else []
+    return forest, [(number, text) for text in texts]
 
 
 def _escaped(tree: str) -> str:

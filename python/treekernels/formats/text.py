@@ -5,12 +5,13 @@ import gzip
 import io
 import os
 import sys
+import warnings
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Lines: TypeAlias = list[tuple[int, str]]  # Each with its number.
@@ -18,20 +19,60 @@ Lines: TypeAlias = list[tuple[int, str]]  # Each with its number.
 ASCII_SPACE = " \t\n\r\f\v"
 _PIECE_BYTES = 1 << 20
 
+Line = TypeVar("Line")
+Parsed = TypeVar("Parsed")
+
+
+class LineError(ValueError):
+    """A fault of one line, which leaves the others readable."""
+
+
+def open_bytes(path: Path) -> Any:
+    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+
 
 class TextFile:
     """Can be read once. Each piece is what has arrived, so a pipe is answered at once."""
 
-    def __init__(self, path: FilePath | None, encoding: str = "utf-8") -> None:
+    def __init__(
+        self, path: FilePath | None, encoding: str = "utf-8", skips_errors: bool = False
+    ) -> None:
+        self._skips_errors = skips_errors
+        self._skipped: list[str] = []
         self._path = None if path is None else Path(path)
         self.name = "standard input" if path is None else os.fspath(path)
         self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
         self._unread = self._decode(encoding)
         self._peeked: list[str] = []
 
-    def error(self, line: int, message: object, column: int | None = None) -> ValueError:
+    def error(self, line: int, message: object, column: int | None = None) -> LineError:
         place = f"line {line}" if column is None else f"line {line}, column {column}"
-        return ValueError(f"{self.name}, {place}: {message}")
+        return LineError(f"{self.name}, {place}: {message}")
+
+    def skip_or_raise(self, error: LineError) -> None:
+        if not self._skips_errors:
+            raise error from None
+        self._skipped.append(str(error))
+
+    def parsed(
+        self, blocks: Iterable[list[Line]], parse: Callable[[list[Line]], Parsed]
+    ) -> Iterator[Parsed]:
+        """Each block's result. To skip a faulty line, its block is halved until it is alone."""
+        for block in blocks:
+            try:
+                yield parse(block)
+            except LineError as error:
+                if self._skips_errors and (half := len(block) // 2):
+                    yield from self.parsed([block[:half], block[half:]], parse)
+                else:
+                    self.skip_or_raise(error)
+
+    def report_skipped(self, is_all: bool) -> None:
+        if self._skipped:
+            message = f"skipped {len(self._skipped)} malformed row(s), the first {self._skipped[0]}"
+            if is_all:
+                raise ValueError(f"no example is left: {message}")
+            warnings.warn(message, stacklevel=5)
 
     def pieces(self) -> Iterator[str]:
         """Runs of whole lines, with every line end as "\\n"."""
@@ -81,11 +122,7 @@ class TextFile:
             yield from (line for line in self._peeked[place].split("\n") if line.strip())
 
     def _open(self) -> Any:
-        if self._path is None:
-            return nullcontext(sys.stdin.buffer)
-        return (
-            gzip.open(self._path) if self._path.suffix.lower() == ".gz" else self._path.open("rb")
-        )
+        return nullcontext(sys.stdin.buffer) if self._path is None else open_bytes(self._path)
 
     def _decode(self, encoding: str) -> Iterator[str]:
         try:

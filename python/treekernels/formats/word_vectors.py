@@ -1,16 +1,65 @@
-"""Word vectors in the text formats of GloVe and word2vec."""
+"""Word vectors in the text formats of GloVe and word2vec, and in word2vec's binary one."""
 
 import re
+import zlib
+from pathlib import Path
 
 import numpy as np
 
 from treekernels.batches import Floats
-from treekernels.formats.text import ASCII_SPACE, FilePath, TextFile
+from treekernels.formats.text import ASCII_SPACE, FilePath, TextFile, open_bytes
+
+_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_DECIMAL = re.compile(r"-?[0-9]*\.[0-9e-]+")
 
 
 def read_word_vectors(path: FilePath, encoding: str) -> dict[str, Floats]:
-    """A word and its numbers in each line. If a word recurs, its first vector counts."""
-    file = TextFile(path, encoding)
+    """If a word recurs, its first vector counts."""
+    if Path(path).is_file() and _is_binary(Path(path)):  # A pipe cannot be looked into first.
+        return _read_binary(Path(path), encoding)
+    return _read_text(TextFile(path, encoding))
+
+
+def _is_binary(path: Path) -> bool:
+    """Both of word2vec's formats open with two counts and a word. Then come digits, or bytes."""
+    try:
+        with open_bytes(path) as stream:
+            start = stream.read(1 << 16)
+    except (OSError, EOFError, zlib.error):
+        return False  # The reader of text names the cause.
+    if start.startswith(_FASTTEXT_MAGIC):
+        raise ValueError(f"{path} is a fastText model: give its word vectors, the .vec file")
+    if not (head := re.match(rb"[0-9]+ ([0-9]+) *\n[^ ]* ", start)):
+        return False
+    width, rest = int(head[1]), start[head.end() :]
+    numbers = rest.partition(b"\n")[0].split()[-width:]
+    if len(numbers) == width and all(re.fullmatch(rb"[-+.0-9eE]+", own) for own in numbers):
+        return False
+    return bool(re.search(rb"[^\t\r\n -~]", rest[: 4 * width]))
+
+
+def _read_binary(path: Path, encoding: str) -> dict[str, Floats]:
+    vectors: dict[str, Floats] = {}
+    try:
+        with open_bytes(path) as stream:
+            count, width = map(int, stream.readline().split())
+            for _ in range(count):
+                word = stream.read(1)
+                word = stream.read(1) if word == b"\n" else word  # Some end each vector so.
+                while (byte := stream.read(1)) not in (b" ", b""):
+                    word += byte
+                if len(data := stream.read(4 * width)) < 4 * width:
+                    raise EOFError(f"its header promises {count} vectors")
+                # The tool cuts a long word at a number of bytes, even inside a character.
+                name = word.decode(encoding, "replace")
+                vectors.setdefault(name, np.frombuffer(data, "<f4"))
+    except (EOFError, zlib.error) as error:
+        raise ValueError(f"{path} is not a whole word2vec file: {error}") from None
+    return vectors
+
+
+def _read_text(file: TextFile) -> dict[str, Floats]:
+    """A word and its numbers in each line."""
     vectors: dict[str, Floats] = {}
     promised, width, count = None, None, 0
     for block in file.numbered_lines():
@@ -20,11 +69,14 @@ def read_word_vectors(path: FilePath, encoding: str) -> dict[str, Floats]:
             if width is None and re.fullmatch(r"[0-9]+ [0-9]+", " ".join(fields)):
                 promised, width = map(int, fields)  # word2vec's header.
                 continue
+            is_bare = len(fields) == width if width else _DECIMAL.fullmatch(fields[0])
+            if line[0] in ASCII_SPACE and is_bare:
+                fields.insert(0, line[0])  # The word is white space itself.
             width = width or len(fields) - 1
             # Some of GloVe's words hold spaces, but none ends in a number.
             name, values = fields[:-width], fields[-width:]
             try:
-                if not name or (len(name) > 1 and re.fullmatch(r"-?[0-9]*\.[0-9e-]+", name[-1])):
+                if not name or (len(name) > 1 and _DECIMAL.fullmatch(name[-1])):
                     raise ValueError(f"it has {len(fields) - 1}")
                 vectors.setdefault(" ".join(name), np.array(values, dtype=np.float64))
             except ValueError as error:

@@ -40,7 +40,7 @@ class WordSimilarity:
 
         Parameters
         ----------
-        vectors : mapping from words to vectors, or the path of a GloVe or word2vec text file
+        vectors : mapping from words to vectors, or the path of a GloVe or word2vec file
         pattern : str or None
             A regular expression that a whole label must match to be a word. Its group `word` is
             the word; if it has a group `group`, only words that agree in it are compared.

@@ -10,6 +10,7 @@ from sklearn.utils import Tags
 
 from treekernels import checks
 from treekernels.batches import Floats, size
+from treekernels.formats.records import LabelSet, are_label_sets, as_label_sets
 from treekernels.learners import codes, targets
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.duals import LOSSES, Dual
@@ -26,7 +27,8 @@ class SVC(KernelClassifier):
     loss : "hinge" or "squared_hinge"
     multiclass : "ova", "ava" or "ecoc"
         A classifier per class against all others, per pair of classes, or per column of a code.
-        A 0/1 matrix `y` means multilabel, which is one-vs-all.
+        A 0/1 matrix `y`, or the label sets that `read_examples` gives, mean multilabel, which is
+        one-vs-all. Predictions then have that form too.
     code : matrix or None
         For "ecoc": a row per class of −1, 0 and 1. None is exhaustive for up to 7 classes, and
         else random.
@@ -55,10 +57,10 @@ class SVC(KernelClassifier):
     intercept_, n_iter_ : one per problem
     """
 
-    _stored = (*KernelClassifier._stored, "decoder_", "multilabel_")
+    _stored = (*KernelClassifier._stored, "decoder_", "multilabel_", "has_label_sets_")
 
     decoder_: codes.Decoder | None = None
-    multilabel_ = False
+    multilabel_ = has_label_sets_ = False
 
     def __init__(
         self,
@@ -100,21 +102,35 @@ class SVC(KernelClassifier):
             raise ValueError("code applies only to multiclass='ecoc'")
         batch = self._training_batch(X)
         weights = checks.positive("C", self.C) * targets.sample_weights(sample_weight, size(batch))
-        indicators, decoder = targets.as_indicators(y, size(batch)), None
+        decoder, has_sets = None, are_label_sets(y)
+        indicators: NDArray[np.bool_] | None
+        if has_sets:
+            classes, indicators = targets.indicators_of_sets(y, size(batch))
+        elif (indicators := targets.as_indicators(y, size(batch))) is not None:
+            classes = np.arange(indicators.shape[1])
         if indicators is None:
             classes, places, costs = targets.weighted_classes(y, weights, self.class_weight)
             code, decoder = self._reduction(classes)
             count, duals = code.shape[1], Dual.of_code(code, places, costs, self.loss)
         elif self.multiclass == "ova":
-            count = indicators.shape[1]
-            classes, duals = np.arange(count), self._duals_of_labels(indicators, weights)
+            count, duals = len(classes), self._duals_of_labels(classes, indicators, weights)
         else:
-            raise ValueError("a matrix y means multilabel, which needs multiclass='ova'")
+            raise ValueError("a matrix or sets in y mean multilabel, which needs multiclass='ova'")
 
         with self._training(batch, count) as training:
             self.expansion_, self.n_iter_ = training.solve(duals, count)
         self.classes_, self.decoder_, self.multilabel_ = classes, decoder, indicators is not None
+        self.has_label_sets_ = has_sets
         return self
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of examples that are predicted right, with all their labels."""
+        if not self.has_label_sets_:
+            return super().score(X, y, sample_weight)
+        predicted = self.predict(X)
+        targets.check_length("y", gold := np.fromiter(y, object), len(predicted))
+        are_right = [set(a) == set(b) for a, b in zip(as_label_sets(gold), predicted, strict=True)]
+        return targets.weighted_mean(are_right, sample_weight)
 
     @property
     def code_(self) -> NDArray[np.int8]:
@@ -142,9 +158,10 @@ class SVC(KernelClassifier):
             code = codes.error_correcting(len(classes), self.random_state)
         return code, codes.Decoder(code, self.loss if self.decoding == "loss" else "hamming")
 
-    def _duals_of_labels(self, indicators: NDArray[np.bool_], weights: Floats) -> Iterator[Dual]:
+    def _duals_of_labels(
+        self, labels: NDArray[Any], indicators: NDArray[np.bool_], weights: Floats
+    ) -> Iterator[Dual]:
         """A mapping of class weights applies to the examples that have each label."""
-        labels = np.arange(indicators.shape[1])
         is_balanced = isinstance(self.class_weight, str) and self.class_weight == "balanced"
         factors = targets.class_weights(self.class_weight, labels, np.ones(len(labels)))
         for has_label, factor in zip(indicators.T.astype(np.intp), factors, strict=True):
@@ -160,6 +177,9 @@ class SVC(KernelClassifier):
         return scores if self.multilabel_ else super()._decisions(scores)
 
     def _decide(self, decisions: Floats) -> NDArray[Any]:
+        if self.has_label_sets_:
+            sets = (LabelSet(self.classes_[row > 0].tolist()) for row in decisions)
+            return np.fromiter(sets, object)
         return (decisions > 0).astype(np.int64) if self.multilabel_ else super()._decide(decisions)
 
     def _output_count(self) -> int:

@@ -18,7 +18,7 @@ from treekernels.formats.text import FilePath, Lines, TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
-from treekernels.kernels.vector import LinearKernel, PolynomialKernel
+from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.expansion import Expansion
@@ -159,8 +159,10 @@ def _supported(header: dict[str, str], flag: str, *values: str) -> str:
 
 
 def _vector_kernel(header: dict[str, str], flag: str, normalize: bool) -> Kernel:
+    if (flag, header[flag]) == ("-t", "2"):
+        return RBFKernel(float(header["-g"]))
     if header[flag] in ("2", "3"):
-        cause = "RBF, which the tool computes wrongly" if header[flag] == "2" else "the sigmoid"
+        cause = "an RBF that the tool computes wrongly" if header[flag] == "2" else "the sigmoid"
         raise ValueError(f"{flag} {header[flag]} cannot be reproduced: it is {cause}")
     if _supported(header, flag, "0", "1") == "0":
         return LinearKernel(normalize=normalize)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import assert_all_finite, column_or_1d
 
 from treekernels import checks
 from treekernels.batches import Floats, Indices
+from treekernels.formats.records import are_label_sets
 
 
 def check_length(name: str, values: Sized, count: int) -> None:
@@ -24,6 +25,10 @@ def check_length(name: str, values: Sized, count: int) -> None:
 def as_labels(y: Any, count: int, name: str = "y") -> NDArray[Any]:
     if y is None:
         raise ValueError("this estimator requires y to be passed, but the target y is None")
+    if are_label_sets(y):
+        raise ValueError(
+            f"{name} holds sets of labels, and only SVC(multiclass='ova') learns multilabel data"
+        )
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and not isinstance(y, np.ndarray):
         # numpy would make text of the 1 in [1, "a"], and garble the members of a str enum.
@@ -60,6 +65,18 @@ def as_indicators(y: Any, count: int) -> NDArray[np.bool_] | None:
     if matrix.dtype.kind not in "biufO" or not np.isin(matrix, (0, 1)).all():
         raise ValueError("a matrix y means multilabel, so it must hold only 0 and 1")
     return np.asarray(matrix, bool)
+
+
+def indicators_of_sets(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The sorted labels of multilabel data, and the matrix of examples × labels."""
+    check_length("y", sets := list(y), count)
+    labels = [label for own in sets for label in own]
+    classes, places = distinct(as_labels(labels, len(labels)))
+    if len(classes) < 2:
+        raise ValueError("multilabel data needs two different labels or more")
+    matrix = np.zeros((count, len(classes)), bool)
+    matrix[np.repeat(np.arange(count), list(map(len, sets))), places] = True
+    return classes, matrix
 
 
 def distinct(labels: NDArray[Any], name: str = "label") -> tuple[NDArray[Any], Indices]:
