@@ -192,3 +192,18 @@ def test_every_kernel_of_format_version_1_loads():
     loaded = tk.load(Path(__file__).parent / "models" / "kernels-v1.tkm")
     assert loaded.kernel == model.kernel
     assert_allclose(loaded.decision_function(X), model.decision_function(X), atol=0.01)
+
+
+def model_of_version_2():
+    frame = pd.DataFrame(np.eye(12), columns=range(12, 0, -1))
+    y = [Fraction(1, number) for number in range(1, 13)]
+    return tk.SVC(tk.LinearKernel(), multiclass="ava").fit(frame, y), frame
+
+
+def test_format_version_2_loads():
+    model, frame = model_of_version_2()
+    loaded = tk.load(Path(__file__).parent / "models" / "sparse-v2.tkm")
+    assert_allclose(loaded.dual_coef_, model.dual_coef_, atol=0.01)
+    assert loaded.predict(frame.sort_index(axis=1)).tolist() == model.predict(frame).tolist()
+    sets = tk.load(Path(__file__).parent / "models" / "label-sets-v2.tkm")
+    assert sets.predict(np.eye(2)).tolist() == [("a", "b"), ("b",)]
