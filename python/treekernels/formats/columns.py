@@ -14,6 +14,7 @@ Rows: TypeAlias = list[tuple[str, ...]]
 
 CELL = re.compile(f"[^{ASCII_SPACE}]+")
 _PHRASE = re.compile(f"{CELL.pattern}( +{CELL.pattern})*")
+_SAMPLE_LINES = 5000
 # `# sent_id = 1`, `# newdoc` and `# id 7`. A token `#` or `#tag` and its tags look like none.
 _METADATA = re.compile(r"# *[\w.:-]+( id)? *=|# (newdoc|newpar|id)\b")
 
@@ -25,7 +26,9 @@ def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
         paragraphs = list(map(_without_markup, paragraphs))
         lines = list(chain.from_iterable(paragraphs))
         if width is None and lines:
-            sure = [(number, line) for number, line in lines if line[0] != "#"] or lines
+            sure = [
+                (number, line) for number, line in lines[:_SAMPLE_LINES] if line[0] != "#"
+            ] or lines
             width, first = _width_of([line for _, line in sure]), sure[0][0]
         sentences = []
         for lines in paragraphs:
@@ -48,7 +51,9 @@ def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
 
 
 def _without_markup(lines: Lines) -> Lines:
-    lines = [own for own in lines if not own[1].lstrip().startswith("-DOCSTART-")]
+    lines = [
+        own for own in lines if "-DOCSTART-" not in own[1] or own[1].split()[0] != "-DOCSTART-"
+    ]
     head = list(takewhile(lambda own: own[1][0] == "#", lines))
     return [own for own in head if not _METADATA.match(own[1])] + lines[len(head) :]
 
@@ -108,7 +113,7 @@ def write_columns(path: FilePath, sentences: Any, tags: Any) -> None:
     text = column_text(as_list(sentences), as_list(tags))
     if "\t" in text:
         lines = list(filter(None, text.split("\n")))
-        if _width_of(lines) != len(_tab_cells(lines[0])):
+        if _width_of(lines[:_SAMPLE_LINES]) != len(_tab_cells(lines[0])):
             raise ValueError("nearly every line has white space in a cell: it would not read back")
     data = text.encode()
     with whole_file(path) as file:
