@@ -56,6 +56,4 @@ def test_imports_lead_to_lower_layers():
 
 def test_there_is_no_cycle():
     graph = {module: set(imports(module)) for module in SOURCES}
-    # A kernel's operators build kernels, so they import them when called.
-    graph["kernels.base"].remove("kernels.combinations")
     TopologicalSorter(graph).prepare()

@@ -55,21 +55,6 @@ def unpack_trees(
 ) -> list[Tree]: ...
 
 @final
-class TreeRule:
-    @staticmethod
-    def subtree(lam: float) -> TreeRule: ...
-    @staticmethod
-    def subset(lam: float, leaves: bool) -> TreeRule: ...
-    @staticmethod
-    def semantic(lam: float, lexicon: Lexicon) -> TreeRule: ...
-    @staticmethod
-    def shallow(lam: float, null_label: str) -> TreeRule: ...
-    @staticmethod
-    def partial(
-        lam: float, mu: float, leaf_weight: float, max_length: int | None, lexicon: Lexicon | None
-    ) -> TreeRule: ...
-
-@final
 class VectorRule:
     @staticmethod
     def linear(normalize: bool) -> VectorRule: ...
@@ -87,7 +72,7 @@ class Lexicon:
     def __new__(cls, table: WordTable, labels: Sequence[tuple[str, int, str]]) -> Self: ...
 
 def bind_trees(
-    rule: TreeRule, normalize: bool, trees: list[Tree], numbers: Sequence[int], run: Run
+    rule: str, parameters: dict[str, Any], trees: list[Tree], numbers: Sequence[int], run: Run
 ) -> Batch: ...
 def bind_vectors(
     rule: VectorRule, rows: object, width: int | None, numbers: Sequence[int], run: Run

@@ -14,17 +14,12 @@ from treekernels._core import Tree
 from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels import string, tree, vector
-from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.pooling import ForestKernel
 from treekernels.kernels.similarity import WordSimilarity
 
-_KERNELS: dict[str, type[Kernel]] = {
-    "st": tree.SubtreeKernel,
-    "sst": tree.SubsetTreeKernel,
-    "ptk": tree.PartialTreeKernel,
-    "sptk": tree.SmoothedPartialTreeKernel,
-    "semantic": tree.SemanticTreeKernel,
-    "shallow": tree.ShallowSemanticTreeKernel,
+_KERNELS: dict[str, type[CombinableKernel]] = {
+    **tree.tree_kernels(),
     "subsequence": string.SubsequenceKernel,
     "spectrum": string.SpectrumKernel,
     "lexical": string.LexicalKernel,
@@ -52,7 +47,7 @@ _FLAGS: Flags = {
 
 
 class _Part(NamedTuple):
-    kind: type[Kernel]
+    kind: type[CombinableKernel]
     name: str
     view: str | None
 
@@ -98,7 +93,7 @@ def _parts(expression: str) -> list[_Part]:
     return [factor for term in _terms(expression) for factor in term if isinstance(factor, _Part)]
 
 
-def blank_kernel(arguments: Namespace) -> Kernel:
+def blank_kernel(arguments: Namespace) -> CombinableKernel:
     """The chosen kinds on the chosen views, to say what to read before there are examples."""
     parts = _parts(arguments.kernel or "ptk")
     if not parts:
@@ -112,7 +107,7 @@ def _parameters(part: _Part) -> list[str]:
     return list(inspect.signature(part.kind).parameters)
 
 
-def build_kernel(arguments: Namespace, X: Batch) -> Kernel:
+def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
     expression = arguments.kernel or ("linear" if sparse.issparse(X) else "ptk")
     settings = given_flags(arguments, _FLAGS)
     accepted = {name for part in _parts(expression) for name in _parameters(part)}
@@ -130,12 +125,12 @@ def build_kernel(arguments: Namespace, X: Batch) -> Kernel:
         return _placed(factor, factor.kind(**own), X, arguments.forest)
 
     products = [reduce(operator.mul, map(build, term)) for term in _terms(expression)]
-    if not all(isinstance(product, Kernel) for product in products):
+    if not all(isinstance(product, CombinableKernel) for product in products):
         raise ValueError("--kernel: each term of the sum must name a kernel")
     return reduce(operator.add, products)  # type: ignore[no-any-return]
 
 
-def _placed(part: _Part, kernel: Kernel, X: Batch, forest: str) -> Any:
+def _placed(part: _Part, kernel: CombinableKernel, X: Batch, forest: str) -> Any:
     """The kernel on its view of the examples: the one named, or the only one that suits it."""
     example = X[0]
     if not isinstance(example, Mapping):
@@ -155,7 +150,7 @@ def _placed(part: _Part, kernel: Kernel, X: Batch, forest: str) -> Any:
     return (ForestKernel(kernel, mode=forest) if is_forest else kernel).on(view)
 
 
-def _suits(kernel: Kernel, view: str, value: object) -> bool:
+def _suits(kernel: CombinableKernel, view: str, value: object) -> bool:
     is_tree = isinstance(value, Tree) or (isinstance(value, list) and view == "trees")
     if isinstance(kernel, tree.TreeKernel):
         return is_tree

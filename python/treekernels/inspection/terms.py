@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeGuard
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,12 +15,10 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import NormalizedKernel, ScaledKernel, SumKernel, ViewKernel
 from treekernels.kernels.pooling import ForestKernel
-from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
+from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.expansion import Expansion
 
 Place = tuple[Hashable, ...]
-
-WITH_FRAGMENTS = (SubtreeKernel, SubsetTreeKernel, PartialTreeKernel)
 
 # In a place, any position of a forest.
 _ANY = object()
@@ -104,7 +102,7 @@ def find_place(kernel: Any, view: Any) -> Place:
 
 
 def _places(kernel: Any) -> Iterator[Place]:
-    if isinstance(kernel, WITH_FRAGMENTS):
+    if _has_fragments(kernel):
         yield ()
     elif isinstance(kernel, SumKernel):
         yield from (*_places(kernel.k1), *_places(kernel.k2))
@@ -121,7 +119,7 @@ def _split(
     """The tree kernels that read `place`, each with what it sees of the members."""
     if isinstance(kernel, NormalizedKernel):
         kernel = kernel._moved_inward()
-    if isinstance(kernel, WITH_FRAGMENTS) and not place:
+    if _has_fragments(kernel) and not place:
         yield kernel, members
     elif isinstance(kernel, SumKernel):
         for part in (kernel.k1, kernel.k2):
@@ -139,3 +137,7 @@ def _split(
     elif isinstance(kernel, ForestKernel) and place and isinstance(place[0], int):
         trees = members.of_forests(None if is_support and kernel.mode == "all" else place[0])
         yield from _split(kernel.kernel, place[1:], trees, is_support)
+
+
+def _has_fragments(kernel: object) -> TypeGuard[TreeKernel]:
+    return isinstance(kernel, TreeKernel) and kernel._has_fragments

@@ -1,9 +1,7 @@
-"""What all kernels share: the public calls and operators, over each kernel's own binding."""
+"""What all kernels share: the public calls, over each kernel's own binding."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from numbers import Real
-from types import ModuleType
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -19,9 +17,6 @@ from treekernels.running import running
 
 class Kernel(BaseEstimator, ABC):
     """A kernel is a plain object of parameters, which are checked when it is used."""
-
-    # Makes `np.float64(2) * kernel` come here, instead of building an array.
-    __array_ufunc__ = None
 
     def __call__(
         self, X: Any, Y: Any = None, n_jobs: int | None = None, *, verbose: bool = False
@@ -49,35 +44,6 @@ class Kernel(BaseEstimator, ABC):
         """The kernel value of two examples."""
         with running(1) as run:
             return self._bind_all([a, b], run).pair(0, 1, run)
-
-    def normalized(self) -> Any:
-        """This kernel divided by √(K(a, a) · K(b, b))."""
-        return _combinations().NormalizedKernel(self)
-
-    def on(self, view: Hashable | list[Hashable]) -> Any:
-        """This kernel on `example[view]`, or on a DataFrame's column. A list gives a vector."""
-        return _combinations().ViewKernel(self, view=view)
-
-    def __add__(self, other: Any) -> Any:
-        return _combinations().SumKernel(self, k2=other) if callable(other) else NotImplemented
-
-    def __radd__(self, other: Any) -> Any:
-        if isinstance(other, int) and other == 0:  # Where `sum` starts.
-            return self
-        return _combinations().SumKernel(other, k2=self) if callable(other) else NotImplemented
-
-    def __mul__(self, other: Any) -> Any:
-        if isinstance(other, Real):
-            return _combinations().ScaledKernel(self, weight=other)
-        return _combinations().ProductKernel(self, k2=other) if callable(other) else NotImplemented
-
-    def __rmul__(self, other: Any) -> Any:
-        if callable(other):
-            return _combinations().ProductKernel(other, k2=self)
-        return self.__mul__(other)
-
-    def __pow__(self, exponent: int) -> Any:
-        return _combinations().PowerKernel(self, exponent=exponent)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Kernel) or type(other) is not type(self):
@@ -120,10 +86,3 @@ def _matched(rows: Batch, columns: Batch) -> tuple[Batch, Batch]:
     if (ours and are_records(columns, ours)) or (theirs and are_records(rows, theirs)):
         return items(rows), items(columns)
     return rows, in_column_order(columns, ours) if ours else columns
-
-
-def _combinations() -> ModuleType:
-    # Those are kernels too, so their module imports this one.
-    from treekernels.kernels import combinations
-
-    return combinations

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Hashable, Sequence
+from numbers import Real
 from typing import Any
 
 from treekernels import _core, checks
@@ -13,7 +14,43 @@ from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.kinds import Kind
 
 
-class _Binary(Kernel):
+class CombinableKernel(Kernel):
+    """A kernel with the operators and methods that build the kernels below."""
+
+    # Makes `np.float64(2) * kernel` come here, instead of building an array.
+    __array_ufunc__ = None
+
+    def normalized(self) -> Any:
+        """This kernel divided by √(K(a, a) · K(b, b))."""
+        return NormalizedKernel(self)
+
+    def on(self, view: Hashable | list[Hashable]) -> Any:
+        """This kernel on `example[view]`, or on a DataFrame's column. A list gives a vector."""
+        return ViewKernel(self, view=view)
+
+    def __add__(self, other: Any) -> Any:
+        return SumKernel(self, k2=other) if callable(other) else NotImplemented
+
+    def __radd__(self, other: Any) -> Any:
+        if isinstance(other, int) and other == 0:  # Where `sum` starts.
+            return self
+        return SumKernel(other, k2=self) if callable(other) else NotImplemented
+
+    def __mul__(self, other: Any) -> Any:
+        if isinstance(other, Real):
+            return ScaledKernel(self, weight=other)
+        return ProductKernel(self, k2=other) if callable(other) else NotImplemented
+
+    def __rmul__(self, other: Any) -> Any:
+        if callable(other):
+            return ProductKernel(other, k2=self)
+        return self.__mul__(other)
+
+    def __pow__(self, exponent: int) -> Any:
+        return PowerKernel(self, exponent=exponent)
+
+
+class _Binary(CombinableKernel):
     def __init__(self, k1: Any, *, k2: Any) -> None:
         self.k1 = k1
         self.k2 = k2
@@ -53,7 +90,7 @@ class ProductKernel(_Binary):
         return f"({self.k1!r} * {self.k2!r})"
 
 
-class _Unary(Kernel):
+class _Unary(CombinableKernel):
     kernel: Any
 
     def _takes_vectors(self) -> bool:
@@ -122,7 +159,7 @@ class NormalizedKernel(_Unary):
         return f"{self.kernel!r}.normalized()"
 
 
-class ViewKernel(Kernel):
+class ViewKernel(CombinableKernel):
     """`kernel.on(view)`"""
 
     def __init__(self, kernel: Any, *, view: Hashable | list[Hashable]) -> None:

@@ -11,12 +11,13 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, as_rows, is_instance, items
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.kinds import Kind
 
 Weighted = list[tuple[Any, float]]
 
 
-class ForestKernel(Kernel):
+class ForestKernel(CombinableKernel):
     """Sums a kernel over the members of two examples, each a list of trees or of anything else.
 
     Parameters
@@ -46,7 +47,7 @@ class ForestKernel(Kernel):
         return _kinds_of_members(as_kernel(self.kernel), batch, numbers)
 
 
-class PreferenceKernel(Kernel):
+class PreferenceKernel(CombinableKernel):
     """Compares ordered pairs: k(a1, b1) + k(a2, b2) − k(a1, b2) − k(a2, b1).
 
     Parameters

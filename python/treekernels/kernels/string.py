@@ -8,13 +8,13 @@ import numpy as np
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, as_rows, is_instance, items
-from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.features import from_mappings
 from treekernels.kernels.kinds import Kind, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 
 
-class _SequenceKernel(Kernel):
+class _SequenceKernel(CombinableKernel):
     def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
         return [kinds_of_sequences(items(as_rows(batch)))]
 
@@ -77,7 +77,7 @@ class SpectrumKernel(_SequenceKernel):
         return _core.bind_spectrum(lengths, normalize, _sequences(batch, numbers), numbers, run)
 
 
-class LexicalKernel(Kernel):
+class LexicalKernel(CombinableKernel):
     """Σ x_u · z_v · σ(u, v) over two bags of words.
 
     A bag is a list of words, a mapping from words to weights, or a text to split at white space.

@@ -2,29 +2,43 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.batches import Batch, items, size
 from treekernels.conversion import to_trees
-from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 
 
-class TreeKernel(Kernel):
+class TreeKernel(CombinableKernel):
+    """The Python side of one rule of the core. `docs/adding-a-kernel.md` shows how to add one."""
+
+    # The rule's name in the core's `rules/mod.rs`, and the kernel's name on the command line.
+    _rule: ClassVar[str]
+    # Whether the rule declares fragments, so that `explain` can list them.
+    _has_fragments: ClassVar[bool] = False
+
     normalize: bool
 
     @abstractmethod
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
-        """The checked parameters."""
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+        """What the rule reads in `Rule::new`, by name."""
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         trees = to_trees(items(batch), numbers, run)
         normalize = checks.flag("normalize", self.normalize)
-        return _core.bind_trees(self._rule(trees), normalize, trees, numbers, run)
+        parameters = {**self._checked_parameters(trees), "normalize": normalize}
+        return _core.bind_trees(self._rule, parameters, trees, numbers, run)
 
     def _keep(self, batch: Batch) -> Batch:
         return to_trees(items(batch), range(size(batch)), _core.Run(1))
+
+
+def tree_kernels() -> dict[str, type[TreeKernel]]:
+    """This module's kernels by their rules' names, for model files and the command line."""
+    return {cls._rule: cls for cls in TreeKernel.__subclasses__() if cls.__module__ == __name__}
 
 
 class SubtreeKernel(TreeKernel):
@@ -38,12 +52,15 @@ class SubtreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
+    _rule = "st"
+    _has_fragments = True
+
     def __init__(self, lam: float = 0.4, *, normalize: bool = True) -> None:
         self.lam = lam
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
-        return _core.TreeRule.subtree(checks.positive("lam", self.lam))
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+        return {"lam": checks.positive("lam", self.lam)}
 
 
 class SubsetTreeKernel(TreeKernel):
@@ -59,14 +76,17 @@ class SubsetTreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
+    _rule = "sst"
+    _has_fragments = True
+
     def __init__(self, lam: float = 0.4, *, leaves: bool = False, normalize: bool = True) -> None:
         self.lam = lam
         self.leaves = leaves
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         lam = checks.positive("lam", self.lam)
-        return _core.TreeRule.subset(lam, checks.flag("leaves", self.leaves))
+        return {"lam": lam, "leaves": checks.flag("leaves", self.leaves)}
 
 
 class PartialTreeKernel(TreeKernel):
@@ -86,6 +106,9 @@ class PartialTreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
+    _rule = "ptk"
+    _has_fragments = True
+
     def __init__(
         self,
         lam: float = 0.4,
@@ -101,9 +124,9 @@ class PartialTreeKernel(TreeKernel):
         self.max_length = max_length
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         cap = None if self.max_length is None else checks.count("max_length", self.max_length)
-        return _core.TreeRule.partial(*_decays(self), cap, None)
+        return {**_decays(self), "max_length": cap}
 
 
 class SmoothedPartialTreeKernel(TreeKernel):
@@ -115,6 +138,8 @@ class SmoothedPartialTreeKernel(TreeKernel):
     lam, mu, leaf_weight, normalize
         As in `PartialTreeKernel`.
     """
+
+    _rule = "sptk"
 
     def __init__(
         self,
@@ -131,8 +156,8 @@ class SmoothedPartialTreeKernel(TreeKernel):
         self.leaf_weight = leaf_weight
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
-        return _core.TreeRule.partial(*_decays(self), None, _lexicon(self.similarity, trees))
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+        return {**_decays(self), "lexicon": _lexicon(self.similarity, trees)}
 
 
 class SemanticTreeKernel(TreeKernel):
@@ -145,6 +170,8 @@ class SemanticTreeKernel(TreeKernel):
         As in `SubsetTreeKernel`.
     """
 
+    _rule = "semantic"
+
     def __init__(
         self, similarity: WordSimilarity, *, lam: float = 0.4, normalize: bool = True
     ) -> None:
@@ -152,9 +179,9 @@ class SemanticTreeKernel(TreeKernel):
         self.lam = lam
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         lam = checks.positive("lam", self.lam)
-        return _core.TreeRule.semantic(lam, _lexicon(self.similarity, trees))
+        return {"lam": lam, "lexicon": _lexicon(self.similarity, trees)}
 
 
 class ShallowSemanticTreeKernel(TreeKernel):
@@ -168,6 +195,8 @@ class ShallowSemanticTreeKernel(TreeKernel):
         The leaf of an empty slot, which counts for nothing.
     """
 
+    _rule = "shallow"
+
     def __init__(
         self, lam: float = 0.4, *, null_label: str = "null", normalize: bool = True
     ) -> None:
@@ -175,18 +204,18 @@ class ShallowSemanticTreeKernel(TreeKernel):
         self.null_label = null_label
         self.normalize = normalize
 
-    def _rule(self, trees: list[Tree]) -> _core.TreeRule:
+    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         if not isinstance(self.null_label, str):
             raise TypeError(f"null_label must be a str, not {self.null_label!r}")
-        return _core.TreeRule.shallow(checks.positive("lam", self.lam), self.null_label)
+        return {"lam": checks.positive("lam", self.lam), "null_label": self.null_label}
 
 
-def _decays(kernel: PartialTreeKernel | SmoothedPartialTreeKernel) -> tuple[float, float, float]:
-    return (
-        checks.positive("lam", kernel.lam),
-        checks.positive("mu", kernel.mu),
-        checks.non_negative("leaf_weight", kernel.leaf_weight),
-    )
+def _decays(kernel: PartialTreeKernel | SmoothedPartialTreeKernel) -> dict[str, float]:
+    return {
+        "lam": checks.positive("lam", kernel.lam),
+        "mu": checks.positive("mu", kernel.mu),
+        "leaf_weight": checks.non_negative("leaf_weight", kernel.leaf_weight),
+    }
 
 
 def _lexicon(similarity: WordSimilarity, trees: list[Tree]) -> _core.Lexicon:

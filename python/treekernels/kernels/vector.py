@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from treekernels import _core, checks
 from treekernels.batches import Batch
-from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.features import to_features
 from treekernels.kernels.kinds import Kind, kinds_of_vectors
 
 
-class VectorKernel(Kernel):
+class VectorKernel(CombinableKernel):
     normalize: bool
 
     @abstractmethod

@@ -10,6 +10,7 @@ from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, as_list, size, take
 from treekernels.eigen import eigh
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import NormalizedKernel
 from treekernels.learners.svc import SVC
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
@@ -40,7 +41,7 @@ def choose_landmarks(
     with running(n_jobs) as run:
         kernel._bind(sample, rows.tolist(), run)  # So that an error names the row of X.
     # Normalised, so that one C suits any kernel.
-    model = SVC(kernel.normalized(), C=10, tol=0.1, n_jobs=n_jobs).fit(sample, labels)
+    model = SVC(NormalizedKernel(kernel), C=10, tol=0.1, n_jobs=n_jobs).fit(sample, labels)
     weights = np.zeros(len(rows))
     weights[model.support_] = np.abs(model.dual_coef_).sum(axis=0)
     # Nearly any support vector will do. The heaviest alone are mostly outliers, and do worse.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::{PyBool, PyDict, PyList, PyString};
 use treekernels_core::kernel::lexical::LexicalBatch;
 use treekernels_core::kernel::string::{self, SubsequenceBatch, SubsequenceRule};
-use treekernels_core::kernel::tree::{self, PartialRule, TreeBatch};
+use treekernels_core::kernel::tree::{self, Parameter, Parameters};
 use treekernels_core::kernel::vector::{self, VectorBatch};
 use treekernels_core::kernel::words;
 
@@ -45,62 +45,36 @@ impl Lexicon {
     }
 }
 
-#[pyclass(frozen, module = "treekernels._core")]
-pub struct TreeRule(tree::Rule);
-
-#[pymethods]
-impl TreeRule {
-    #[staticmethod]
-    fn subtree(lam: f64) -> Self {
-        Self(tree::Rule::Subtree { lam })
-    }
-
-    #[staticmethod]
-    fn subset(lam: f64, leaves: bool) -> Self {
-        Self(tree::Rule::Subset { lam, leaves })
-    }
-
-    #[staticmethod]
-    fn semantic(lam: f64, lexicon: &Lexicon) -> Self {
-        let lexicon = Arc::clone(&lexicon.0);
-        Self(tree::Rule::Semantic { lam, lexicon })
-    }
-
-    #[staticmethod]
-    fn shallow(lam: f64, null_label: String) -> Self {
-        Self(tree::Rule::Shallow { lam, null_label })
-    }
-
-    #[staticmethod]
-    fn partial(
-        lam: f64,
-        mu: f64,
-        leaf_weight: f64,
-        max_length: Option<usize>,
-        lexicon: Option<&Lexicon>,
-    ) -> Self {
-        Self(tree::Rule::Partial(PartialRule {
-            lam,
-            mu,
-            leaf_weight,
-            max_length,
-            lexicon: lexicon.map(|lexicon| Arc::clone(&lexicon.0)),
-        }))
-    }
+fn to_parameter(value: &Bound<PyAny>) -> PyResult<Parameter> {
+    Ok(if value.is_none() {
+        Parameter::Unset
+    } else if let Ok(flag) = value.cast::<PyBool>() {
+        Parameter::Flag(flag.is_true())
+    } else if let Ok(text) = value.cast::<PyString>() {
+        Parameter::Text(text.to_str()?.to_owned())
+    } else if let Ok(lexicon) = value.cast::<Lexicon>() {
+        Parameter::Lexicon(Arc::clone(&lexicon.get().0))
+    } else {
+        Parameter::Number(value.extract()?)
+    })
 }
 
 #[pyfunction]
 pub fn bind_trees(
     py: Python,
-    rule: &TreeRule,
-    normalize: bool,
+    rule: &str,
+    parameters: &Bound<PyDict>,
     trees: &Bound<PyList>,
     numbers: Vec<usize>,
     run: &Run,
 ) -> PyResult<Batch> {
+    let named = parameters
+        .iter()
+        .map(|(name, value)| Ok((name.extract()?, to_parameter(&value)?)));
+    let parameters = Parameters(named.collect::<PyResult<_>>()?);
     let trees = crate::tree::unwrap_all(trees)?;
     run.detach(py, |control| {
-        TreeBatch::new(rule.0.clone(), normalize, trees, numbers, control).map(Batch::from)
+        tree::bind(rule, &parameters, trees, numbers, control).map(Batch)
     })
 }
 

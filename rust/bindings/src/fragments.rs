@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use treekernels_core::kernel::tree::{self as core, Sign};
+use treekernels_core::kernel::fragments::{self as core, Sign, Wanted};
 
 use crate::Array;
 use crate::kernel::Batch;
@@ -12,15 +13,16 @@ use crate::run::Run;
 use crate::tree::Tree;
 
 #[pyclass(frozen, module = "treekernels._core")]
-pub struct Fragments(core::Fragments);
+pub struct Fragments(Box<dyn core::Fragments>);
 
 #[pymethods]
 impl Fragments {
     #[new]
     fn new(py: Python, support: &Batch, run: &Run) -> PyResult<Self> {
-        run.detach(py, |control| {
-            core::Fragments::new(Arc::clone(&support.0), control).map(Self)
-        })
+        let fragments = run.detach(py, |control| Arc::clone(&support.0).fragments(control))?;
+        fragments
+            .map(Self)
+            .ok_or_else(|| PyValueError::new_err("this kernel's fragments cannot be listed"))
     }
 
     fn node_scores<'py>(
@@ -47,15 +49,24 @@ impl Fragments {
         wanted: (usize, i8, usize),
         run: &Run,
     ) -> PyResult<(Vec<(Tree, f64)>, bool)> {
-        let sign = match wanted.1 {
+        let (count, sign, max_steps) = wanted;
+        let sign = match sign {
             0 => Sign::Either,
             1.. => Sign::Positive,
             _ => Sign::Negative,
         };
         let (query, coefficients) = (query.map(|query| &*query.0), coefficients.as_slice()?);
         let found = run.detach(py, |control| {
-            self.0
-                .heaviest(query, coefficients, (wanted.0, sign, wanted.2), control)
+            self.0.heaviest(
+                query,
+                coefficients,
+                Wanted {
+                    count,
+                    sign,
+                    max_steps,
+                },
+                control,
+            )
         })?;
         let fragments = found
             .fragments

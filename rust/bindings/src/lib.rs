@@ -3,6 +3,7 @@
 mod bind;
 mod callback;
 mod combine;
+mod errors;
 mod fragments;
 mod kernel;
 mod run;
@@ -18,13 +19,15 @@ type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 mod _core {
     #[pymodule_export]
     use crate::bind::{
-        Lexicon, TreeRule, VectorRule, WordTable, bind_bags, bind_spectrum, bind_subsequence,
-        bind_trees, bind_vectors,
+        Lexicon, VectorRule, WordTable, bind_bags, bind_spectrum, bind_subsequence, bind_trees,
+        bind_vectors,
     };
     #[pymodule_export]
     use crate::callback::bind_callback;
     #[pymodule_export]
     use crate::combine::{add, multiply, normalize, pool, scale};
+    #[pymodule_export]
+    use crate::errors::TreeSyntaxError;
     #[pymodule_export]
     use crate::fragments::Fragments;
     #[pymodule_export]
@@ -44,7 +47,7 @@ mod _core {
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]
     use crate::tree::{
-        Tree, TreeReader, TreeSyntaxError, distinct_labels, pack_trees, parse_trees,
-        read_skipping_errors, strip_tree, unpack_trees,
+        Tree, TreeReader, distinct_labels, pack_trees, parse_trees, read_skipping_errors,
+        strip_tree, unpack_trees,
     };
 }

@@ -2,22 +2,10 @@
 
 use std::sync::OnceLock;
 
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use treekernels_core::{Control, Error};
 
-pub fn to_python(error: impl Into<Error>) -> PyErr {
-    match error.into() {
-        Error::Invalid(message) => PyValueError::new_err(message),
-        Error::Syntax(error) => crate::tree::syntax_error(&error, None),
-        error @ Error::Overflow(_) => PyOverflowError::new_err(error.to_string()),
-        Error::External(error) => match error.downcast::<PyErr>() {
-            Ok(error) => *error,
-            Err(other) => PyValueError::new_err(other.to_string()),
-        },
-        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
-    }
-}
+use crate::errors::to_python;
 
 /// How many threads a call may use, and whom it tells of its progress.
 #[pyclass(frozen, module = "treekernels._core")]

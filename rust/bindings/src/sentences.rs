@@ -9,7 +9,8 @@ use pyo3::types::{PyIterator, PyList, PyMapping, PySet, PyString, PyTuple};
 use treekernels_core::sequence::{self as core, Atom, Templates, Transform, View};
 
 use crate::Array;
-use crate::run::{Run, to_python};
+use crate::errors::to_python;
+use crate::run::Run;
 
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct Sentences(pub core::Sentences);

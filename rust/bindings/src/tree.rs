@@ -4,33 +4,15 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString, PyTuple};
-use treekernels_core::tree::{self as core, Composite, Packed, Parser, SyntaxError};
+use treekernels_core::tree::{self as core, Composite, Packed, Parser};
 
 use crate::Array;
-use crate::run::{Run, to_python};
-
-pyo3::create_exception!(
-    treekernels._core,
-    TreeSyntaxError,
-    PyValueError,
-    "Malformed brackets. Has `reason`, `line`, `column`, and `index`: the text's place in a batch."
-);
-
-pub fn syntax_error(error: &SyntaxError, index: Option<usize>) -> PyErr {
-    let raised = TreeSyntaxError::new_err(error.to_string());
-    let described = Python::attach(|py| {
-        let value = raised.value(py);
-        value.setattr("reason", error.fault.to_string())?;
-        value.setattr("line", error.position.line)?;
-        value.setattr("column", error.position.column)?;
-        value.setattr("index", index)
-    });
-    described.err().unwrap_or(raised)
-}
+use crate::errors::{syntax_error, to_python};
+use crate::run::Run;
 
 /// An immutable, ordered tree with text labels.
 ///

@@ -107,15 +107,24 @@ impl<K: Eq + Hash, T> Postings<K, T> {
     }
 }
 
-#[derive(Default)]
 pub struct PostingsBuilder<K, T> {
     ids: HashMap<K, u32>,
     lengths: Vec<u32>,
     entries: Vec<(u32, T)>,
 }
 
+impl<K, T> Default for PostingsBuilder<K, T> {
+    fn default() -> Self {
+        Self {
+            ids: HashMap::new(),
+            lengths: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+}
+
 impl<K: Eq + Hash, T: Copy + Default> PostingsBuilder<K, T> {
-    /// Returns the list's id and the item's place in it.
+    /// Returns the list's id and the item's index in it.
     #[inline]
     pub fn push(&mut self, key: K, item: T) -> (u32, u32) {
         let id = *self.ids.entry(key).or_insert_with(|| {

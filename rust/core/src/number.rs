@@ -76,7 +76,12 @@ impl Scaled {
 
     /// Whether a product of three such values is sure to fit an `f64`.
     pub fn is_moderate(self) -> bool {
-        self.is_zero() || (1e-100..1e100).contains(&self.to_f64().abs())
+        self.is_within(1e100)
+    }
+
+    /// Whether it is 0, or its size lies between `1/limit` and `limit`.
+    pub fn is_within(self, limit: f64) -> bool {
+        self.is_zero() || (limit.recip()..limit).contains(&self.to_f64().abs())
     }
 
     pub fn is_finite(self) -> bool {

@@ -3,6 +3,7 @@
 pub mod combine;
 mod expansion;
 mod explicit;
+pub mod fragments;
 pub mod lexical;
 mod matrix;
 mod nearest;
@@ -68,6 +69,11 @@ pub trait Batch: Any + Send + Sync {
     ) -> Result<Box<dyn Columns>> {
         expansion::from_rows(self, coefficients, control)
     }
+
+    /// None unless its features are tree fragments that can be listed.
+    fn fragments(self: Arc<Self>, _: &Control) -> Result<Option<Box<dyn fragments::Fragments>>> {
+        Ok(None)
+    }
 }
 
 /// Gives any query a row of numbers: its kernel values, or its scores.
@@ -100,7 +106,7 @@ pub fn diagonal(batch: &dyn Batch, control: &Control) -> Result<Vec<f64>> {
     })
 }
 
-pub fn same_kind<B: Batch>(queries: &dyn Batch) -> Result<&B> {
+pub fn same_kind<B: Any>(queries: &dyn Batch) -> Result<&B> {
     let batch = (queries as &dyn Any).downcast_ref();
     batch.ok_or_else(|| Error::invalid("the two batches belong to different kernels"))
 }

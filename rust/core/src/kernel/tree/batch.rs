@@ -1,123 +1,119 @@
-//! Trees bound to a tree kernel.
+//! Some trees, with the rule that compares them and the scales that normalise them.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::Rule;
-use super::columns::TreeColumns;
-use super::pair::{Numbered, PairEvaluator};
-use crate::kernel::explicit::WrittenOut;
-use crate::kernel::vector::Vectors;
-use crate::kernel::{Batch, Coefficients, Columns, expansion};
+use super::limits::{self, Example};
+use super::plan::Tuning;
+use super::properties::Properties;
+use super::rule::{Rule, child_pairs};
+use super::walk::pair_evaluator;
 use crate::number::Scaled;
 use crate::tree::Tree;
 use crate::{Control, Result};
 
-/// Folding costs a weight per node and output. Beyond this, rows and sparse coefficients win.
-const MAX_FOLDED_OUTPUTS: usize = 16;
-
-pub struct TreeBatch {
-    pub(super) rule: Rule,
-    pub(super) trees: Vec<Tree>,
-    numbers: Vec<usize>,
-    normalize: bool,
+pub struct TreeBatch<R> {
+    pub rule: R,
+    pub tuning: Tuning,
+    pub trees: Vec<Tree>,
+    /// What error messages call each tree.
+    pub numbers: Vec<usize>,
+    pub normalize: bool,
     /// `1/√K(t, t)` if the kernel is normalised, else 1.
-    pub(super) scales: Vec<Scaled>,
+    pub scales: Vec<Scaled>,
 }
 
-impl TreeBatch {
-    /// `numbers` name the trees in error messages.
+impl<R: Rule> TreeBatch<R> {
     pub fn new(
-        rule: Rule,
+        rule: R,
+        tuning: Tuning,
         normalize: bool,
         trees: Vec<Tree>,
         numbers: Vec<usize>,
         control: &Control,
     ) -> Result<Self> {
-        const TREES_PER_TASK: usize = 32;
+        rule.properties().check()?;
         let mut scales = vec![Scaled::from(1.0); trees.len()];
-        if normalize {
-            let tasks = scales.chunks_mut(TREES_PER_TASK).enumerate();
-            control.map(tasks, |(task, scales)| {
-                let mut evaluator = PairEvaluator::default();
-                for (index, scale) in (task * TREES_PER_TASK..).zip(scales) {
-                    let tree = Numbered {
-                        rule: &rule,
-                        tree: &trees[index],
-                        number: numbers[index],
-                    };
-                    *scale = evaluator.value(tree, tree, control)?.inverse_root();
-                }
-                Ok(())
-            })?;
-        }
-        Ok(Self {
+        let batch = Self {
             rule,
+            tuning,
             trees,
             numbers,
             normalize,
-            scales,
-        })
-    }
-
-    pub(super) fn numbered(&self, index: usize) -> Numbered<'_> {
-        Numbered {
-            rule: &self.rule,
-            tree: &self.trees[index],
-            number: self.numbers[index],
+            scales: Vec::new(),
+        };
+        if normalize {
+            batch.compute_scales(&mut scales, control)?;
         }
-    }
-}
-
-impl Batch for TreeBatch {
-    fn numbers(&self) -> &[usize] {
-        &self.numbers
+        Ok(Self { scales, ..batch })
     }
 
-    fn is_normalized(&self) -> bool {
-        self.normalize
+    fn compute_scales(&self, scales: &mut [Scaled], control: &Control) -> Result<()> {
+        const TREES_PER_TASK: usize = 32;
+        let tasks = scales.chunks_mut(TREES_PER_TASK).enumerate();
+        control.map(tasks, |(task, scales)| {
+            let properties = self.rule.properties();
+            let mut evaluator = pair_evaluator(&self.rule, &self.tuning);
+            for (index, scale) in (task * TREES_PER_TASK..).zip(scales) {
+                let tree = self.example(index, &properties);
+                *scale = evaluator.value(tree, tree, control)?.inverse_root();
+            }
+            Ok(())
+        })?;
+        Ok(())
     }
 
-    fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
+    /// The kernel value of two of its trees.
+    pub fn pair_value(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
         if self.normalize && first == second && self.scales[first].is_finite() {
             return Ok(f64::from(!self.scales[first].is_zero()));
         }
-        let trees = (self.numbered(first), self.numbered(second));
-        let raw = PairEvaluator::default().value(trees.0, trees.1, control)?;
+        let properties = self.rule.properties();
+        let (a, b) = (
+            self.example(first, &properties),
+            self.example(second, &properties),
+        );
+        let raw = pair_evaluator(&self.rule, &self.tuning).value(a, b, control)?;
         Ok((raw * self.scales[first] * self.scales[second]).to_f64())
     }
 
-    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
-        self.explicit_vectors(control)
+    /// The node count of the largest of these trees.
+    pub fn max_nodes(&self, range: Range<usize>) -> usize {
+        self.trees[range]
+            .iter()
+            .map(Tree::node_count)
+            .max()
+            .unwrap_or(0)
     }
 
-    fn columns(
-        self: Arc<Self>,
+    /// Refuses a query that would take too long with any of these trees, whose largest has
+    /// `max_nodes` nodes.
+    pub fn check_queries(
+        &self,
         range: Range<usize>,
+        max_nodes: usize,
+        queries: &Self,
+        which: &[usize],
         control: &Control,
-    ) -> Result<Box<dyn Columns>> {
-        Ok(Box::new(TreeColumns::new(self, range, None, control)?))
+    ) -> Result<()> {
+        let (ours, theirs) = (self.rule.properties(), queries.rule.properties());
+        let child_pairs = child_pairs(&self.rule);
+        which.iter().try_for_each(|&query| {
+            let others = range.clone().map(|index| self.example(index, &ours));
+            limits::check_query(
+                child_pairs,
+                queries.example(query, &theirs),
+                others,
+                max_nodes,
+                control,
+            )
+        })
     }
 
-    fn fold(
-        self: Arc<Self>,
-        coefficients: Coefficients,
-        control: &Control,
-    ) -> Result<Box<dyn Columns>> {
-        if let Some(scorer) =
-            self.explicit_columns(0..self.count(), Some(&coefficients), control)?
-        {
-            return Ok(scorer);
+    fn example<'a>(&'a self, index: usize, properties: &'a Properties) -> Example<'a> {
+        Example {
+            tree: &self.trees[index],
+            number: self.numbers[index],
+            properties,
         }
-        if coefficients.outputs > MAX_FOLDED_OUTPUTS {
-            return expansion::from_rows(self, coefficients, control);
-        }
-        let all = 0..self.count();
-        Ok(Box::new(TreeColumns::new(
-            self,
-            all,
-            Some(coefficients),
-            control,
-        )?))
     }
 }

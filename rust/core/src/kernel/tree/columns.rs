@@ -1,167 +1,121 @@
 //! Kernel rows or scores against any number of trees, a block at a time.
+//!
+//! A query is swept against each block's index. Where that would overflow or take too much memory,
+//! it is walked instead.
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::batch::TreeBatch;
 use super::corpus::Corpus;
-use super::index::Index;
-use super::pair::admit;
-use super::readout::scatter;
-use super::sweep::Sweep;
+use super::index::{Index, Sweep, SweptQuery, scatter};
+use super::rule::{Rule, child_pairs};
 use super::totals::Totals;
+use super::trace::{self, Path};
 use super::walk::walk_corpus;
-use super::{PartialRule, Rule, TreeBatch};
 use crate::kernel::{Batch, Coefficients, Columns, same_kind};
 use crate::number::Scaled;
-use crate::tree::Tree;
 use crate::{Control, Result, simd};
 
-/// Bounds the scratch space of a thread. Larger blocks share more subtrees.
-const NODES_PER_BLOCK: usize = 1 << 18;
-
 thread_local! {
-    /// Growing a sweep's buffers costs as much as scoring a tree.
     static SPARE_SWEEP: Cell<Sweep> = Cell::default();
 }
 
 struct Block {
     /// In the batch.
     trees: Range<usize>,
-    /// None if the trees' norms are too extreme for `f64`; such trees get blocks of their own.
+    /// None if the trees need wide floats.
     index: Option<Index>,
-    /// With nothing cut, for the queries that the index cannot serve.
-    whole: OnceLock<Corpus>,
+    /// For the walk. Built when the first query needs it.
+    uncut_corpus: OnceLock<Corpus>,
 }
 
-pub struct TreeColumns {
-    batch: Arc<TreeBatch>,
-    blocks: Vec<Block>,
+pub struct TreeColumns<R> {
+    batch: Arc<TreeBatch<R>>,
     range: Range<usize>,
-    /// With these it gives scores.
+    blocks: Vec<Block>,
+    /// With these it gives scores, and without them rows.
     coefficients: Option<Coefficients>,
-    largest_tree: usize,
+    max_nodes: usize,
 }
 
-impl TreeColumns {
+impl<R: Rule> TreeColumns<R> {
     pub fn new(
-        batch: Arc<TreeBatch>,
+        batch: Arc<TreeBatch<R>>,
         range: Range<usize>,
         coefficients: Option<Coefficients>,
         control: &Control,
     ) -> Result<Self> {
-        let ranges = cut_into_blocks(&batch, range.clone()).into_iter();
-        let blocks = control.map(ranges, |trees| {
-            let index = || Index::new(&batch, trees.clone(), coefficients.as_ref(), control);
+        let (tuning, scales) = (&batch.tuning, &batch.scales);
+        let ranges = tuning.blocks(
+            child_pairs(&batch.rule),
+            &batch.trees,
+            scales,
+            range.clone(),
+        );
+        if ranges.len() > 1 {
+            trace::note(Path::Blocks);
+        }
+        let blocks = control.map(ranges.into_iter(), |trees| {
+            let build = || Index::new(&batch, trees.clone(), coefficients.as_ref(), control);
+            let index = tuning.sweeps(scales[trees.start]).then(build).transpose()?;
             Ok(Block {
-                index: batch.scales[trees.start]
-                    .is_moderate()
-                    .then(index)
-                    .transpose()?,
-                whole: OnceLock::new(),
                 trees,
+                index,
+                uncut_corpus: OnceLock::new(),
             })
         })?;
-        let sizes = batch.trees[range.clone()].iter().map(Tree::node_count);
+        let max_nodes = batch.max_nodes(range.clone());
         Ok(Self {
-            largest_tree: sizes.max().unwrap_or(0),
             batch,
-            blocks,
             range,
+            blocks,
             coefficients,
+            max_nodes,
         })
     }
 
-    /// A query's values with one block, in bounded memory and with numbers that cannot overflow.
-    fn fill_slowly(
+    /// Overwrites `row` with a query's kernel values for one block.
+    fn walk(
         &self,
         block: &Block,
-        (queries, query): (&TreeBatch, usize),
+        queries: &TreeBatch<R>,
+        query: usize,
         row: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        let trees = &self.batch.trees[block.trees.clone()];
-        let corpus = block
-            .whole
-            .get_or_init(|| Corpus::new(&self.batch.rule, trees, 0));
+        let TreeBatch {
+            rule,
+            tuning,
+            trees,
+            scales,
+            ..
+        } = &*self.batch;
+        let corpus = block.uncut_corpus.get_or_init(|| {
+            let plan = tuning.uncut_corpus(child_pairs(rule));
+            Corpus::new(&rule.properties(), plan, &trees[block.trees.clone()])
+        });
         let (mut totals, mut raw) = (Totals::default(), vec![Scaled::from(0.0); row.len()]);
         let tree = &queries.trees[query];
-        walk_corpus((&queries.rule, corpus), tree, control, |_, deltas| {
+        walk_corpus(&queries.rule, corpus, tree, control, |_, deltas| {
             totals.add(deltas)
         })?;
         for deltas in totals.iter() {
-            scatter(
-                &corpus.occurrences[deltas.key as usize],
-                deltas.values,
-                &mut raw,
-            );
+            scatter(corpus.occurrences(deltas.key), deltas.values, &mut raw);
         }
-        let scales = &self.batch.scales[block.trees.clone()];
-        for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(scales) {
+        for ((value, raw), &scale) in row.iter_mut().zip(raw).zip(&scales[block.trees.clone()]) {
             *value = (raw * scale * queries.scales[query]).to_f64();
         }
         Ok(())
     }
 }
 
-impl Block {
-    /// Overwrites `sums` and gives the block's scales, unless the index cannot serve the query.
-    fn sweep(
-        &self,
-        sweep: &mut Sweep,
-        (queries, query): (&TreeBatch, usize),
-        sums: &mut [f64],
-        control: &Control,
-    ) -> Result<Option<&[f64]>> {
-        let Some(index) = &self.index else {
-            return Ok(None);
-        };
-        let is_served = queries.scales[query].is_moderate()
-            && sweep.run((&queries.rule, index), &queries.trees[query], sums, control)?
-            && simd::all_finite(sums);
-        Ok(is_served.then_some(&index.scales))
-    }
-}
-
-fn cut_into_blocks(batch: &TreeBatch, range: Range<usize>) -> Vec<Range<usize>> {
-    let mut blocks: Vec<Range<usize>> = Vec::new();
-    let mut nodes = 0;
-    for tree in range {
-        let is_alike =
-            |other: usize| batch.scales[other].is_moderate() == batch.scales[tree].is_moderate();
-        match blocks.last_mut() {
-            Some(block) if nodes < NODES_PER_BLOCK && is_alike(block.start) => block.end += 1,
-            _ => {
-                blocks.push(tree..tree + 1);
-                nodes = 0;
-            }
-        }
-        nodes += weight(&batch.rule, &batch.trees[tree]);
-    }
-    blocks
-}
-
-/// A tree's share of a block: its nodes, and more if a query needs many numbers for each.
-fn weight(rule: &Rule, tree: &Tree) -> usize {
-    const NUMBERS_PER_NODE: usize = 32;
-    let layered = match *rule {
-        Rule::Partial(PartialRule {
-            max_length: Some(cap @ 17..),
-            ..
-        }) => {
-            let arities = (0..tree.node_count()).map(|node| tree.children(node).count());
-            cap * arities.filter(|&arity| arity > cap).sum::<usize>()
-        }
-        _ => 0,
-    };
-    tree.node_count() + layered / NUMBERS_PER_NODE
-}
-
-impl Columns for TreeColumns {
+impl<R: Rule> Columns for TreeColumns<R> {
     fn width(&self) -> usize {
         self.coefficients
             .as_ref()
-            .map_or(self.range.len(), |own| own.outputs)
+            .map_or(self.range.len(), |coefficients| coefficients.outputs)
     }
 
     fn fill(
@@ -171,38 +125,61 @@ impl Columns for TreeColumns {
         rows: &mut [&mut [f64]],
         control: &Control,
     ) -> Result<()> {
-        let queries: &TreeBatch = same_kind(queries)?;
-        for &query in which {
-            let others = self.range.clone().map(|column| self.batch.numbered(column));
-            admit(queries.numbered(query), others, self.largest_tree, control)?;
-        }
-        let (mut sweep, mut share) = (SPARE_SWEEP.take(), Vec::new());
+        let queries: &TreeBatch<R> = same_kind(queries)?;
+        self.batch
+            .check_queries(self.range.clone(), self.max_nodes, queries, which, control)?;
+        let (properties, tuning) = (&queries.rule.properties(), &self.batch.tuning);
+        let (mut sweep, mut recurrence) = (SPARE_SWEEP.take(), queries.rule.recurrence());
+        // Overwrites `sums`, and tells whether they can be used.
+        let mut try_sweep = |index: &Index, query: usize, sums: &mut [f64]| -> Result<bool> {
+            let (tree, recurrence) = (&queries.trees[query], &mut recurrence);
+            Ok(tuning.sweeps(queries.scales[query])
+                && sweep.run(
+                    SweptQuery {
+                        tree,
+                        properties,
+                        recurrence,
+                        tuning,
+                    },
+                    index,
+                    sums,
+                    control,
+                )?
+                && simd::all_finite(sums))
+        };
+
+        let mut block_scores = Vec::new();
         if let Some(coefficients) = &self.coefficients {
-            share.resize(coefficients.outputs, 0.0);
+            block_scores.resize(coefficients.outputs, 0.0);
             rows.iter_mut().for_each(|scores| scores.fill(0.0));
         }
         for block in &self.blocks {
             control.check()?;
             for (&query, row) in which.iter().zip(rows.iter_mut()) {
-                let (own, scale) = ((queries, query), queries.scales[query].to_f64());
+                let scale = queries.scales[query].to_f64();
                 let Some(coefficients) = &self.coefficients else {
                     let row = &mut row[block.trees.start - self.range.start..][..block.trees.len()];
-                    match block.sweep(&mut sweep, own, row, control)? {
-                        Some(scales) => simd::multiply(row, scale, scales),
-                        None => self.fill_slowly(block, own, row, control)?,
+                    match &block.index {
+                        Some(index) if try_sweep(index, query, row)? => {
+                            simd::multiply(row, scale, &index.scales)
+                        }
+                        _ => self.walk(block, queries, query, row, control)?,
                     }
                     continue;
                 };
-                if block.sweep(&mut sweep, own, &mut share, control)?.is_some() {
-                    simd::add_scaled(row, scale, &share);
-                    continue;
+                match &block.index {
+                    Some(index) if try_sweep(index, query, &mut block_scores)? => {
+                        simd::add_scaled(row, scale, &block_scores);
+                    }
+                    _ => {
+                        let mut values = vec![0.0; block.trees.len()];
+                        self.walk(block, queries, query, &mut values, control)?;
+                        coefficients.add_scores(block.trees.start, &values, row);
+                    }
                 }
-                let mut values = vec![0.0; block.trees.len()];
-                self.fill_slowly(block, own, &mut values, control)?;
-                coefficients.add_scores(block.trees.start, &values, row);
             }
         }
-        if sweep.is_small() {
+        if sweep.capacity() <= tuning.max_spare_numbers {
             SPARE_SWEEP.set(sweep);
         }
         Ok(())

@@ -1,73 +1,86 @@
 //! Tree kernels: `K(T1, T2) = Σ Δ(n1, n2)` over all pairs of nodes.
+//! `docs/design.md` explains the method on three small trees, and has a glossary.
 //!
-//! Δ is 0 unless the two nodes have the same *key* (`keys`). So the nodes on one side are put in
-//! groups by key (`groups`), and each node of the query gets one vector of Δ over its group, by the
-//! recurrences in `subset` and `partial`. `corpus` holds many trees, with equal subtrees stored
-//! once. `sweep` runs a query against its `index`; `walk` is the slower way that needs no index
-//! and little memory, which `pair` uses for two trees.
+//! - What to compute: each file in `rules` defines one Δ, from `properties` and a `recurrence`.
+//! - How to compute it: `plan` chooses between the `walk`, which always works, and the `index`,
+//!   which is quick. Both compare a query with a `corpus`.
+//! - For the rest of the crate: `batch`, `operations`, `columns` and `fragments`.
 
 mod batch;
 mod columns;
 mod corpus;
-mod crown;
 mod fragments;
-mod groups;
+mod ids;
 mod index;
-mod keys;
-mod links;
-mod memo;
-mod pair;
-mod partial;
-mod paths;
-mod rare;
-mod readout;
+mod limits;
+mod operations;
+mod parameters;
+mod plan;
+mod properties;
 mod recurrence;
-mod route;
-mod small;
-mod smoothing;
-mod subset;
-mod sweep;
+mod rule;
+mod rules;
+#[cfg(test)]
+mod tests;
 mod totals;
+mod trace;
 mod walk;
 
 use std::sync::Arc;
 
-pub use batch::TreeBatch;
-pub use fragments::{Found, Fragments, Sign};
+pub use parameters::{Parameter, Parameters};
 
-use super::words::Lexicon;
+use self::batch::TreeBatch;
+use self::plan::Tuning;
+use self::rule::Rule;
+use super::Batch;
+use crate::tree::Tree;
+use crate::{Control, Result};
 
-/// Which Δ to use. `docs/kernels.md` has the definitions.
-#[derive(Clone)]
-pub enum Rule {
-    Subtree { lam: f64 },
-    Subset { lam: f64, leaves: bool },
-    Semantic { lam: f64, lexicon: Arc<Lexicon> },
-    Shallow { lam: f64, null_label: String },
-    Partial(PartialRule),
+/// Binds the rule of this name to some trees. `numbers` name them in error messages.
+pub fn bind(
+    rule: &str,
+    parameters: &Parameters,
+    trees: Vec<Tree>,
+    numbers: Vec<usize>,
+    control: &Control,
+) -> Result<Arc<dyn Batch>> {
+    rules::run_by_name(
+        rule,
+        Bind {
+            parameters,
+            trees,
+            numbers,
+            control,
+        },
+    )
 }
 
-#[derive(Clone)]
-pub struct PartialRule {
-    pub lam: f64,
-    pub mu: f64,
-    pub leaf_weight: f64,
-    pub max_length: Option<usize>,
-    /// Makes it the smoothed kernel.
-    pub lexicon: Option<Arc<Lexicon>>,
+struct Bind<'a> {
+    parameters: &'a Parameters,
+    trees: Vec<Tree>,
+    numbers: Vec<usize>,
+    control: &'a Control<'a>,
 }
 
-impl Rule {
-    fn lexicon(&self) -> Option<&Lexicon> {
-        match self {
-            Self::Semantic { lexicon, .. } => Some(lexicon),
-            Self::Partial(rule) => rule.lexicon.as_deref(),
-            _ => None,
-        }
-    }
+impl rules::Job for Bind<'_> {
+    type Output = Arc<dyn Batch>;
 
-    /// Whether leaves have keys of their own.
-    fn counts_leaves(&self) -> bool {
-        matches!(self, Self::Subset { leaves: true, .. } | Self::Partial(_))
+    fn run<R: Rule>(self) -> Result<Self::Output> {
+        let Self {
+            parameters,
+            trees,
+            numbers,
+            control,
+        } = self;
+        let (rule, normalize) = (R::new(parameters)?, parameters.flag("normalize")?);
+        Ok(Arc::new(TreeBatch::new(
+            rule,
+            Tuning::DEFAULT,
+            normalize,
+            trees,
+            numbers,
+            control,
+        )?))
     }
 }

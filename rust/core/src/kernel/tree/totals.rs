@@ -1,16 +1,20 @@
-//! The sums of a query's Δ vectors by key, so that each key's trees are visited once.
+//! Adds up a query's Δ vectors by key. A query with five NPs then visits the NP group's
+//! occurrences once, not five times.
+
+use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use super::ids::Key;
 use super::recurrence::Deltas;
 use crate::number::Number;
 use crate::simd;
 
 pub struct Totals<N> {
-    /// By key, where its sum starts.
-    starts: HashMap<u32, usize>,
-    /// Key, start and length in `sums`, in an order that the query alone decides.
-    groups: Vec<(u32, usize, usize)>,
+    /// Where each key's sum starts in `sums`.
+    starts: HashMap<Key, usize>,
+    /// The same in the order of arrival. The map's order varies, and would change the rounding.
+    spans: Vec<(Key, Range<usize>)>,
     sums: Vec<N>,
 }
 
@@ -18,7 +22,7 @@ impl<N> Default for Totals<N> {
     fn default() -> Self {
         Self {
             starts: HashMap::new(),
-            groups: Vec::new(),
+            spans: Vec::new(),
             sums: Vec::new(),
         }
     }
@@ -27,7 +31,7 @@ impl<N> Default for Totals<N> {
 impl<N: Number> Totals<N> {
     pub fn clear(&mut self) {
         self.starts.clear();
-        self.groups.clear();
+        self.spans.clear();
         self.sums.clear();
     }
 
@@ -35,7 +39,7 @@ impl<N: Number> Totals<N> {
     pub fn add(&mut self, Deltas { key, values }: Deltas<N>) {
         let start = *self.starts.entry(key).or_insert(self.sums.len());
         if start == self.sums.len() {
-            self.groups.push((key, start, values.len()));
+            self.spans.push((key, start..start + values.len()));
             return self.sums.extend_from_slice(values);
         }
         let pairs = self.sums[start..].iter_mut().zip(values);
@@ -50,9 +54,9 @@ impl<N: Number> Totals<N> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Deltas<'_, N>> {
-        self.groups.iter().map(|&(key, start, length)| Deltas {
-            key,
-            values: &self.sums[start..start + length],
+        self.spans.iter().map(|(key, span)| Deltas {
+            key: *key,
+            values: &self.sums[span.clone()],
         })
     }
 }

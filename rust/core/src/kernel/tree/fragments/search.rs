@@ -1,8 +1,11 @@
 //! Best-first search for the heaviest fragments.
 //!
-//! A fragment is spelled in preorder, a token at a time, so each is reached once. A prefix keeps
-//! the ways to lay it onto the trees. They give a bound on all its completions, since those can
-//! at best lose every way of one sign.
+//! Fragments are spelled a token at a time, so each is reached once. A fragment's weight in a model
+//! is the sum over its embeddings in the support trees: positive in some trees, negative in others.
+//! As it grows it may stop fitting all the negative trees, and keep all the positive ones. So the
+//! sum over the positive embeddings alone, each times the most that it can still gain, bounds the
+//! weight of everything that it can grow into. The search always extends the prefix with the
+//! highest bound, and stops when no bound beats the fragments that it has found.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -10,232 +13,42 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 
-use super::forest::{Child, Forest};
-use crate::kernel::tree::groups::Groups;
+use super::embeddings::{Embedder, Embedding};
+use super::forest::Token;
+use crate::kernel::fragments::{Found, Sign, Wanted};
+use crate::kernel::tree::ids::Key;
 use crate::{Control, Result};
 
-/// Which fragments to look for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Sign {
-    Positive,
-    Negative,
-    Either,
-}
+/// The steps that a prefix costs, however few its embeddings.
+const STEPS_PER_PREFIX: usize = 50;
 
-pub struct Found<F> {
-    /// With their weights, the heaviest first.
-    pub fragments: Vec<(F, f64)>,
-    /// False if the search was cut off: the weights are exact, but heavier fragments may exist.
-    pub is_complete: bool,
-}
-
-#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
-pub enum Token {
-    /// The slot is 0 where it does not matter.
-    Open {
-        slot: u32,
-        key: u32,
-    },
-    Close,
-}
-
-/// The steps that a prefix costs, however few its ways.
-const OVERHEAD: usize = 50;
-
-const NO_FRAME: u32 = u32::MAX;
-
-/// Where in a tree the spelling stands.
-#[derive(Clone, Copy, Eq, Hash, Ord, PartialEq, PartialOrd)]
-struct Cursor {
-    /// Where it goes on once this node is closed.
-    frame: u32,
-    node: u32,
-    /// How many of the node's children lie behind it.
-    passed: u32,
-}
-
-type Ways = Vec<(Cursor, f64)>;
-
-/// The bounds of some ways, summed by sign. For a whole fragment they are its weight's two parts.
+/// The sizes of some weights, each times a factor, summed by the weights' sign.
 #[derive(Clone, Copy, Default)]
-struct Mass {
+struct SignedSums {
     positive: f64,
     negative: f64,
 }
 
-impl Mass {
-    fn add(&mut self, weight: f64, bound: f64) {
+impl SignedSums {
+    fn add(&mut self, weight: f64, factor: f64) {
         if weight > 0.0 {
-            self.positive += weight * bound;
+            self.positive += weight * factor;
         } else if weight < 0.0 {
-            self.negative -= weight * bound;
+            self.negative -= weight * factor;
         }
     }
 }
 
-/// Weighted nodes. A fragment weighs the product over all sides of `Σ weight · φ`.
-pub struct Side<'a> {
-    groups: &'a Groups,
-    forest: &'a Forest,
-    weights: &'a [f64],
-    /// The cursors of open ancestors, each with a bound on what it and its own can still add.
-    frames: Vec<(Cursor, f64)>,
-}
-
-impl<'a> Side<'a> {
-    pub fn new(groups: &'a Groups, forest: &'a Forest, weights: &'a [f64]) -> Self {
-        Self {
-            groups,
-            forest,
-            weights,
-            frames: Vec::new(),
-        }
-    }
-
-    fn roots(&self, key: u32, factor: f64) -> impl Iterator<Item = (Cursor, f64)> {
-        let nodes = self
-            .groups
-            .all(key)
-            .filter(|&node| self.weights[node] != 0.0);
-        nodes.map(move |node| {
-            (
-                Cursor {
-                    frame: NO_FRAME,
-                    node: node as u32,
-                    passed: 0,
-                },
-                self.weights[node] * factor,
-            )
-        })
-    }
-
-    fn above(&self, cursor: Cursor) -> f64 {
-        self.frames
-            .get(cursor.frame as usize)
-            .map_or(1.0, |frame| frame.1)
-    }
-
-    fn closing_factor(&self, cursor: Cursor) -> f64 {
-        if cursor.passed == 0 {
-            self.forest.end_factors[cursor.node as usize]
-        } else {
-            1.0
-        }
-    }
-
-    /// The children that may come next, each with its place, token and factor.
-    fn openings(
-        &self,
-        cursor: Cursor,
-    ) -> impl Iterator<Item = (u32, &'a Child, Token, f64)> + use<'a> {
-        let forest = self.forest;
-        let children = &forest.children[cursor.node as usize];
-        let last = cursor
-            .passed
-            .checked_sub(1)
-            .map(|last| children[last as usize].slot);
-        (cursor.passed..)
-            .zip(&children[cursor.passed as usize..])
-            .map(move |(place, child)| {
-                let gaps = last.map_or(0, |last| child.slot - last - 1);
-                let slot = if forest.matches_any_slot {
-                    0
-                } else {
-                    child.slot
-                };
-                let decay = if gaps == 0 {
-                    1.0
-                } else {
-                    forest.gap_factor.powi(gaps as i32)
-                };
-                (
-                    place,
-                    child,
-                    Token::Open {
-                        slot,
-                        key: child.key,
-                    },
-                    forest.node_factor * decay,
-                )
-            })
-    }
-
-    /// What [`Self::survey`] takes. A way costs several steps, since it was also written and is kept.
-    fn steps(&self, ways: &Ways) -> usize {
-        let left = |cursor: Cursor| {
-            self.forest.children[cursor.node as usize].len() - cursor.passed as usize
-        };
-        ways.iter().map(|way| 4 + left(way.0)).sum()
-    }
-
-    /// Hands `sink` each token that can follow, with a way's weight and the bound on its factor.
-    fn survey(&self, ways: &Ways, may_open: bool, mut sink: impl FnMut(Token, f64, f64)) {
-        for &(cursor, weight) in ways {
-            let above = self.above(cursor);
-            sink(Token::Close, weight, self.closing_factor(cursor) * above);
-            for (_, child, token, factor) in self.openings(cursor).take_while(|_| may_open) {
-                sink(
-                    token,
-                    weight,
-                    factor * self.forest.bounds[child.node as usize] * child.rest * above,
-                );
-            }
-        }
-    }
-
-    /// The ways after a token that does not end the fragment.
-    fn follow(&mut self, ways: &Ways, token: Token) -> Ways {
-        let mut next = Ways::new();
-        for &(cursor, weight) in ways {
-            if token == Token::Close {
-                next.push((
-                    self.frames[cursor.frame as usize].0,
-                    weight * self.closing_factor(cursor),
-                ));
-                continue;
-            }
-            for (place, child, _, factor) in
-                self.openings(cursor).filter(|opening| opening.2 == token)
-            {
-                let frame = self.frames.len() as u32;
-                self.frames.push((
-                    Cursor {
-                        passed: place + 1,
-                        ..cursor
-                    },
-                    child.rest * self.above(cursor),
-                ));
-                next.push((
-                    Cursor {
-                        frame,
-                        node: child.node,
-                        passed: 0,
-                    },
-                    weight * factor,
-                ));
-            }
-        }
-        // Ways that meet go on as one, or equal siblings would multiply them without end.
-        if token == Token::Close {
-            next.sort_unstable_by_key(|way| way.0);
-            next.dedup_by(|way, kept| {
-                kept.1 += if way.0 == kept.0 { way.1 } else { 0.0 };
-                way.0 == kept.0
-            });
-        }
-        next
-    }
-}
-
+/// The beginning of a fragment.
 struct Prefix {
     tokens: Vec<Token>,
-    /// How many children each open node has taken.
-    taken: Vec<usize>,
-    /// By side.
-    ways: Vec<Ways>,
+    /// How many children each open node has so far.
+    child_counts: Vec<usize>,
+    /// By embedder.
+    embeddings: Vec<Vec<Embedding>>,
 }
 
-/// A prefix and one more token. Its ways are worked out only if its turn comes.
+/// A prefix and one more token. Its embeddings are worked out only if its turn comes.
 struct Candidate {
     bound: f64,
     prefix: Option<Rc<Prefix>>,
@@ -243,139 +56,148 @@ struct Candidate {
 }
 
 pub struct Search<'a> {
-    /// Only the last has weights of both signs. The first decides which tokens are tried.
-    sides: Vec<Side<'a>>,
-    sign: Sign,
+    /// The query's, if there is one, and then the model's. A fragment's weights in the two multiply.
+    /// Only the model has negative weights.
+    embedders: Vec<Embedder<'a>>,
+    root_factor: &'a dyn Fn(Key) -> f64,
+    wanted: Wanted,
     candidates: BinaryHeap<Candidate>,
-    whole: Vec<(Vec<Token>, f64)>,
-    /// What a fragment must pass to be among the best so far.
-    floor: f64,
+    best: Vec<(Vec<Token>, f64)>,
+    /// The weight that a fragment must beat to be among the best so far.
+    threshold: f64,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(sides: Vec<Side<'a>>, sign: Sign) -> Self {
+    pub fn new(
+        embedders: Vec<Embedder<'a>>,
+        root_factor: &'a dyn Fn(Key) -> f64,
+        wanted: Wanted,
+    ) -> Self {
         Self {
-            sides,
-            sign,
+            embedders,
+            root_factor,
+            wanted,
             candidates: BinaryHeap::new(),
-            whole: Vec::new(),
-            floor: 0.0,
+            best: Vec::new(),
+            threshold: 0.0,
         }
     }
 
-    pub fn run(
-        mut self,
-        root_factor: impl Fn(u32) -> f64,
-        count: usize,
-        budget: usize,
-        control: &Control,
-    ) -> Result<Found<Vec<Token>>> {
-        let first = self.sides[0].groups;
-        for key in (0..first.key_count() as u32).filter(|&key| !first.all(key).is_empty()) {
-            let masses = Vec::from_iter(self.sides.iter().map(|side| {
-                let mut mass = Mass::default();
-                let roots = side.roots(key, root_factor(key));
-                roots.for_each(|(cursor, weight)| {
-                    mass.add(weight, side.forest.bounds[cursor.node as usize])
-                });
-                mass
-            }));
-            self.propose(None, Token::Open { slot: 0, key }, &masses);
-        }
+    pub fn run(mut self, control: &Control) -> Result<Found<Vec<Token>>> {
+        self.propose_roots();
         let (mut spent, mut meter) = (0, control.meter());
-        while spent < budget
-            && let Some(candidate) = self.candidates.pop().filter(|next| next.bound > self.floor)
+        while spent < self.wanted.max_steps
+            && let Some(candidate) = self
+                .candidates
+                .pop()
+                .filter(|next| next.bound > self.threshold)
         {
-            let prefix = Rc::new(self.extend(&candidate, &root_factor));
-            let sides = self.sides.iter().zip(&prefix.ways);
-            let steps = sides.map(|(side, ways)| side.steps(ways)).sum::<usize>();
-            // Each step may become a way, so no one prefix gets more than a part of the budget.
-            if steps > budget / 8 {
+            let prefix = Rc::new(self.embed(&candidate));
+            let pairs = self.embedders.iter().zip(&prefix.embeddings);
+            let steps: usize = pairs
+                .map(|(embedder, embeddings)| embedder.steps(embeddings))
+                .sum();
+            // Each step may become an embedding, so this bounds the memory that one prefix takes.
+            if steps > self.wanted.max_steps / 8 {
                 self.candidates.push(candidate);
                 break;
             }
-            self.expand(&prefix, count);
-            meter.spend(steps + OVERHEAD)?;
-            spent += steps + OVERHEAD + prefix.tokens.len();
+            self.propose_next_tokens(&prefix);
+            meter.spend(steps + STEPS_PER_PREFIX)?;
+            spent += steps + STEPS_PER_PREFIX + prefix.tokens.len();
         }
         let is_complete = self
             .candidates
             .peek()
-            .is_none_or(|next| next.bound <= self.floor);
+            .is_none_or(|next| next.bound <= self.threshold);
         Ok(Found {
-            fragments: self.whole,
+            fragments: self.best,
             is_complete,
         })
     }
 
-    fn extend(&mut self, candidate: &Candidate, root_factor: impl Fn(u32) -> f64) -> Prefix {
-        let token = candidate.token;
-        let Some(prefix) = &candidate.prefix else {
-            let Token::Open { key, .. } = token else {
-                unreachable!("a fragment opens first")
-            };
-            let ways = self
-                .sides
-                .iter()
-                .map(|side| side.roots(key, root_factor(key)).collect());
-            return Prefix {
-                tokens: vec![token],
-                taken: vec![0],
-                ways: ways.collect(),
-            };
-        };
-        let mut taken = prefix.taken.clone();
-        if let (Some(siblings), Token::Open { .. }) = (taken.pop(), token) {
-            taken.extend([siblings + 1, 0]);
-        }
-        let ways = self
-            .sides
-            .iter_mut()
-            .zip(&prefix.ways)
-            .map(|(side, ways)| side.follow(ways, token));
-        Prefix {
-            tokens: [&prefix.tokens[..], &[token]].concat(),
-            taken,
-            ways: ways.collect(),
+    fn propose_roots(&mut self) {
+        let groups = self.embedders[0].groups;
+        for key in groups.keys().filter(|&key| !groups.all(key).is_empty()) {
+            let sums = Vec::from_iter(self.embedders.iter().map(|embedder| {
+                let mut sums = SignedSums::default();
+                let prospects = embedder.root_prospects(key, (self.root_factor)(key));
+                prospects.for_each(|(weight, bound)| sums.add(weight, bound));
+                sums
+            }));
+            self.propose(None, Token::Open { position: 0, key }, &sums);
         }
     }
 
-    /// Proposes every token that can follow.
-    fn expand(&mut self, prefix: &Rc<Prefix>, count: usize) {
-        let may_open = prefix.taken[prefix.taken.len() - 1] < self.sides[0].forest.max_children;
-        let mut masses = HashMap::<Token, [Mass; 2]>::new();
-        for (number, (side, ways)) in self.sides.iter().zip(&prefix.ways).enumerate() {
-            side.survey(ways, may_open, |token, weight, bound| {
-                if number == 0 {
-                    masses.entry(token).or_default()[0].add(weight, bound);
-                } else if let Some(masses) = masses.get_mut(&token) {
-                    masses[1].add(weight, bound);
+    fn embed(&mut self, Candidate { prefix, token, .. }: &Candidate) -> Prefix {
+        let Some(prefix) = prefix else {
+            let Token::Open { key, .. } = *token else {
+                unreachable!("a fragment begins by opening its root")
+            };
+            let roots =
+                |embedder: &Embedder| embedder.roots(key, (self.root_factor)(key)).collect();
+            let embeddings = self.embedders.iter().map(roots).collect();
+            return Prefix {
+                tokens: vec![*token],
+                child_counts: vec![0],
+                embeddings,
+            };
+        };
+        let mut child_counts = prefix.child_counts.clone();
+        if let (Some(siblings), Token::Open { .. }) = (child_counts.pop(), token) {
+            child_counts.extend([siblings + 1, 0]);
+        }
+        let pairs = self.embedders.iter_mut().zip(&prefix.embeddings);
+        Prefix {
+            tokens: [&prefix.tokens[..], &[*token]].concat(),
+            child_counts,
+            embeddings: pairs
+                .map(|(embedder, embeddings)| embedder.follow(embeddings, *token))
+                .collect(),
+        }
+    }
+
+    fn propose_next_tokens(&mut self, prefix: &Rc<Prefix>) {
+        let max_children = self.embedders[0].forest.max_children();
+        let may_open = prefix
+            .child_counts
+            .last()
+            .is_some_and(|&count| count < max_children);
+        // Only the tokens that fit the first embedder are worth trying in the second.
+        let mut by_token = HashMap::<Token, [SignedSums; 2]>::new();
+        self.embedders[0].prospects(&prefix.embeddings[0], may_open, |token, weight, bound| {
+            by_token.entry(token).or_default()[0].add(weight, bound);
+        });
+        if let Some(model) = self.embedders.get(1) {
+            model.prospects(&prefix.embeddings[1], may_open, |token, weight, bound| {
+                if let Some([_, sums]) = by_token.get_mut(&token) {
+                    sums.add(weight, bound);
                 }
             });
         }
-        let mut masses = Vec::from_iter(masses);
-        masses.sort_unstable_by_key(|(token, _)| *token);
-        for (token, masses) in masses {
-            let masses = &masses[..self.sides.len()];
-            if token == Token::Close && prefix.taken.len() == 1 {
-                self.offer(prefix, masses, count);
+        let mut by_token = Vec::from_iter(by_token);
+        by_token.sort_unstable_by_key(|(token, _)| *token);
+        for (token, sums) in by_token {
+            let sums = &sums[..self.embedders.len()];
+            if token == Token::Close && prefix.child_counts.len() == 1 {
+                self.offer_finished(prefix, sums);
             } else {
-                self.propose(Some(prefix), token, masses);
+                self.propose(Some(prefix), token, sums);
             }
         }
     }
 
-    fn propose(&mut self, prefix: Option<&Rc<Prefix>>, token: Token, masses: &[Mass]) {
-        let reach = |mass: &Mass| match self.sign {
-            Sign::Positive => mass.positive,
-            Sign::Negative => mass.negative,
-            Sign::Either => mass.positive.max(mass.negative),
+    fn propose(&mut self, prefix: Option<&Rc<Prefix>>, token: Token, sums: &[SignedSums]) {
+        let (model, query) = sums.split_last().expect("the model has an embedder");
+        let in_model = match self.wanted.sign {
+            Sign::Positive => model.positive,
+            Sign::Negative => model.negative,
+            Sign::Either => model.positive.max(model.negative),
         };
-        let (last, others) = masses.split_last().expect("there is a side");
-        let bound = others
+        let bound = query
             .iter()
-            .fold(reach(last), |bound, mass| bound * mass.positive);
-        if bound > self.floor {
+            .fold(in_model, |bound, sums| bound * sums.positive);
+        if bound > self.threshold {
             self.candidates.push(Candidate {
                 bound,
                 prefix: prefix.cloned(),
@@ -384,28 +206,29 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn offer(&mut self, prefix: &Prefix, masses: &[Mass], count: usize) {
-        let weight: f64 = masses
+    /// A finished fragment can gain nothing more, so its sums are the two parts of its weight.
+    fn offer_finished(&mut self, prefix: &Prefix, sums: &[SignedSums]) {
+        let Wanted { count, sign, .. } = self.wanted;
+        let weight: f64 = sums
             .iter()
-            .map(|mass| mass.positive - mass.negative)
+            .map(|sums| sums.positive - sums.negative)
             .product();
-        let gross: f64 = masses
+        let gross: f64 = sums
             .iter()
-            .map(|mass| mass.positive + mass.negative)
+            .map(|sums| sums.positive + sums.negative)
             .product();
-        let is_wanted =
-            self.sign == Sign::Either || (weight > 0.0) == (self.sign == Sign::Positive);
-        // What is left where the two signs cancel is rounding.
-        if is_wanted && weight.abs() > self.floor.max(1e-12 * gross) {
-            let place = self
-                .whole
-                .partition_point(|other| other.1.abs() >= weight.abs());
-            self.whole.insert(
-                place,
+        let has_the_sign = sign == Sign::Either || (weight > 0.0) == (sign == Sign::Positive);
+        // Where the two parts cancel, what is left is only rounding error.
+        if has_the_sign && weight.abs() > self.threshold.max(1e-12 * gross) {
+            let rank = self
+                .best
+                .partition_point(|(_, other)| other.abs() >= weight.abs());
+            self.best.insert(
+                rank,
                 ([&prefix.tokens[..], &[Token::Close]].concat(), weight),
             );
-            self.whole.truncate(count);
-            self.floor = self.whole.get(count - 1).map_or(0.0, |last| last.1.abs());
+            self.best.truncate(count);
+            self.threshold = self.best.get(count - 1).map_or(0.0, |(_, last)| last.abs());
         }
     }
 }
