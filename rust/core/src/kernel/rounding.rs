@@ -15,7 +15,9 @@ const HIGHEST_ONE: f64 = 1.001;
 #[inline(always)]
 fn rounded(value: f64) -> f64 {
     let size = value.abs();
-    if (LOWEST_ONE <= size) & (size <= HIGHEST_ONE) {
+    // Two comparisons without a branch between them, so that loops over this vectorise.
+    let (is_above, is_below) = (LOWEST_ONE <= size, size <= HIGHEST_ONE);
+    if is_above & is_below {
         1.0_f64.copysign(value)
     } else {
         value
