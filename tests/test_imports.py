@@ -57,3 +57,13 @@ def test_imports_lead_to_lower_layers():
 def test_there_is_no_cycle():
     graph = {module: set(imports(module)) for module in SOURCES}
     TopologicalSorter(graph).prepare()
+
+
+def test_there_is_no_cycle_between_the_folders_of_a_package():
+    def folder(module):
+        return ".".join(module.split(".")[:2])
+
+    graph = {folder(module): set() for module in SOURCES}
+    for module in SOURCES:
+        graph[folder(module)] |= set(map(folder, imports(module))) - {folder(module)}
+    TopologicalSorter(graph).prepare()

@@ -3,7 +3,7 @@
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use treekernels_core::Error;
-use treekernels_core::tree::SyntaxError;
+use treekernels_core::SyntaxError;
 
 pyo3::create_exception!(
     treekernels._core,
@@ -16,7 +16,7 @@ pub fn syntax_error(error: &SyntaxError, index: Option<usize>) -> PyErr {
     let raised = TreeSyntaxError::new_err(error.to_string());
     let described = Python::attach(|py| {
         let value = raised.value(py);
-        value.setattr("reason", error.fault.to_string())?;
+        value.setattr("reason", &error.reason)?;
         value.setattr("line", error.position.line)?;
         value.setattr("column", error.position.column)?;
         value.setattr("index", index)

@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyIterator, PyList, PyMapping, PySet, PyString, PyTuple};
-use treekernels_core::sequence::{self as core, Atom, Templates, Transform, View};
+use treekernels_core::tagging::{self as core, Atom, Templates, Transform, View};
 
 use crate::Array;
 use crate::errors::to_python;
@@ -28,19 +28,19 @@ impl Sentences {
                 let message = format!("sentence {number} must be a list of tokens, not one {kind}");
                 return Err(PyTypeError::new_err(message));
             };
-            for (place, token) in tokens.enumerate() {
+            for (position, token) in tokens.enumerate() {
                 let token = token?;
                 match push_token(&mut all, &token)? {
                     Some(cells) if cells == width => {}
                     Some(cells) => {
                         return Err(PyValueError::new_err(format!(
-                            "sentence {number}, token {place}: expected {width} column(s), but {} has {cells}",
+                            "sentence {number}, token {position}: expected {width} column(s), but {} has {cells}",
                             token.repr()?
                         )));
                     }
                     None => {
                         return Err(PyTypeError::new_err(format!(
-                            "sentence {number}, token {place}: expected a str or a tuple of them, not {}",
+                            "sentence {number}, token {position}: expected a str or a tuple of them, not {}",
                             token.repr()?
                         )));
                     }

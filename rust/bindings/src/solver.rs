@@ -5,10 +5,10 @@ use std::sync::Arc;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use treekernels_core::sequence::Quadratic;
 use treekernels_core::solver::{
-    self as core, JointProblem, Linear, Precomputed, Problem, RowCache, Slack, Stopping, Sums,
+    self as core, JointProblem, Linear, Precomputed, Problem, RowCache, Slack, Stopping,
 };
+use treekernels_core::tagging::Quadratic;
 use treekernels_core::{Control, Result, kernel};
 
 use crate::Array;
@@ -80,18 +80,6 @@ impl Gram {
         stopping: (f64, u64),
         run: &Run,
     ) -> PyResult<(Array<'py, f64>, f64, u64, bool)> {
-        let mut ridge = dual.ridge.to_vec()?;
-        if let Source::Quadratic(quadratic) = &self.0 {
-            let private = dual
-                .items
-                .as_slice()?
-                .iter()
-                .map(|&item| quadratic.private[item]);
-            ridge
-                .iter_mut()
-                .zip(private)
-                .for_each(|(ridge, private)| *ridge += private);
-        }
         let problem = Problem {
             items: dual.items.as_slice()?,
             rivals: dual
@@ -102,12 +90,18 @@ impl Gram {
             target: dual.target.as_slice()?,
             lower: dual.lower.as_slice()?,
             upper: dual.upper.as_slice()?,
-            ridge: &ridge,
+            ridge: dual.ridge.as_slice()?,
             has_intercept: dual.rivals.is_none(),
         };
-        let solution = self.with_rows(py, run, |gram, control| {
-            core::solve(gram, &problem, to_stopping(stopping), control)
-        })?;
+        let stopping = to_stopping(stopping);
+        let solution = match &self.0 {
+            Source::Quadratic(quadratic) => {
+                run.detach(py, |control| quadratic.solve(&problem, stopping, control))
+            }
+            _ => self.with_rows(py, run, |gram, control| {
+                core::solve(gram, &problem, stopping, control)
+            }),
+        }?;
         let coefficients = solution.coefficients.into_pyarray(py);
         Ok((
             coefficients,
@@ -138,11 +132,8 @@ impl Gram {
         };
         let stopping = to_stopping(stopping);
         let solution = match &self.0 {
-            Source::Quadratic(Quadratic { shared, private }) => run.detach(py, |control| {
-                let solution =
-                    core::descend_joint(shared, private, &problem, stopping, usize::MAX, control);
-                control.advance(core::PROGRESS_UNITS);
-                solution
+            Source::Quadratic(quadratic) => run.detach(py, |control| {
+                quadratic.solve_joint(&problem, stopping, control)
             }),
             _ => self.with_rows(py, run, |gram, control| {
                 core::solve_joint(gram, &problem, stopping, control)
@@ -164,17 +155,7 @@ impl Gram {
         run: &Run,
     ) -> PyResult<Array<'py, f64>> {
         let values = self.with_rows(py, run, |gram, control| {
-            let mut values = vec![0.0; gram.count()];
-            gram.add_rows(
-                &items,
-                &factors,
-                Sums {
-                    values: &mut values,
-                    wanted: None,
-                },
-                control,
-            )?;
-            Ok(values)
+            gram.combine_rows(&items, &factors, control)
         })?;
         Ok(values.into_pyarray(py))
     }
@@ -219,9 +200,7 @@ impl Gram {
             Source::Linear(vectors) => {
                 run.detach(py, |control| work(&mut Linear::new(&**vectors), control))
             }
-            Source::Quadratic(quadratic) => run.detach(py, |control| {
-                work(&mut Linear::new(&quadratic.shared), control)
-            }),
+            Source::Quadratic(_) => Err(PyValueError::new_err("the quadratic kernel has no rows")),
             Source::Dense(DenseMatrix::Double(matrix)) => with_dense(matrix.bind(py), run, work),
             Source::Dense(DenseMatrix::Single(matrix)) => with_dense(matrix.bind(py), run, work),
             Source::Precomputed(matrix) => {

@@ -6,9 +6,7 @@ use numpy::{
     IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
-use treekernels_core::sequence::{
-    self as core, Beam, Decisions, PolynomialScorer, Support, Tagged,
-};
+use treekernels_core::tagging::{self as core, Beam, Decisions, PolynomialScorer, Support, Tagged};
 
 use crate::Array;
 use crate::kernel::Weights;
@@ -28,10 +26,10 @@ fn flatten(py: Python, tagged: Vec<Tagged>) -> Flat {
 type FlatPaths<'py> = (Array<'py, u32>, Vec<Vec<f64>>);
 
 fn flatten_paths<'py>(py: Python<'py>, lists: &[Vec<core::Path>]) -> FlatPaths<'py> {
-    let tags = Vec::from_iter(lists.iter().flatten().flat_map(|path| &path.0).copied());
+    let tags = Vec::from_iter(lists.iter().flatten().flat_map(|path| &path.nodes).copied());
     let scores = lists
         .iter()
-        .map(|paths| paths.iter().map(|path| path.1).collect());
+        .map(|paths| paths.iter().map(|path| path.score).collect());
     (tags.into_pyarray(py), scores.collect())
 }
 
@@ -70,10 +68,16 @@ impl Perceptron {
         transitions: Vec<f64>,
         run: &Run,
     ) -> PyResult<(Array<'py, usize>, Array<'py, f32>, Array<'py, f64>)> {
-        let encoded = (&*encoded.0.0, encoded.1.as_slice()?);
-        let (tagged, order) = ((&tagged.0.0, tagged.1.as_slice()?), order.as_slice()?);
+        let ((encoder, features), (sentences, tags)) = (encoded, tagged);
+        let set = core::TrainingSet {
+            sentences: &sentences.0,
+            tags: tags.as_slice()?,
+            encoder: &encoder.0,
+            features: features.as_slice()?,
+        };
+        let order = order.as_slice()?;
         let (model, used) = run.detach(py, |control| {
-            core::Perceptron::train(encoded, tagged, order, transitions, control)
+            core::Perceptron::train(set, order, transitions, control)
         })?;
         Ok((
             used.into_pyarray(py),
@@ -132,11 +136,17 @@ impl Transducer {
         allowed: Vec<bool>,
         run: &Run,
     ) -> PyResult<Self> {
+        let [words, units, shapes, tags] = sizes;
         let data = core::PairCounts {
             pairs: counts.pairs.as_slice()?.as_chunks().0,
             grams: counts.grams.as_slice()?,
             counts: counts.counts.as_slice()?,
-            sizes,
+            sizes: core::Sizes {
+                words,
+                units,
+                shapes,
+                tags,
+            },
             is_class: &is_class,
         };
         run.detach(py, |control| {
@@ -147,11 +157,13 @@ impl Transducer {
     fn best_paths<'py>(
         &self,
         py: Python<'py>,
-        tokens: Vec<core::Token>,
+        tokens: Vec<[u32; 3]>,
         starts: Vec<usize>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
+        let token = |[word, unit, shape]: [u32; 3]| core::Token { word, unit, shape };
+        let tokens = Vec::from_iter(tokens.into_iter().map(token));
         let lists = run.detach(py, |control| {
             self.0.best_paths(&tokens, &starts, count, control)
         })?;

@@ -9,7 +9,7 @@ use treekernels_core::kernel::vector::parse_vector;
 use crate::Array;
 
 /// The values, indices and row starts of a CSR matrix with a row per text. A fault raises
-/// `ValueError(reason, the text's place)`.
+/// `ValueError(reason, the text's index)`.
 #[pyfunction]
 pub fn parse_vectors(
     py: Python,
@@ -18,9 +18,9 @@ pub fn parse_vectors(
     let (mut values, mut indices, mut starts) = (Vec::new(), Vec::new(), vec![0]);
     py.detach(|| {
         let mut entries = Vec::new();
-        texts.iter().enumerate().try_for_each(|(place, text)| {
+        texts.iter().enumerate().try_for_each(|(index, text)| {
             parse_vector(text, &mut entries)
-                .map_err(|reason| PyValueError::new_err((reason, place)))?;
+                .map_err(|reason| PyValueError::new_err((reason, index)))?;
             indices.extend(entries.iter().map(|entry| i64::from(entry.0)));
             values.extend(entries.iter().map(|entry| entry.1));
             starts.push(values.len() as i64);

@@ -1,7 +1,5 @@
 //! Everything that can go wrong, as messages fit to show a user.
 
-use crate::tree::SyntaxError;
-
 pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Debug, thiserror::Error)]
@@ -25,4 +23,19 @@ impl Error {
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
     }
+}
+
+/// Text that is not in the bracket notation of trees.
+#[derive(Debug, thiserror::Error)]
+#[error("line {}, column {}: {reason}", position.line, position.column)]
+pub struct SyntaxError {
+    pub reason: String,
+    pub position: Position,
+}
+
+/// Lines and columns count characters, from 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
 }

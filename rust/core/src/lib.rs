@@ -6,11 +6,11 @@ mod interner;
 pub mod kernel;
 mod lists;
 mod number;
-pub mod sequence;
 mod simd;
 pub mod solver;
+pub mod tagging;
 pub mod tree;
 
 pub use control::Control;
-pub use error::{Error, Result};
+pub use error::{Error, Result, SyntaxError};
 pub use simd::instruction_set;

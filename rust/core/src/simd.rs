@@ -259,14 +259,14 @@ pub fn max(values: &[f64]) -> f64 {
     candidates.fold(f64::NEG_INFINITY, larger)
 }
 
-/// The first place of the largest value, and that value.
+/// The first index of the largest value, and that value.
 #[inline(always)]
 pub fn arg_max(values: &[f64]) -> (usize, f64) {
     let (max, chunks) = (max(values), values.as_chunks::<LANES>().0);
     let holds_max = |chunk: &[f64; LANES]| chunk.iter().fold(false, |any, &v| any | (v == max));
     let start = LANES * chunks.iter().position(holds_max).unwrap_or(chunks.len());
-    let place = values[start..].iter().position(|&value| value == max);
-    (place.map_or(0, |place| start + place), max)
+    let offset = values[start..].iter().position(|&value| value == max);
+    (offset.map_or(0, |offset| start + offset), max)
 }
 
 pub fn all_finite(values: &[f64]) -> bool {

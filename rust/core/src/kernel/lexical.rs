@@ -64,14 +64,14 @@ impl LexicalBatch {
 
     /// Numbers the labels of some bags afresh, so that a query meets only those.
     fn indexed(self: Arc<Self>, bags: &Lists<Entry>, range: Range<usize>) -> Box<dyn Columns> {
-        let (mut places, mut ids, mut renumbered) = (HashMap::new(), Vec::new(), Lists::default());
+        let (mut new_ids, mut ids, mut renumbered) = (HashMap::new(), Vec::new(), Lists::default());
         for bag in range {
             renumbered.push(bags[bag].iter().map(|&(id, weight)| {
-                let place = places.entry(id).or_insert_with(|| {
+                let new_id = new_ids.entry(id).or_insert_with(|| {
                     ids.push(id);
                     ids.len() as u32 - 1
                 });
-                (*place, weight)
+                (*new_id, weight)
             }));
         }
         Box::new(LexicalColumns {

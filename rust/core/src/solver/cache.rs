@@ -12,15 +12,15 @@ use crate::{Control, Error, Result};
 pub struct RowCache {
     batch: Arc<dyn Batch>,
     columns: Box<dyn Columns>,
-    /// A row per slot. The system supplies each page when it is first used.
+    /// `capacity` frames, each holding one row. The system supplies each page when it is first used.
     memory: MmapMut,
     capacity: usize,
-    /// By item.
-    slots: Vec<Option<usize>>,
+    /// By item, the frame that holds its row.
+    frames: Vec<Option<usize>>,
     last_use: Vec<u64>,
-    /// The items that have slots.
+    /// The items whose rows are cached.
     held: Vec<usize>,
-    free_slots: Vec<usize>,
+    free_frames: Vec<usize>,
     clock: u64,
 }
 
@@ -41,10 +41,10 @@ impl RowCache {
             batch,
             memory,
             capacity,
-            slots: vec![None; count],
+            frames: vec![None; count],
             last_use: vec![0; count],
             held: Vec::new(),
-            free_slots: (0..capacity).rev().collect(),
+            free_frames: (0..capacity).rev().collect(),
             clock: 0,
         })
     }
@@ -54,7 +54,7 @@ impl RowCache {
         self.clock += 1;
         let mut missing = Vec::new();
         for &item in items {
-            if self.slots[item].is_none() && self.last_use[item] != self.clock {
+            if self.frames[item].is_none() && self.last_use[item] != self.clock {
                 missing.push(item);
             }
             self.last_use[item] = self.clock;
@@ -68,19 +68,19 @@ impl RowCache {
             self.held
                 .select_nth_unstable_by_key(kept, |&item| Reverse(self.last_use[item]));
             let evicted = self.held.drain(kept..);
-            self.free_slots
-                .extend(evicted.filter_map(|item| self.slots[item].take()));
+            self.free_frames
+                .extend(evicted.filter_map(|item| self.frames[item].take()));
         }
-        let first_taken = self.free_slots.len() - missing.len();
+        let first_taken = self.free_frames.len() - missing.len();
         let values = bytemuck::cast_slice_mut(&mut self.memory);
-        let mut all_rows: Vec<_> = values.chunks_exact_mut(self.slots.len()).collect();
-        let taken = self.free_slots[first_taken..].iter();
+        let mut all_rows: Vec<_> = values.chunks_exact_mut(self.frames.len()).collect();
+        let taken = self.free_frames[first_taken..].iter();
         let mut rows: Vec<_> = taken
-            .map(|&slot| std::mem::take(&mut all_rows[slot]))
+            .map(|&frame| std::mem::take(&mut all_rows[frame]))
             .collect();
         fill_rows(&*self.columns, &*self.batch, &missing, &mut rows, control)?;
-        for (&item, slot) in missing.iter().zip(self.free_slots.drain(first_taken..)) {
-            self.slots[item] = Some(slot);
+        for (&item, frame) in missing.iter().zip(self.free_frames.drain(first_taken..)) {
+            self.frames[item] = Some(frame);
         }
         self.held.append(&mut missing);
         Ok(())
@@ -89,7 +89,7 @@ impl RowCache {
 
 impl Rows for RowCache {
     fn row_count(&self) -> usize {
-        self.slots.len()
+        self.frames.len()
     }
 
     /// The order never depends on what is cached, so neither does the solver's rounding.
@@ -107,7 +107,7 @@ impl Rows for RowCache {
             self.load(chunk, control)?;
             let values: &[f64] = bytemuck::cast_slice(&self.memory);
             let row =
-                |&item: &usize| &values[self.slots[item].expect("just loaded") * count..][..count];
+                |&item: &usize| &values[self.frames[item].expect("just loaded") * count..][..count];
             visit(first, &Vec::from_iter(chunk.iter().map(row)));
         }
         Ok(())

@@ -51,6 +51,22 @@ pub trait Gram {
         None
     }
 
+    /// `Σ_k factors[k] · K[items[k], ·]`
+    fn combine_rows(
+        &mut self,
+        items: &[usize],
+        factors: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let mut values = vec![0.0; self.count()];
+        let sums = Sums {
+            values: &mut values,
+            wanted: None,
+        };
+        self.add_rows(items, factors, sums, control)?;
+        Ok(values)
+    }
+
     fn submatrix(
         &mut self,
         items: &[usize],

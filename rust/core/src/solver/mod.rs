@@ -11,11 +11,14 @@ mod newton;
 mod progress;
 mod shrinking;
 mod smo;
+#[cfg(test)]
+mod tests;
 
 pub use cache::RowCache;
 pub use features::{Dense, Features};
 pub use gram::{Gram, Precomputed, Sums};
-pub use joint::{JointProblem, Slack, descend as descend_joint, solve_joint};
+pub(crate) use joint::descend as descend_joint;
+pub use joint::{JointProblem, JointSolution, Slack, solve_joint};
 pub use linear::Linear;
 pub use progress::PROGRESS_UNITS;
 pub use shrinking::solve;

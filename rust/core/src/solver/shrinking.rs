@@ -150,14 +150,14 @@ pub(super) fn diverged() -> Error {
 
 /// Items in order of first appearance, each once.
 #[derive(Default)]
-struct Places {
+struct DistinctItems {
     items: Vec<usize>,
-    places: HashMap<usize, usize>,
+    indices: HashMap<usize, usize>,
 }
 
-impl Places {
-    fn of(&mut self, item: usize) -> usize {
-        *self.places.entry(item).or_insert_with(|| {
+impl DistinctItems {
+    fn index_of(&mut self, item: usize) -> usize {
+        *self.indices.entry(item).or_insert_with(|| {
             self.items.push(item);
             self.items.len() - 1
         })
@@ -264,21 +264,21 @@ impl State<'_> {
             let items: Vec<_> = active.iter().map(|&v| problem.items[v]).collect();
             gram.submatrix(&items, matrix, control)?;
         } else {
-            let mut places = Places::default();
+            let mut distinct = DistinctItems::default();
             let items: Vec<_> = active
                 .iter()
-                .map(|&v| places.of(problem.items[v]))
+                .map(|&v| distinct.index_of(problem.items[v]))
                 .collect();
             let rivals = problem
                 .rivals
-                .map(|rivals| Vec::from_iter(active.iter().map(|&v| places.of(rivals[v]))));
+                .map(|rivals| Vec::from_iter(active.iter().map(|&v| distinct.index_of(rivals[v]))));
             let local = Problem {
                 items: &items,
                 rivals: rivals.as_deref(),
                 ..*problem
             };
-            let (mut kernel, count) = (Vec::new(), places.items.len());
-            gram.submatrix(&places.items, &mut kernel, control)?;
+            let (mut kernel, count) = (Vec::new(), distinct.items.len());
+            gram.submatrix(&distinct.items, &mut kernel, control)?;
             *matrix = vec![0.0; size * size];
             for (u, row) in matrix.chunks_mut(size).take(active.len()).enumerate() {
                 for (v, value) in row[..active.len()].iter_mut().enumerate() {
@@ -301,14 +301,14 @@ impl State<'_> {
         control: &Control,
     ) -> Result<bool> {
         let problem = self.problem;
-        let (mut places, mut changes) = (Places::default(), Vec::new());
+        let (mut distinct, mut changes) = (DistinctItems::default(), Vec::new());
         for (&v, &value) in active.iter().zip(values) {
             if value != self.coefficients[v] {
                 let change = value - std::mem::replace(&mut self.coefficients[v], value);
                 problem.spread(v, change, |item, share| {
-                    let place = places.of(item);
-                    changes.resize(places.items.len(), 0.0);
-                    changes[place] += share;
+                    let index = distinct.index_of(item);
+                    changes.resize(distinct.items.len(), 0.0);
+                    changes[index] += share;
                 });
             }
         }
@@ -316,7 +316,7 @@ impl State<'_> {
             values: &mut self.outputs,
             wanted: Some(&self.used_items),
         };
-        gram.add_rows(&places.items, &changes, sums, control)?;
+        gram.add_rows(&distinct.items, &changes, sums, control)?;
         for v in self.variables() {
             let output = problem.output(v, |item| self.outputs[item]);
             self.gradient[v] = problem.target[v] - output - problem.ridge[v] * self.coefficients[v];

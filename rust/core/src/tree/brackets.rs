@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Builder, TooLarge, Tree};
+use crate::error::{Position, SyntaxError};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
@@ -23,13 +24,6 @@ pub enum Fault {
 /// A fault and its byte offset.
 pub(super) type Located = (Fault, usize);
 
-/// Lines and columns count characters, from 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-}
-
 impl Position {
     pub const START: Self = Self { line: 1, column: 1 };
 
@@ -48,15 +42,11 @@ impl Position {
 
     pub(super) fn locate(self, text: &str, (fault, offset): Located) -> SyntaxError {
         let position = self.after(&text[..offset]);
-        SyntaxError { fault, position }
+        SyntaxError {
+            reason: fault.to_string(),
+            position,
+        }
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("line {}, column {}: {fault}", position.line, position.column)]
-pub struct SyntaxError {
-    pub fault: Fault,
-    pub position: Position,
 }
 
 const fn is_space(byte: u8) -> bool {

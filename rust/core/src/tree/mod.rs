@@ -9,7 +9,7 @@ mod strip;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-pub use brackets::{Parser, SyntaxError};
+pub use brackets::Parser;
 pub use composite::Composite;
 pub use packed::Packed;
 pub use reader::{Reader, read_skipping_errors};

@@ -1,8 +1,9 @@
 //! Many trees from one text.
 
-use super::brackets::{Fault, Located, Parser, Position, SyntaxError, skip_spaces};
+use super::brackets::{Fault, Located, Parser, skip_spaces};
 use super::{MAX_NODES, Tree};
 use crate::Control;
+use crate::error::{Position, SyntaxError};
 
 /// Reads text that arrives in pieces, holding no more than one unfinished tree.
 pub struct Reader {

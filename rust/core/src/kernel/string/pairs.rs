@@ -27,7 +27,7 @@ impl WrittenOut for SubsequenceBatch {
         mut sink: impl FnMut(u32, f64),
     ) -> Result<()> {
         let (rule, unit) = (self.rule, self.rule.lam * self.scales[example].to_f64());
-        // The feature of each symbol so far, with the sum of λ^distance over its places.
+        // The feature of each symbol so far, with the sum of λ^distance over its occurrences.
         let mut earlier: Vec<(u32, f64)> = Vec::new();
         for &id in self.ids(example) {
             meter.spend(earlier.len() + 1)?;

@@ -21,15 +21,15 @@ const MIN_DENSITY: f64 = 0.125;
 /// One feature of a panel's vectors. Aligned, since a load across two cache lines costs double.
 #[derive(Clone)]
 #[repr(align(64))]
-struct Slot([f64; PANEL]);
+struct PanelColumn([f64; PANEL]);
 
 pub struct DotIndex {
     pub count: usize,
-    /// By feature: its place in a panel, if it is dense.
-    dense_slots: Vec<Option<u32>>,
+    /// By feature: its number among the dense features, if it is one.
+    dense_ids: Vec<Option<u32>>,
     dense_count: usize,
-    /// By panel, then by slot.
-    panels: Vec<Slot>,
+    /// By panel, then by dense feature.
+    panels: Vec<PanelColumn>,
     /// By feature: `(vector, value)`.
     postings: Lists<Entry>,
 }
@@ -45,29 +45,29 @@ impl DotIndex {
         let mut frequencies = vec![0_usize; feature_count];
         entries.clone().for_each(|(id, _)| frequencies[id] += 1);
         let threshold = MIN_DENSITY * count.next_multiple_of(PANEL) as f64;
-        let mut slots = 0..;
-        let dense_slots: Vec<Option<u32>> = frequencies
+        let mut next_ids = 0..;
+        let dense_ids: Vec<Option<u32>> = frequencies
             .iter()
             .map(|&frequency| {
                 (frequency as f64 > threshold)
-                    .then(|| slots.next())
+                    .then(|| next_ids.next())
                     .flatten()
             })
             .collect();
 
-        let dense_count = slots.start as usize;
-        let mut panels = vec![Slot([0.0; PANEL]); count.div_ceil(PANEL) * dense_count];
+        let dense_count = next_ids.start as usize;
+        let mut panels = vec![PanelColumn([0.0; PANEL]); count.div_ceil(PANEL) * dense_count];
         entries.clone().for_each(|(id, (vector, value))| {
-            if let Some(slot) = dense_slots[id] {
+            if let Some(dense_id) = dense_ids[id] {
                 let vector = vector as usize;
-                panels[vector / PANEL * dense_count + slot as usize].0[vector % PANEL] = value;
+                panels[vector / PANEL * dense_count + dense_id as usize].0[vector % PANEL] = value;
             }
         });
-        let rare = entries.filter(|&(id, _)| dense_slots[id].is_none());
+        let rare = entries.filter(|&(id, _)| dense_ids[id].is_none());
         Self {
             postings: Lists::bucket(feature_count, rare),
             count,
-            dense_slots,
+            dense_ids,
             dense_count,
             panels,
         }
@@ -83,11 +83,12 @@ impl DotIndex {
         for query in 0..queries.len() {
             let entries = queries[query].iter();
             dense_parts.push(
-                entries.filter_map(|&(id, value)| Some((self.dense_slots[id as usize]?, value))),
+                entries.filter_map(|&(id, value)| Some((self.dense_ids[id as usize]?, value))),
             );
         }
         let mut meter = control.meter();
-        let panels_per_span = (SPAN_BYTES / size_of::<Slot>() / self.dense_count.max(1)).max(1);
+        let panels_per_span =
+            (SPAN_BYTES / size_of::<PanelColumn>() / self.dense_count.max(1)).max(1);
         for first in (0..self.count.div_ceil(PANEL)).step_by(panels_per_span) {
             for (query, row) in rows.iter_mut().enumerate() {
                 let query = &dense_parts[query];
@@ -120,10 +121,10 @@ impl DotIndex {
 }
 
 #[inline(always)]
-fn panel_products(panel: &[Slot], query: &[Entry]) -> [f64; PANEL] {
+fn panel_products(panel: &[PanelColumn], query: &[Entry]) -> [f64; PANEL] {
     let mut sums = [0.0; PANEL];
-    for &(slot, value) in query {
-        let column = &panel[slot as usize].0;
+    for &(dense_id, value) in query {
+        let column = &panel[dense_id as usize].0;
         for lane in 0..PANEL {
             sums[lane] += value * column[lane];
         }

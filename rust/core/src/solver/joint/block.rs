@@ -1,8 +1,10 @@
-//! One example's variables, solved exactly while all others stay fixed.
+//! Solves for one example's coefficients exactly, while those of all other examples stay fixed.
 //!
-//! With `α_k = −β_k` for the wrong classes, and q the example's self-kernel, the optimum is
-//! `α_k = clip(u_k − t)`, where `u_k` is `1/q` times the margin that class k would lack without
-//! this example. The level t is `Σα`, unless one slack per example caps that sum at the cost.
+//! Write `α_k = −β_k` for each wrong class k. Let `u_k` be the margin that class k would lack
+//! without this example, divided by the example's kernel value with itself.
+//! The optimum is `α_k = u_k − t`, clipped to its bounds, for the one level t at which
+//! `Σα = t`. With one slack per example, t rises further if that is needed to keep `Σα ≤ cost`.
+//! `Σα` is piecewise linear in t, so t is found among the sorted breakpoints.
 
 use super::Slack;
 
@@ -16,13 +18,15 @@ pub struct Block {
 /// Reusable buffers.
 #[derive(Default)]
 pub struct Scratch {
-    wishes: Vec<(usize, f64)>,
-    kinks: Vec<f64>,
+    /// `(k, u_k)`
+    unclipped: Vec<(usize, f64)>,
+    breakpoints: Vec<f64>,
     /// `(class, change of β)` from the last solve.
     pub changes: Vec<(usize, f64)>,
 }
 
 impl Block {
+    /// Each wrong class, with how far the right one is from leading it by 1.
     fn rivals(self, scores: &[f64]) -> impl Iterator<Item = (usize, f64)> {
         let lacking = scores
             .iter()
@@ -52,49 +56,44 @@ impl Block {
         }
     }
 
-    pub fn solve(self, own: f64, scores: &[f64], beta: &mut [f64], scratch: &mut Scratch) {
+    pub fn solve(self, self_kernel: f64, scores: &[f64], beta: &mut [f64], scratch: &mut Scratch) {
         let Scratch {
-            wishes,
-            kinks,
+            unclipped,
+            breakpoints,
             changes,
         } = scratch;
-        wishes.clear();
-        wishes.extend(self.rivals(scores).filter_map(|(class, gradient)| {
-            let wish = gradient / own + beta[self.class] - beta[class];
-            (wish > 0.0 || beta[class] != 0.0).then_some((class, wish))
+        unclipped.clear();
+        unclipped.extend(self.rivals(scores).filter_map(|(class, gradient)| {
+            let u = gradient / self_kernel + beta[self.class] - beta[class];
+            (u > 0.0 || beta[class] != 0.0).then_some((class, u))
         }));
         let cap = if self.slack == Slack::PerClass {
             self.cost
         } else {
             f64::INFINITY
         };
-        let alpha = |wish: f64, level: f64| (wish - level).max(0.0).min(cap);
-        let sum_at = |level| {
-            wishes
+        let alpha = |u: f64, level: f64| (u - level).max(0.0).min(cap);
+        let sum_at = |level| unclipped.iter().map(|&(_, u)| alpha(u, level)).sum::<f64>();
+        breakpoints.clear();
+        breakpoints.push(0.0);
+        breakpoints.extend(
+            unclipped
                 .iter()
-                .map(|&(_, wish)| alpha(wish, level))
-                .sum::<f64>()
-        };
-        kinks.clear();
-        kinks.push(0.0);
-        kinks.extend(
-            wishes
-                .iter()
-                .flat_map(|&(_, wish)| [wish, wish - cap])
-                .filter(|&kink| kink > 0.0),
+                .flat_map(|&(_, u)| [u, u - cap])
+                .filter(|&breakpoint| breakpoint > 0.0),
         );
-        kinks.sort_unstable_by(f64::total_cmp);
+        breakpoints.sort_unstable_by(f64::total_cmp);
 
-        let mut level = root(kinks, |level| sum_at(level) - level);
+        let mut level = root(breakpoints, |level| sum_at(level) - level);
         let is_capped = self.slack == Slack::Max && level >= self.cost;
         if is_capped {
-            level = root(kinks, |level| sum_at(level) - self.cost);
+            level = root(breakpoints, |level| sum_at(level) - self.cost);
         }
         let total = if is_capped { self.cost } else { sum_at(level) };
         changes.clear();
-        let values = wishes
+        let values = unclipped
             .iter()
-            .map(|&(class, wish)| (class, -alpha(wish, level)));
+            .map(|&(class, u)| (class, -alpha(u, level)));
         for (class, value) in values.chain([(self.class, total)]) {
             if value != beta[class] {
                 changes.push((class, value - std::mem::replace(&mut beta[class], value)));
@@ -103,15 +102,15 @@ impl Block {
     }
 }
 
-/// Where a falling function that is linear between the sorted `kinks` reaches 0.
-fn root(kinks: &[f64], function: impl Fn(f64) -> f64) -> f64 {
-    let after = kinks
-        .partition_point(|&kink| function(kink) > 0.0)
-        .min(kinks.len() - 1);
+/// Where a falling function that is linear between the sorted `breakpoints` reaches 0.
+fn root(breakpoints: &[f64], function: impl Fn(f64) -> f64) -> f64 {
+    let after = breakpoints
+        .partition_point(|&breakpoint| function(breakpoint) > 0.0)
+        .min(breakpoints.len() - 1);
     if after == 0 {
-        return kinks[0];
+        return breakpoints[0];
     }
-    let (left, right) = (kinks[after - 1], kinks[after]);
+    let (left, right) = (breakpoints[after - 1], breakpoints[after]);
     let (above, below) = (function(left), function(right));
     left + (right - left) * above / (above - below)
 }

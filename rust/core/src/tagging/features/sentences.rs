@@ -1,4 +1,4 @@
-//! Tokens with columns of text, and the ways that templates look at them.
+//! Sentences of tokens, each token a row of text cells.
 
 use std::ops::Range;
 
@@ -54,7 +54,7 @@ impl Sentences {
     }
 
     /// Runs `work` on every sentence's tokens, with scratch space that a task's sentences share.
-    pub(super) fn map<S: Default, R: Send>(
+    pub(crate) fn map<S: Default, R: Send>(
         &self,
         control: &Control,
         work: impl Fn(&mut S, Range<usize>) -> Result<R> + Sync,
@@ -72,67 +72,5 @@ impl Sentences {
                 .collect::<Result<Vec<_>>>()
         })?;
         Ok(parts.into_iter().flatten().collect())
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Transform {
-    Lower,
-    Prefix(usize),
-    Suffix(usize),
-    /// `McCoy-22` becomes `AaAa-0`.
-    Shape,
-}
-
-/// A column, seen through some transforms in turn.
-pub struct View {
-    pub column: usize,
-    pub transforms: Vec<Transform>,
-}
-
-impl View {
-    pub(super) fn apply<'a>(&self, cell: &'a str, [current, next]: &'a mut [String; 2]) -> &'a str {
-        let Some((first, rest)) = self.transforms.split_first() else {
-            return cell;
-        };
-        first.write(cell, current);
-        for transform in rest {
-            transform.write(current, next);
-            std::mem::swap(current, next);
-        }
-        current
-    }
-}
-
-impl Transform {
-    fn write(self, text: &str, out: &mut String) {
-        out.clear();
-        let mut offsets = text.char_indices().map(|(offset, _)| offset);
-        match self {
-            Self::Lower if text.is_ascii() => {
-                out.push_str(text);
-                out.make_ascii_lowercase();
-            }
-            Self::Lower => out.push_str(&text.to_lowercase()),
-            Self::Prefix(length) => {
-                out.push_str(&text[..offsets.nth(length).unwrap_or(text.len())])
-            }
-            Self::Suffix(length) => {
-                out.push_str(&text[offsets.nth_back(length - 1).unwrap_or(0)..])
-            }
-            Self::Shape => {
-                for symbol in text.chars() {
-                    let kind = match symbol {
-                        _ if symbol.is_uppercase() => 'A',
-                        _ if symbol.is_alphabetic() => 'a',
-                        _ if symbol.is_numeric() => '0',
-                        _ => symbol,
-                    };
-                    if !out.ends_with(kind) {
-                        out.push(kind);
-                    }
-                }
-            }
-        }
     }
 }

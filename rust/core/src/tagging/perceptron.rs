@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::features::Values;
-use super::{Encoder, Lattice, Sentences, Tagged, UNKNOWN};
+use super::decode::{Lattice, Path, Tagged};
+use super::features::{Encoder, Sentences, UNKNOWN, Values};
 use crate::{Control, Result, simd};
 
 pub struct Perceptron {
@@ -12,6 +12,15 @@ pub struct Perceptron {
     pub weights: Vec<f32>,
     /// As in [`Lattice`].
     pub transitions: Vec<f64>,
+}
+
+pub struct TrainingSet<'a> {
+    pub sentences: &'a Sentences,
+    /// The correct tag of each token.
+    pub tags: &'a [u32],
+    pub encoder: &'a Encoder,
+    /// By token, then by template.
+    pub features: &'a [u32],
 }
 
 #[derive(Default)]
@@ -24,15 +33,20 @@ struct Scratch {
 }
 
 impl Perceptron {
-    /// `features` are by token and template. `transitions` are 0, or −∞ where forbidden.
-    /// Only features that an update touches get weights; returns their ids in order.
+    /// Visits the sentences in `order`. `transitions` are 0, or −∞ where forbidden.
+    /// Only features that an update touches get weights. Their ids are returned in order.
     pub fn train(
-        (encoder, features): (&Encoder, &[u32]),
-        (sentences, tags): (&Sentences, &[u32]),
+        set: TrainingSet,
         order: &[usize],
         transitions: Vec<f64>,
         control: &Control,
     ) -> Result<(Self, Vec<usize>)> {
+        let TrainingSet {
+            sentences,
+            tags,
+            encoder,
+            features,
+        } = set;
         let (width, tag_count) = (encoder.template_count(), transitions.len().isqrt() - 1);
         // The mean of all weights is w − Σ (time · update) / visits.
         let (mut timed_weights, mut timed_transitions) = (Vec::new(), vec![0.0; transitions.len()]);
@@ -125,12 +139,12 @@ impl Perceptron {
         sentences: &Sentences,
         count: usize,
         control: &Control,
-    ) -> Result<Vec<Vec<super::Path>>> {
+    ) -> Result<Vec<Vec<Path>>> {
         sentences.map(control, |scratch, tokens| {
             let paths = self.read(encoder, sentences, tokens, scratch, |lattice, best| {
                 lattice.best_paths(best, count, &mut control.meter())
             });
-            paths.unwrap_or_else(|| Ok(vec![(Vec::new(), 0.0)]))
+            paths.unwrap_or_else(|| Ok(vec![Path::default()]))
         })
     }
 

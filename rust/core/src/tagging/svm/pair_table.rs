@@ -1,40 +1,52 @@
-//! The summed coefficients of every feature and pair of features in a support set: the degree-2
-//! kernel's scores, with nothing left out.
+//! Scores under the degree-2 kernel without a loop over the support vectors.
+//!
+//! That kernel is linear in features and pairs of features (see `quadratic.rs`). So each pair in the
+//! support vectors gets a weight per output, and a token's score adds up the weights of its pairs.
 
 use hashbrown::HashMap;
 
-use super::UNKNOWN;
 use super::quadratic::{PAIR_WEIGHT, SINGLE_WEIGHT};
 use crate::kernel::Coefficients;
 use crate::lists::Lists;
+use crate::tagging::features::UNKNOWN;
 use crate::{Control, Result, simd};
 
-/// As a slot's `end`: its `start` is in the dense rows.
+/// A bucket with this `end` has its weights in `dense`, not in `entries`.
 const DENSE: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Scratch {
-    probes: Vec<(u64, usize, Slot)>,
+    probes: Vec<Probe>,
     dense_starts: Vec<usize>,
     sums: Vec<f64>,
 }
 
+/// A lookup under way.
 #[derive(Clone, Copy, Default)]
-struct Slot {
-    /// 0 if the slot is empty.
+struct Probe {
+    key: u64,
+    index: usize,
+    bucket: Bucket,
+}
+
+/// A pair of features, and where its weights are.
+#[derive(Clone, Copy, Default)]
+struct Bucket {
+    /// 0 if the bucket is empty.
     key: u64,
     start: u32,
     end: u32,
 }
 
-/// Open addressing by hand, so that a token's lookups can all be on their way to memory at once.
+/// A hash table with open addressing. A library's table would not let `add_scores` split a lookup
+/// into steps.
 pub struct PairTable {
-    slots: Vec<Slot>,
+    buckets: Vec<Bucket>,
     /// `(output, weight)`
     entries: Vec<(u32, f64)>,
     /// A weight per output, for the pairs that have many.
     dense: Vec<f64>,
-    /// Eight bits per slot, set by the hashes of the keys: most absent pairs stop here.
+    /// Eight bits per bucket, set by the hashes of the keys: most absent pairs stop here.
     filter: Vec<u8>,
 }
 
@@ -64,20 +76,20 @@ impl PairTable {
         let mut sums = vec![0.0; coefficients.outputs];
         for (a, b) in (0..width).flat_map(|b| (0..=b).map(move |a| (a, b))) {
             control.check()?;
-            let (mut places, mut keys) = (HashMap::new(), Vec::new());
+            let (mut groups_by_key, mut keys) = (HashMap::new(), Vec::new());
             let grouped: Vec<_> = examples()
                 .map(|(example, own)| {
                     let key = key_of(own[a], own[b]);
-                    let place = places.entry(key).or_insert_with(|| {
+                    let group = groups_by_key.entry(key).or_insert_with(|| {
                         keys.push(key);
                         keys.len() - 1
                     });
-                    (*place, example)
+                    (*group, example)
                 })
                 .collect();
             let groups = Lists::bucket(keys.len(), grouped.iter().copied());
-            for (place, key) in keys.into_iter().enumerate() {
-                let (start, end) = match groups[place] {
+            for (group, key) in keys.into_iter().enumerate() {
+                let (start, end) = match groups[group] {
                     [example] if a != b => own_spans[example],
                     ref group => {
                         let weight = if a == b { SINGLE_WEIGHT } else { PAIR_WEIGHT };
@@ -97,42 +109,45 @@ impl PairTable {
                         }
                     }
                 };
-                filled.push(Slot { key, start, end });
+                filled.push(Bucket { key, start, end });
             }
         }
 
         let size = (2 * filled.len() + 2).next_power_of_two();
         let mut table = Self {
-            slots: vec![Slot::default(); size],
+            buckets: vec![Bucket::default(); size],
             filter: vec![0; size],
             entries,
             dense,
         };
         let mut meter = control.meter();
-        for slot in filled {
+        for bucket in filled {
             meter.spend(4)?;
-            let (mut place, bit) = table.home(slot.key);
-            table.filter[place] |= bit;
-            while table.slots[place].key != 0 {
-                place = table.next(place);
+            let (mut index, bit) = table.home(bucket.key);
+            table.filter[index] |= bit;
+            while table.buckets[index].key != 0 {
+                index = table.next(index);
             }
-            table.slots[place] = slot;
+            table.buckets[index] = bucket;
         }
         Ok(table)
     }
 
-    /// The first slot to try, and the key's bit in that slot's filter.
+    /// The first bucket to try, and the key's bit in that bucket's filter.
     fn home(&self, key: u64) -> (usize, u8) {
         let mixed = (key ^ key >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let bits = mixed >> (61 - self.slots.len().trailing_zeros());
+        let bits = mixed >> (61 - self.buckets.len().trailing_zeros());
         ((bits >> 3) as usize, 1 << (bits & 7))
     }
 
-    fn next(&self, place: usize) -> usize {
-        (place + 1) & (self.slots.len() - 1)
+    fn next(&self, index: usize) -> usize {
+        (index + 1) & (self.buckets.len() - 1)
     }
 
-    /// In phases whose loads do not depend on each other or on branches.
+    /// Adds the weights of the pairs that have a feature in `features[from..]`.
+    ///
+    /// Most of the time goes to cache misses. So each step runs for all pairs before the next step
+    /// begins, and without branches, which lets the processor wait for many loads at once.
     pub fn add_scores(
         &self,
         features: &[u32],
@@ -156,31 +171,36 @@ impl PairTable {
         {
             for &first in &features[..=b] {
                 let key = key_of(first, second);
-                let (place, bit) = self.home(key);
-                (probes[count].0, probes[count].1) = (key, place);
-                count += usize::from((self.filter[place] & bit != 0) & (first != UNKNOWN));
+                let (index, bit) = self.home(key);
+                (probes[count].key, probes[count].index) = (key, index);
+                count += usize::from((self.filter[index] & bit != 0) & (first != UNKNOWN));
             }
         }
         let probes = &mut probes[..count];
         probes
             .iter_mut()
-            .for_each(|(_, place, slot)| *slot = self.slots[*place]);
+            .for_each(|probe| probe.bucket = self.buckets[probe.index]);
 
         dense_starts.resize(count, 0);
         let (mut dense_count, mut sparse_count) = (0, 0);
         for probe in 0..count {
-            let (key, mut place, mut slot) = probes[probe];
-            while slot.key != key && slot.key != 0 {
-                place = self.next(place);
-                slot = self.slots[place];
+            let Probe {
+                key,
+                mut index,
+                mut bucket,
+            } = probes[probe];
+            while bucket.key != key && bucket.key != 0 {
+                index = self.next(index);
+                bucket = self.buckets[index];
             }
-            (dense_starts[dense_count], probes[sparse_count].2) = (slot.start as usize, slot);
-            dense_count += usize::from(slot.end == DENSE);
-            sparse_count += usize::from(slot.end != DENSE);
+            (dense_starts[dense_count], probes[sparse_count].bucket) =
+                (bucket.start as usize, bucket);
+            dense_count += usize::from(bucket.end == DENSE);
+            sparse_count += usize::from(bucket.end != DENSE);
         }
         let spans = probes[..sparse_count]
             .iter()
-            .map(|(_, _, slot)| slot.start as usize..slot.end as usize);
+            .map(|Probe { bucket, .. }| bucket.start as usize..bucket.end as usize);
         // These loads only fetch the entries ahead of the last loop, whose branches would stall.
         let firsts = spans
             .clone()

@@ -261,6 +261,6 @@ fn find<T>(lists: &Lists<T>, state: u32, key: u32, key_of: impl Fn(&T) -> u32) -
         _ => all
             .binary_search_by_key(&key, key_of)
             .ok()
-            .map(|place| &all[place]),
+            .map(|index| &all[index]),
     }
 }

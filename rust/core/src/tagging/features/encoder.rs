@@ -1,89 +1,16 @@
-//! Each template gives each token one feature: the template with the values that it finds there.
+//! Numbers the features seen in training, and finds them again in new sentences.
+//!
+//! A feature's *key* is its template's number followed by the ids of its values.
 
 use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::{Sentences, UNKNOWN, View};
+use super::UNKNOWN;
+use super::sentences::Sentences;
+use super::templates::{Atom, Templates, Values};
 use crate::interner::Interner;
 use crate::{Control, Error, Result};
-
-/// Rows are relative to the token.
-#[derive(Clone, Copy)]
-pub enum Atom {
-    Cell { view: usize, row: isize },
-    Tag { row: isize },
-}
-
-pub struct Templates {
-    pub views: Vec<View>,
-    /// Each a conjunction. Those without tags come first.
-    pub conjunctions: Vec<Vec<Atom>>,
-}
-
-/// One sentence's value ids, by token and then by view.
-#[derive(Default)]
-pub(super) struct Values {
-    ids: Vec<u32>,
-    length: usize,
-    buffers: [String; 2],
-}
-
-impl Templates {
-    fn read(
-        &self,
-        sentences: &Sentences,
-        tokens: Range<usize>,
-        values: &mut Values,
-        mut id_of: impl FnMut(&str) -> u32,
-    ) {
-        values.length = tokens.len();
-        values.ids.clear();
-        for token in tokens {
-            for view in &self.views {
-                let cell = sentences.cell(token, view.column);
-                values
-                    .ids
-                    .push(id_of(view.apply(cell, &mut values.buffers)));
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn value(
-        &self,
-        atom: Atom,
-        values: &Values,
-        token: usize,
-        tag_at: impl Fn(usize) -> u32,
-    ) -> u32 {
-        let (Atom::Cell { row, .. } | Atom::Tag { row }) = atom;
-        let at = token as isize + row;
-        // Outside the sentence, the value is how far outside.
-        match atom {
-            _ if at < 0 => UNKNOWN - at.unsigned_abs() as u32,
-            _ if at as usize >= values.length => {
-                UNKNOWN - 1 - (at as usize - values.length) as u32 - (1 << 16)
-            }
-            Atom::Cell { view, .. } => values.ids[at as usize * self.views.len() + view],
-            Atom::Tag { .. } => tag_at(at as usize),
-        }
-    }
-
-    fn write_key(
-        &self,
-        template: usize,
-        values: &Values,
-        token: usize,
-        tag_at: impl Fn(usize) -> u32,
-        key: &mut Vec<u32>,
-    ) {
-        key.clear();
-        key.push(template as u32);
-        let atoms = self.conjunctions[template].iter();
-        key.extend(atoms.map(|&atom| self.value(atom, values, token, &tag_at)));
-    }
-}
 
 /// One template's features, for those of up to three atoms. Tagging spends most of its time
 /// finding features, and these tables are far smaller than the one of all keys.
@@ -210,14 +137,14 @@ impl Encoder {
     }
 
     /// The number of templates that read no tag.
-    pub(super) fn static_count(&self) -> usize {
+    pub(crate) fn static_count(&self) -> usize {
         let reads_no_tag =
             |atoms: &Vec<Atom>| atoms.iter().all(|atom| matches!(atom, Atom::Cell { .. }));
         self.templates.conjunctions.partition_point(reads_no_tag)
     }
 
     /// How many tokens away the templates read tags.
-    pub(super) fn tag_reach(&self) -> usize {
+    pub(crate) fn tag_reach(&self) -> usize {
         let rows = self
             .templates
             .conjunctions
@@ -230,14 +157,14 @@ impl Encoder {
         rows.max().unwrap_or(0)
     }
 
-    pub(super) fn read(&self, sentences: &Sentences, tokens: Range<usize>, values: &mut Values) {
+    pub(crate) fn read(&self, sentences: &Sentences, tokens: Range<usize>, values: &mut Values) {
         let id_of = |text: &str| self.values.get(text.as_bytes()).unwrap_or(UNKNOWN);
         self.templates.read(sentences, tokens, values, id_of);
     }
 
     /// A token's feature under one template; `UNKNOWN` if training never saw it.
     #[inline(always)]
-    pub(super) fn feature(
+    pub(crate) fn feature(
         &self,
         template: usize,
         values: &Values,

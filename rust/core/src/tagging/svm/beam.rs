@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use super::features::Values;
-use super::lattice::top;
 use super::polynomial::{self, PolynomialScorer};
-use super::{Encoder, Sentences, Tagged, check_search};
+use crate::tagging::decode::{Tagged, check_search, top};
+use crate::tagging::features::{Encoder, Sentences, Values};
 use crate::{Control, Result};
 
 /// How the scorer's outputs give a score per tag.
@@ -41,7 +40,7 @@ struct Scratch {
     key: Vec<u32>,
     features: Vec<u32>,
     scoring: polynomial::Scratch,
-    /// Of all tokens so far.
+    /// The hypotheses that stayed in the beam, for all tokens so far.
     kept: Vec<Hypothesis>,
 }
 
@@ -158,5 +157,5 @@ impl Beam<'_> {
 
 /// A hypothesis and those that it extends, the latest first.
 fn ancestry(kept: &[Hypothesis], last: Option<usize>) -> impl Iterator<Item = &Hypothesis> {
-    std::iter::successors(last, |&place| kept[place].previous).map(|place| &kept[place])
+    std::iter::successors(last, |&index| kept[index].previous).map(|index| &kept[index])
 }

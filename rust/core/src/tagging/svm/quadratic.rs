@@ -4,6 +4,7 @@
 use hashbrown::HashMap;
 
 use crate::kernel::vector::Vectors;
+use crate::solver::{self, JointProblem, JointSolution, Linear, Problem, Solution, Stopping};
 use crate::{Control, Result};
 
 pub(super) const SINGLE_WEIGHT: f64 = 3.0;
@@ -11,9 +12,10 @@ pub(super) const PAIR_WEIGHT: f64 = 2.0;
 
 /// The kernel is the dot product of `shared`, plus `private` on the diagonal.
 pub struct Quadratic {
-    pub shared: Vectors,
-    /// Most pairs occur in one token only. They need no weights, since all they add is this.
-    pub private: Vec<f64>,
+    shared: Vectors,
+    /// By token. Most pairs occur in one token only, so they only add to that token's kernel value
+    /// with itself, and need no weights.
+    private: Vec<f64>,
 }
 
 impl Quadratic {
@@ -63,5 +65,40 @@ impl Quadratic {
             shared.rows.push([(0, 1.0)].into_iter().chain(entries));
         }
         Ok(Self { shared, private })
+    }
+
+    /// To the solver, an addition to the kernel's diagonal is a ridge.
+    pub fn solve(
+        &self,
+        problem: &Problem,
+        stopping: Stopping,
+        control: &Control,
+    ) -> Result<Solution> {
+        let variables = problem.items.iter().zip(problem.ridge);
+        let ridge = Vec::from_iter(variables.map(|(&item, ridge)| ridge + self.private[item]));
+        let problem = Problem {
+            ridge: &ridge,
+            ..*problem
+        };
+        solver::solve(&mut Linear::new(&self.shared), &problem, stopping, control)
+    }
+
+    /// Coordinate descent all the way, since the general joint solver takes no diagonal.
+    pub fn solve_joint(
+        &self,
+        problem: &JointProblem,
+        stopping: Stopping,
+        control: &Control,
+    ) -> Result<JointSolution> {
+        let solution = solver::descend_joint(
+            &self.shared,
+            &self.private,
+            problem,
+            stopping,
+            usize::MAX,
+            control,
+        );
+        control.advance(solver::PROGRESS_UNITS);
+        solution
     }
 }

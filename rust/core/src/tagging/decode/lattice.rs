@@ -1,6 +1,8 @@
-//! Exact decoding of first-order models: Viterbi, max-marginals and n-best.
+//! Exact decoding where a tag depends on the previous tag only: the best path (Viterbi), each
+//! token's margin, and the n best paths.
 
-use super::paths::{Path, best_paths};
+use super::paths::{End, Path, best_paths};
+use super::top;
 use crate::control::Meter;
 use crate::{Result, simd};
 
@@ -55,7 +57,7 @@ impl Lattice<'_> {
     }
 
     /// For each tag of `token`, the best score of a path through it that goes on to `next`.
-    fn ways_to<'b>(
+    fn predecessors<'b>(
         &'b self,
         best: &'b [f64],
         token: usize,
@@ -72,7 +74,7 @@ impl Lattice<'_> {
         let mut path = vec![0; self.length()];
         let mut next = self.tag_count;
         for token in (0..self.length()).rev() {
-            next = top(self.ways_to(best, token, next)).0;
+            next = top(self.predecessors(best, token, next)).0;
             path[token] = next as u32;
         }
         path
@@ -99,16 +101,12 @@ impl Lattice<'_> {
 
     /// The `count` best paths with their scores, from the result of [`Self::forward`].
     pub fn best_paths(&self, best: &[f64], count: usize, meter: &mut Meter) -> Result<Vec<Path>> {
-        let end = (self.length(), self.tag_count);
-        best_paths(end, count, meter, |token, next, ways| {
-            ways.extend(self.ways_to(best, token, next));
+        let end = End {
+            layer: self.length(),
+            node: self.tag_count,
+        };
+        best_paths(end, count, meter, |token, next, found| {
+            found.extend(self.predecessors(best, token, next));
         })
     }
-}
-
-/// The first of the highest scores.
-pub(super) fn top(scores: impl Iterator<Item = (usize, f64)>) -> (usize, f64) {
-    scores.fold((0, f64::NEG_INFINITY), |top, other| {
-        if other.1 > top.1 { other } else { top }
-    })
 }

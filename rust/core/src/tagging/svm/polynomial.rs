@@ -2,11 +2,11 @@
 //!
 //! Degree 2 looks pairs of features up in a table. Other degrees count shared features.
 
-use super::UNKNOWN;
 use super::pair_table::{self, PairTable};
 use crate::kernel::Coefficients;
 use crate::lists::Lists;
 use crate::number::Number;
+use crate::tagging::features::UNKNOWN;
 use crate::{Control, Result};
 
 pub struct Support {
@@ -89,12 +89,12 @@ impl PolynomialScorer {
                 counts.clear();
                 counts.resize(coefficients.by_example.len(), 0);
                 // The low half counts the shared features before `from`, the high half the rest.
-                for (place, &id) in features
+                for (template, &id) in features
                     .iter()
                     .enumerate()
                     .filter(|&(_, &id)| id != UNKNOWN)
                 {
-                    let unit = if place < from { 1 } else { 1 << 16 };
+                    let unit = if template < from { 1 } else { 1 << 16 };
                     examples_by_feature[id as usize]
                         .iter()
                         .for_each(|&x| counts[x as usize] += unit);
