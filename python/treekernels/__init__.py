@@ -27,36 +27,36 @@ from treekernels.kernels.tree import (
     SubtreeKernel,
 )
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
-from treekernels.learners.kernel_perceptron import KernelPerceptron
-from treekernels.learners.multiclass_svc import MulticlassSVC
-from treekernels.learners.nystroem import Nystroem
-from treekernels.learners.rank_svm import RankSVM
-from treekernels.learners.ranking_metrics import ranking_scores
-from treekernels.learners.reranker import Reranker
-from treekernels.learners.structured_perceptron import (
+from treekernels.learners.approximation.nystroem import Nystroem
+from treekernels.learners.perceptrons.kernel import KernelPerceptron
+from treekernels.learners.perceptrons.structured import (
     ArgmaxDecoder,
     BlockFeatures,
     StructuredPerceptron,
 )
-from treekernels.learners.svc import SVC
-from treekernels.learners.svmlight_model import load_svmlight_model
-from treekernels.learners.svr import SVR
+from treekernels.learners.ranking.metrics import ranking_scores
+from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.svc import SVC
+from treekernels.learners.svm.svmlight_model import load_svmlight_model
+from treekernels.learners.svm.svr import SVR
 from treekernels.model_file.container import load, save
 from treekernels.search.index import KernelIndex
 from treekernels.search.mean import mean_similarity
-from treekernels.tagging.active import ActiveLearner
-from treekernels.tagging.chunk_metrics import chunk_scores
-from treekernels.tagging.concept_trees import concept_tree
-from treekernels.tagging.concepts import concept_error_rate, oracle_error_rate
-from treekernels.tagging.corpora import read_utterances
-from treekernels.tagging.frames import FrameParser
-from treekernels.tagging.generative_tagger import GenerativeTagger
-from treekernels.tagging.perceptron_tagger import PerceptronTagger
-from treekernels.tagging.reranking_tagger import RerankingTagger
-from treekernels.tagging.schemes import convert_tags
-from treekernels.tagging.simulation import simulate_annotation
-from treekernels.tagging.svm_tagger import SVMTagger
-from treekernels.tagging.voting_tagger import VotingTagger
+from treekernels.tagging.annotation.active import ActiveLearner
+from treekernels.tagging.annotation.simulation import simulate_annotation
+from treekernels.tagging.chunks.metrics import chunk_scores
+from treekernels.tagging.chunks.schemes import convert_tags
+from treekernels.tagging.concepts.reranking import RerankingTagger
+from treekernels.tagging.concepts.sequences import concept_error_rate, oracle_error_rate
+from treekernels.tagging.concepts.trees import concept_tree
+from treekernels.tagging.frames.corpora import read_utterances
+from treekernels.tagging.frames.parser import FrameParser
+from treekernels.tagging.taggers.generative import GenerativeTagger
+from treekernels.tagging.taggers.perceptron import PerceptronTagger
+from treekernels.tagging.taggers.svm import SVMTagger
+from treekernels.tagging.taggers.voting import VotingTagger
 
 __version__ = _version("treekernels")
 

@@ -65,8 +65,8 @@ def size(batch: Batch) -> int:
 def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
     if isinstance(batch, list):
         return [batch[row] for row in rows]
-    places = np.asarray(rows, dtype=np.intp)
-    return data_frames.take_rows(batch, places) if is_frame(batch) else batch[places]
+    positions = np.asarray(rows, dtype=np.intp)
+    return data_frames.take_rows(batch, positions) if is_frame(batch) else batch[positions]
 
 
 def concatenate(first: Batch, second: Batch) -> Batch:
@@ -110,7 +110,7 @@ def as_rows(batch: Batch) -> Batch:
 
 
 def view_in(frame: Batch, view: Hashable) -> list[Any] | None:
-    """The column of that name. Where names are always text, a number is a column's place."""
+    """The column of that name. Where names are always text, a number is a column's position."""
     names = data_frames.column_names(frame)
     if type(view) is int and not data_frames.is_pandas(frame) and -len(names) <= view < len(names):
         view = names[view]
@@ -144,8 +144,8 @@ def _copied_tree(root: Any) -> Any:
     plain = sys.modules["nltk"].Tree
     pending = [top := plain(root.label(), list(root))]
     for node in pending:
-        for place, child in enumerate(node):
+        for position, child in enumerate(node):
             if isinstance(child, plain):
-                node[place] = plain(child.label(), list(child))
-                pending.append(node[place])
+                node[position] = plain(child.label(), list(child))
+                pending.append(node[position])
     return top

@@ -54,26 +54,26 @@ def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> lis
     if set(map(type, trees)) <= {Tree}:
         return trees
 
-    texts = [place for place, example in enumerate(trees) if isinstance(example, str)]
+    texts = [index for index, example in enumerate(trees) if isinstance(example, str)]
     try:
-        parsed = _core.parse_trees([trees[place] for place in texts], run)
+        parsed = _core.parse_trees([trees[index] for index in texts], run)
     except _core.TreeSyntaxError as error:
         raise ValueError(f"example {numbers[texts[error.index]]}, {error}") from None
-    for place, tree in zip(texts, parsed, strict=True):
-        trees[place] = tree
+    for index, tree in zip(texts, parsed, strict=True):
+        trees[index] = tree
     if len(texts) == len(trees):
         return trees
 
-    for place, example in enumerate(trees):
+    for index, example in enumerate(trees):
         if is_instance(example, "nltk", "Tree"):
             try:
-                trees[place] = from_nltk(example)
+                trees[index] = from_nltk(example)
             except ValueError as error:
-                raise ValueError(f"example {numbers[place]}: {error}") from None
+                raise ValueError(f"example {numbers[index]}: {error}") from None
         elif not isinstance(example, Tree):
             hint = "; choose a view with kernel.on(name)" if isinstance(example, Mapping) else ""
             raise TypeError(
-                f"example {numbers[place]}: expected a Tree, a bracket string or an nltk.Tree, "
+                f"example {numbers[index]}: expected a Tree, a bracket string or an nltk.Tree, "
                 f"not {type(example).__name__}{hint}"
             )
     return trees

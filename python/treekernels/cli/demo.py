@@ -14,7 +14,7 @@ from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import print_fields
 from treekernels.formats.python_ast import functions_in
 from treekernels.kernels.tree import PartialTreeKernel
-from treekernels.learners.svc import SVC
+from treekernels.learners.svm.svc import SVC
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "multiprocessing", "urllib", "xml")
 

@@ -13,8 +13,8 @@ from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_p
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, print_fields
 from treekernels.formats.records import Examples, as_label_sets, concatenate
-from treekernels.learners.rank_svm import RankSVM
-from treekernels.learners.ranking_metrics import ranking_scores
+from treekernels.learners.ranking.metrics import ranking_scores
+from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.targets import as_numbers
 
 

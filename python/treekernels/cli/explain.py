@@ -15,7 +15,7 @@ from treekernels.cli.outputs import check_output
 from treekernels.formats.output import whole_file
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
-from treekernels.inspection.terms import find_place
+from treekernels.inspection.terms import find_view_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
         arguments.label, labels.get(str(arguments.label).lstrip("+"), arguments.label)
     )
     view = _view(arguments.view)
-    find_place(model.expansion_.kernel, view)
+    find_view_path(model.expansion_.kernel, view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
     examples = list(islice((x for block in blocks for x in items(block.X)), limit + 1))
     sections = []

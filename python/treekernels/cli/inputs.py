@@ -17,7 +17,7 @@ from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
-from treekernels.learners.svmlight_model import SvmLightModel
+from treekernels.learners.svm.svmlight_model import SvmLightModel
 
 
 def shows_progress() -> bool:
@@ -38,7 +38,7 @@ def add_input_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--format", choices=FORMATS, help="default: by suffix, then by first line")
     group.add_argument("--encoding", default="utf-8", help="default: utf-8")
     for name in ("label", "input", "qid"):
-        help_text = f"the {name}s' column in a table: its name, or its place from 0"
+        help_text = f"the {name}s' column in a table: its name, or its position from 0"
         group.add_argument(f"--{name}-column", type=_column, metavar="COLUMN", help=help_text)
     group.add_argument("--header", action=BooleanOptionalAction, help="whether a table has one")
     group.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's columns")

@@ -5,11 +5,11 @@ from typing import Any
 
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels.base import Kernel
-from treekernels.learners.duals import LOSSES
-from treekernels.learners.multiclass_svc import MulticlassSVC
-from treekernels.learners.rank_svm import RankSVM
-from treekernels.learners.svc import SVC
-from treekernels.learners.svr import SVR
+from treekernels.learners.problems.duals import LOSSES
+from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.svc import SVC
+from treekernels.learners.svm.svr import SVR
 
 _TASKS: dict[str, Any] = {"classification": SVC, "regression": SVR, "ranking": RankSVM}
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.learners.base import KernelEstimator
-from treekernels.learners.reranker import Reranker
-from treekernels.learners.svmlight_model import load_svmlight_model
+from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.svm.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
 from treekernels.tagging.base import Tagger
-from treekernels.tagging.frames import FrameParser
+from treekernels.tagging.frames.parser import FrameParser
 
 
 def load_any(path: str) -> Any:

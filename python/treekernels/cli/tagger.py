@@ -14,19 +14,19 @@ from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refus
 from treekernels.cli.tagger_data import FORMATS, blocks, input_paths, read_classes, read_tagged
 from treekernels.formats.columns import Rows, column_text
 from treekernels.model_file.container import load, save
-from treekernels.tagging.active import STRATEGIES, uncertainty
+from treekernels.tagging.annotation.active import STRATEGIES, uncertainty
 from treekernels.tagging.base import Tagger
-from treekernels.tagging.chunk_metrics import chunk_scores
-from treekernels.tagging.concept_trees import STYLES
-from treekernels.tagging.concepts import concept_error_rate, words_of
-from treekernels.tagging.frames import FrameParser
-from treekernels.tagging.generative_tagger import GenerativeTagger
-from treekernels.tagging.perceptron_tagger import PerceptronTagger
-from treekernels.tagging.reranking_tagger import RerankingTagger
-from treekernels.tagging.schemes import SCHEMES
-from treekernels.tagging.slots import frames_of
-from treekernels.tagging.svm_tagger import SVMTagger
-from treekernels.tagging.voting_tagger import VotingTagger
+from treekernels.tagging.chunks.metrics import chunk_scores
+from treekernels.tagging.chunks.schemes import SCHEMES
+from treekernels.tagging.concepts.reranking import RerankingTagger
+from treekernels.tagging.concepts.sequences import concept_error_rate, words_of
+from treekernels.tagging.concepts.trees import STYLES
+from treekernels.tagging.frames.parser import FrameParser
+from treekernels.tagging.frames.slots import frames_of
+from treekernels.tagging.taggers.generative import GenerativeTagger
+from treekernels.tagging.taggers.perceptron import PerceptronTagger
+from treekernels.tagging.taggers.svm import SVMTagger
+from treekernels.tagging.taggers.voting import VotingTagger
 
 _TAGGERS: dict[str, Any] = {
     "svm": SVMTagger,
@@ -167,7 +167,8 @@ def _select(arguments: Namespace) -> None:
     pool, committee = _tokens(tagger, sentences, arguments.data), getattr(tagger, "taggers_", [])
     order = np.argsort(-uncertainty(tagger, committee, pool, arguments.strategy), kind="stable")
     print(
-        column_text(sentences[place] for place in order[: checks.count("-n", arguments.n)]), end=""
+        column_text(sentences[position] for position in order[: checks.count("-n", arguments.n)]),
+        end="",
     )
 
 

@@ -62,5 +62,5 @@ def _tree(file: TextFile, rows: list[tuple[int, list[str]]], style: str) -> Tree
         return dependency_tree(tokens, style)
     except ValueError as error:
         raise file.error(
-            rows[error.place if isinstance(error, CycleError) else 0][0], error
+            rows[error.position if isinstance(error, CycleError) else 0][0], error
         ) from None

@@ -13,38 +13,38 @@ class Token(NamedTuple):
     lemma: str
     tag: str
     relation: str
-    head: int | None  # Its place in the sentence; None for a root.
+    head: int | None  # Its position in the sentence; None for a root.
 
 
 class CycleError(ValueError):
-    def __init__(self, place: int) -> None:
-        super().__init__(f"the heads form a cycle: word {place + 1} never reaches a root")
-        self.place = place
+    def __init__(self, position: int) -> None:
+        super().__init__(f"the heads form a cycle: word {position + 1} never reaches a root")
+        self.position = position
 
 
 def dependency_tree(tokens: Sequence[Token], style: str) -> Tree:
     """Several roots get one more above them, labelled ROOT."""
     dependents: list[list[int]] = [[] for _ in tokens]
     roots: list[int] = []
-    for place, token in enumerate(tokens):
-        (roots if token.head is None else dependents[token.head]).append(place)
+    for position, token in enumerate(tokens):
+        (roots if token.head is None else dependents[token.head]).append(position)
     top_down = list(roots)
-    for place in top_down:  # It grows as it goes.
-        top_down += dependents[place]
+    for position in top_down:  # It grows as it goes.
+        top_down += dependents[position]
     if len(top_down) < len(tokens):
         raise CycleError(min(set(range(len(tokens))) - set(top_down)))
 
     trees: dict[int, Tree] = {}
-    for place in reversed(top_down):
-        token = tokens[place]
+    for position in reversed(top_down):
+        token = tokens[position]
         word = f"LEX##{token.lemma.lower()}::{token.tag[:1].lower()}"
         tag, relation = f"POS##{token.tag}", f"SYNT##{token.relation}"
-        below = [trees.pop(dependent) for dependent in dependents[place]]
+        below = [trees.pop(dependent) for dependent in dependents[position]]
         if style == "grct":
-            below.insert(sum(other < place for other in dependents[place]), Tree(tag, [word]))
-            trees[place] = Tree(relation, below)
+            below.insert(sum(other < position for other in dependents[position]), Tree(tag, [word]))
+            trees[position] = Tree(relation, below)
         else:
-            trees[place] = Tree(word, [*below, tag, relation] if style == "lct" else below)
+            trees[position] = Tree(word, [*below, tag, relation] if style == "lct" else below)
     return trees[roots[0]] if len(roots) == 1 else Tree("ROOT", [trees[root] for root in roots])
 
 
@@ -66,13 +66,13 @@ def from_spacy(sentence: Any, style: str = "grct") -> Tree:
         raise TypeError(f"expected a spaCy Span or Doc, not {type(sentence).__name__}")
     if not len(sentence) or not all(word.dep_ for word in sentence):
         raise ValueError("the sentence is empty or has no dependency parse: run a spaCy parser")
-    places = {word.i: place for place, word in enumerate(sentence)}
+    positions = {word.i: position for position, word in enumerate(sentence)}
     tokens = [
         Token(
             word.lemma_ or word.text,
             word.tag_ or word.pos_ or "_",
             "root" if word.dep_ == "ROOT" else word.dep_,
-            None if word.head.i == word.i else places.get(word.head.i),
+            None if word.head.i == word.i else positions.get(word.head.i),
         )
         for word in sentence
     ]

@@ -136,7 +136,7 @@ def read_examples(
     zero_based : bool
         Whether an SVM-light file's indices count from 0.
     label_column, input_column, qid_column : str, int or None
-        Columns of a table, by their names in its header or by their places from 0.
+        Columns of a table, by their names in its header or by their positions from 0.
         A list of input columns makes each example a mapping with those views.
     header : bool or None
         Whether a table's first row holds names. None: if it lacks the tree that the other rows

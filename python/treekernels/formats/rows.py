@@ -61,12 +61,12 @@ def _unquoting(blocks: Iterator[list[Row]]) -> Iterator[list[Row]]:
     for rows in blocks:
         if always is None:
             columns = enumerate(zip(*(row.cells for row in rows[1:] or rows), strict=False))
-            always = {place for place, cells in columns if all(map(_QUOTED.fullmatch, cells))}
+            always = {position for position, cells in columns if all(map(_QUOTED.fullmatch, cells))}
         for row in rows:
-            for place, cell in enumerate(row.cells):
+            for position, cell in enumerate(row.cells):
                 is_quoted = cell[:1] == '"' and len(cell) > 2 and _QUOTED.fullmatch(cell)
-                if is_quoted and (place in always or '""' in cell[1:-1]):
-                    row.cells[place] = unquoted(cell)
+                if is_quoted and (position in always or '""' in cell[1:-1]):
+                    row.cells[position] = unquoted(cell)
         yield rows
 
 

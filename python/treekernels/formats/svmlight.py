@@ -20,8 +20,8 @@ def _parse_vectors(file: TextFile, lines: Lines) -> tuple[NDArray[Any], ...]:
     try:
         return _core.parse_vectors([text for _, text in lines])
     except ValueError as error:
-        reason, place = error.args
-        raise file.error(lines[place][0], reason) from None
+        reason, position = error.args
+        raise file.error(lines[position][0], reason) from None
 
 
 def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) -> Iterator[Examples]:
@@ -77,7 +77,7 @@ def svmlight_tk_blocks(
 
 
 def _split(file: TextFile, number: int, line: str, start: int) -> tuple[list[Span | None], Lines]:
-    """The places of a line's trees, and the texts of its vectors."""
+    """The positions of a line's trees, and the texts of its vectors."""
     forest: list[Span | None] = []
     if line.startswith(("|BT|", "|ET|"), start := len(line) - len(line[start:].lstrip())):
         if (end := line.find("|ET|", start)) < 0:

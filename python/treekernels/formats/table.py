@@ -44,10 +44,10 @@ def table_blocks(
             if len(row.cells) != layout.width:
                 _check_width(file, row, layout)
         columns: list[list[Any]] = [
-            _parse(file, rows, place, is_csv, n_jobs)
-            if place in layout.trees
-            else [row.cells[place] for row in rows]
-            for place in layout.inputs
+            _parse(file, rows, position, is_csv, n_jobs)
+            if position in layout.trees
+            else [row.cells[position] for row in rows]
+            for position in layout.inputs
         ]
         inputs = columns[0]
         if isinstance(views := options.input_column, list):
@@ -78,10 +78,10 @@ def _check_width(file: TextFile, row: Row, layout: Layout) -> None:
         )
 
 
-def _cells(file: TextFile, rows: list[Row], place: int | None, name: str) -> Any:
-    if place is None:
+def _cells(file: TextFile, rows: list[Row], position: int | None, name: str) -> Any:
+    if position is None:
         return None
-    cells = [row.cells[place].strip() for row in rows]
+    cells = [row.cells[position].strip() for row in rows]
     cells = [unquoted(c) if len(c) > 2 and c[0] == c[-1] == '"' else c for c in cells]
     if "" in cells:
         raise file.error(rows[cells.index("")].line, f"the {name} is empty")
@@ -89,9 +89,9 @@ def _cells(file: TextFile, rows: list[Row], place: int | None, name: str) -> Any
 
 
 def _parse(
-    file: TextFile, rows: list[Row], place: int, is_csv: bool, n_jobs: int | None
+    file: TextFile, rows: list[Row], position: int, is_csv: bool, n_jobs: int | None
 ) -> list[_core.Tree]:
-    texts = [row.cells[place] for row in rows]
+    texts = [row.cells[position] for row in rows]
     # No tree begins with a quote, so a spreadsheet has put it there.
     texts = [unquoted(text) if text.startswith('"(') else text for text in texts]
     try:
@@ -101,7 +101,7 @@ def _parse(
         row = rows[error.index]
         line = row.line + error.line - 1
         if is_csv:  # Quoting hides where in the line the cell began.
-            message = f"{error.reason} (column {error.column} of field {place + 1})"
+            message = f"{error.reason} (column {error.column} of field {position + 1})"
             raise file.error(line, message) from None
-        start = sum(len(cell) + 1 for cell in row.cells[:place])
+        start = sum(len(cell) + 1 for cell in row.cells[:position])
         raise file.error(line, error.reason, start + error.column) from None

@@ -58,7 +58,7 @@ def opens_tree(cell: str) -> bool:
 
 def filled_width(row: Row) -> int:
     """Without the empty cells that spreadsheets leave at the end."""
-    return max((place for place, cell in enumerate(row.cells) if cell.strip()), default=0) + 1
+    return max((position for position, cell in enumerate(row.cells) if cell.strip()), default=0) + 1
 
 
 def shown(cells: list[str]) -> str:
@@ -78,8 +78,8 @@ class _Sample:
         self.width = min(len(cells), max(map(filled_width, rows[:100])))
         self.names = [cell.strip() for cell in cells[: self.width]]
         self.columns = [
-            ["".join(row.cells[place : place + 1]).strip() for row in body]
-            for place in range(self.width)
+            ["".join(row.cells[position : position + 1]).strip() for row in body]
+            for position in range(self.width)
         ]
 
     def error(self, message: str) -> ValueError:
@@ -92,24 +92,26 @@ class _Sample:
             return column
         raise self.error(f"there is no column {column!r} among {shown(self.names)}")
 
-    def named(self, places: list[int], plain: set[str], others: set[str]) -> list[int]:
-        found = ([at for at in places if self.names[at].lower() in own] for own in (plain, others))
+    def named(self, positions: list[int], plain: set[str], others: set[str]) -> list[int]:
+        found = (
+            [at for at in positions if self.names[at].lower() in own] for own in (plain, others)
+        )
         return next(filter(None, found), [])
 
-    def cells(self, place: int) -> list[str]:
-        return self.columns[place] or [self.names[place]]
+    def cells(self, position: int) -> list[str]:
+        return self.columns[position] or [self.names[position]]
 
     def tree_columns(self) -> list[int]:
-        places = range(self.width)
-        return [at for at in places if fmean(map(opens_tree, self.cells(at)[:100])) >= 0.5]
+        positions = range(self.width)
+        return [at for at in positions if fmean(map(opens_tree, self.cells(at)[:100])) >= 0.5]
 
-    def is_index(self, place: int) -> bool:
+    def is_index(self, position: int) -> bool:
         """A column such as `class_id` is none, since its values recur."""
-        is_unique = len(set(self.columns[place])) == len(self.columns[place])
-        return is_unique and bool(_INDEX_NAME.fullmatch(self.names[place].lower()))
+        is_unique = len(set(self.columns[position])) == len(self.columns[position])
+        return is_unique and bool(_INDEX_NAME.fullmatch(self.names[position].lower()))
 
-    def recurs(self, place: int) -> bool:
-        return self.names[place] in self.columns[place]
+    def recurs(self, position: int) -> bool:
+        return self.names[position] in self.columns[position]
 
 
 def find_layout(
@@ -134,7 +136,7 @@ def find_layout(
             _heads_trees(sample, trees) if trees else _heads_texts(sample)
         )
 
-    free = [place for place in range(sample.width) if place not in (label, qid, *inputs)]
+    free = [position for position in range(sample.width) if position not in (label, qid, *inputs)]
     if has_header:
         if qid is None and "qid" in sample.names:
             qid = sample.names.index("qid")
@@ -143,10 +145,13 @@ def find_layout(
         if label is None and named:
             is_clear = len(named) == 1 or sample.names[named[0]].lower() in _LABEL_NAMES
             label = named[0] if is_clear else None
-    free = [place for place in free if place != label]
+    free = [position for position in free if position != label]
     if not inputs:
         inputs = _input_among(sample, free, trees, has_header, needs_label=label is None)
-    if label is None and len(others := [place for place in free if place not in inputs]) == 1:
+    if (
+        label is None
+        and len(others := [position for position in free if position not in inputs]) == 1
+    ):
         [label] = others
 
     if sample.width == 1 and needs_labels:
@@ -167,13 +172,13 @@ def _input_among(
     sample: _Sample, free: list[int], trees: list[int], has_header: bool, needs_label: bool
 ) -> list[int]:
     """The one column of the examples, or none if that is not plain to see."""
-    places = [place for place in free if place in trees] if trees else free
+    positions = [position for position in free if position in trees] if trees else free
     if has_header:
-        places = sample.named(places, _INPUT_NAMES, _OTHER_INPUT_NAMES) or places
-    if len(places) == len(free) == 2 and needs_label:
-        first, second = (sample.cells(place) for place in places)
-        return places[:1] if _is_before_its_labels(first, second) else places[1:]
-    return places if len(places) == 1 else []
+        positions = sample.named(positions, _INPUT_NAMES, _OTHER_INPUT_NAMES) or positions
+    if len(positions) == len(free) == 2 and needs_label:
+        first, second = (sample.cells(position) for position in positions)
+        return positions[:1] if _is_before_its_labels(first, second) else positions[1:]
+    return positions if len(positions) == 1 else []
 
 
 def _is_before_its_labels(first: list[str], second: list[str]) -> bool:
@@ -209,21 +214,23 @@ def _refuse_title(file: TextFile, rows: list[Row]) -> None:
 def _heads_trees(sample: _Sample, trees: list[int]) -> bool:
     """Whether the first row holds names, and not an example whose tree is broken."""
     names = sample.names
-    if not all(names[place] and not {"(", ")"} & set(names[place]) for place in trees):
+    if not all(names[position] and not {"(", ")"} & set(names[position]) for position in trees):
         return False
     return not any(name and name in cells for name in names for cells in sample.columns)
 
 
 def _heads_texts(sample: _Sample) -> bool:
     """Whether the first row holds names, and not an example whose label is "y" or "question"."""
-    names, places = [name.lower() for name in sample.names], range(sample.width)
+    names, positions = [name.lower() for name in sample.names], range(sample.width)
     if sample.width == 1:
         return sample.file.suffix in (".csv", ".tsv") and _is_known(names[0])
     if _LABEL_NAMES & set(names) and _INPUT_NAMES & set(names):
         return True
-    if any(names[at] in _LABEL_NAMES - {"y", "target"} and not sample.recurs(at) for at in places):
+    if any(
+        names[at] in _LABEL_NAMES - {"y", "target"} and not sample.recurs(at) for at in positions
+    ):
         return True
-    if any(map(sample.recurs, places)) or any(map(_NUMBER.fullmatch, names)):
+    if any(map(sample.recurs, positions)) or any(map(_NUMBER.fullmatch, names)):
         return False
     if any(_are_numbers(cells) for cells in sample.columns):
         return True

@@ -46,8 +46,8 @@ class TextFile:
         self._peeked: list[str] = []
 
     def error(self, line: int, message: object, column: int | None = None) -> LineError:
-        place = f"line {line}" if column is None else f"line {line}, column {column}"
-        return LineError(f"{self.name}, {place}: {message}")
+        position = f"line {line}" if column is None else f"line {line}, column {column}"
+        return LineError(f"{self.name}, {position}: {message}")
 
     def skip_or_raise(self, error: LineError) -> None:
         if not self._skips_errors:
@@ -114,12 +114,12 @@ class TextFile:
 
     def peek(self) -> Iterator[str]:
         """The lines that are not blank, without using them up. Call it before reading."""
-        for place in count():
-            if place == len(self._peeked):
+        for position in count():
+            if position == len(self._peeked):
                 if (piece := next(self._unread, None)) is None:
                     return
                 self._peeked.append(piece)
-            yield from (line for line in self._peeked[place].split("\n") if line.strip())
+            yield from (line for line in self._peeked[position].split("\n") if line.strip())
 
     def _open(self) -> Any:
         return nullcontext(sys.stdin.buffer) if self._path is None else open_bytes(self._path)

@@ -10,7 +10,7 @@ from treekernels.batches import Floats, is_instance
 from treekernels.inspection.drawing import MAX_NOTEBOOK_NODES, draw
 from treekernels.inspection.fragments import MAX_STEPS, Fragments, Source, heaviest, sources_of
 from treekernels.inspection.outputs import check_model, choose_output
-from treekernels.inspection.terms import find_place
+from treekernels.inspection.terms import find_view_path
 from treekernels.running import running
 
 
@@ -78,7 +78,7 @@ def explain(
     """
     check_model(model)
     expansion = model.expansion_
-    find_place(expansion.kernel, view)
+    find_view_path(expansion.kernel, view)
     x = x.to_dict() if is_instance(x, "pandas", "Series") else x
     [x] = model._scoring_batch([x])
     with running(model.n_jobs) as run:

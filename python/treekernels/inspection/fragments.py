@@ -10,7 +10,7 @@ from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.batches import Floats
 from treekernels.inspection.outputs import check_model, choose_output
-from treekernels.inspection.terms import Term, find_place, terms_at, tree_at
+from treekernels.inspection.terms import Term, find_view_path, terms_at, tree_at
 from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
@@ -58,11 +58,11 @@ def heaviest(sources: Iterable[Source], n: int, sign: int, max_steps: int) -> Fr
 def sources_of(
     expansion: Expansion, coefficients: Floats, x: Any, view: Any, run: _core.Run
 ) -> tuple[Tree, list[Source]]:
-    place = find_place(expansion.kernel, view)
-    tree, factors = tree_at(expansion.kernel, place, x, run)
+    path = find_view_path(expansion.kernel, view)
+    tree, factors = tree_at(expansion.kernel, path, x, run)
     return tree, [
         (term, term.kernel._bind_all([tree], run), factor * term.weights(coefficients))
-        for term, factor in zip(terms_at(expansion, place, run), factors, strict=True)
+        for term, factor in zip(terms_at(expansion, path, run), factors, strict=True)
     ]
 
 
@@ -86,7 +86,7 @@ def class_fragments(
         choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
     )
     with running(model.n_jobs) as run:
-        terms = terms_at(model.expansion_, find_place(model.expansion_.kernel, view), run)
+        terms = terms_at(model.expansion_, find_view_path(model.expansion_.kernel, view), run)
     return heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
 
 
@@ -98,7 +98,7 @@ def shared_fragments(
     All of them add up to it, but for the share of other kernels and of the trees that `view`,
     which is as in `explain`, does not pick.
     """
-    find_place(kernel, view)
+    find_view_path(kernel, view)
     kernel.pair(a, b)  # Checks the parameters and both examples.
     expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))
     with running(1) as run:

@@ -1,4 +1,4 @@
-"""Matching features by name, where a kernel reads a data frame's columns by their places."""
+"""Matching features by name, where a kernel reads a data frame's columns by their positions."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
@@ -28,7 +28,7 @@ def check_columns(batch: Batch, names: list[Hashable]) -> None:
 
 
 def are_records(batch: Batch, names: list[Hashable]) -> bool:
-    """Whether they are mappings from those names. `{3: x}` can also mean the column at place 3."""
+    """Whether they are mappings from those names. `{3: x}` can also mean column number 3."""
     if not isinstance(batch, list) or not batch or not isinstance(batch[0], Mapping):
         return False
     if all(isinstance(name, str) for name in names):

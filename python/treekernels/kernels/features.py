@@ -63,11 +63,11 @@ def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:
     are_sound = all(issubclass(kind, Real | np.bool_) for kind in types)
     if not are_sound or not all(issubclass(kind, str | Integral) for kind in set(map(type, keys))):
         _refuse_mapping(mappings, numbers)
-    places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+    indices = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     # The core gives a matrix's columns these names too, so that {3: x} means column 3.
-    names = [key.encode() if isinstance(key, str) else b"\xff%d" % key for key in places]
+    names = [key.encode() if isinstance(key, str) else b"\xff%d" % key for key in indices]
     starts = np.cumsum([0, *map(len, mappings)])
-    return _checked(starts, [places[key] for key in keys], values, numbers, names=names)
+    return _checked(starts, [indices[key] for key in keys], values, numbers, names=names)
 
 
 def _refuse_mapping(mappings: list[Any], numbers: Sequence[int]) -> None:

@@ -38,8 +38,8 @@ class ForestKernel(CombinableKernel):
         if mode == "all":
             return _pool(kernel, forests, numbers, run)
         parts = [
-            _pool(kernel, [forest[place : place + 1] for forest in forests], numbers, run)
-            for place in range(max([1, *map(len, forests)]))
+            _pool(kernel, [forest[position : position + 1] for forest in forests], numbers, run)
+            for position in range(max([1, *map(len, forests)]))
         ]
         return _core.add(parts, numbers)
 

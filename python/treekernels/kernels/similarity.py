@@ -25,7 +25,7 @@ class WordSimilarity:
     rows: Floats  # Unit vectors, or the similarities themselves.
     is_matrix: bool
     pattern: str | None
-    _places: dict[str, int] = field(init=False)
+    _indices: dict[str, int] = field(init=False)
     _table: _core.WordTable = field(init=False)
 
     @classmethod
@@ -61,7 +61,7 @@ class WordSimilarity:
         # An exact scaling first, so that no square overflows or vanishes.
         rows = np.ldexp(rows[known], -np.frexp(largest[known, None])[1])
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        return cls([words[place] for place in known], rows, False, pattern)
+        return cls([words[index] for index in known], rows, False, pattern)
 
     @classmethod
     def from_matrix(cls, words: Sequence[str], matrix: Any, pattern: str | None = None) -> Self:
@@ -88,8 +88,8 @@ class WordSimilarity:
             raise ValueError("the similarities are malformed")
         if not all(isinstance(word, str) for word in self.words):
             raise TypeError("words must be strings")
-        self._places = {word: place for place, word in enumerate(self.words)}
-        if len(self._places) != count:
+        self._indices = {word: index for index, word in enumerate(self.words)}
+        if len(self._indices) != count:
             raise ValueError("a word occurs twice")
         if self.pattern is not None:
             try:
@@ -116,8 +116,8 @@ class WordSimilarity:
         else:
             matches = filter(None, map(re.compile(self.pattern).fullmatch, labels))
             named = [(m.string, m["word"], m.groupdict().get("group") or "") for m in matches]
-        places = self._places
-        return [(label, places[word], group) for label, word, group in named if word in places]
+        indices = self._indices
+        return [(label, indices[word], group) for label, word, group in named if word in indices]
 
     def _lexicon(self, labels: Iterable[str]) -> _core.Lexicon:
         return _core.Lexicon(self._table, self._find(labels))

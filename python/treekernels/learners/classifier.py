@@ -41,8 +41,8 @@ class KernelClassifier(ClassifierMixin, KernelEstimator):
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def _decide(self, decisions: Floats) -> NDArray[Any]:
-        places = (decisions > 0).astype(np.intp) if decisions.ndim == 1 else decisions.argmax(1)
-        return np.asarray(self.classes_[places])
+        class_ids = (decisions > 0).astype(np.intp) if decisions.ndim == 1 else decisions.argmax(1)
+        return np.asarray(self.classes_[class_ids])
 
     def _output_count(self) -> int:
         return len(self.classes_) if len(self.classes_) > 2 else 1

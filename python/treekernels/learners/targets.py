@@ -71,16 +71,16 @@ def indicators_of_sets(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.boo
     """The sorted labels of multilabel data, and the matrix of examples × labels."""
     check_length("y", sets := list(y), count)
     labels = [label for own in sets for label in own]
-    classes, places = distinct(as_labels(labels, len(labels)))
+    classes, indices = distinct(as_labels(labels, len(labels)))
     if len(classes) < 2:
         raise ValueError("multilabel data needs two different labels or more")
     matrix = np.zeros((count, len(classes)), bool)
-    matrix[np.repeat(np.arange(count), list(map(len, sets))), places] = True
+    matrix[np.repeat(np.arange(count), list(map(len, sets))), indices] = True
     return classes, matrix
 
 
 def distinct(labels: NDArray[Any], name: str = "label") -> tuple[NDArray[Any], Indices]:
-    """The sorted distinct values, and each label's place among them."""
+    """The sorted distinct values, and each label's index among them."""
     if labels.dtype.kind in "fO":
         for number, label in enumerate(labels.tolist()):
             # NaN differs from itself, and pandas' NA does not know.
@@ -93,13 +93,13 @@ def distinct(labels: NDArray[Any], name: str = "label") -> tuple[NDArray[Any], I
     except TypeError:
         ordered = sorted(set(labels), key=lambda label: (type(label).__name__, repr(label)))
     classes = np.fromiter(ordered, object)
-    return classes, places_among(classes, labels)
+    return classes, indices_among(classes, labels)
 
 
-def places_among(classes: NDArray[Any], labels: NDArray[Any]) -> Indices:
-    places = {label: place for place, label in enumerate(classes.tolist())}
+def indices_among(classes: NDArray[Any], labels: NDArray[Any]) -> Indices:
+    indices = {label: index for index, label in enumerate(classes.tolist())}
     try:
-        return np.array([places[label] for label in labels.tolist()], np.intp)
+        return np.array([indices[label] for label in labels.tolist()], np.intp)
     except KeyError as error:
         raise ValueError(f"the label {error} is not among the classes") from None
 
@@ -111,17 +111,17 @@ def as_classes(labels: Any) -> NDArray[Any]:
 def weighted_classes(
     y: Any, weights: Floats, class_weight: Any
 ) -> tuple[NDArray[Any], Indices, Floats]:
-    """The classes, each example's place among them, and its weight times its class's."""
+    """The classes, each example's index among them, and its weight times its class's."""
     labels = as_labels(y, len(weights))
-    classes, places = distinct(labels)
+    classes, indices = distinct(labels)
     if labels.dtype.kind in "fc":
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
-    weights = weights * class_weights(class_weight, classes, np.bincount(places, weights))[places]
-    if len(np.unique(places[weights > 0])) < 2:
+    weights = weights * class_weights(class_weight, classes, np.bincount(indices, weights))[indices]
+    if len(np.unique(indices[weights > 0])) < 2:
         cause = "has a weight above zero" if len(classes) > 1 else f"is in y: {classes[0]}"
         raise ValueError(f"a classifier needs two classes or more, but only one class {cause}")
-    return classes, places, weights
+    return classes, indices, weights
 
 
 def sample_weights(sample_weight: Any, count: int) -> Floats:

@@ -15,8 +15,8 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.vector import LinearKernel
-from treekernels.learners.duals import Dual, JointDual
 from treekernels.learners.expansion import Coefficients, Expansion
+from treekernels.learners.problems.duals import Dual, JointDual
 from treekernels.memory import available_bytes
 from treekernels.running import PERCENT_ONLY, running
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels.formats.output import whole_file
 from treekernels.formats.text import FilePath
-from treekernels.learners.nystroem import Nystroem
+from treekernels.learners.approximation.nystroem import Nystroem
 from treekernels.model_file.encoding import decode, encode, parameters_of
 from treekernels.model_file.pools import PoolReader, PoolWriter, Tensors
 from treekernels.model_file.registry import CLASSES

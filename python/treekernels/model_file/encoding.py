@@ -111,8 +111,8 @@ def decode(value: Any, pools: PoolReader) -> Any:
             matrix = sparse.csr_matrix(tuple(decode(arrays, pools)), tuple(shape))
             check_rows(matrix)
             return matrix
-        case {"shared": place}:
-            return pools.shared[place]
+        case {"shared": index}:
+            return pools.shared[index]
         case {"tree": offset}:
             return pools.trees(offset, 1)[0]
         case {"trees": reference}:

@@ -6,26 +6,26 @@ These names, the classes' parameters and their `_stored` attributes are part of 
 from typing import Any
 
 from treekernels.kernels import combinations, pooling, similarity, string, tree, vector
-from treekernels.learners.codes import Decoder
+from treekernels.learners.approximation.nystroem import Nystroem
 from treekernels.learners.expansion import Expansion
-from treekernels.learners.kernel_perceptron import KernelPerceptron
-from treekernels.learners.mistakes import Mistakes
-from treekernels.learners.multiclass_svc import MulticlassSVC
-from treekernels.learners.nystroem import Nystroem
-from treekernels.learners.rank_svm import RankSVM
-from treekernels.learners.reranker import Reranker
-from treekernels.learners.svc import SVC
-from treekernels.learners.svmlight_model import SvmLightModel
-from treekernels.learners.svr import SVR
+from treekernels.learners.perceptrons.kernel import KernelPerceptron
+from treekernels.learners.perceptrons.mistakes import Mistakes
+from treekernels.learners.problems.codes import Decoder
+from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.svc import SVC
+from treekernels.learners.svm.svmlight_model import SvmLightModel
+from treekernels.learners.svm.svr import SVR
 from treekernels.search.index import KernelIndex, Segment
-from treekernels.tagging.active import ActiveLearner
-from treekernels.tagging.frames import FrameParser
-from treekernels.tagging.generative_tagger import GenerativeTagger, PairCounts
-from treekernels.tagging.perceptron_tagger import ChainWeights, PerceptronTagger
-from treekernels.tagging.reranking_tagger import RerankingTagger
-from treekernels.tagging.svm_tagger import SupportTokens, SVMTagger
-from treekernels.tagging.templates import FeatureSet
-from treekernels.tagging.voting_tagger import VotingTagger
+from treekernels.tagging.annotation.active import ActiveLearner
+from treekernels.tagging.concepts.reranking import RerankingTagger
+from treekernels.tagging.frames.parser import FrameParser
+from treekernels.tagging.taggers.generative import GenerativeTagger, PairCounts
+from treekernels.tagging.taggers.perceptron import ChainWeights, PerceptronTagger
+from treekernels.tagging.taggers.svm import SupportTokens, SVMTagger
+from treekernels.tagging.taggers.templates import FeatureSet
+from treekernels.tagging.taggers.voting import VotingTagger
 
 CLASSES: dict[str, Any] = {
     cls.__name__: cls

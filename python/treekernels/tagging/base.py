@@ -15,8 +15,8 @@ from treekernels.batches import Floats, as_batch, chunks, items
 from treekernels.learners.base import StructuredEstimator
 from treekernels.learners.targets import sample_weights
 from treekernels.running import running
-from treekernels.tagging.chunk_metrics import paired_tags
-from treekernels.tagging.schemes import SCHEMES, Chunks, Tags
+from treekernels.tagging.chunks.metrics import paired_tags
+from treekernels.tagging.chunks.schemes import SCHEMES, Chunks, Tags
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
 

@@ -1,0 +1,1 @@
+"""Learners that update on each mistake."""

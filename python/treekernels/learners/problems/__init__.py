@@ -1,0 +1,1 @@
+"""The optimisation problems that learners hand to the solver."""

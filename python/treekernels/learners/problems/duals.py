@@ -1,0 +1,77 @@
+"""The optimisation problems that the core solves, as arrays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from treekernels.batches import Floats, Indices
+from treekernels.learners.problems.codes import Code
+
+LOSSES = ("hinge", "squared_hinge")
+
+
+@dataclass(frozen=True)
+class Dual:
+    """Maximise target·β − ½‖Σ β·x‖² − ½ Σ ridge·β², within the bounds.
+
+    Each x is an item, and Σβ = 0 gives an intercept; or each x is an item minus its rival.
+    """
+
+    items: NDArray[np.uintp]
+    target: Floats
+    lower: Floats
+    upper: Floats
+    ridge: Floats
+    rivals: NDArray[np.uintp] | None = None
+
+    @classmethod
+    def of_margins(cls, items: Indices, signs: Floats, costs: Floats, loss: str) -> Self:
+        """The dual of ½‖w‖² + Σ cost·loss(sign·f(item)). Items without cost are left out."""
+        items, signs, costs = items[costs > 0], signs[costs > 0], costs[costs > 0]
+        if loss == "hinge":
+            reach, ridge = signs * costs, np.zeros(len(items))
+        else:
+            reach, ridge = signs * np.inf, 0.5 / costs
+        return cls(items.astype(np.uintp), signs, reach.clip(max=0), reach.clip(min=0), ridge)
+
+    @classmethod
+    def of_code(cls, code: Code, class_ids: Indices, costs: Floats, loss: str) -> Iterator["Dual"]:
+        """A problem per column of the code, whose rows `class_ids` give for each item."""
+        columns = sparse.csc_array(code)
+        for start, end in pairwise(columns.indptr.tolist()):
+            sides = np.zeros(columns.shape[0])
+            sides[columns.indices[start:end]] = columns.data[start:end]
+            signs = sides[class_ids]
+            items = np.flatnonzero(signs)
+            yield cls.of_margins(items, signs[items], costs[items], loss)
+
+    @classmethod
+    def of_preferences(cls, better: Indices, worse: Indices, costs: Floats, loss: str) -> Self:
+        """The dual of ½‖w‖² + Σ cost·loss(f(better) − f(worse))."""
+        dual = cls.of_margins(better, np.ones(len(better)), costs, loss)
+        return replace(dual, rivals=worse[costs > 0].astype(np.uintp))
+
+    @classmethod
+    def of_tube(cls, values: Floats, costs: Floats, epsilon: float) -> Self:
+        """The dual of ½‖w‖² + Σ cost·max(0, |value − f| − ε): a variable per side of the tube."""
+        items = np.flatnonzero(costs)
+        signs = np.repeat([1.0, -1.0], len(items))
+        items = np.tile(items, 2)
+        dual = cls.of_margins(items, signs, costs[items], "hinge")
+        return replace(dual, target=values[items] - signs * epsilon)
+
+
+@dataclass(frozen=True)
+class JointDual:
+    """The multiclass SVM as one problem. `offset` is added to every kernel value."""
+
+    classes: NDArray[np.uintp]
+    class_count: int
+    costs: Floats
+    shares_slack: bool
+    offset: float

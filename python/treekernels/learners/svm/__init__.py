@@ -1,0 +1,1 @@
+"""Support vector classification and regression."""

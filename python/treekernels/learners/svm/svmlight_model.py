@@ -1,0 +1,191 @@
+"""Models that SVM-light-TK trained."""
+
+import copy
+import math
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from treekernels._core import Tree
+from treekernels.batches import as_batch, is_instance, items
+from treekernels.data_frames import column_names, is_frame, to_matrix
+from treekernels.formats.svmlight import svmlight_tk_blocks
+from treekernels.formats.text import FilePath, Lines, TextFile
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
+from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
+from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
+from treekernels.learners.base import KernelEstimator
+from treekernels.learners.classifier import KernelClassifier
+from treekernels.learners.expansion import Expansion
+
+
+class SvmLightModel(KernelClassifier):
+    """Scores examples as `svm_classify` does, with the classes −1 and 1.
+
+    For a regression or ranking model, `decision_function` is the prediction. It cannot be fitted
+    again, so `clone` keeps it fitted.
+    """
+
+    _stored = KernelEstimator._stored
+
+    classes_ = np.array([-1, 1])
+
+    def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
+        self.kernel = kernel
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Raises `TypeError`."""
+        raise TypeError("an imported model cannot be fitted again; train an SVC with its .kernel")
+
+    def __sklearn_clone__(self) -> Self:
+        return copy.deepcopy(self)
+
+    def _scoring_batch(self, X: Any) -> Any:
+        batch = as_batch(X)
+        if is_frame(batch) and "trees" not in column_names(batch):
+            batch = to_matrix(batch)
+        if sparse.issparse(batch) or isinstance(batch, np.ndarray):
+            batch = _rows_as_examples(batch)
+        examples = [_with_views(example, number) for number, example in enumerate(items(batch))]
+        return super()._scoring_batch(examples)
+
+
+def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
+    rows = sparse.lil_array(matrix)
+    return [
+        {"trees": [], "vectors": [{column + 1: x for column, x in zip(*row, strict=True)}]}
+        for row in zip(rows.rows, rows.data, strict=True)
+    ]
+
+
+def _with_views(example: Any, number: int) -> dict[str, Any]:
+    """Adds the views that the tool's flags can ask for."""
+    if isinstance(example, Tree | str) or is_instance(example, "nltk", "Tree"):
+        example = {"trees": [example], "vectors": []}
+    if not isinstance(example, Mapping) or not {"trees", "vectors"} <= example.keys():
+        raise ValueError(f"example {number} must be a mapping with the views 'trees' and 'vectors'")
+    views = {name: list(example[name]) for name in ("trees", "vectors")}
+    for name, members in list(views.items()):
+        half = len(members) // 2
+        views[f"{name} by half"] = [members[:half], members[half : 2 * half]]
+    return views | {"first vector": next(iter(example["vectors"]), {})}
+
+
+def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightModel:
+    """A scorer from a model file of SVM-light-TK, or of SVM-light.
+
+    Its `decision_function` and `predict` take `read_examples(...).X`, and it can be saved.
+    A model whose kernel cannot be reproduced is refused.
+    """
+    file = TextFile(path, encoding)
+    blocks = file.numbered_lines()
+    header, rest = _read_header(file, blocks)
+    support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
+    examples = [_with_views(example, 0) for block in support for example in block.X]
+    try:
+        kernel = _kernel(header)
+        promised, threshold = int(header["count"]) - 1, float(header["threshold"])
+        weights = np.array([[y for block in support for y in np.asarray(block.y)]], np.float64)
+        if len(examples) != promised:
+            raise ValueError(f"it holds {len(examples)} of its {promised} support vectors")
+        if not math.isfinite(threshold):
+            raise ValueError("its threshold is not finite")
+        model = SvmLightModel(kernel)
+        kept = kernel._keep(examples)
+        model.expansion_ = Expansion(
+            kernel, np.arange(promised), kept, weights, -np.array([threshold])
+        )
+        model._check_loaded()
+    except KeyError as error:
+        raise ValueError(f"cannot load {file.name}: its header lacks {error}") from None
+    except ValueError as error:
+        raise ValueError(f"cannot load {file.name}: {error}") from None
+    return model
+
+
+def _read_header(file: TextFile, blocks: Iterator[Lines]) -> tuple[dict[str, str], Lines]:
+    """The settings by flag, and the lines that follow them in their block."""
+    if not next(file.peek(), "").startswith("SVM-light"):
+        raise ValueError(f"{file.name} is no SVM-light model: it lacks the version line")
+    names = {"kernel type": "-t", "number of support": "count", "threshold": "threshold"}
+    header = {}
+    for lines in blocks:
+        for index, (_, line) in enumerate(lines):
+            value, _, comment = line.partition("#")
+            if found := re.search(r"kernel type|number of support|threshold|-\w\b", comment):
+                header[names.get(found[0], found[0])] = value.strip()
+            if "threshold" in header:
+                return header, lines[index + 1 :]
+    raise ValueError(f"{file.name} is cut short: its header lacks the threshold b")
+
+
+def _kernel(header: dict[str, str]) -> Kernel:
+    if header["-t"] != "5":
+        return _vector_kernel(header, "-t", normalize=False).on("first vector")  # type: ignore[no-any-return]
+    if header.get("-U", "0") != "0":
+        raise ValueError("-U 1 (per-tree parameters from another file) cannot be reproduced")
+    normalized = int(_supported(header, "-N", "0", "1", "2", "3"))
+
+    def trees() -> Any:
+        return _over_members(_tree_kernel(header, normalized in (1, 3)), header, "-W", "trees")
+
+    def vectors() -> Any:
+        kernel = _vector_kernel(header, "-S", normalized in (2, 3))
+        return _over_members(kernel, header, "-V", "vectors")
+
+    combinations = {
+        "T": trees,
+        "V": vectors,
+        "+": lambda: float(header["-T"]) * trees() + vectors(),
+        "*": lambda: trees() * vectors(),
+    }
+    return combinations[_supported(header, "-C", *combinations)]()  # type: ignore[no-any-return]
+
+
+def _supported(header: dict[str, str], flag: str, *values: str) -> str:
+    if header[flag] not in values:
+        raise ValueError(
+            f"{flag} {header[flag]} is a custom or undocumented kernel that cannot be reproduced; "
+            f"{flag} may be {', '.join(values)}"
+        )
+    return header[flag]
+
+
+def _vector_kernel(header: dict[str, str], flag: str, normalize: bool) -> Kernel:
+    if (flag, header[flag]) == ("-t", "2"):
+        return RBFKernel(float(header["-g"]))
+    if header[flag] in ("2", "3"):
+        cause = "an RBF that the tool computes wrongly" if header[flag] == "2" else "the sigmoid"
+        raise ValueError(f"{flag} {header[flag]} cannot be reproduced: it is {cause}")
+    if _supported(header, flag, "0", "1") == "0":
+        return LinearKernel(normalize=normalize)
+    degree, gamma, coef0 = int(header["-d"]), float(header["-s"]), float(header["-r"])
+    return PolynomialKernel(degree, gamma=gamma, coef0=coef0, normalize=normalize)
+
+
+def _tree_kernel(header: dict[str, str], normalize: bool) -> Kernel:
+    lam = float(header["-L"])
+    if "-D" in header:  # Version 1.2, whose -F only turns the fast evaluation on.
+        _supported(header, "-F", "0", "1")
+        code = _supported({"-D": f"{float(header['-D']):g}"}, "-D", "0", "1")
+    else:
+        code = _supported(header, "-F", "0", "1", "2", "3")
+    if code == "0":
+        return SubtreeKernel(lam, normalize=normalize)
+    if code == "3":
+        return PartialTreeKernel(lam, mu=float(header["-M"]), max_length=5, normalize=normalize)
+    return SubsetTreeKernel(lam, leaves=code == "2", normalize=normalize)
+
+
+def _over_members(kernel: Kernel, header: dict[str, str], flag: str, view: str) -> Any:
+    mode = _supported(header, flag, "S", "A", "R")
+    if mode == "R":
+        return PreferenceKernel(ForestKernel(kernel)).on(f"{view} by half")
+    return ForestKernel(kernel, mode="all" if mode == "A" else "positional").on(view)

@@ -1,0 +1,1 @@
+"""Spans of tokens: how tags write them, and how they are scored."""

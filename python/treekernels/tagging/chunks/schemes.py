@@ -1,0 +1,181 @@
+"""Chunks, and the schemes that write them as tags. Whole corpora are handled as arrays."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treekernels import checks
+from treekernels.batches import Indices, as_list
+
+# In the order in which they are preferred, where tags fit several.
+SCHEMES = ("IOB2", "IOB1", "IOE2", "IOE1", "IOBES", "BILOU", "BMES", "BMEWO")
+
+# A token is inside its chunk, begins it, ends it, or is its single token.
+_ROLES = "IBES"
+_OTHER_SPELLINGS = {"BILOU": "IBLU", "BMES": "MBES", "BMEWO": "MBEW"}
+_ROLE_OF = {"M": "I", "L": "E", "U": "S", "W": "S"}
+_CHUNK_TAG = re.compile(r"([IBESM])|([IBESMLUW])(-.+)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The tags of some sentences, end to end."""
+
+    names: list[str]
+    ids: NDArray[Any]  # Indices in `names`.
+    starts: NDArray[Any]  # Of each sentence, and the end of the last.
+
+    @classmethod
+    def of(cls, sentences: Iterable[Any]) -> Self:
+        lists = as_list(sentences)
+        for number, own in enumerate(lists):
+            if isinstance(own, str | Mapping) or not hasattr(own, "__len__"):
+                raise TypeError(f"sentence {number}: expected a list of tags, not {own!r:.40}")
+        flat = list(chain.from_iterable(lists))
+        if not all(issubclass(kind, str) for kind in set(map(type, flat))):
+            number = next(
+                n for n, own in enumerate(lists) if not all(isinstance(t, str) for t in own)
+            )
+            raise TypeError(f"sentence {number}: tags must be strings, not {lists[number]!r:.60}")
+        indices = {str(name): index for index, name in enumerate(sorted(set(flat)))}
+        ids = np.fromiter(map(indices.__getitem__, flat), np.intp, len(flat))
+        return cls(list(indices), ids, np.cumsum([0, *map(len, lists)]))
+
+    def flat(self) -> NDArray[np.object_]:
+        return np.asarray(np.array(self.names, object)[self.ids])
+
+    def lists(self) -> list[list[str]]:
+        flat = self.flat().tolist()
+        return [flat[start:end] for start, end in pairwise(self.starts.tolist())]
+
+    def check_lengths(self, starts: NDArray[Any], other: str) -> None:
+        if len(starts) != len(self.starts):
+            counts = f"{len(starts) - 1} sentences, but {len(self.starts) - 1} lists of tags"
+            raise ValueError(f"there are {counts}")
+        theirs, ours = np.diff(starts), np.diff(self.starts)
+        if len(bad := np.flatnonzero(theirs != ours)):
+            at = bad[0]
+            raise ValueError(f"sentence {at} has {theirs[at]} {other}, but {ours[at]} tags")
+
+    def compact(self) -> Self:
+        """With only the names in use, each once, sorted."""
+        names = sorted({self.names[index] for index in np.flatnonzero(np.bincount(self.ids))})
+        indices = {name: index for index, name in enumerate(names)}
+        renumbered = np.array([indices.get(name, 0) for name in self.names], np.intp)
+        return replace(self, names=names, ids=renumbered[self.ids])
+
+    def in_scheme(self, scheme: str | None) -> Self:
+        """None leaves them as they are."""
+        return self if scheme is None else replace(self, **vars(Chunks.of(self).write(scheme)))
+
+    def scheme(self) -> str | None:
+        """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
+        parts = dict(zip(self.names, split_tags(self.names), strict=True))
+        others = [name for name, part in parts.items() if name != "O" and not part]
+        # One other tag may stand for O.
+        if others and (len(others) > 1 or not any(parts.values()) or others == ["M"]):
+            return None
+        chunks, flat = Chunks.of(self), self.flat()
+        return min(SCHEMES, key=lambda scheme: (chunks.write(scheme).flat() != flat).sum())
+
+
+def split_tags(names: list[str]) -> list[tuple[str, str] | None]:
+    """Each tag's role and the rest, such as ("B", "-NP") or ("B", ""); None outside any chunk.
+
+    A bare M is the middle of a chunk only beside a bare B and E. Elsewhere it is a plain tag.
+    """
+    has_middle = {"B", "E"} <= set(names)
+    found = (_CHUNK_TAG.fullmatch(name) if name != "M" or has_middle else None for name in names)
+    return [own and (_ROLE_OF.get(own[0][0], own[0][0]), own[3] or "") for own in found]
+
+
+@dataclass(frozen=True)
+class Chunks:
+    """Per token. Any sequence of tags is read as conlleval reads it, however ill-formed."""
+
+    tags: Tags
+    suffixes: list[str]  # One per type of chunk.
+    kinds: Indices  # Indices in `suffixes`; −1 outside any chunk.
+    begins: NDArray[np.bool_]
+    ends: NDArray[np.bool_]
+    # Whether the token before is in the same sentence, and of the same type.
+    follows_alike: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, tags: Tags) -> Self:
+        parts = split_tags(tags.names)
+        suffixes = sorted({part[1] for part in parts if part})
+        kinds = np.array([suffixes.index(p[1]) if p else -1 for p in parts], np.intp)[tags.ids]
+        opens, closes = (
+            np.array([bool(part and part[0] in prefixes) for part in parts], bool)[tags.ids]
+            for prefixes in ("BS", "ES")
+        )
+        inside = kinds >= 0
+        follows_alike = inside & (kinds == np.roll(kinds, 1))
+        follows_alike[tags.starts[tags.starts < len(kinds)]] = False
+        continues = follows_alike & ~opens & ~np.roll(closes, 1)
+        begins, ends = inside & ~continues, inside & ~np.roll(continues, -1)
+        return cls(tags, suffixes, kinds, begins, ends, follows_alike)
+
+    def write(self, scheme: str) -> Tags:
+        """Tags outside chunks stay as they are."""
+        begins, ends = self.begins.astype(np.intp), self.ends.astype(np.intp)
+        match checks.choice("scheme", scheme, SCHEMES):
+            case "IOB2":
+                prefixes = begins
+            case "IOB1":
+                prefixes = begins * self.follows_alike
+            case "IOE2":
+                prefixes = 2 * ends
+            case "IOE1":
+                prefixes = 2 * ends * np.roll(self.follows_alike, -1)
+            case _:
+                prefixes = begins + 2 * ends
+        # L, U and W are no chunk tags without a type, so bare chunks keep E and S.
+        names = [
+            prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
+            for suffix in self.suffixes
+            for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
+        ]
+        ids = np.where(
+            self.kinds < 0, len(names) + self.tags.ids, len(_ROLES) * self.kinds + prefixes
+        )
+        return Tags(names + self.tags.names, ids, self.tags.starts)
+
+    def spans(self, scheme: str | None = None) -> set[tuple[str, int, int]]:
+        """Each chunk's type, first token and last. With a scheme, only those well-formed in it."""
+        firsts, lasts = np.flatnonzero(self.begins), np.flatnonzero(self.ends)
+        if scheme is not None:
+            faults = np.cumsum(np.r_[0, self.write(scheme).flat() != self.tags.flat()])
+            is_sound = faults[firsts] == faults[lasts + 1]
+            firsts, lasts = firsts[is_sound], lasts[is_sound]
+        types = [self.suffixes[kind][1:] for kind in self.kinds[firsts].tolist()]
+        return set(zip(types, firsts.tolist(), lasts.tolist(), strict=True))
+
+
+def convert_tags(tags: Any, scheme: str) -> Any:
+    """The same chunks in another scheme: IOB1, IOB2, IOE1, IOE2, IOBES, BILOU, BMES or BMEWO.
+
+    `tags` is one sentence's list of tags, or a list of such lists. The source scheme need not be
+    named. An ill-formed sequence is read as conlleval reads it, so the result is always valid.
+    """
+    if isinstance(tags, str):
+        raise TypeError("expected a list of tags, not one str")
+    tags = as_list(tags)
+    is_single = all(isinstance(tag, str) for tag in tags)
+    lists = Chunks.of(Tags.of([tags] if is_single else tags)).write(scheme).lists()
+    return lists[0] if is_single else lists
+
+
+def allowed_transitions(names: list[str], scheme: str | None) -> NDArray[np.bool_]:
+    """Earlier × later among IOBES, IOB2 or plain tags. Last come the sentence's ends."""
+    parts = [*(part if scheme else None for part in split_tags(names)), None]
+    leaves_open = np.array([part[1] if part and part[0] in "BI" else None for part in parts])
+    needs_open = np.array([part[1] if part and part[0] in "IE" else None for part in parts])
+    may_follow_any = [scheme == "IOB2" and kind is None for kind in needs_open]
+    return np.asarray((leaves_open[:, None] == needs_open) | may_follow_any)

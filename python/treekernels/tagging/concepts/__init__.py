@@ -1,0 +1,1 @@
+"""Concept tagging: re-ranking a first tagger's annotations with a kernel."""

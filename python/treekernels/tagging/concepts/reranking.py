@@ -1,0 +1,280 @@
+"""A first pass proposes annotations, and a kernel model chooses (Dinarelli et al. 2008)."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils import check_random_state
+
+from treekernels import _core, checks
+from treekernels.batches import Floats, take
+from treekernels.kernels.base import Kernel
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.combinations import ViewKernel
+from treekernels.kernels.string import TEXT_KERNELS, SubsequenceKernel
+from treekernels.kernels.tree import PartialTreeKernel
+from treekernels.learners.base import check_part
+from treekernels.learners.ranking.reranker import Reranker
+from treekernels.running import map_in_threads
+from treekernels.tagging.base import ListTagger, NBest, TaggedSentences, Tagger
+from treekernels.tagging.chunks.schemes import Tags
+from treekernels.tagging.composite import Composite, with_jobs
+from treekernels.tagging.concepts.pieces import MAX_TOKENS, joined, pieces_of
+from treekernels.tagging.concepts.sequences import Concept, concepts_of
+from treekernels.tagging.concepts.trees import STYLES, Utterance
+from treekernels.tagging.taggers.generative import GenerativeTagger
+from treekernels.tagging.taggers.word_classes import WordClasses
+
+_FOLDS = 10
+_HELD_OUT = 0.2
+# Far below the margin of 1. A finer one takes longer and chooses the same annotations.
+_TOLERANCE = 0.1
+_SENTENCES_PER_STEP = 512
+
+
+@dataclass(frozen=True)
+class _List:
+    """One training utterance's annotations. The gold one ends it if the first pass missed it."""
+
+    candidates: list[dict[str, Any]]
+    losses: list[int]
+    first_scores: Floats
+
+
+class _Views:
+    """Turns annotations into what a kernel reads."""
+
+    def __init__(self, base: Any, kernel: Kernel, style: str) -> None:
+        self._classes = WordClasses(getattr(base, "classes", None))
+        self._names, self._style = kernel._views() or [], style
+
+    def of(self, tokens: Any, annotations: list[list[Concept]]) -> list[dict[str, Any]]:
+        utterance, names = Utterance(tokens, self._classes), self._names
+        return [
+            {
+                "tree": utterance.tree(concepts, self._style) if "tree" in names else None,
+                "sequence": utterance.sequence(concepts) if "sequence" in names else None,
+            }
+            for concepts in annotations
+        ]
+
+    def training_list(
+        self, tokens: Any, found: list[list[Concept]], gold: list[Concept], scores: Floats
+    ) -> _List:
+        annotations = found if gold in found else [*found, gold]
+        losses = [len(set(gold) ^ set(own)) for own in annotations]
+        return _List(self.of(tokens, annotations), losses, scores)
+
+
+class RerankingTagger(Composite, ListTagger):
+    """Re-ranks the n best annotations of a first pass with a kernel on their structure.
+
+    The lists that it learns from are jackknifed: each tenth of the training data is tagged by a
+    first pass fitted on the rest. So they hold the mistakes that it will meet in use.
+
+    Parameters
+    ----------
+    base : tagger with `nbest`, or None
+        None is `GenerativeTagger()`.
+    kernel : kernel or None
+        Its string kernels get the sequence of words and concepts, and its other parts the tree.
+        None is `PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)` plus
+        `SubsequenceKernel(2, lam=0.95, normalize=False)`.
+    tree : "enriched", "multilevel" or "flat"
+        See `concept_tree`.
+    n_best : int
+        The annotations to choose among, and so the most that `nbest` gives.
+    C : float
+        Of the `Reranker`.
+    random_state : int or None
+        For the folds, and the fifth of the lists that the first pass's weight is chosen on.
+    n_jobs, verbose
+        As in `SVC`.
+
+    Attributes
+    ----------
+    base_ : the first pass, fitted on all the data
+    reranker_ : the `Reranker`; None if no training list had a better and a worse annotation
+    base_weight_ : the weight of the first pass's score, beside the reranker's
+    """
+
+    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_")
+
+    def __init__(
+        self,
+        base: Any = None,
+        *,
+        kernel: Any = None,
+        tree: str = "enriched",
+        n_best: int = 10,
+        C: float = 0.05,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.base = base
+        self.kernel = kernel
+        self.tree = tree
+        self.n_best = n_best
+        self.C = C
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _defaults(self) -> dict[str, Any]:
+        # Not normalised, so that what two annotations share cancels in their difference.
+        paths = PartialTreeKernel(lam=1.0, mu=1.0, max_length=1, normalize=False)
+        pairs = SubsequenceKernel(2, lam=0.95, normalize=False)
+        return {"base": GenerativeTagger(), "kernel": paths + pairs}
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learns from sentences, each a list of tokens, and their lists of tags."""
+        if not hasattr(base := self._part("base"), "nbest"):
+            raise TypeError(
+                f"base must be a tagger with nbest, such as GenerativeTagger(), not {base!r}"
+            )
+        style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
+        kernel = _on_views(self._part("kernel"))
+        reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
+        data = TaggedSentences.of(X, y)
+        tokens, tags = data.sentences.tokens(), data.tags.lists()
+        fitted = self._fitted(base, _plain(tokens), tags)
+
+        pieces = list(map(pieces_of, tags))
+        tokens, tags = _cut(tokens, pieces), _cut(tags, pieces)
+        rows = np.flatnonzero([0 < len(own) <= MAX_TOKENS for own in tags])
+        rows = check_random_state(self.random_state).permutation(rows)
+        tokens, tags = take(tokens, rows), take(tags, rows)
+        nbest = self._jackknifed(base, _plain(tokens), tags, count)
+        parts = tokens, _annotations(nbest), concepts_of(Tags.of(tags)), _scores(nbest)
+        lists = list(map(_Views(fitted, kernel, style).training_list, *parts))
+        reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
+        self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists)
+        self.base_, self.tree_ = fitted, style
+        self.n_columns_, self.scheme_ = data.width, data.scheme
+        return self
+
+    def _jackknifed(self, base: Any, X: list[Any], y: list[list[str]], count: int) -> NBest:
+        if len(X) < 2:
+            return [[(tags, 0.0)] for tags in y]
+
+        def propose(fold: Any) -> Any:
+            others = np.setdiff1d(np.arange(len(X)), fold)
+            tagger = with_jobs(clone(base, safe=False), 1).fit(take(X, others), take(y, others))
+            return tagger.nbest(take(X, fold), count)
+
+        folds = np.array_split(np.arange(len(X)), min(_FOLDS, len(X)))
+        return [own for lists in map_in_threads(propose, folds, self.n_jobs) for own in lists]
+
+    def _best_lists(
+        self, sentences: _core.Sentences, count: int, run: _core.Run
+    ) -> tuple[Tags, list[list[float]]]:
+        base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
+        lists, unread = [], iter(sentences.tokens())
+        count = min(count, checks.count("n_best", self.n_best))
+        while tokens := list(islice(unread, _SENTENCES_PER_STEP)):
+            pieces = [
+                pieces_of(base.nbest(_plain([own]), 1)[0][0][0])
+                if len(own) > MAX_TOKENS
+                else [slice(None)]
+                for own in tokens
+            ]
+            ranked = iter(self._reranked(base, reranker, _cut(tokens, pieces), count))
+            lists += [
+                joined(list(islice(ranked, len(own))), count, self.scheme_ is not None)
+                for own in pieces
+            ]
+            run.advance(len(tokens))
+        paths = Tags.of(tags for own in lists for tags, _ in own)
+        return paths, [[score for _, score in own] for own in lists]
+
+    def _reranked(self, base: Any, reranker: Any, tokens: list[Any], count: int) -> NBest:
+        nbest = base.nbest(_plain(tokens), self.n_best)
+        totals = [self.base_weight_ * own for own in _scores(nbest)]
+        if reranker:
+            views = _Views(base, reranker.expansion_.kernel, self.tree_)
+            lists = list(map(views.of, tokens, _annotations(nbest)))
+            totals = list(map(np.add, totals, reranker.decision_function(lists)))
+        return [
+            [(own[at][0], float(total[at])) for at in np.argsort(-total, kind="stable")[:count]]
+            for own, total in zip(nbest, totals, strict=True)
+        ]
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        checks.real("base_weight_", self.base_weight_)
+        checks.choice("tree_", self.tree_, STYLES)
+        check_part(self.base_, ListTagger)
+        if (
+            self.reranker_ is not None
+            and check_part(self.reranker_, Reranker).expansion_.kernel is None
+        ):
+            raise ValueError("its reranker has no kernel")
+
+
+def _on_views(kernel: Any) -> Kernel:
+    """The same expression, with each part on the view that suits it."""
+    if isinstance(kernel, ViewKernel):
+        return kernel
+    parameters = as_kernel(kernel).get_params(deep=False)
+    if parts := {name: parameters[name] for name in ("kernel", "k1", "k2") if name in parameters}:
+        return type(kernel)(**parameters | {n: _on_views(part) for n, part in parts.items()})  # type: ignore[no-any-return]
+    return ViewKernel(kernel, view="sequence" if isinstance(kernel, TEXT_KERNELS) else "tree")
+
+
+def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:
+    """A first pass of the user's own may expect bare words."""
+    return [[token[0] if len(token) == 1 else token for token in own] for own in sentences]
+
+
+def _cut(sentences: list[Any], pieces: list[list[slice]]) -> list[Any]:
+    return [own[piece] for own, cuts in zip(sentences, pieces, strict=True) for piece in cuts]
+
+
+def _annotations(nbest: NBest) -> list[list[list[Concept]]]:
+    found = iter(concepts_of(Tags.of(tags for own in nbest for tags, _ in own)))
+    return [list(islice(found, len(own))) for own in nbest]
+
+
+def _scores(nbest: NBest) -> list[Floats]:
+    return [np.array([score for _, score in own]) for own in nbest]
+
+
+def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float]:
+    """Also gives the first pass's weight, which is chosen on the first of the shuffled lists.
+
+    The kernel model never sees the first pass's scores. With them, it would learn from the few
+    lists that the first pass gets wrong, and little from the rest.
+    """
+    X, losses = [own.candidates for own in lists], [own.losses for own in lists]
+    cut = int(_HELD_OUT * len(lists))
+    has_pair = [min(own) < max(own) for own in losses]
+    if not any(has_pair):
+        return None, 1.0
+    if not (any(has_pair[:cut]) and any(has_pair[cut:])):
+        cut = 0  # Too few to hold any out.
+    held_out = lists[: cut or None]
+    proposed = [own.candidates[: len(own.first_scores)] for own in held_out]
+    judged = reranker.fit(X[cut:], losses[cut:]).decision_function(proposed)
+    if cut:
+        reranker.fit(X, losses)
+    reranker.set_params(n_jobs=None, verbose=False)
+    return reranker, _best_weight(held_out, judged)
+
+
+def _best_weight(lists: list[_List], judged: list[Floats]) -> float:
+    first = [own.first_scores for own in lists]
+    ours, theirs = (np.mean([np.ptp(scores) for scores in side]) for side in (judged, first))
+    if not ours or not theirs:
+        return 1.0
+    weights = ours / theirs * 2.0 ** np.arange(-8, 8.1, 0.125)
+    totals = sum(
+        np.array(own.losses)[(scores + weights[:, None] * own.first_scores).argmax(axis=1)]
+        for own, scores in zip(lists, judged, strict=True)
+    )
+    # The curve is a noisy staircase, so judge each weight together with its neighbours.
+    smooth = np.convolve(np.pad(totals, 8, "edge"), np.bartlett(17), "valid").round(6)
+    # Among equals the largest, which overrules the first pass no more than it must.
+    return float(weights[np.flatnonzero(smooth == smooth.min())[-1]])

@@ -1,0 +1,105 @@
+"""Tags read as a sequence of concepts, and the error rate of such sequences."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from treekernels.batches import as_batch, as_list, items
+from treekernels.tagging.chunks.schemes import Chunks, Tags, split_tags
+
+NULL = "NULL"
+OUTSIDE = ("O", NULL, "null")
+
+
+class Concept(NamedTuple):
+    name: str
+    start: int
+    end: int  # One past its last token.
+
+    def tags(self) -> list[str]:
+        """Of its tokens, in IOB2."""
+        suffix = self.name and f"-{self.name}"
+        return [f"B{suffix}"] + [f"I{suffix}"] * (self.end - self.start - 1)
+
+
+def concepts_of(tags: Tags) -> list[list[Concept]]:
+    """Per sentence, NULL left out. A run of one tag without a prefix is one concept."""
+
+    def as_chunk_tag(name: str, parts: tuple[str, str] | None) -> str:
+        if (parts[1][1:] if parts else name) in OUTSIDE:
+            return "O"
+        return name if parts else f"I-{name}"
+
+    names = list(map(as_chunk_tag, tags.names, split_tags(tags.names)))
+    chunks = Chunks.of(replace(tags, names=names))
+    firsts, lasts = np.flatnonzero(chunks.begins), np.flatnonzero(chunks.ends)
+    bounds = np.searchsorted(firsts, tags.starts)
+    offsets = np.repeat(tags.starts[:-1], np.diff(bounds))
+    names = [chunks.suffixes[kind][1:] for kind in chunks.kinds[firsts].tolist()]
+    found = list(map(Concept, names, (firsts - offsets).tolist(), (lasts + 1 - offsets).tolist()))
+    return [found[start:end] for start, end in pairwise(bounds.tolist())]
+
+
+def words_of(utterance: Any) -> list[str]:
+    """A text is split at white space; of a token with columns, the first is the word."""
+    tokens = utterance.split() if isinstance(utterance, str) else utterance
+    return [token if isinstance(token, str) else token[0] for token in tokens]
+
+
+def edit_distance(first: Sequence[Hashable], second: Sequence[Hashable]) -> int:
+    if first == second:
+        return 0
+    row = list(range(len(second) + 1))
+    for i, ours in enumerate(first, 1):
+        diagonal, row[0] = row[0], i
+        for j, theirs in enumerate(second, 1):
+            diagonal, row[j] = row[j], min(diagonal + (ours != theirs), row[j] + 1, row[j - 1] + 1)
+    return row[-1]
+
+
+def concept_error_rate(gold: Any, predicted: Any, *, words: Any = None) -> float:
+    """The edit distance between the sequences of concepts, over the number of gold concepts.
+
+    It is a fraction, and insertions can take it past 1. Without any gold concept it is the number
+    of predicted ones.
+
+    Parameters
+    ----------
+    gold, predicted : a list of tags per utterance
+    words : the utterances, or None
+        With them, a concept is right only if its value, the words that it covers, is right too.
+    """
+    return oracle_error_rate(gold, [[(tags, 0.0)] for tags in as_list(predicted)], words=words)
+
+
+def oracle_error_rate(gold: Any, nbest: Any, *, words: Any = None) -> float:
+    """The concept error rate of each list's best annotation. `nbest` is what a tagger's gives."""
+    truth, lists = Tags.of(gold), [[tags for tags, _ in own] for own in nbest]
+    if not all(lists):
+        raise ValueError(f"list {lists.index([])} holds no annotation")
+    values = _values(words, truth)
+    reference, errors = _sequences(truth, values), np.full(len(lists), np.inf)
+    for rank in range(max(map(len, lists), default=1)):
+        ranked = Tags.of(own[min(rank, len(own) - 1)] for own in lists)
+        ranked.check_lengths(truth.starts, "gold tags")
+        errors = np.minimum(errors, list(map(edit_distance, reference, _sequences(ranked, values))))
+    return float(errors.sum() / max(1, sum(map(len, reference))))
+
+
+def _values(utterances: Any, tags: Tags) -> list[list[str]]:
+    """No words make every value equal."""
+    if utterances is None:
+        return [[]] * (len(tags.starts) - 1)
+    words = [words_of(utterance) for utterance in items(as_batch(utterances))]
+    tags.check_lengths(np.cumsum([0, *map(len, words)]), "words")
+    return words
+
+
+def _sequences(tags: Tags, words: list[list[str]]) -> list[list[tuple[str, ...]]]:
+    return [
+        [(name, *own[start:end]) for name, start, end in concepts]
+        for concepts, own in zip(concepts_of(tags), words, strict=True)
+    ]

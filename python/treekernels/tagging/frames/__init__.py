@@ -1,0 +1,1 @@
+"""An utterance's intent and slots."""

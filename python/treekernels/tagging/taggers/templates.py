@@ -1,0 +1,106 @@
+"""YamCha's feature templates, with conjunctions and transforms. See `docs/tagging.md`."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treekernels import _core
+
+View: TypeAlias = tuple[int, tuple[tuple[str, int], ...]]  # A column and its transforms.
+Atom: TypeAlias = tuple[View | None, int]  # None is the tag. Then the row.
+
+_MAX_ROW = 100
+_MAX_TEMPLATES = 1000
+
+
+@dataclass(frozen=True)
+class Templates:
+    """As the core takes them: an atom holds its view's index, and templates on tags come last."""
+
+    views: list[View]
+    conjunctions: list[list[tuple[int | None, int]]]
+
+
+def parse_templates(text: object, width: int, is_backward: bool = False) -> Templates:
+    """`width` is the tokens' number of columns."""
+    if not isinstance(text, str) or not text.split():
+        raise ValueError(f"features must be templates, such as 'F:-2..2:0.. T:-1', not {text!r}")
+    found: dict[tuple[Atom, ...], None] = {}
+    for template in text.split():
+        try:
+            factors = [_atoms(factor, width, is_backward) for factor in template.split("/")]
+            if len(found) + math.prod(map(len, factors)) > _MAX_TEMPLATES:
+                raise ValueError(f"the limit is {_MAX_TEMPLATES} features per token")
+        except ValueError as error:
+            raise ValueError(f"in the template {template!r}: {error}") from None
+        found |= dict.fromkeys(product(*factors))
+    ordered = sorted(found, key=lambda atoms: any(view is None for view, _ in atoms))
+    views = list(dict.fromkeys(view for atoms in ordered for view, _ in atoms if view))
+    placed = [
+        [(None if v is None else views.index(v), row) for v, row in atoms] for atoms in ordered
+    ]
+    return Templates(views, placed)
+
+
+def _atoms(factor: str, width: int, is_backward: bool) -> list[Atom]:
+    match factor.split(":"):
+        case ["T", rows]:
+            if max(indices := _positions(rows, -_MAX_ROW, _MAX_ROW)) >= 0:
+                raise ValueError("T takes negative rows: -1 is the tag assigned last")
+            return [(None, -row if is_backward else row) for row in indices]
+        case ["F", rows, columns, *names]:
+            transforms = tuple(map(_transform, names))
+            columns = re.sub(r"\.\.$", f"..{width - 1}", columns)
+            cells = product(
+                _positions(rows, -_MAX_ROW, _MAX_ROW), _positions(columns, 0, width - 1)
+            )
+            return [((column, transforms), row) for row, column in cells]
+    raise ValueError("expected F:rows:columns or T:rows")
+
+
+def _positions(text: str, lowest: int, highest: int) -> list[int]:
+    positions: list[int] = []
+    for part in text.split(","):
+        if not (bounds := re.fullmatch(r"(-?[0-9]{1,9})(?:\.\.(-?[0-9]{1,9}))?", part)):
+            raise ValueError(f"expected a, a,b,c or a..b, not {text!r}")
+        first, last = int(bounds[1]), int(bounds[2] or bounds[1])
+        if not lowest <= first <= last <= highest:
+            raise ValueError(f"{part} must run upward, within {lowest}..{highest}")
+        positions += range(first, last + 1)
+    return positions
+
+
+def _transform(name: str) -> tuple[str, int]:
+    if not (found := re.fullmatch(r"(lower|shape)|(prefix|suffix)([1-9][0-9]{0,3})", name)):
+        raise ValueError(f"expected lower, shape, prefixN or suffixN, not {name!r}")
+    return found[1] or found[2], int(found[3] or 0)
+
+
+@dataclass(eq=False)
+class FeatureSet:
+    """The features that a tagger knows, in the form that a model file holds."""
+
+    templates: str
+    width: int
+    is_backward: bool
+    values: list[str]
+    keys: NDArray[np.uint32]
+    encoder: _core.Encoder = field(init=False, repr=False)
+    template_count: int = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        parsed = parse_templates(self.templates, self.width, self.is_backward)
+        self.encoder = _core.Encoder(parsed, self.values, self.keys)
+        self.template_count = len(parsed.conjunctions)
+
+    def check_width(self, width: int) -> None:
+        if self.width != width:
+            raise ValueError("its templates do not fit its columns")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.templates, self.width, self.is_backward, self.values, self.keys)
