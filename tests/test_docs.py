@@ -50,3 +50,8 @@ def test_the_other_commands_have_valid_flags():
     assert len(commands) > 10
     for command in commands:
         _parser().parse_args(shlex.split(command))
+
+
+def test_the_rule_in_the_manual_is_the_one_that_cargo_tests():
+    tested = ROOT / "rust/core/src/kernel/tree/tests/manual_example.rs"
+    assert tested.read_text(encoding="utf-8") in code("adding-a-kernel.md", "rust")

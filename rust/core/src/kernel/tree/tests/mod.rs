@@ -2,6 +2,7 @@
 //! Each rule's file calls [`check_every_path`].
 
 mod cases;
+mod manual_example;
 mod other_rules;
 mod partial;
 mod samples;
