@@ -21,7 +21,7 @@ class VectorKernel(CombinableKernel):
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         checks.flag("normalize", self.normalize)
         rule, features = self._rule(), to_features(batch, numbers)
-        return _core.bind_vectors(rule, features, features.width, numbers, run)
+        return _core.bind_vectors(rule, features, numbers, run)
 
     def _takes_vectors(self) -> bool:
         return True

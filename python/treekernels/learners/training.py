@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, size, take
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.features import check_rows
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Coefficients, Expansion
 from treekernels.learners.problems.duals import Dual, JointDual
@@ -22,6 +23,8 @@ from treekernels.running import PERCENT_ONLY, running
 
 # Coefficients are kept sparse if fewer than this share of them are not 0.
 _SPARSE_SHARE = 0.25
+# Problems go to the core in groups, for its threads to share. A group takes about 200 MB.
+_VARIABLES_PER_GROUP = 2**22
 
 
 class BorrowedRows(LinearKernel):
@@ -49,6 +52,10 @@ def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) ->
         return _core.Gram.dense(batch)
     if kernel == LinearKernel() and _is_dense(batch):
         return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
+    if kernel == LinearKernel() and _is_plain_csr(batch):
+        columns = np.require(batch.indices, np.int32, ["C", "A"]).view(np.uint32)
+        values = np.require(batch.data, np.float64, ["C", "A"])
+        return _core.Gram.sparse(batch.indptr.tolist(), columns, values, batch.shape[1])
     return _core.Gram.cached(kernel._bind_all(batch, run), budget, run)
 
 
@@ -59,6 +66,25 @@ def _is_dense(batch: Batch) -> bool:
         and 4 * np.count_nonzero(batch) > batch.size
         and np.isfinite(batch).all()
     )
+
+
+def _is_plain_csr(batch: Batch) -> bool:
+    """Whether the solver can read it as it is, with a weight for each of its columns."""
+    if not sparse.issparse(batch) or batch.ndim != 2 or batch.dtype != np.float64:
+        return False
+    check_rows(batch)
+    is_narrow = batch.shape[1] <= min(batch.nnz, np.iinfo(np.int32).max)
+    return bool(is_narrow and batch.has_canonical_format and np.isfinite(batch.data).all())
+
+
+def _groups(duals: Iterable[Dual]) -> Iterator[list[Dual]]:
+    group, variables = [], 0
+    for dual in duals:
+        group.append(dual)
+        if (variables := variables + len(dual.items)) >= _VARIABLES_PER_GROUP:
+            yield group
+            group, variables = [], 0
+    yield group
 
 
 class Training:
@@ -86,10 +112,8 @@ class Training:
         """The model with an output for each of the `count` problems, and their iterations."""
         intercept, iterations = np.zeros(count), np.zeros(count, np.int64)
         all_converged, used, weights = True, [], []
-        for output, dual in enumerate(duals):
-            values, intercept[output], iterations[output], converged = self._gram.solve(
-                dual, self._stopping(len(dual.items)), self._run
-            )
+        for output, (dual, solution) in enumerate(self._solutions(duals)):
+            values, intercept[output], iterations[output], converged = solution
             all_converged &= converged
             row = self._by_example(dual.items, values)
             if dual.rivals is not None:
@@ -123,6 +147,11 @@ class Training:
         if self.kernel is None or isinstance(self.kernel, BorrowedRows):
             return []
         return self.kernel._keep(take(self._batch, rows))
+
+    def _solutions(self, duals: Iterable[Dual]) -> Iterator[tuple[Dual, Any]]:
+        for group in _groups(duals):
+            problems = [(dual, self._stopping(len(dual.items))) for dual in group]
+            yield from zip(group, self._gram.solve(problems, self._run), strict=True)
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
         return np.bincount(items.astype(np.intp), values, minlength=size(self._batch))

@@ -110,14 +110,19 @@ pub struct Csr<'py> {
     columns: PyReadonlyArray1<'py, usize>,
     values: PyReadonlyArray1<'py, f64>,
     names: Option<Vec<Vec<u8>>>,
+    width: Option<usize>,
 }
 
 impl Csr<'_> {
     fn to_vectors(&self, py: Python, run: &Run) -> PyResult<vector::Vectors> {
         let (starts, columns) = (self.starts.as_slice()?, self.columns.as_slice()?);
-        let (values, names) = (self.values.as_slice()?, self.names.as_deref());
+        let values = self.values.as_slice()?;
+        let header = match &self.names {
+            Some(names) => vector::Header::Names(names),
+            None => vector::Header::Numbers(self.width.unwrap_or(usize::MAX)),
+        };
         run.detach(py, |control| {
-            vector::Vectors::from_csr(starts, columns, values, names, control)
+            vector::Vectors::from_csr(starts, columns, values, header, control)
         })
     }
 }
@@ -127,11 +132,10 @@ pub fn bind_vectors(
     py: Python,
     rule: &VectorRule,
     rows: Csr,
-    width: Option<usize>,
     numbers: Vec<usize>,
     run: &Run,
 ) -> PyResult<Batch> {
-    let vectors = rows.to_vectors(py, run)?;
+    let (vectors, width) = (rows.to_vectors(py, run)?, rows.width);
     Ok(py.detach(|| VectorBatch::new(rule.0, vectors, width, numbers).into()))
 }
 

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use treekernels_core::solver::{
@@ -21,6 +23,15 @@ enum Source {
     Quadratic(Quadratic),
     Precomputed(Py<PyArray2<f64>>),
     Dense(DenseMatrix),
+    Sparse(SparseMatrix),
+}
+
+/// CSR, with rising columns in each row.
+struct SparseMatrix {
+    starts: Vec<usize>,
+    columns: Py<PyArray1<u32>>,
+    values: Py<PyArray1<f64>>,
+    width: usize,
 }
 
 #[derive(FromPyObject)]
@@ -58,6 +69,22 @@ impl Gram {
         Self(Source::Dense(matrix))
     }
 
+    /// The same for a CSR matrix in canonical form.
+    #[staticmethod]
+    fn sparse(
+        starts: Vec<usize>,
+        columns: Py<PyArray1<u32>>,
+        values: Py<PyArray1<f64>>,
+        width: usize,
+    ) -> Self {
+        Self(Source::Sparse(SparseMatrix {
+            starts,
+            columns,
+            values,
+            width,
+        }))
+    }
+
     /// The kernel `(x·z + 1)²` on binary features, given by token and template.
     #[staticmethod]
     fn quadratic(
@@ -72,43 +99,31 @@ impl Gram {
         })?)))
     }
 
-    /// Returns the coefficients, the intercept, the iterations, and whether it converged.
+    /// For each problem: the coefficients, the intercept, the iterations, and whether it converged.
     fn solve<'py>(
         &mut self,
         py: Python<'py>,
-        dual: Dual,
-        stopping: (f64, u64),
+        duals: Vec<(Dual, (f64, u64))>,
         run: &Run,
-    ) -> PyResult<(Array<'py, f64>, f64, u64, bool)> {
-        let problem = Problem {
-            items: dual.items.as_slice()?,
-            rivals: dual
-                .rivals
-                .as_ref()
-                .map(|rivals| rivals.as_slice())
-                .transpose()?,
-            target: dual.target.as_slice()?,
-            lower: dual.lower.as_slice()?,
-            upper: dual.upper.as_slice()?,
-            ridge: dual.ridge.as_slice()?,
-            has_intercept: dual.rivals.is_none(),
-        };
-        let stopping = to_stopping(stopping);
-        let solution = match &self.0 {
-            Source::Quadratic(quadratic) => {
-                run.detach(py, |control| quadratic.solve(&problem, stopping, control))
-            }
+    ) -> PyResult<Vec<Solved<'py>>> {
+        let each = duals.iter();
+        let problems = each.map(|(dual, stopping)| Ok((dual.to_core()?, to_stopping(*stopping))));
+        let problems = problems.collect::<PyResult<Vec<_>>>()?;
+        let solutions = match &self.0 {
+            Source::Quadratic(quadratic) => run.detach(py, |control| {
+                control.map(problems.iter(), |(problem, stopping)| {
+                    quadratic.solve(problem, *stopping, control)
+                })
+            }),
             _ => self.with_rows(py, run, |gram, control| {
-                core::solve(gram, &problem, stopping, control)
+                core::solve_all(gram, &problems, control)
             }),
         }?;
-        let coefficients = solution.coefficients.into_pyarray(py);
-        Ok((
-            coefficients,
-            solution.intercept,
-            solution.iterations,
-            solution.converged,
-        ))
+        let to_tuple = |own: core::Solution| {
+            let coefficients = own.coefficients.into_pyarray(py);
+            (coefficients, own.intercept, own.iterations, own.converged)
+        };
+        Ok(solutions.into_iter().map(to_tuple).collect())
     }
 
     /// Returns the coefficients by item and class, the iterations, and whether it converged.
@@ -170,6 +185,26 @@ struct Dual<'py> {
     lower: PyReadonlyArray1<'py, f64>,
     upper: PyReadonlyArray1<'py, f64>,
     ridge: PyReadonlyArray1<'py, f64>,
+    total: f64,
+    start: Option<PyReadonlyArray1<'py, f64>>,
+}
+
+type Solved<'py> = (Array<'py, f64>, f64, u64, bool);
+
+impl Dual<'_> {
+    fn to_core(&self) -> PyResult<Problem<'_>> {
+        Ok(Problem {
+            items: self.items.as_slice()?,
+            rivals: self.rivals.as_ref().map(|own| own.as_slice()).transpose()?,
+            target: self.target.as_slice()?,
+            lower: self.lower.as_slice()?,
+            upper: self.upper.as_slice()?,
+            ridge: self.ridge.as_slice()?,
+            has_intercept: self.rivals.is_none(),
+            total: self.total,
+            start: self.start.as_ref().map(|own| own.as_slice()).transpose()?,
+        })
+    }
 }
 
 #[derive(FromPyObject)]
@@ -203,6 +238,17 @@ impl Gram {
             Source::Quadratic(_) => Err(PyValueError::new_err("the quadratic kernel has no rows")),
             Source::Dense(DenseMatrix::Double(matrix)) => with_dense(matrix.bind(py), run, work),
             Source::Dense(DenseMatrix::Single(matrix)) => with_dense(matrix.bind(py), run, work),
+            Source::Sparse(matrix) => {
+                let columns = matrix.columns.bind(py).try_readonly()?;
+                let values = matrix.values.bind(py).try_readonly()?;
+                let rows = core::Csr {
+                    starts: &matrix.starts,
+                    columns: columns.as_slice()?,
+                    values: values.as_slice()?,
+                    width: matrix.width,
+                };
+                run.detach(py, |control| work(&mut Linear::new(&rows), control))
+            }
             Source::Precomputed(matrix) => {
                 let matrix = matrix.bind(py).try_readonly()?;
                 let mut gram = Precomputed {

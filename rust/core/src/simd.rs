@@ -32,6 +32,19 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     ARCH.dispatch(body)
 }
 
+/// Asks for the values to be brought into the cache, and does not wait. Only x86 has a safe way to.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(values: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        const CACHE_LINE: usize = 64;
+        for line in values.chunks(CACHE_LINE.div_ceil(size_of::<T>())) {
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast());
+        }
+    }
+}
+
 /// `sums += matrix · vector`, for a row-major matrix.
 #[inline]
 pub fn add_products(sums: &mut [f64], matrix: &[f64], vector: &[f64]) {

@@ -19,7 +19,7 @@ LOSSES = ("hinge", "squared_hinge")
 class Dual:
     """Maximise target·β − ½‖Σ β·x‖² − ½ Σ ridge·β², within the bounds.
 
-    Each x is an item, and Σβ = 0 gives an intercept; or each x is an item minus its rival.
+    Each x is an item, and Σβ = total gives an intercept; or each x is an item minus its rival.
     """
 
     items: NDArray[np.uintp]
@@ -28,6 +28,8 @@ class Dual:
     upper: Floats
     ridge: Floats
     rivals: NDArray[np.uintp] | None = None
+    total: float = 0.0
+    start: Floats | None = None  # Coefficients within the bounds, for the solver to begin from.
 
     @classmethod
     def of_margins(cls, items: Indices, signs: Floats, costs: Floats, loss: str) -> Self:

@@ -1,7 +1,9 @@
 //! The SVM solver. It sees kernel rows, and knows nothing of the examples behind them.
 
+mod balance;
 mod cache;
 mod conjugate;
+mod dense;
 mod descent;
 mod features;
 mod gram;
@@ -11,23 +13,26 @@ mod newton;
 mod progress;
 mod shrinking;
 mod smo;
+mod sparse;
 #[cfg(test)]
 mod tests;
 
 pub use cache::RowCache;
-pub use features::{Dense, Features};
+pub use dense::Dense;
+pub use features::Features;
 pub use gram::{Gram, Precomputed, Sums};
 pub(crate) use joint::descend as descend_joint;
 pub use joint::{JointProblem, JointSolution, Slack, solve_joint};
 pub use linear::Linear;
 pub use progress::PROGRESS_UNITS;
-pub use shrinking::solve;
+pub use shrinking::{solve, solve_all};
+pub use sparse::Csr;
 
 /// The dual of an SVM, in signed coefficients `β = y·α`:
 ///
 /// ```text
 /// maximise  Σ target_v·β_v − ½ ‖Σ β_v·x_v‖² − ½ Σ ridge_v·β_v²
-/// subject to  lower_v ≤ β_v ≤ upper_v  and, with an intercept,  Σ β_v = 0
+/// subject to  lower_v ≤ β_v ≤ upper_v  and, with an intercept,  Σ β_v = total
 /// ```
 ///
 /// `x_v` is an item, or in ranking an item minus its rival. The hinge loss has a box and no ridge;
@@ -41,6 +46,11 @@ pub struct Problem<'a> {
     pub upper: &'a [f64],
     pub ridge: &'a [f64],
     pub has_intercept: bool,
+    /// 0, but for the one-class problem.
+    pub total: f64,
+    /// Coefficients within the bounds to begin from, such as those of a similar problem. They need
+    /// not add up to the total. None is all zeros.
+    pub start: Option<&'a [f64]>,
 }
 
 impl Problem<'_> {

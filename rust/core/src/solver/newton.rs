@@ -4,7 +4,6 @@
 //! With outputs f, the best coefficients are `β = clip((target − f) / ridge)`, and the primal is
 //! `½‖w‖² + ½ Σ ridge·β²`. Pairs cost little, since all products with vectors are per item.
 
-use super::descent::balance;
 use super::{Problem, Stopping};
 use crate::solver::Features;
 use crate::{Control, Result, simd, simd::dot};
@@ -154,7 +153,7 @@ impl Design<'_> {
     }
 }
 
-/// Returns feasible coefficients near the optimum, and the number of steps taken.
+/// Returns coefficients near the optimum, and the number of steps taken.
 pub(super) fn newton(
     vectors: &dyn Features,
     problem: &Problem,
@@ -192,7 +191,6 @@ pub(super) fn newton(
             .iter()
             .all(|error| error.abs() < 0.25 * stopping.tolerance)
         {
-            balance(&mut beta, problem);
             return Ok((beta, steps));
         }
         let step = design.newton_step(&beta, &gradient, &squares, control)?;

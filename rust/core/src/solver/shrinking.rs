@@ -6,12 +6,13 @@
 
 use hashbrown::HashMap;
 
+use super::balance::balance;
 use super::descent::descend;
 use super::gram::Sums;
 use super::newton::newton;
 use super::progress::Progress;
 use super::smo::Subproblem;
-use super::{Features, Gram, Problem, Solution, Stopping};
+use super::{Features, Gram, Linear, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
 
 /// The size of a subproblem. Its matrix takes 512 kB.
@@ -24,6 +25,23 @@ struct State<'a> {
     outputs: Vec<f64>,
     used_items: Vec<usize>,
     gradient: Vec<f64>,
+}
+
+/// Linear problems share nothing but their vectors, so each gets a thread. Others share the rows
+/// of a cache, and the threads compute those.
+pub fn solve_all(
+    gram: &mut dyn Gram,
+    problems: &[(Problem, Stopping)],
+    control: &Control,
+) -> Result<Vec<Solution>> {
+    if let Some(vectors) = gram.vectors() {
+        return control.map(problems.iter(), |(problem, stopping)| {
+            solve(&mut Linear::new(vectors), problem, *stopping, control)
+        });
+    }
+    let each = problems.iter();
+    each.map(|(problem, stopping)| solve(gram, problem, *stopping, control))
+        .collect()
 }
 
 pub fn solve(
@@ -42,9 +60,14 @@ pub fn solve(
     let mut subproblem = Subproblem::default();
     let mut newest_first = Vec::new();
     let mut iterations = 0;
+    let mut start = problem.start.map(<[f64]>::to_vec);
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let start;
-        (start, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
+        let nearer;
+        (nearer, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
+        start = Some(nearer);
+    }
+    if let Some(mut start) = start {
+        balance(&mut start, problem);
         state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
     }
     let (mut highest, mut lowest) = state.extremes();

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::shrinking::MAX_ACTIVE;
 use super::*;
 use crate::Control;
-use crate::kernel::vector::{Rule, VectorBatch, Vectors};
+use crate::kernel::vector::{Header, Rule, VectorBatch, Vectors};
 
 const WIDTH: usize = 4;
 const CLASSES: usize = 3;
@@ -76,7 +76,14 @@ fn for_each_gram(points: &[Point], mut check: impl FnMut(&str, &mut dyn Gram, &C
 
     let starts = Vec::from_iter((0..=count).map(|item| item * WIDTH));
     let columns = Vec::from_iter((0..count * WIDTH).map(|entry| entry % WIDTH));
-    let named = Vectors::from_csr(&starts, &columns, points.as_flattened(), None, control).unwrap();
+    let named = Vectors::from_csr(
+        &starts,
+        &columns,
+        points.as_flattened(),
+        Header::Numbers(WIDTH),
+        control,
+    )
+    .unwrap();
     let batch = VectorBatch::new(
         Rule::Linear { normalize: false },
         named,
@@ -149,6 +156,8 @@ fn binary_problems_end_at_their_optimum() {
                 upper: &Vec::from_iter(signs.iter().map(|sign| (sign * bound).max(0.0))),
                 ridge: &vec![ridge; count],
                 has_intercept: true,
+                total: 0.0,
+                start: None,
             };
             assert_optimal(&points, &problem);
         }
@@ -171,6 +180,8 @@ fn contradictory_preferences_end_at_their_optimum() {
                 upper: &vec![bound; count],
                 ridge: &vec![ridge; count],
                 has_intercept: false,
+                total: 0.0,
+                start: None,
             };
             assert_optimal(&points, &problem);
         }

@@ -7,6 +7,6 @@ mod text;
 
 pub use batch::{Rule, VectorBatch};
 pub(crate) use index::DotIndex;
-pub use sparse::{Entry, Vectors, add_to, dot_with};
-pub(crate) use sparse::{square, squared_distance, union};
+pub(crate) use sparse::union;
+pub use sparse::{Entry, Header, Vectors, add_to, dot_with};
 pub use text::parse_vector;

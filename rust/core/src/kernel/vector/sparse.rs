@@ -12,46 +12,78 @@ use crate::{Control, Result};
 /// A feature's id among its own `Vectors`, and its value.
 pub type Entry = (u32, f64);
 
-/// Ids are dense and private to one set of vectors; two sets meet through the names.
+/// A matrix's column numbers serve as ids unless they are this many times more than its entries.
+const MAX_COLUMNS_PER_ENTRY: usize = 16;
+
+/// Ids are dense and private to one set of vectors; two sets meet through the names. A column of a
+/// matrix is named by the byte 0xFF, which no text holds, and its number.
 #[derive(Default)]
 pub struct Vectors {
+    /// Empty where the ids are the numbers of columns.
     pub(crate) names: Interner<u8>,
     pub(crate) unnamed_count: usize,
     /// Sorted by id, without zeros.
     pub(crate) rows: Lists<Entry>,
 }
 
+/// What a matrix's columns stand for.
+#[derive(Clone, Copy)]
+pub enum Header<'a> {
+    Names(&'a [Vec<u8>]),
+    /// Their own numbers, below this width.
+    Numbers(usize),
+}
+
+fn name_of_column(column: usize) -> Vec<u8> {
+    [b"\xff", column.to_string().as_bytes()].concat()
+}
+
+fn column_of_name(name: &[u8]) -> Option<u32> {
+    str::from_utf8(name.strip_prefix(b"\xff")?)
+        .ok()?
+        .parse()
+        .ok()
+}
+
 impl Vectors {
-    /// From a CSR matrix. `names` are those of its columns; without them a column's name is the
-    /// byte 0xFF, which no text holds, and its number.
     pub fn from_csr(
         starts: &[usize],
         columns: &[usize],
         values: &[f64],
-        names: Option<&[Vec<u8>]>,
+        header: Header,
         control: &Control,
     ) -> Result<Self> {
-        let mut meter = control.meter();
-        let mut vectors = Self::default();
-        let (mut ids, mut entries) = (HashMap::new(), Vec::new());
+        let mut vectors = Self {
+            rows: Lists::with_capacity(starts.len(), values.len()),
+            ..Self::default()
+        };
+        if let Header::Numbers(width) = header
+            && width <= (MAX_COLUMNS_PER_ENTRY * values.len()).min(u32::MAX as usize)
+        {
+            vectors.unnamed_count = width;
+        }
+        let (mut ids, mut entries, mut meter) = (HashMap::new(), Vec::new(), control.meter());
         for bounds in starts.windows(2) {
-            entries.extend((bounds[0]..bounds[1]).map(|at| {
-                let column = columns[at];
-                let id = ids.entry(column).or_insert_with(|| match names {
-                    Some(names) => vectors.names.intern(&names[column]),
-                    None => vectors
-                        .names
-                        .intern(&[b"\xff", column.to_string().as_bytes()].concat()),
-                });
-                (*id, values[at])
-            }));
+            let span = bounds[0]..bounds[1];
+            let given = columns[span.clone()].iter().zip(&values[span]);
+            if vectors.unnamed_count > 0 {
+                entries.extend(given.map(|(&column, &value)| (column as u32, value)));
+            } else {
+                entries.extend(given.map(|(&column, &value)| {
+                    let id = ids.entry(column).or_insert_with(|| match header {
+                        Header::Names(names) => vectors.names.intern(&names[column]),
+                        Header::Numbers(_) => vectors.names.intern(&name_of_column(column)),
+                    });
+                    (*id, value)
+                }));
+            }
             meter.spend(entries.len() + 1)?;
             vectors.push(&mut entries);
         }
         Ok(vectors)
     }
 
-    /// For vectors that never meet another set.
+    /// For ids that are the numbers of columns, or that never meet another set's.
     pub(crate) fn unnamed(feature_count: usize) -> Self {
         Self {
             unnamed_count: feature_count,
@@ -96,6 +128,9 @@ impl Vectors {
 
     /// Adds a vector and empties `entries`. Repeated features are added up.
     pub(crate) fn push(&mut self, entries: &mut Vec<Entry>) {
+        if entries.is_sorted_by(|a, b| a.0 < b.0) && entries.iter().all(|entry| entry.1 != 0.0) {
+            return self.rows.push(entries.drain(..));
+        }
         entries.sort_by_key(|&(id, _)| id);
         let runs = entries.chunk_by(|a, b| a.0 == b.0);
         let sums = runs.map(|run| (run[0].0, run.iter().map(|entry| entry.1).sum()));
@@ -137,13 +172,18 @@ impl Vectors {
         row: usize,
     ) -> impl Iterator<Item = (Option<u32>, f64)> {
         let is_same = std::ptr::eq(self, other);
-        other
-            .row(row)
-            .iter()
-            .map(move |&(id, value)| match is_same {
-                true => (Some(id), value),
-                false => (self.names.get(other.names.slice(id as usize)), value),
-            })
+        let is_ours = |column: &u32| (*column as usize) < self.unnamed_count;
+        let name = |id: u32| other.names.slice(id as usize);
+        other.row(row).iter().map(move |&(id, value)| {
+            let id = match (self.unnamed_count > 0, other.unnamed_count > 0) {
+                _ if is_same => Some(id),
+                (true, true) => Some(id).filter(is_ours),
+                (true, false) => column_of_name(name(id)).filter(is_ours),
+                (false, true) => self.names.get(&name_of_column(id as usize)),
+                (false, false) => self.names.get(name(id)),
+            };
+            (id, value)
+        })
     }
 
     /// One weighted sum of the vectors per output.
@@ -191,41 +231,38 @@ pub fn add_to(dense: &mut [f64], factor: f64, entries: &[Entry]) {
     }
 }
 
-pub(crate) fn square(entries: &[Entry]) -> f64 {
+pub(super) fn square(entries: &[Entry]) -> f64 {
     entries
         .iter()
         .fold(0.0, |sum, (_, value)| sum + value * value)
 }
 
-pub(crate) fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
+pub(super) fn squared_distance(a: &[Entry], b: &[Entry]) -> f64 {
     sum_over_union(a, b, |x, z| (x - z) * (x - z))
 }
 
 /// Sums `term(a_f, b_f)` over the features of either of two sorted vectors.
 pub(super) fn sum_over_union(a: &[Entry], b: &[Entry], term: impl Fn(f64, f64) -> f64) -> f64 {
-    union(a, b).fold(0.0, |sum, (_, x, z)| sum + term(x, z))
+    let pairs = union(a.iter().copied(), b.iter().copied());
+    pairs.fold(0.0, |sum, (_, x, z)| sum + term(x, z))
 }
 
 /// Each feature of either of two sorted vectors, with its value in both.
 #[inline]
-pub(crate) fn union<'a>(
-    mut a: &'a [Entry],
-    mut b: &'a [Entry],
-) -> impl Iterator<Item = (u32, f64, f64)> + 'a {
+pub(crate) fn union(
+    a: impl Iterator<Item = Entry>,
+    b: impl Iterator<Item = Entry>,
+) -> impl Iterator<Item = (u32, f64, f64)> {
+    let (mut a, mut b) = (a.peekable(), b.peekable());
     std::iter::from_fn(move || {
         let id = a
-            .first()
+            .peek()
             .into_iter()
-            .chain(b.first())
+            .chain(b.peek())
             .map(|entry| entry.0)
             .min()?;
-        let take = |side: &mut &[Entry]| match side.first() {
-            Some(&(own, value)) if own == id => {
-                *side = &side[1..];
-                value
-            }
-            _ => 0.0,
-        };
-        Some((id, take(&mut a), take(&mut b)))
+        let value = |entry: Option<Entry>| entry.map_or(0.0, |(_, value)| value);
+        let is_next = |entry: &Entry| entry.0 == id;
+        Some((id, value(a.next_if(is_next)), value(b.next_if(is_next))))
     })
 }
