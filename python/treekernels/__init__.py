@@ -28,6 +28,7 @@ from treekernels.kernels.tree import (
 )
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
 from treekernels.learners.approximation.nystroem import Nystroem
+from treekernels.learners.approximation.vectorizer import FragmentVectorizer
 from treekernels.learners.perceptrons.kernel import KernelPerceptron
 from treekernels.learners.perceptrons.structured import (
     ArgmaxDecoder,
@@ -67,6 +68,7 @@ __all__ = [
     "ArgmaxDecoder",
     "BlockFeatures",
     "ForestKernel",
+    "FragmentVectorizer",
     "FrameParser",
     "GenerativeTagger",
     "KernelIndex",

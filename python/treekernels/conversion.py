@@ -49,6 +49,12 @@ def from_nltk(root: Any) -> Tree:
     return tree.children[0] if tree.label == "" and len(root) == 1 else tree
 
 
+def to_trees_or_brackets(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> list[Any]:
+    """For a call into the core that parses for itself, and so makes no Python trees."""
+    is_ready = set(map(type, examples)) <= {Tree, str}
+    return examples if is_ready else to_trees(examples, numbers, run)
+
+
 def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> list[Tree]:
     trees = list(examples)
     if set(map(type, trees)) <= {Tree}:

@@ -5,8 +5,9 @@ These names, the classes' parameters and their `_stored` attributes are part of 
 
 from typing import Any
 
-from treekernels.kernels import combinations, pooling, similarity, string, tree, vector
+from treekernels.kernels import combinations, fragments, pooling, similarity, string, tree, vector
 from treekernels.learners.approximation.nystroem import Nystroem
+from treekernels.learners.approximation.vectorizer import FragmentVectorizer
 from treekernels.learners.expansion import Expansion
 from treekernels.learners.perceptrons.kernel import KernelPerceptron
 from treekernels.learners.perceptrons.mistakes import Mistakes
@@ -50,6 +51,7 @@ CLASSES: dict[str, Any] = {
         FrameParser,
         ActiveLearner,
         Nystroem,
+        FragmentVectorizer,
         KernelIndex,
         Segment,
         SvmLightModel,
@@ -60,6 +62,8 @@ CLASSES: dict[str, Any] = {
         combinations.ScaledKernel,
         combinations.SumKernel,
         combinations.ViewKernel,
+        fragments.FragmentKernel,
+        fragments.Vocabulary,
         pooling.ForestKernel,
         pooling.PreferenceKernel,
         similarity.WordSimilarity,

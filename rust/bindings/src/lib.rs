@@ -12,6 +12,7 @@ mod solver;
 mod taggers;
 mod tree;
 mod vector_text;
+mod vectorizer;
 
 type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 
@@ -34,6 +35,10 @@ mod _core {
     use crate::kernel::{Batch, Columns};
     #[pymodule_export]
     use crate::vector_text::parse_vectors;
+    #[pymodule_export]
+    use crate::vectorizer::{FragmentCounter, FragmentTable};
+    #[pymodule_export]
+    const MAX_FRAGMENT_DEPTH: usize = treekernels_core::vectorizer::MAX_DEPTH;
 
     #[pymodule_export]
     use crate::run::{Run, instruction_set, usable_cores};

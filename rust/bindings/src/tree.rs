@@ -27,6 +27,12 @@ impl From<core::Tree> for Tree {
     }
 }
 
+impl Tree {
+    pub fn flatten(&self) -> core::Tree {
+        self.0.flatten()
+    }
+}
+
 fn wrap_all(trees: Vec<core::Tree>) -> Vec<Tree> {
     trees.into_iter().map(Tree::from).collect()
 }

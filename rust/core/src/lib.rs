@@ -10,6 +10,7 @@ mod simd;
 pub mod solver;
 pub mod tagging;
 pub mod tree;
+pub mod vectorizer;
 
 pub use control::Control;
 pub use error::{Error, Result, SyntaxError};

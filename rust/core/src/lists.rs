@@ -76,6 +76,14 @@ impl<T> Lists<T> {
         &self.items
     }
 
+    pub fn items_mut(&mut self) -> &mut [T] {
+        &mut self.items
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
+    }
+
     /// Where a run of lists lies in [`Self::items`].
     #[inline]
     pub fn span(&self, lists: Range<usize>) -> Range<usize> {
