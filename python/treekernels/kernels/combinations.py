@@ -24,6 +24,10 @@ class CombinableKernel(Kernel):
         """This kernel divided by √(K(a, a) · K(b, b))."""
         return NormalizedKernel(self)
 
+    def gaussian(self, gamma: float = 1.0) -> Any:
+        """exp(−gamma · (K(a, a) + K(b, b) − 2·K(a, b))): the RBF kernel on this one's distance."""
+        return GaussianKernel(self, gamma=gamma)
+
     def on(self, view: Hashable | list[Hashable]) -> Any:
         """This kernel on `example[view]`, or on a DataFrame's column. A list gives a vector."""
         return ViewKernel(self, view=view)
@@ -133,6 +137,21 @@ class PowerKernel(_Unary):
 
     def __repr__(self, N_CHAR_MAX: int = 700) -> str:
         return f"({self.kernel!r} ** {self.exponent!r})"
+
+
+class GaussianKernel(_Unary):
+    """`kernel.gaussian(gamma)`"""
+
+    def __init__(self, kernel: Any, *, gamma: float) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        gamma = checks.positive("gamma", self.gamma)
+        return _core.gaussian(as_kernel(self.kernel)._bind(batch, numbers, run), gamma, run)
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        return f"{self.kernel!r}.gaussian({self.gamma!r})"
 
 
 class NormalizedKernel(_Unary):

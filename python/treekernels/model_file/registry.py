@@ -56,6 +56,7 @@ CLASSES: dict[str, Any] = {
         Segment,
         SvmLightModel,
         Expansion,
+        combinations.GaussianKernel,
         combinations.NormalizedKernel,
         combinations.PowerKernel,
         combinations.ProductKernel,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use treekernels_core::kernel::combine::{Joined, Operation, Pooled, Rescaled};
+use treekernels_core::kernel::combine::{Gaussian, Joined, Operation, Pooled, Rescaled};
 
 use crate::kernel::Batch;
 use crate::run::Run;
@@ -36,6 +36,13 @@ pub fn scale(batch: &Batch, weight: f64) -> Batch {
 pub fn normalize(py: Python, batch: &Batch, run: &Run) -> PyResult<Batch> {
     run.detach(py, |control| {
         Rescaled::normalized(Arc::clone(&batch.0), control).map(Batch::from)
+    })
+}
+
+#[pyfunction]
+pub fn gaussian(py: Python, batch: &Batch, gamma: f64, run: &Run) -> PyResult<Batch> {
+    run.detach(py, |control| {
+        Gaussian::new(Arc::clone(&batch.0), gamma, control).map(Batch::from)
     })
 }
 

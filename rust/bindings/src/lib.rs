@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::callback::bind_callback;
     #[pymodule_export]
-    use crate::combine::{add, multiply, normalize, pool, scale};
+    use crate::combine::{add, gaussian, multiply, normalize, pool, scale};
     #[pymodule_export]
     use crate::errors::TreeSyntaxError;
     #[pymodule_export]

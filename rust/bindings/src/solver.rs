@@ -144,6 +144,7 @@ impl Gram {
                 Slack::PerClass
             },
             offset: dual.offset,
+            start: dual.start.as_ref().map(|own| own.as_slice()).transpose()?,
         };
         let stopping = to_stopping(stopping);
         let solution = match &self.0 {
@@ -214,6 +215,7 @@ struct JointDual<'py> {
     costs: PyReadonlyArray1<'py, f64>,
     shares_slack: bool,
     offset: f64,
+    start: Option<PyReadonlyArray1<'py, f64>>,
 }
 
 fn to_stopping((tolerance, max_iterations): (f64, u64)) -> Stopping {

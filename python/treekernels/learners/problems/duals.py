@@ -77,3 +77,4 @@ class JointDual:
     costs: Floats
     shares_slack: bool
     offset: float
+    start: Floats | None = None  # Feasible coefficients, by item and then by class.

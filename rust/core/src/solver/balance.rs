@@ -9,6 +9,9 @@ pub(super) fn balance(beta: &mut [f64], problem: &Problem) {
     }
     for is_last_resort in [false, true] {
         let excess = beta.iter().sum::<f64>() - problem.total;
+        if excess.abs() <= 1e-12 * problem.total {
+            return;
+        }
         // Where a total above 0 is missed, nothing can shrink, so coefficients grow instead.
         let goal = |v: usize| match problem.total > 0.0 && excess < 0.0 {
             true => problem.upper[v],

@@ -204,6 +204,7 @@ fn joint_problems_close_their_duality_gap() {
             costs: &vec![COST; count],
             slack,
             offset: OFFSET,
+            start: None,
         };
         for_each_gram(&points, |form, gram, control| {
             let solution = solve_joint(gram, &problem, STOPPING, control).unwrap();

@@ -2,11 +2,12 @@
 //! al. 2008).
 
 use super::block::Scratch;
+use super::damping::Damping;
 use super::trade::{Trade, Trader};
 use super::{JointProblem, JointSolution, MIN_SELF_KERNEL};
 use crate::solver::Features;
 use crate::solver::Stopping;
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, simd};
 
 /// Twins are looked for once in this many passes, among the examples that are still moving.
 const PASSES_PER_TWIN_SEARCH: u32 = 16;
@@ -28,11 +29,17 @@ pub fn descend(
     let all: Vec<_> = (0..count)
         .filter(|&item| problem.costs[item] > 0.0)
         .collect();
-    let mut beta = vec![0.0; count * classes];
+    let mut beta = problem.start.map_or_else(|| vec![0.0; count * classes], Vec::from);
     let mut weights = bytemuck::try_zeroed_vec(vectors.width() * classes).map_err(|()| {
         Error::invalid("a weight per feature and class is beyond the limit of the available memory")
     })?;
     let (mut biases, mut scores) = (vec![0.0; classes], vec![0.0; classes]);
+    for (at, &value) in beta.iter().enumerate().filter(|&(_, &value)| value != 0.0) {
+        biases[at % classes] += problem.offset * value;
+        vectors.add_to_class(at / classes, value, (at % classes, classes), &mut weights);
+    }
+    let (squares, with_mean) = kernel_values(vectors, private, problem.offset, control)?;
+    let mut damping = Damping::new(&squares, &with_mean, classes);
     let (mut scratch, mut random) = (Scratch::default(), fastrand::Rng::with_seed(0));
     let (mut visits, mut steps, mut converged) = (0, 0, false);
     // An example that needs no step waits longer and longer for its next visit. So the few that
@@ -63,6 +70,10 @@ pub fn descend(
             for ((score, bias), beta) in scores.iter_mut().zip(&biases).zip(&*beta) {
                 *score += bias + private * beta;
             }
+            let held = damping.as_ref().map_or(0.0, |own| own.held[item]);
+            if let Some(damping) = &damping {
+                simd::add_scaled(&mut scores, -held, &damping.lags);
+            }
 
             let violation = block.violation(&scores, beta);
             worst = worst.max(violation);
@@ -73,18 +84,20 @@ pub fn descend(
             };
             due[item] = pass.saturating_add(waits[item]);
             if violation >= 0.1 * stopping.tolerance && steps < stopping.max_iterations {
-                let own = (vectors.squared_length(item, None) + private + problem.offset)
-                    .max(MIN_SELF_KERNEL);
+                let own = (squares[item] - held * held).max(MIN_SELF_KERNEL);
                 block.solve(own, &scores, beta, &mut scratch);
                 for &(class, change) in &scratch.changes {
                     biases[class] += problem.offset * change;
                     vectors.add_to_class(item, change, (class, classes), &mut weights);
+                    if let Some(damping) = &mut damping { damping.lags[class] += change * held; }
                 }
                 steps += 1;
             }
         }
-        let is_calm = worst < stopping.tolerance;
-        if is_calm && active.len() == all.len() {
+        let drift = damping.as_mut().map_or(0.0, |own| own.release(|_, _, _| ()));
+        let is_calm = worst.max(drift) < stopping.tolerance;
+        // What is left of the lags is settled by plain steps.
+        if is_calm && active.len() == all.len() && damping.take().is_none() {
             converged = true;
             break;
         }
@@ -97,6 +110,26 @@ pub fn descend(
         iterations: steps,
         converged,
     })
+}
+
+/// Each item's kernel value with itself, and with the mean of all.
+fn kernel_values(
+    vectors: &dyn Features,
+    private: &[f64],
+    offset: f64,
+    control: &Control,
+) -> Result<(Vec<f64>, Vec<f64>)> {
+    let (count, mut mean) = (vectors.count(), vec![0.0; vectors.width()]);
+    let mut meter = control.meter();
+    for item in 0..count {
+        vectors.add(item, 1.0 / count as f64, &mut mean);
+        meter.spend(64)?;
+    }
+    let pairs = control.map_items(count, |item| {
+        let own = vectors.squared_length(item, None) + private.get(item).unwrap_or(&0.0);
+        Ok((own + offset, vectors.dot(item, &mean) + offset))
+    })?;
+    Ok(pairs.into_iter().unzip())
 }
 
 /// Pairs of items with equal vectors. Those have equal scores, which sorting brings together.

@@ -8,6 +8,7 @@
 //! 2001). The dual is solved an example at a time, in the same rounds as the binary problem.
 
 mod block;
+mod damping;
 mod descent;
 mod subproblem;
 mod trade;
@@ -37,6 +38,8 @@ pub struct JointProblem<'a> {
     pub slack: Slack,
     /// Added to every kernel value: the square of a constant feature that stands for the bias.
     pub offset: f64,
+    /// Feasible coefficients to begin from, by item and then by class. None is all zeros.
+    pub start: Option<&'a [f64]>,
 }
 
 impl JointProblem<'_> {
@@ -101,6 +104,8 @@ pub fn solve_joint(
             gram,
             control,
         )?;
+    } else if let Some(start) = problem.start {
+        state.update(&Vec::from_iter(0..count), start, gram, control)?;
     }
 
     let (mut active, mut matrix) = (Vec::new(), Vec::new());
@@ -178,7 +183,8 @@ impl State<'_> {
         Subproblem {
             blocks: Vec::from_iter(active.iter().map(|&item| self.problem.block(item))),
             class_count: self.problem.class_count,
-            matrix,
+            matrix: matrix.into(),
+            damping: None,
             beta: Vec::from_iter(active.iter().flat_map(|&item| self.beta_of(item)).copied()),
             scores: Vec::from_iter(by_class.flat_map(|own| active.iter().map(|&item| own[item]))),
         }

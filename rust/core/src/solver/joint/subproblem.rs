@@ -1,6 +1,9 @@
 //! The joint problem on a few examples, whose kernel matrix is at hand.
 
+use std::borrow::Cow;
+
 use super::MIN_SELF_KERNEL;
+use super::damping::Damping;
 use super::block::{Block, Scratch};
 use super::trade::{Trade, Trader};
 use crate::solver::Stopping;
@@ -16,7 +19,8 @@ pub struct Subproblem<'a> {
     pub blocks: Vec<Block>,
     pub class_count: usize,
     /// Row-major.
-    pub matrix: &'a [f64],
+    pub matrix: Cow<'a, [f64]>,
+    pub damping: Option<Damping>,
     /// By example, then by class.
     pub beta: Vec<f64>,
     /// By class, then by example.
@@ -24,8 +28,32 @@ pub struct Subproblem<'a> {
 }
 
 impl Subproblem<'_> {
-    /// Sweeps over the examples in random order. Returns the steps taken.
+    /// Returns the steps taken.
     pub fn optimise(&mut self, stopping: Stopping, control: &Control) -> Result<u64> {
+        let size = self.blocks.len();
+        let squares = Vec::from_iter(self.matrix.iter().step_by(size + 1).copied());
+        let means = self.matrix.chunks(size).map(|row| row.iter().sum::<f64>() / size as f64);
+        let Some(damping) = Damping::new(&squares, &Vec::from_iter(means), self.class_count) else {
+            return self.sweep(stopping, control);
+        };
+        let whole = self.matrix.clone();
+        for (row, held) in self.matrix.to_mut().chunks_mut(size).zip(&damping.held) {
+            simd::add_scaled(row, -held, &damping.held);
+        }
+        self.damping = Some(damping);
+        let tolerance = 0.25 * stopping.tolerance;
+        let steps = self.sweep(Stopping { tolerance, ..stopping.halved() }, control)?;
+        let damping = self.damping.take().expect("it was just set");
+        for (scores, lag) in self.scores.chunks_mut(size).zip(damping.lags) {
+            simd::add_scaled(scores, lag, &damping.held);
+        }
+        self.matrix = whole;
+        let max_iterations = (stopping.max_iterations - steps).min(8 * size as u64);
+        Ok(steps + self.sweep(Stopping { max_iterations, ..stopping }, control)?)
+    }
+
+    /// Sweeps over the examples in random order. Returns the steps taken.
+    fn sweep(&mut self, stopping: Stopping, control: &Control) -> Result<u64> {
         let (size, classes) = (self.blocks.len(), self.class_count);
         let (mut scratch, mut scores) = (Scratch::default(), Vec::new());
         let (mut order, mut random) = (Vec::from_iter(0..size), fastrand::Rng::with_seed(0));
@@ -54,6 +82,13 @@ impl Subproblem<'_> {
                 }
                 steps += 1;
             }
+            let drift = self.damping.as_mut().map_or(0.0, |damping| {
+                damping.release(|class, held, amount| {
+                    simd::add_scaled(&mut self.scores[class * size..][..size], amount, held)
+                })
+            });
+            // The lags alone may move the scores until some example needs a step.
+            steps += u64::from(drift > 0.1 * stopping.tolerance && steps < stopping.max_iterations);
             if steps == steps_before {
                 break;
             }
@@ -65,6 +100,9 @@ impl Subproblem<'_> {
         let size = self.blocks.len();
         let row = &self.matrix[example * size..][..size];
         simd::add_scaled(&mut self.scores[class * size..][..size], change, row);
+        if let Some(damping) = &mut self.damping {
+            damping.lags[class] += change * damping.held[example];
+        }
     }
 
     /// Makes the trade with a near example that gains most, if any does.
