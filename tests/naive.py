@@ -51,6 +51,9 @@ RAW = {
     "ProductKernel": lambda k, a, b: value(k.k1, a, b) * value(k.k2, a, b),
     "ScaledKernel": lambda k, a, b: k.weight * value(k.kernel, a, b),
     "PowerKernel": lambda k, a, b: value(k.kernel, a, b) ** k.exponent,
+    "GaussianKernel": lambda k, a, b: math.exp(
+        -k.gamma * (value(k.kernel, a, a) + value(k.kernel, b, b) - 2 * value(k.kernel, a, b))
+    ),
     "NormalizedKernel": lambda k, a, b: value(k.kernel, a, b),
     "ViewKernel": lambda k, a, b: value(k.kernel, a[k.view], b[k.view]),
     "ForestKernel": _forest,

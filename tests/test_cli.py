@@ -202,3 +202,93 @@ def test_unlabelled_text_keeps_its_commas(cli, write):
     write("texts", "aaa, b\nb\n")
     cli("train a.tsv --kernel spectrum --length 1 -o new.tkm.gz")
     assert cli("predict new.tkm.gz texts") == "x\ny\n"
+
+
+@pytest.fixture
+def texts(write, questions):
+    """Questions as a spreadsheet holds them."""
+    rows = [
+        (" ".join(x.leaves()).capitalize() + ", then?", y) for x, y in zip(*questions, strict=True)
+    ]
+    write("texts.csv", "utterance,intent\r\n" + "".join(f'"{x}",{y}\r\n' for x, y in rows))
+    return [x for x, _ in rows], [y for _, y in rows]
+
+
+def test_from_texts_to_probabilities_and_a_page(cli, texts, write):
+    report = cli("train texts.csv --probability -o new.tkm")
+    assert "SpectrumKernel(length=2, min_length=1, tokens='words')" in report
+    write("new.txt", "WHO is <b>, then?\nwhere\n")
+    lines = cli("predict new.tkm new.txt --probabilities").splitlines()
+    assert [line.split()[0] for line in lines] == ["HUM", "LOC"]
+    expected = tk.load("new.tkm").predict_proba(["WHO is <b>, then?", "where"])
+    assert_array_equal(np.loadtxt(lines, usecols=(1, 2, 3)), expected)
+    page = cli("explain new.tkm new.txt")
+    assert ">WHO</span>" in page
+    assert "<code>who</code>" in page
+
+
+@pytest.mark.parametrize(
+    ("flags", "kernel"),
+    [
+        ("--tokens characters", tk.SpectrumKernel(5, min_length=1)),
+        ("--length 3", tk.SpectrumKernel(3, min_length=1, tokens="words")),
+        ("--kernel spectrum", tk.SpectrumKernel()),
+        ("--kernel subsequence --tokens words", tk.SubsequenceKernel(tokens="words")),
+        ("--kernel spectrum --gaussian 2", tk.SpectrumKernel().gaussian(2)),
+    ],
+)
+def test_the_kernel_for_texts(cli, texts, flags, kernel):
+    cli(f"train texts.csv {flags} -o new.tkm")
+    assert tk.load("new.tkm").kernel == kernel
+    assert cli("predict new.tkm texts.csv").split() == texts[1]
+
+
+def test_texts_without_spaces_are_read_by_characters(cli, write):
+    write("dna.tsv", "a\tACGTAC\nb\tGGGTTT\n")
+    cli("train dna.tsv -o new.tkm")
+    assert tk.load("new.tkm").kernel == tk.SpectrumKernel(5, min_length=1)
+
+
+def test_fragments(cli, questions):
+    X, y = questions
+    cli("train train.tsv --kernel fragments --depth 2 --idf 1 -o new.tkm")
+    vectors = tk.FragmentVectorizer(2, idf=1).fit_transform(X)
+    expected = tk.SVC(tk.LinearKernel(), C=3, loss="squared_hinge").fit(vectors, y)
+    scores = np.loadtxt(cli("predict new.tkm trees.mrg --scores").splitlines(), usecols=(1, 2, 3))
+    assert scores == pytest.approx(expected.decision_function(vectors), abs=1e-9)
+    assert cli("explain new.tkm trees.mrg --limit 200 -n 2").count("<svg") == 3 * len(X)
+    gram = np.loadtxt(cli("gram trees.mrg --kernel fragments --depth 2 --idf 1").splitlines())
+    assert gram == pytest.approx((vectors @ vectors.T).toarray())
+    assert cli("search trees.mrg trees.mrg --kernel fragments -k 1").startswith("1\t1\t1\n")
+
+
+def test_tuning_prints_its_table_and_keeps_what_flags_set(cli, questions):
+    report = cli("train train.tsv --tune --mu 0.3 --loss squared_hinge -o new.tkm")
+    header, *rows = (line.split() for line in report.split("\n\n")[0].splitlines())
+    assert (header, len(rows)) == (["C", "lam", "accuracy", "±"], 12)
+    [best] = [row for row in rows if row[-1] == "best"]
+    model = tk.load("new.tkm")
+    assert [model.C, model.kernel.lam] == list(map(float, best[:2]))
+    assert (model.kernel.mu, model.loss) == (0.3, "squared_hinge")
+
+
+def test_outliers(cli, questions):
+    cli("train trees.mrg --task outliers --nu 0.2 -o new.tkm")
+    expected = tk.OneClassSVM(tk.PartialTreeKernel(), nu=0.2).fit(questions[0])
+    printed = np.loadtxt(cli("predict new.tkm trees.mrg --scores").splitlines())
+    assert_array_equal(printed[:, 0], expected.predict(questions[0]))
+    assert_array_equal(printed[:, 1], expected.decision_function(questions[0]))
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("predict model.tkm trees.mrg --probabilities", "train with --probability"),
+        ("train train.tsv --tokens words --kernel ptk -o new.tkm", "--tokens does not apply"),
+        ("train train.tsv --tune --multiclass joint -o new.tkm", "--tune applies"),
+        ("train texts.csv --kernel fragments -o new.tkm", "expected '('"),
+    ],
+)
+def test_flags_that_do_not_fit(command, message, texts, capsys):
+    assert main(command.split()) != 0
+    assert message in capsys.readouterr().err

@@ -52,6 +52,7 @@ def expressions(others):
             st.builds(operator.mul, parts | others | st.sampled_from([0, 0.3, 2]), parts),
             st.builds(operator.pow, parts, st.integers(1, 3)),
             parts.map(lambda k: k.normalized()),
+            parts.map(lambda k: k.gaussian(0.3)),
         ),
         max_leaves=4,
     )

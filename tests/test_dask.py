@@ -180,3 +180,16 @@ def test_the_manuals_recipe_for_text_files(client, write, tmp_path):
     lines = dask.bag.read_text(tmp_path / "texts-*.txt", encoding="utf-8-sig")
     scores = tkd.decision_function(model, lines.str.strip().filter(bool)).compute()
     assert_array_equal(scores, model.decision_function(texts))
+
+
+def test_probabilities(client):
+    model = make_pipeline(
+        tk.FragmentVectorizer(), tk.TunedSVC(tk.LinearKernel(), cv=2, probability=True)
+    )
+    expected, texts = model.fit(X, Y).predict_proba(X), list(map(str, X))
+    bag = dask.bag.from_sequence(texts, npartitions=3)
+    assert_allclose(tkd.predict_proba(model, bag).compute(), expected)
+    frame = tkd.predict_proba(model, dask.dataframe.from_pandas(pd.Series(texts), 3)).compute()
+    assert_allclose(frame[model.classes_], expected)
+    with pytest.raises(TypeError, match="probability=True"):
+        tkd.predict_proba(tk.SVC(PTK).fit(X, Y), bag)

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import treekernels as tk
-from naive_trees import FRAGMENTS, features, nodes
+from naive_trees import FRAGMENTS, by_enumeration, features, nodes
 from samples import labelled_trees
-from strategies import tree_kernels, trees
+from strategies import WORDS, similarities, tree_kernels, trees
 
 X, Y = labelled_trees(60)
 SST, PTK = tk.SubsetTreeKernel(), tk.PartialTreeKernel()
@@ -70,6 +71,29 @@ def test_explanations_equal_enumeration(kernel, examples, x, n, sign):
     assert_heaviest(tk.class_fragments(model, n=n, sign=sign), weights, n, sign)
 
 
+@given(st.data(), st.lists(trees(st.sampled_from(WORDS), 6), min_size=3, max_size=4), st.booleans())
+def test_node_scores_of_kernels_whose_fragments_cannot_be_listed(data, examples, normalize):
+    kind = data.draw(st.sampled_from([tk.SmoothedPartialTreeKernel, tk.SemanticTreeKernel, None]))
+    raw = kind(data.draw(similarities())) if kind else tk.ShallowSemanticTreeKernel(null_label="T")
+    raw.set_params(normalize=False)
+    x, *examples = examples
+    model = tk.SVR(clone(raw).set_params(normalize=normalize), epsilon=0)
+    model.fit(examples, np.sin(range(len(examples))))
+    expected = np.zeros(len(list(nodes(x))))
+    for other, coefficient in zip(model.support_vectors_, model.dual_coef_[0], strict=True):
+        square = by_enumeration(raw, x, x) * by_enumeration(raw, other, other) if normalize else 1
+        # A subtree's kernel value, less those of its children, is that of its root's fragments.
+        for place, node in enumerate(nodes(x)):
+            below = sum(by_enumeration(raw, child, other) for child in node.children)
+            own = by_enumeration(raw, node, other) - below
+            expected[place] += coefficient * own / math.sqrt(square) if square > 0 else 0
+    explanation = tk.explain(model, x)
+    assert_allclose(explanation.node_scores, expected, atol=1e-9)
+    assert explanation.other == pytest.approx(0, abs=1e-9)
+    with pytest.raises(ValueError, match="cannot be listed"):
+        explanation.fragments()
+
+
 @given(tree_kernels(), trees(max_nodes=10), trees(max_nodes=10), st.sampled_from([2, 10_000]))
 def test_shared_fragments_equal_enumeration(kernel, a, b, n):
     first, second = vector(kernel, [a], [1]), vector(kernel, [b], [1])
@@ -108,7 +132,7 @@ def test_sums_views_and_forests():
     members = [tk.explain(model, rows[0], "HUM", view=("f", place)) for place in (0, 1)]
     assert [member.tree for member in members] == rows[0]["f"]
     assert_allclose(sum(member.node_scores.sum() for member in members), share(forest))
-    for view, message in (("v", "no tree kernel reads"), (("f", 2), "has no tree at")):
+    for view, message in (("v", "reads the view"), (("f", 2), "has no tree at")):
         with pytest.raises(ValueError, match=message):
             tk.explain(model, rows[0], view=view)
 
@@ -121,7 +145,7 @@ def test_a_vote_is_refused_but_its_classifiers_are_not():
     assert_allclose(tk.explain(model, X[0], problem=2).score, expected)
     with pytest.raises(ValueError, match="is a vote"):
         tk.explain(tk.KernelPerceptron(SST, variant="voted").fit(X, Y), X[0])
-    with pytest.raises(ValueError, match="have fragments"):
+    with pytest.raises(ValueError, match="can be explained"):
         tk.explain(tk.SVC(SST * SST).fit(X, Y), X[0])
 
 

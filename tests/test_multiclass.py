@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn import svm
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_digits, make_blobs
 from sklearn.multiclass import OneVsOneClassifier
 
 import treekernels as tk
@@ -172,3 +172,17 @@ def test_all_pairs_of_many_classes_keep_only_the_coefficients_in_use(kernel, tmp
     assert model.code_.shape == (classes, len(model.dual_coef_))
     peer = svm.SVC(kernel="linear", tol=1e-9, break_ties=True).fit(points, y)
     assert np.mean(tk.load(path).predict(X) == peer.predict(points)) > 0.99
+
+
+@pytest.mark.parametrize("slack", ["per_class", "max"])
+@pytest.mark.parametrize("kind", ["linear", "precomputed"])
+@pytest.mark.parametrize("count", [150, 450])
+def test_the_joint_solver_takes_no_more_steps_far_from_the_origin(count, kind, slack):
+    X, y = load_digits(return_X_y=True)
+    X, y = (X[:count] - X[:count].mean(axis=0)) / 8, y[:count]
+
+    def steps(X):
+        kernel, X = (tk.LinearKernel(), X) if kind == "linear" else (kind, X @ X.T)
+        return tk.MulticlassSVC(kernel, slack=slack).fit(X, y).n_iter_
+
+    assert steps(X + 100) < 4 * steps(X)

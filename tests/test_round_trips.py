@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_equal
+from scipy import sparse
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import make_pipeline
@@ -29,6 +30,11 @@ CASES = {
     "frames": (tk.FrameParser(), WORDS, FRAMES),
     "index": (tk.KernelIndex(KERNEL), *TREES),
     "nystroem": (tk.Nystroem(KERNEL, n_components=8), *TREES),
+    "fragments": (tk.FragmentVectorizer(), *TREES),
+    "outliers": (tk.OneClassSVM(KERNEL), *TREES),
+    "probabilities": (tk.SVC(KERNEL, probability=True), *TREES),
+    "joint probabilities": (tk.MulticlassSVC(KERNEL, probability=True), *TREES),
+    "tuned": (tk.TunedSVC(KERNEL, cv=2, probability=True), *TREES),
     "active": (tk.ActiveLearner(tk.SVC(KERNEL)), *TREES),
     "active committee": (tk.ActiveLearner(tk.SVMTagger(), strategy="f_complement"), *SENTENCES),
     "structured": (
@@ -46,11 +52,12 @@ def fitted_clone(estimator, X, y):
 
 def answers(model, X):
     calls = {"predict": (), "decision_function": (), "transform": (), "query": (5,), "nbest": (3,)}
+    calls["predict_proba"] = ()
     found = {
         name: getattr(model, name)(X, *rest) for name, rest in calls.items() if hasattr(model, name)
     }
     assert found
-    return found
+    return {name: own.toarray() if sparse.issparse(own) else own for name, own in found.items()}
 
 
 @pytest.fixture
@@ -101,7 +108,9 @@ def test_a_loaded_active_learner_learns_on(kernel, taught, reloaded):
     assert_equal(answers(copy, X), answers(learner.teach(X[taught:], y[taught:]), X))
 
 
-@pytest.mark.parametrize("name", [n for n in CASES if not n.startswith(("act", "index", "nys"))])
+@pytest.mark.parametrize(
+    "name", [name for name, case in CASES.items() if hasattr(case[0], "score") and "active" not in name]
+)
 def test_a_pipeline_scores_with_metadata_routing(name):
     estimator, X, y = CASES[name]
     with config_context(enable_metadata_routing=True):

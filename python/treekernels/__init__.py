@@ -39,9 +39,11 @@ from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svmlight_model import load_svmlight_model
 from treekernels.learners.svm.svr import SVR
+from treekernels.learners.svm.tuned import TunedSVC
 from treekernels.model_file.container import load, save
 from treekernels.search.index import KernelIndex
 from treekernels.search.mean import mean_similarity
@@ -77,6 +79,7 @@ __all__ = [
     "LinearKernel",
     "MulticlassSVC",
     "Nystroem",
+    "OneClassSVM",
     "PartialTreeKernel",
     "PerceptronTagger",
     "PolynomialKernel",
@@ -95,6 +98,7 @@ __all__ = [
     "SubsetTreeKernel",
     "SubtreeKernel",
     "Tree",
+    "TunedSVC",
     "VotingTagger",
     "WordSimilarity",
     "check_mercer",

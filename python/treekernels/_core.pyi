@@ -109,6 +109,13 @@ def bind_subsequence(
     numbers: Sequence[int],
     run: Run,
 ) -> Batch: ...
+def subsequence_shares(
+    lengths: tuple[int, int],
+    lam: float,
+    examples: list[str | list[bytes]],
+    weights: Sequence[float],
+    run: Run,
+) -> NDArray[np.float64]: ...
 def bind_callback(examples: object, numbers: Sequence[int]) -> Batch: ...
 def add(parts: Sequence[Batch], numbers: Sequence[int]) -> Batch: ...
 def multiply(parts: Sequence[Batch], power: int, numbers: Sequence[int]) -> Batch: ...
@@ -155,6 +162,14 @@ class Gram:
     def solve_joint(
         self, dual: object, stopping: tuple[float, int], run: Run
     ) -> tuple[NDArray[np.float64], int, bool]: ...
+    def scores(
+        self,
+        starts: NDArray[np.uintp],
+        items: NDArray[np.uintp],
+        factors: NDArray[np.float64],
+        wanted: NDArray[np.uintp],
+        run: Run,
+    ) -> NDArray[np.float64]: ...
     def combine_rows(
         self, items: Sequence[int], factors: Sequence[float], run: Run
     ) -> NDArray[np.float64]: ...

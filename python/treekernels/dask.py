@@ -21,8 +21,9 @@ from treekernels import checks
 from treekernels.batches import as_batch, chunks, size
 from treekernels.kernels.callback import as_kernel
 from treekernels.learners.base import KernelEstimator
+from treekernels.learners.composites import without_searches
 
-__all__ = ["decision_function", "kernel_matrix", "predict"]
+__all__ = ["decision_function", "kernel_matrix", "predict", "predict_proba"]
 
 # How Python prints a list, tuple or dict of words. JSON has other quotes.
 _PRINTED = re.compile(r"\[\]|\{\}|\[[\[(]?'.*\]|\('.*',.*\)|\{'.*\}", re.DOTALL)
@@ -40,6 +41,11 @@ def predict(model: Any, data: Any) -> Any:
 def decision_function(model: Any, data: Any) -> Any:
     """As `predict`, but the decision values: for a DataFrame or series, a column per class."""
     return _apply(model, "decision_function", data)
+
+
+def predict_proba(model: Any, data: Any) -> Any:
+    """As `decision_function`, but the probabilities of a model fitted with `probability=True`."""
+    return _apply(model, "predict_proba", data)
 
 
 def kernel_matrix(kernel: Any, X: Any, Y: Any = None, *, block_size: int = 2000) -> Any:
@@ -97,8 +103,9 @@ def _parts(data: Any, length: int) -> list[tuple[Any, int]]:
 def _apply(model: Any, method: str, data: Any) -> Any:
     check_is_fitted(model)
     if not hasattr(model, method):
-        raise TypeError(f"a {type(model).__name__} has no {method}")
-    model, data = copy.deepcopy(model), _by_rows(data)
+        advice = "; fit it with probability=True" if method == "predict_proba" else ""
+        raise TypeError(f"this {type(model).__name__} has no {method}{advice}")
+    model, data = copy.deepcopy(without_searches(model)), _by_rows(data)
     if isinstance(data, dask.array.Array):
         return _as_array(model, method, data)
     if isinstance(data, dask.bag.Bag):

@@ -15,6 +15,7 @@ from treekernels.cli.outputs import label_text, print_fields
 from treekernels.formats.records import Examples, as_label_sets, concatenate
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.targets import as_numbers
 
 
@@ -30,6 +31,8 @@ def run(arguments: Namespace) -> None:
         raise ValueError(
             "a model of a 0/1 matrix has no names for its labels; use its score method"
         )
+    if isinstance(model, OneClassSVM):
+        raise ValueError("a model of outliers has no labels to measure: use `predict --scores`")
     blocks = blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress())
     (_evaluate_classes if hasattr(model, "classes_") else _evaluate_numbers)(model, blocks)
 

@@ -1,4 +1,4 @@
-"""Write an HTML page that shows which nodes and fragments led a model to its decisions."""
+"""Write an HTML page that shows which nodes, words or features led a model to its decisions."""
 
 import sys
 import warnings
@@ -19,7 +19,7 @@ from treekernels.inspection.terms import find_view_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file with ST, SST or PTK, ours or SVM-light-TK's")
+    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
     parser.add_argument("data", help="examples, with or without labels; - is standard input")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("-n", type=int, default=10, help="fragments per example (default: 10)")
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--label", help="the class to explain (default: the predicted one)")
     parser.add_argument("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
-    parser.add_argument("--view", help="which tree of an example: NAME, or NAME:POSITION from 0")
+    parser.add_argument("--view", help="which part of an example: NAME, or NAME:POSITION from 0")
     add_input_arguments(parser)
 
 
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> None:
     if arguments.output is not None:
         check_output(arguments.output, [arguments.model, arguments.data])
     model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
+    checks.count("-n", arguments.n)
     labels = {str(label): label for label in getattr(model, "classes_", [])}
     label = labels.get(
         arguments.label, labels.get(str(arguments.label).lstrip("+"), arguments.label)
@@ -47,9 +48,7 @@ def run(arguments: Namespace) -> None:
     sections = []
     for number, x in enumerate(examples[:limit], 1):
         explanation = explain(model, x, label, problem=arguments.problem, view=view)
-        sections.append(
-            section(f"Example {number}", explanation, explanation.fragments(arguments.n))
-        )
+        sections.append(section(f"Example {number}", explanation, arguments.n))
     text = page(f"Decisions of {Path(arguments.model).name}", sections)
     if arguments.output is None:
         sys.stdout.write(text)

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from sklearn import config_context
+from sklearn.pipeline import Pipeline
 
 from treekernels.cli.models import load_any
 from treekernels.cli.outputs import label_text, print_fields
@@ -15,6 +16,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     model = load_any(arguments.model)
     fields: dict[str, object] = {"model": type(model).__name__}
+    if isinstance(model, Pipeline):
+        fields |= {name: " ".join(str(step).split()) for name, step in model.steps[:-1]}
+        name, model = model.steps[-1]
+        fields[name] = type(model).__name__
     parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {"of": model}
     with config_context(print_changed_only=False):
         for name, value in parameters.items():

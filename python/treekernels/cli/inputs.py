@@ -15,6 +15,7 @@ from treekernels.formats.records import Examples
 from treekernels.formats.table_layout import TableOptions
 from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.svm.svmlight_model import SvmLightModel
@@ -49,24 +50,27 @@ def add_input_arguments(parser: ArgumentParser) -> None:
 def _content(kernel: Kernel) -> str | None:
     """What a table's cells must be, if all the kernel's parts agree."""
     parts = [kernel, *kernel.get_params().values()]
-    has_trees = any(isinstance(part, TreeKernel) for part in parts)
+    has_trees = any(isinstance(part, TreeKernel | FragmentKernel) for part in parts)
     has_texts = any(isinstance(part, TEXT_KERNELS) for part in parts)
     return None if has_trees == has_texts else "tree" if has_trees else "text"
 
 
 def reading_for(
-    kernel: Kernel, arguments: Namespace, needs_views: bool = True, **options: Any
+    kernel: Kernel | None, arguments: Namespace, needs_views: bool = True, **options: Any
 ) -> Reading:
-    """A kernel on views reads the columns of a table that have their names."""
+    """A kernel on views reads the columns of a table that have their names.
+
+    Without a kernel, the file decides whether it holds trees or texts.
+    """
     columns = arguments.input_column
-    if columns is None and needs_views and (views := kernel._views()) is not None:
+    if columns is None and needs_views and kernel and (views := kernel._views()) is not None:
         columns = list(dict.fromkeys(views))
     table = TableOptions(
         arguments.label_column,
         columns,
         arguments.header,
         arguments.delimiter,
-        _content(kernel),
+        None if kernel is None else _content(kernel),
         arguments.qid_column,
     )
     return Reading(

@@ -15,11 +15,14 @@ from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels import string, tree, vector
 from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.pooling import ForestKernel
 from treekernels.kernels.similarity import WordSimilarity
+from treekernels.learners.approximation.vectorizer import FragmentVectorizer
 
-_KERNELS: dict[str, type[CombinableKernel]] = {
+_KERNELS: dict[str, Any] = {
     **tree.tree_kernels(),
+    "fragments": FragmentVectorizer,  # It is fitted on the examples, and then gives a kernel.
     "subsequence": string.SubsequenceKernel,
     "spectrum": string.SpectrumKernel,
     "lexical": string.LexicalKernel,
@@ -38,6 +41,11 @@ _FLAGS: Flags = {
     "null_label": {"help": "shallow: the leaf of an empty slot (default: null)"},
     "length": {"type": int, "help": "subsequence, spectrum: the longest match (default: 5, 3)"},
     "min_length": {"type": int, "help": "subsequence, spectrum: the shortest match"},
+    "tokens": {"choices": string.TOKENS, "help": "subsequence, spectrum: the symbols of a text"},
+    "depth": {"type": int, "help": "fragments: the most levels of a fragment (default: 3)"},
+    "binary": {"action": BooleanOptionalAction, "help": "fragments: count each once (the default)"},
+    "idf": {"type": float, "help": "fragments: the exponent on their rarity (default: 0.5)"},
+    "min_count": {"type": int, "help": "fragments: the fewest trees that hold one (default: 1)"},
     "degree": {"type": int, "help": "poly (default: 2)"},
     "gamma": {"type": float, "help": "poly, rbf (default: 1)"},
     "coef0": {"type": float, "help": "poly (default: 1)"},
@@ -47,7 +55,7 @@ _FLAGS: Flags = {
 
 
 class _Part(NamedTuple):
-    kind: type[CombinableKernel]
+    kind: Any
     name: str
     view: str | None
 
@@ -58,9 +66,13 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         "--kernel",
         metavar="EXPRESSION",
         help=f"{', '.join(_KERNELS)}; NAME:VIEW for one view of the examples; or a sum of "
-        "products, such as 'ptk+0.5*linear' (default: ptk, or linear for plain vectors)",
+        "products, such as 'ptk+0.5*linear' "
+        "(default: ptk for trees, linear for vectors, and spectrum for texts)",
     )
     add_flags(group, _FLAGS)
+    group.add_argument(
+        "--gaussian", type=float, metavar="GAMMA", help="the RBF kernel on that kernel's distance"
+    )
     group.add_argument("--word-pattern", metavar="REGEX", help="which labels are words")
     group.add_argument(
         "--forest",
@@ -71,7 +83,7 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
 
 
 def has_kernel_flags(arguments: Namespace) -> bool:
-    return bool(arguments.kernel or given_flags(arguments, _FLAGS))
+    return bool(arguments.kernel or arguments.gaussian or given_flags(arguments, _FLAGS))
 
 
 def _terms(expression: str) -> list[list[_Part | float]]:
@@ -95,12 +107,18 @@ def _parts(expression: str) -> list[_Part]:
 
 def blank_kernel(arguments: Namespace) -> CombinableKernel:
     """The chosen kinds on the chosen views, to say what to read before there are examples."""
-    parts = _parts(arguments.kernel or "ptk")
+    parts = _parts(arguments.kernel or ("spectrum" if arguments.tokens else "ptk"))
     if not parts:
         raise ValueError("--kernel must name a kernel")
-    kernels = [part.kind(**dict.fromkeys(_parameters(part))) for part in parts]
+    kernels = list(map(_blank, parts))
     placed = [k.on(part.view) if part.view else k for k, part in zip(kernels, parts, strict=True)]
-    return reduce(operator.add, placed)
+    return reduce(operator.add, placed)  # type: ignore[no-any-return]
+
+
+def _blank(part: _Part) -> Any:
+    if part.kind is FragmentVectorizer:
+        return tree.SubtreeKernel()  # It reads the same.
+    return part.kind(**dict.fromkeys(_parameters(part)))
 
 
 def _parameters(part: _Part) -> list[str]:
@@ -108,8 +126,10 @@ def _parameters(part: _Part) -> list[str]:
 
 
 def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
-    expression = arguments.kernel or ("linear" if sparse.issparse(X) else "ptk")
-    settings = given_flags(arguments, _FLAGS)
+    expression, settings = arguments.kernel, given_flags(arguments, _FLAGS)
+    if expression is None and isinstance(X[0], str):
+        expression, settings = "spectrum", _for_texts(X, settings)
+    expression = expression or ("linear" if sparse.issparse(X) else "ptk")
     accepted = {name for part in _parts(expression) for name in _parameters(part)}
     refuse_unused(settings, accepted, expression)
     if "similarity" in accepted:
@@ -122,32 +142,54 @@ def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
         if not isinstance(factor, _Part):
             return factor
         own = {name: settings[name] for name in _parameters(factor) if name in settings}
-        return _placed(factor, factor.kind(**own), X, arguments.forest)
+        view = _view_for(factor, X[0])
+        if factor.kind is FragmentVectorizer:
+            kernel = _fragment_kernel(FragmentVectorizer(**own, n_jobs=arguments.jobs), X, view)
+        else:
+            kernel = factor.kind(**own)
+        if view is None:
+            return kernel
+        is_forest = isinstance(X[0].get(view), list)
+        return (ForestKernel(kernel, mode=arguments.forest) if is_forest else kernel).on(view)
 
     products = [reduce(operator.mul, map(build, term)) for term in _terms(expression)]
     if not all(isinstance(product, CombinableKernel) for product in products):
         raise ValueError("--kernel: each term of the sum must name a kernel")
-    return reduce(operator.add, products)  # type: ignore[no-any-return]
+    whole = reduce(operator.add, products)
+    return whole if arguments.gaussian is None else whole.gaussian(arguments.gaussian)  # type: ignore[no-any-return]
 
 
-def _placed(part: _Part, kernel: CombinableKernel, X: Batch, forest: str) -> Any:
-    """The kernel on its view of the examples: the one named, or the only one that suits it."""
-    example = X[0]
+def _for_texts(texts: list[str], given: dict[str, Any]) -> dict[str, Any]:
+    """Words and their pairs; or runs of characters, for texts without spaces such as DNA."""
+    sample = texts[:: 1 + len(texts) // 1000]
+    has_words = 2 * sum(len(text.split(maxsplit=1)) > 1 for text in sample) >= len(sample)
+    tokens = given.get("tokens", "words" if has_words else "characters")
+    length = given.get("length", max(given.get("min_length", 1), 2 if tokens == "words" else 5))
+    return {"tokens": tokens, "length": length, "min_length": 1} | given
+
+
+def _fragment_kernel(vectorizer: FragmentVectorizer, X: Batch, view: str | None) -> FragmentKernel:
+    cells = X if view is None else (example.get(view) for example in X)
+    members = (tree for cell in cells for tree in (cell if isinstance(cell, list) else [cell]))
+    vocabulary = vectorizer.fit(tree for tree in members if tree is not None).fragments_
+    return FragmentKernel(vector.LinearKernel(), vocabulary=vocabulary)
+
+
+def _view_for(part: _Part, example: Any) -> str | None:
+    """The view that is named, or the only one that suits the kernel; None if there are no views."""
     if not isinstance(example, Mapping):
         if part.view is not None:
             raise ValueError(f"--kernel names the view {part.view}, but the examples have no views")
-        return kernel
-    view = part.view
-    if view is None:
-        suitable = [name for name, value in example.items() if _suits(kernel, name, value)]
-        if len(suitable) != 1:
-            raise ValueError(
-                f"choose a view with --kernel {part.name}:VIEW; "
-                f"the examples have {', '.join(map(str, example))}"
-            )
-        view = suitable[0]
-    is_forest = isinstance(example.get(view), list)
-    return (ForestKernel(kernel, mode=forest) if is_forest else kernel).on(view)
+        return None
+    if part.view is not None:
+        return part.view
+    suitable = [name for name, value in example.items() if _suits(_blank(part), name, value)]
+    if len(suitable) != 1:
+        raise ValueError(
+            f"choose a view with --kernel {part.name}:VIEW; "
+            f"the examples have {', '.join(map(str, example))}"
+        )
+    return str(suitable[0])
 
 
 def _suits(kernel: CombinableKernel, view: str, value: object) -> bool:

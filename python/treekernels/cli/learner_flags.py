@@ -3,21 +3,33 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.kernels.base import Kernel
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.svm.grids import default_grid
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
+from treekernels.learners.svm.tuned import TunedSVC
 
-_TASKS: dict[str, Any] = {"classification": SVC, "regression": SVR, "ranking": RankSVM}
+_TASKS: dict[str, Any] = {
+    "classification": SVC,
+    "regression": SVR,
+    "ranking": RankSVM,
+    "outliers": OneClassSVM,
+}
 
 _FLAGS: Flags = {
+    "C": {"type": float, "help": "the cost of errors (default: 10; with fragments, 3)"},
+    "probability": {"action": "store_true", "help": "for `predict --probabilities`"},
+    "nu": {"type": float, "help": "outliers: their share of the examples (default: 0.1)"},
     "multiclass": {"choices": ["ova", "ava", "ecoc", "joint"], "help": "default: ova"},
     "decoding": {"choices": ["loss", "hamming"], "help": "ecoc (default: loss)"},
     "slack": {"choices": ["per_class", "max"], "help": "joint (default: per_class)"},
-    "loss": {"choices": LOSSES, "help": "default: hinge; for ranking, squared_hinge"},
+    "loss": {"choices": LOSSES, "help": "default: hinge; for ranking or fragments, squared_hinge"},
     "epsilon": {"type": float, "help": "regression: errors that cost nothing (default: 0.1)"},
     "class_weight": {"choices": ["balanced"], "help": "weigh rare classes up"},
     "random_state": {"type": int, "metavar": "SEED", "help": "of a random code (default: 0)"},
@@ -30,7 +42,9 @@ _FLAGS: Flags = {
 def add_learner_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("learner")
     group.add_argument("--task", choices=_TASKS, default="classification")
-    group.add_argument("-C", type=float, default=10.0, help="the cost of errors (default: 10)")
+    group.add_argument(
+        "--tune", action="store_true", help="choose -C and the kernel's decays by cross-validation"
+    )
     add_flags(group, _FLAGS)
 
 
@@ -42,6 +56,32 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
         del settings["multiclass"]
     if kind is SVC and arguments.multiclass == "ecoc":
         settings.setdefault("random_state", 0)
-    learner = kind(kernel, C=arguments.C)
-    refuse_unused(settings, learner.get_params(deep=False), kind.__name__)
-    return learner.set_params(**settings)
+    learner = kind(kernel)
+    accepted = learner.get_params(deep=False)
+    refuse_unused(settings, accepted, kind.__name__)
+    defaults = (
+        {"C": 3.0, "loss": "squared_hinge"} if arguments.kernel == "fragments" else {"C": 10.0}
+    )
+    learner.set_params(
+        **{name: own for name, own in defaults.items() if name in accepted} | settings
+    )
+    return learner
+
+
+def build_search(arguments: Namespace, learner: Any, X: Batch) -> TunedSVC:
+    """The default grid, without the parameters that flags have set."""
+    if type(learner) is not SVC:
+        raise ValueError("--tune applies to classification, but not to --multiclass joint")
+    fixed = {name for name, value in vars(arguments).items() if value is not None}
+    fixed |= {"gamma"} if arguments.gaussian else set()
+    grid = default_grid(learner.kernel, X)
+    grid = {name: own for name, own in grid.items() if name.rpartition("__")[2] not in fixed}
+    search = TunedSVC(
+        learner.kernel, probability=learner.probability, cache_size=learner.cache_size
+    )
+    own = learner.get_params(deep=False)
+    others = {
+        name: [value] for name, value in own.items() if name not in search.get_params(deep=False)
+    }
+    search.set_params(grid=others | grid)
+    return search

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from treekernels.learners.base import KernelEstimator
+from treekernels.learners.composites import as_one_model
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.learners.svm.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
@@ -21,7 +22,7 @@ def load_any(path: str) -> Any:
 
 
 def load_model(arguments: Namespace) -> Any:
-    model = load_any(arguments.model)
+    model = as_one_model(load_any(arguments.model))
     if isinstance(model, Tagger | FrameParser):
         raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
     if (

@@ -18,25 +18,34 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="add the decision values, in the order of the classes that `info` prints",
     )
+    parser.add_argument(
+        "--probabilities",
+        action="store_true",
+        help="add the probabilities, in that order too; it needs `train --probability`",
+    )
     add_input_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
     model = load_model(arguments)
+    if arguments.probabilities and not hasattr(model, "predict_proba"):
+        raise ValueError(f"{arguments.model} has no probabilities: train with --probability")
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
     for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
-        print("\n".join(_lines(model, block.X, arguments.scores)), flush=True)
+        print("\n".join(_lines(model, block.X, arguments)), flush=True)
 
 
-def _lines(model: Any, X: Any, with_scores: bool) -> Iterable[str]:
-    if not hasattr(model, "classes_"):
+def _lines(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:
+    if not hasattr(model, "_decide"):
         return number_rows(model.predict(X)[:, None])
     decisions = model.decision_function(X)
     labels = model._decide(decisions).tolist()
     if getattr(model, "multilabel_", False) and not model.has_label_sets_:
         labels = [" ".join(map(str, row)) for row in labels]
     columns: list[Iterable[str]] = [map(label_text, labels)]
-    if with_scores:
+    if arguments.scores:
         columns.append(number_rows(decisions.reshape(len(decisions), -1)))
+    if arguments.probabilities:
+        columns.append(number_rows(model._calibration().probabilities(decisions)))
     return map("\t".join, zip(*columns, strict=True))

@@ -1,13 +1,15 @@
-"""Train a classifier, regressor or ranker on labelled examples and save it."""
+"""Train a classifier, regressor, ranker or finder of outliers, and save it."""
 
 from argparse import ArgumentParser, Namespace
 
 from treekernels.batches import size
 from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
-from treekernels.cli.learner_flags import add_learner_arguments, build_learner
+from treekernels.cli.learner_flags import add_learner_arguments, build_learner, build_search
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.formats.table import check_labels_recur
+from treekernels.learners.composites import without_searches
+from treekernels.learners.svm.tuned import TunedSVC
 from treekernels.model_file.container import save
 
 
@@ -27,16 +29,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data])
-    reading = reading_for(blank_kernel(arguments), arguments)
+    kernel = blank_kernel(arguments) if arguments.kernel or arguments.tokens else None
+    reading = reading_for(kernel, arguments, needs_labels=arguments.task != "outliers")
     data = reading.whole(open_input(arguments.data, arguments))
     if arguments.task == "classification" and arguments.label_column is None:
         check_labels_recur(data, arguments.data)
     model = build_learner(arguments, build_kernel(arguments, data.X))
+    if arguments.tune:
+        model = build_search(arguments, model, data.X)
     model.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     model.fit(data.X, data.y, **({"qid": data.qid} if arguments.task == "ranking" else {}))
-    save(model.set_params(n_jobs=None, verbose=False), arguments.output)
+    best = without_searches(model)
+    save(best.set_params(n_jobs=None, verbose=False), arguments.output)
 
+    if arguments.tune:
+        _print_table(model)
     fields: dict[str, object] = {"examples": size(data.X)}
-    if hasattr(model, "classes_"):
-        fields["classes"] = len(model.classes_)
-    print_fields(fields | {"support vectors": len(model.support_), "saved to": arguments.output})
+    if hasattr(best, "classes_"):
+        fields["classes"] = len(best.classes_)
+    fields["kernel"] = " ".join(repr(best.kernel).split())
+    print_fields(fields | {"support vectors": len(best.support_), "saved to": arguments.output})
+
+
+def _print_table(search: TunedSVC) -> None:
+    results = search.cv_results_
+    names = [name for name, values in search.grid.items() if len(values) > 1 or name == "C"]
+    rows = [[*(name.removeprefix("kernel__") for name in names), "accuracy", "±", ""]]
+    for row, settings in enumerate(results["params"]):
+        figures = (f"{results[f'{name}_test_score'][row]:.2%}" for name in ("mean", "std"))
+        mark = "best" if row == search.best_index_ else ""
+        rows.append([*(f"{settings[name]:g}" for name in names), *figures, mark])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for cells in rows:
+        print("  ".join(map(str.rjust, cells, widths)).rstrip())
+    print()

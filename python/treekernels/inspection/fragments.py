@@ -1,16 +1,15 @@
 """The heaviest fragments: of an example, of a class, or those that two trees share."""
 
 import warnings
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels import _core, checks
-from treekernels._core import Tree
 from treekernels.batches import Floats
-from treekernels.inspection.outputs import check_model, choose_output
-from treekernels.inspection.terms import Term, find_view_path, terms_at, tree_at
+from treekernels.inspection.outputs import checked_model, choose_output
+from treekernels.inspection.splitters import Wanted
+from treekernels.inspection.terms import Term, find_view_path, terms_at, view_at
 from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
@@ -18,9 +17,12 @@ MAX_STEPS = 50_000_000
 
 
 class Fragment(NamedTuple):
-    """Where `tree` stops short of the words, its leaves are the labels of inner nodes."""
+    """Where `tree` stops short of the words, its leaves are the labels of inner nodes.
 
-    tree: Tree
+    Under a spectrum kernel it is an n-gram instead, and under a linear kernel a feature's name.
+    """
+
+    tree: Any
     weight: float
 
 
@@ -33,18 +35,23 @@ class Fragments(list[Fragment]):
     is_complete = True
 
 
-# A term, the bound tree to search in or None, and the weights of the term's support.
-Source = tuple[Term, _core.Batch | None, Floats]
+# A term, the example to search in or None, and the weights of the term's support.
+Source = tuple[Term, Any, Floats]
 
 
-def heaviest(sources: Iterable[Source], n: int, sign: int, max_steps: int) -> Fragments:
+def heaviest(sources: list[Source], n: int, sign: int, max_steps: int) -> Fragments:
     if sign not in (-1, 0, 1):
         raise ValueError(f"sign must be 1, -1 or 0, not {sign!r}")
-    wanted = (checks.count("n", n), int(sign), checks.count("max_steps", max_steps))
+    wanted = Wanted(checks.count("n", n), int(sign), checks.count("max_steps", max_steps))
+    if not (listable := [source for source in sources if source[0].splitter.lists_fragments]):
+        raise ValueError(
+            f"the fragments of a {type(sources[0][0].kernel).__name__} cannot be listed; "
+            "`explain` gives its scores by node or by position"
+        )
     found = Fragments()
     with running(1) as run:
-        for term, query, weights in sources:
-            own, is_complete = term.index.heaviest(query, weights, wanted, run)
+        for term, x, weights in listable:
+            own, is_complete = term.splitter.heaviest(x, weights, wanted, run)
             found += map(Fragment._make, own)
             found.is_complete &= is_complete
     found.sort(key=lambda fragment: -abs(fragment.weight))
@@ -57,13 +64,29 @@ def heaviest(sources: Iterable[Source], n: int, sign: int, max_steps: int) -> Fr
 
 def sources_of(
     expansion: Expansion, coefficients: Floats, x: Any, view: Any, run: _core.Run
-) -> tuple[Tree, list[Source]]:
+) -> list[Source]:
     path = find_view_path(expansion.kernel, view)
-    tree, factors = tree_at(expansion.kernel, path, x, run)
-    return tree, [
-        (term, term.kernel._bind_all([tree], run), factor * term.weights(coefficients))
+    own, factors = view_at(expansion.kernel, path, x)
+    return [
+        (term, own, factor * term.weights(coefficients))
         for term, factor in zip(terms_at(expansion, path, run), factors, strict=True)
     ]
+
+
+def column_names(model: Any, view: Any) -> list[Any] | None:
+    """What to call the columns of the vectors that a linear kernel reads, if they have names."""
+    path = find_view_path(model.expansion_.kernel, view)
+    if path:
+        return list(path[-1]) if isinstance(path[-1], tuple) else None
+    names = getattr(model, "feature_names_in_", getattr(model, "column_names_", None))
+    return None if names is None else list(names)
+
+
+def renamed(found: Fragments, names: list[Any] | None) -> Fragments:
+    for at, (feature, weight) in enumerate(found):
+        if names is not None and isinstance(feature, int):
+            found[at] = Fragment(names[feature], weight)
+    return found
 
 
 def class_fragments(
@@ -81,13 +104,14 @@ def class_fragments(
     A weight is the fragment's entry in the weight vector of the kernel's feature space. A model
     without classes takes no label. The other arguments are as in `explain` and its `fragments`.
     """
-    check_model(model)
+    model = checked_model(model)
     coefficients = (
         choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
     )
     with running(model.n_jobs) as run:
         terms = terms_at(model.expansion_, find_view_path(model.expansion_.kernel, view), run)
-    return heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
+    found = heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
+    return renamed(found, column_names(model, view))
 
 
 def shared_fragments(
@@ -102,4 +126,4 @@ def shared_fragments(
     kernel.pair(a, b)  # Checks the parameters and both examples.
     expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))
     with running(1) as run:
-        return heaviest(sources_of(expansion, np.ones(1), a, view, run)[1], n, 0, max_steps)
+        return heaviest(sources_of(expansion, np.ones(1), a, view, run), n, 0, max_steps)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels.batches import Floats
 from treekernels.learners.base import KernelEstimator
+from treekernels.learners.composites import as_one_model
 
 
 @dataclass(frozen=True)
@@ -17,12 +18,15 @@ class Output:
     mixture: Floats  # A factor on each of the expansion's outputs.
 
 
-def check_model(model: Any) -> None:
+def checked_model(model: Any) -> Any:
+    """The kernel model that it is, or that a search or a pipeline comes to."""
+    model = as_one_model(model)
     if not isinstance(model, KernelEstimator) or not hasattr(model, "predict"):
         raise TypeError(f"expected a kernel model, such as an SVC, not a {type(model).__name__}")
     check_is_fitted(model)
     if getattr(getattr(model, "mistakes_", None), "variant", None) == "voted":
         raise ValueError("a voted perceptron's decision is a vote, not a sum over fragments")
+    return model
 
 
 def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | None) -> Output:

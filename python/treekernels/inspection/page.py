@@ -1,10 +1,11 @@
 """Explanations as one HTML page, with no scripts and nothing to fetch."""
 
 from collections.abc import Iterable
+from typing import Any
 
+from treekernels._core import Tree
 from treekernels.inspection.drawing import AGAINST, FOR, as_markup, draw
 from treekernels.inspection.explanation import Explanation
-from treekernels.inspection.fragments import Fragments
 
 _STYLE = f"""
 body {{ font: 15px/1.5 system-ui, sans-serif; color: #111; background: #fff; margin: 2rem auto;
@@ -12,30 +13,53 @@ body {{ font: 15px/1.5 system-ui, sans-serif; color: #111; background: #fff; mar
 section {{ border-top: 1px solid #ccc; margin-top: 2rem }}
 .tree, figure {{ overflow: auto; max-height: 85vh; max-width: 100% }}
 .fragments {{ display: flex; flex-wrap: wrap; gap: .6rem; align-items: flex-start }}
+code {{ white-space: pre; background: #f3f3f3 }} td, th {{ padding: 0 .6rem; text-align: left }}
 figure {{ margin: 0; padding: .3rem .6rem; border: 1px solid #ddd; text-align: center }}
 .for {{ border-top: 4px solid {FOR} }} .against {{ border-top: 4px solid {AGAINST} }}
 """
 
 
-def section(title: str, explanation: Explanation, fragments: Fragments) -> str:
+def section(title: str, explanation: Explanation, fragment_count: int) -> str:
     label = "" if explanation.label is None else f": {as_markup(explanation.label)}"
-    parts = {"fragments": explanation.node_scores.sum(), "intercept": explanation.intercept}
+    own = explanation.score - explanation.intercept - explanation.other
+    parts = {"this example": own, "intercept": explanation.intercept}
     parts |= {"other kernels": explanation.other} if explanation.other else {}
     shares = ", ".join(f"{name} {share:+.4g}" for name, share in parts.items())
-    figures = "".join(
-        f'<figure class="{"for" if weight > 0 else "against"}">'
-        f"<figcaption>{weight:+.3g}</figcaption>{draw(tree)}</figure>"
-        for tree, weight in fragments
-    )
-    note = "" if fragments else "No single fragment weighs anything."
-    if not fragments.is_complete:
-        note = "The search was cut off: heavier ones may exist."
     return (
         f"<section><h2>{as_markup(title)}{label}</h2>"
         f"<p>Score <b>{explanation.score:+.4g}</b>: {shares}</p>"
-        f'<div class="tree">{explanation.to_svg()}</div><h3>Heaviest fragments</h3>{note}'
-        f'<div class="fragments">{figures}</div></section>\n'
+        f'<div class="tree">{explanation.to_html()}</div>'
+        f"{_heaviest(explanation, fragment_count)}</section>\n"
     )
+
+
+def _heaviest(explanation: Explanation, count: int) -> str:
+    if explanation.feature_scores is not None:
+        return ""
+    if any(term.splitter.lists_fragments for term, _, _ in explanation._sources):
+        fragments = explanation.fragments(count)
+        note = "" if fragments else "No single fragment weighs anything."
+        if not fragments.is_complete:
+            note = "The search was cut off: heavier ones may exist."
+        return f"<h3>Heaviest fragments</h3>{note}{_figures(fragments)}"
+    words = sorted(explanation.word_scores or [], key=lambda pair: -abs(pair[1]))
+    return f"<h3>Heaviest words</h3>{_figures(words[:count])}" if words else ""
+
+
+def _figures(fragments: Iterable[tuple[Any, float]]) -> str:
+    figures = "".join(
+        f'<figure class="{"for" if weight > 0 else "against"}">'
+        f"<figcaption>{weight:+.3g}</figcaption>{_shown(fragment)}</figure>"
+        for fragment, weight in fragments
+    )
+    return f'<div class="fragments">{figures}</div>'
+
+
+def _shown(fragment: Any) -> str:
+    if isinstance(fragment, Tree):
+        return draw(fragment)
+    text = " ".join(map(str, fragment)) if isinstance(fragment, tuple) else str(fragment)
+    return f"<code>{as_markup(text)}</code>"
 
 
 def page(title: str, sections: Iterable[str]) -> str:
@@ -43,7 +67,7 @@ def page(title: str, sections: Iterable[str]) -> str:
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{as_markup(title)}</title><style>{_STYLE}</style></head>\n"
-        f"<body><h1>{as_markup(title)}</h1><p>A node's colour is the weight of the fragments "
-        "rooted there: blue for the label, orange against it. Point at a node for the number.</p>\n"
+        f"<body><h1>{as_markup(title)}</h1><p>Blue speaks for the label, and orange against it. "
+        "A node stands for the fragments rooted there. Point at a node or word for its score.</p>\n"
         f"{''.join(sections)}</body></html>\n"
     )

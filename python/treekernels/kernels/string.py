@@ -1,5 +1,7 @@
 """Kernels on the characters of a `str`, or on any sequence of tokens."""
 
+import re
+import string
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,13 +15,38 @@ from treekernels.kernels.features import from_mappings
 from treekernels.kernels.kinds import Kind, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 
+TOKENS = ("characters", "words")
 
-class _SequenceKernel(CombinableKernel):
+# ASCII's, the general ones, and those of Spanish, Arabic, Indic and East Asian scripts.
+_MARKS = re.escape(string.punctuation) + "\u2010-\u205e¡¿«»،؛؟।॥、-〃〈-】！，：；？（）"
+# Marks inside a word stay there, as in "don't" and "3.5". Any other is a word of its own.
+WORD = re.compile(rf"[^\s{_MARKS}]+(?:[{_MARKS}][^\s{_MARKS}]+)*|\S")
+
+
+class SequenceKernel(CombinableKernel):
+    tokens: str
+    normalize: bool
+
+    def _sequences(self, batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
+        examples = items(as_rows(batch))
+        if checks.choice("tokens", self.tokens, TOKENS) == "words":
+            examples = [_words(own) if isinstance(own, str) else own for own in examples]
+        return [
+            example if isinstance(example, str) else _symbols(_tokens(example, n), n)
+            for example, n in zip(examples, numbers, strict=True)
+        ]
+
+    def _split(self, example: Any) -> Sequence[Any]:
+        """The symbols of an example that binds: a text of characters, or a tuple of tokens."""
+        if not isinstance(example, str):
+            return tuple(_plain(token, 0) for token in example)
+        return tuple(_words(example)) if self.tokens == "words" else example
+
     def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
         return [kinds_of_sequences(items(as_rows(batch)))]
 
 
-class SubsequenceKernel(_SequenceKernel):
+class SubsequenceKernel(SequenceKernel):
     """Counts the shared subsequences, with gaps, each weighted by `lam` to its two spans.
 
     Parameters
@@ -28,16 +55,26 @@ class SubsequenceKernel(_SequenceKernel):
         The longest and the shortest subsequences that count.
     lam : float
         Decay per symbol of a span.
+    tokens : "characters" or "words"
+        The symbols of a text. Words are put in lower case, and punctuation around them is split
+        off. A list of tokens is always taken as it is.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """
 
     def __init__(
-        self, length: int = 5, *, min_length: int = 1, lam: float = 0.5, normalize: bool = True
+        self,
+        length: int = 5,
+        *,
+        min_length: int = 1,
+        lam: float = 0.5,
+        tokens: str = "characters",
+        normalize: bool = True,
     ) -> None:
         self.length = length
         self.min_length = min_length
         self.lam = lam
+        self.tokens = tokens
         self.normalize = normalize
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
@@ -45,13 +82,13 @@ class SubsequenceKernel(_SequenceKernel):
             _lengths(self.min_length, self.length),
             checks.positive("lam", self.lam),
             checks.flag("normalize", self.normalize),
-            _sequences(batch, numbers),
+            self._sequences(batch, numbers),
             numbers,
             run,
         )
 
 
-class SpectrumKernel(_SequenceKernel):
+class SpectrumKernel(SequenceKernel):
     """The dot product of the counts of contiguous n-grams.
 
     Parameters
@@ -60,21 +97,32 @@ class SpectrumKernel(_SequenceKernel):
         The longest n-grams that count.
     min_length : int or None
         The shortest; None is `length`.
+    tokens
+        As in `SubsequenceKernel`.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """
 
     def __init__(
-        self, length: int = 3, *, min_length: int | None = None, normalize: bool = True
+        self,
+        length: int = 3,
+        *,
+        min_length: int | None = None,
+        tokens: str = "characters",
+        normalize: bool = True,
     ) -> None:
         self.length = length
         self.min_length = min_length
+        self.tokens = tokens
         self.normalize = normalize
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        lengths = _lengths(self.length if self.min_length is None else self.min_length, self.length)
-        normalize = checks.flag("normalize", self.normalize)
-        return _core.bind_spectrum(lengths, normalize, _sequences(batch, numbers), numbers, run)
+        lengths, normalize = self._lengths(), checks.flag("normalize", self.normalize)
+        sequences = self._sequences(batch, numbers)
+        return _core.bind_spectrum(lengths, normalize, sequences, numbers, run)
+
+    def _lengths(self) -> tuple[int, int]:
+        return _lengths(self.length if self.min_length is None else self.min_length, self.length)
 
 
 class LexicalKernel(CombinableKernel):
@@ -125,11 +173,8 @@ def _bag(example: Any, number: int) -> Mapping[Any, Any]:
     return Counter(example.split() if isinstance(example, str) else _tokens(example, number))
 
 
-def _sequences(batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
-    return [
-        example if isinstance(example, str) else _symbols(_tokens(example, n), n)
-        for example, n in zip(items(as_rows(batch)), numbers, strict=True)
-    ]
+def _words(text: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(text)]
 
 
 def _symbols(tokens: list[Any], number: int) -> list[bytes]:

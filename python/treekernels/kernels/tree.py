@@ -17,7 +17,7 @@ class TreeKernel(CombinableKernel):
 
     # The rule's name in the core's `rules/mod.rs`, and the kernel's name on the command line.
     _rule: ClassVar[str]
-    # Whether the rule declares fragments, so that `explain` can list them.
+    # Whether the rule declares fragments, so that `explain` can list them besides scoring nodes.
     _has_fragments: ClassVar[bool] = False
 
     normalize: bool

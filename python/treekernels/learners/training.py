@@ -1,8 +1,10 @@
 """The training examples of one fit, with the kernel rows that all its problems share."""
 
+import copy
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, Floats, size, take
+from treekernels.batches import Batch, Floats, Indices, size, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.features import check_rows
 from treekernels.kernels.vector import LinearKernel
@@ -87,6 +89,15 @@ def _groups(duals: Iterable[Dual]) -> Iterator[list[Dual]]:
     yield group
 
 
+@dataclass(frozen=True)
+class Solution:
+    """What the solver found for the problems of one model."""
+
+    coefficients: Any  # A CSR matrix: problems × all the examples of the `Training`.
+    intercept: Floats
+    iterations: Any
+
+
 class Training:
     def __init__(
         self, kernel: Kernel | None, batch: Batch, gram: _core.Gram, settings: Any, run: _core.Run
@@ -98,6 +109,15 @@ class Training:
         # A copy, so that later changes to the estimator's parameters leave the model alone.
         self.kernel = None if kernel is None else clone(kernel)
         self._batch, self._gram, self._settings, self._run = batch, gram, settings, run
+        # The examples that problems know as 0, 1, 2 and so on.
+        self._rows = np.arange(size(batch))
+
+    def on(self, rows: Indices, settings: Any = None) -> "Training":
+        """For problems on some of the examples, such as a fold. They share the kernel rows."""
+        part = copy.copy(self)
+        part._rows = self._rows[rows]
+        part._settings = self._settings if settings is None else settings
+        return part
 
     def tracked(self, visits: list[int]) -> Iterator[int]:
         """Yields the visits, and reports their progress as that of one problem."""
@@ -108,31 +128,52 @@ class Training:
     def combine_rows(self, items: list[int], factors: list[float]) -> Floats:
         return self._gram.combine_rows(items, factors, self._run)
 
-    def solve(self, duals: Iterable[Dual], count: int = 1) -> tuple[Expansion, NDArray[Any]]:
-        """The model with an output for each of the `count` problems, and their iterations."""
-        intercept, iterations = np.zeros(count), np.zeros(count, np.int64)
-        all_converged, used, weights = True, [], []
-        for output, (dual, solution) in enumerate(self._solutions(duals)):
-            values, intercept[output], iterations[output], converged = solution
-            all_converged &= converged
-            row = self._by_example(dual.items, values)
-            if dual.rivals is not None:
-                row -= self._by_example(dual.rivals, values)
-            used.append(np.flatnonzero(row).astype(np.int32))
-            weights.append(row[used[-1]])
+    def scores(self, solution: Solution, rows: Indices) -> Floats:
+        """Of some of the examples, with a column per problem."""
+        matrix, wanted = solution.coefficients, self._rows[rows].astype(np.uintp)
+        lists = matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uintp)
+        sums = self._gram.scores(*lists, matrix.data, wanted, self._run)
+        return np.asarray(sums.reshape(len(solution.intercept), len(rows)).T + solution.intercept)
+
+    def solve(self, duals: Iterable[Dual], start: Solution | None = None) -> Solution:
+        """A `start` is a solution of like problems, in which each example has one variable."""
+        intercept, iterations, all_converged, used, weights = [], [], True, [], []
+        for group in _groups(self._placed(duals, start)):
+            problems = [(dual, self._stopping(len(dual.items))) for dual in group]
+            for dual, found in zip(group, self._gram.solve(problems, self._run), strict=True):
+                values, bias, steps, converged = found
+                intercept.append(bias)
+                iterations.append(steps)
+                all_converged &= converged
+                row = self._by_example(dual.items, values)
+                if dual.rivals is not None:
+                    row -= self._by_example(dual.rivals, values)
+                used.append(np.flatnonzero(row).astype(np.int32))
+                weights.append(row[used[-1]])
         parts = np.concatenate(weights), np.concatenate(used), np.cumsum([0, *map(len, used)])
-        coefficients = sparse.csr_matrix(parts, (count, size(self._batch)))
+        coefficients = sparse.csr_matrix(parts, (len(used), size(self._batch)))
         if not all_converged:
             self._warn()
-        return self.expansion(coefficients, intercept), iterations
+        return Solution(coefficients, np.array(intercept), np.array(iterations, np.int64))
 
-    def solve_joint(self, dual: JointDual) -> tuple[Expansion, int]:
+    def solve_joint(self, dual: JointDual, start: Solution | None = None) -> Solution:
+        """A `start` is a solution with the same costs, for these examples and perhaps others."""
+        classes, costs = np.zeros(size(self._batch), np.uintp), np.zeros(size(self._batch))
+        classes[self._rows], costs[self._rows] = dual.classes, dual.costs
+        dual = replace(dual, classes=classes, costs=costs)
+        if start is not None:
+            dual = replace(dual, start=(start.coefficients.toarray() * (costs > 0)).T.ravel())
         stopping = self._stopping(size(self._batch) * dual.class_count)
         values, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
         if not converged:
             self._warn()
         coefficients = values.reshape(-1, dual.class_count).T
-        return self.expansion(coefficients, dual.offset * coefficients.sum(axis=1)), iterations
+        intercept = dual.offset * coefficients.sum(axis=1)
+        return Solution(sparse.csr_matrix(coefficients), intercept, iterations)
+
+    def model(self, solution: Solution) -> tuple[Expansion, Any]:
+        """The expansion, and the solver's iterations."""
+        return self.expansion(solution.coefficients, solution.intercept), solution.iterations
 
     def expansion(self, coefficients: Coefficients, intercept: Floats) -> Expansion:
         """Keeps the examples that any output uses."""
@@ -148,10 +189,16 @@ class Training:
             return []
         return self.kernel._keep(take(self._batch, rows))
 
-    def _solutions(self, duals: Iterable[Dual]) -> Iterator[tuple[Dual, Any]]:
-        for group in _groups(duals):
-            problems = [(dual, self._stopping(len(dual.items))) for dual in group]
-            yield from zip(group, self._gram.solve(problems, self._run), strict=True)
+    def _placed(self, duals: Iterable[Dual], start: Solution | None) -> Iterator[Dual]:
+        """The problems with their items numbered among all examples."""
+        rows = self._rows.astype(np.uintp)
+        for output, dual in enumerate(duals):
+            rivals = None if dual.rivals is None else rows[dual.rivals]
+            dual = replace(dual, items=rows[dual.items], rivals=rivals)
+            if start is not None:
+                values = start.coefficients[output].toarray()[0, dual.items]
+                dual = replace(dual, start=values.clip(dual.lower, dual.upper))
+            yield dual
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
         return np.bincount(items.astype(np.intp), values, minlength=size(self._batch))

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from treekernels.formats.output import whole_file
 from treekernels.formats.text import FilePath
 from treekernels.learners.approximation.nystroem import Nystroem
+from treekernels.learners.composites import without_searches
 from treekernels.model_file.encoding import decode, encode, parameters_of
 from treekernels.model_file.pools import PoolReader, PoolWriter, Tensors
 from treekernels.model_file.registry import CLASSES
@@ -26,17 +27,15 @@ _UNSIGNED = "0" * 64
 def save(model: Any, path: FilePath) -> None:
     """Writes a fitted model, or a kernel, to one file. If that fails, an older file stays whole.
 
-    A pipeline of `Nystroem` and a linear model is saved as the kernel model that it folds into.
+    It also takes a scikit-learn `Pipeline` of this package's parts. One of `Nystroem` and a linear
+    model is saved as the kernel model that it folds into. A fitted search, such as `TunedSVC` or
+    `GridSearchCV`, is saved as its best model.
     """
+    model = without_searches(model)
     if isinstance(model, Pipeline) and len(model) == 2 and isinstance(model[0], Nystroem):
-        model = model[0].fold(model[1])
-    if type(model) not in CLASSES.values():
-        raise TypeError(
-            f"save takes a kernel model and a path, not a {type(model).__name__}; "
-            "use pickle for what a model file cannot hold"
-        )
-    if hasattr(model, "fit"):
         check_is_fitted(model)
+        model = model[0].fold(model[1]) if hasattr(model[1], "coef_") else model
+    _check_parts(model)
     pools = PoolWriter()
     structure = json.dumps(encode(model, pools), separators=(",", ":")).encode()
     tensors = pools.tensors() | {"structure": np.frombuffer(structure, np.uint8)}
@@ -58,7 +57,9 @@ def load(path: FilePath) -> Any:
     try:
         tensors = _verified_tensors(data)
         model = decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors))
-        if type(model) not in CLASSES.values():
+        if type(model) is Pipeline:
+            _check_parts(model)
+        elif type(model) not in CLASSES.values():
             raise ValueError("it holds no model")
     except (ImportError, ValueError, safetensors.SafetensorError) as error:
         raise ValueError(f"cannot load {path}: {error}") from None
@@ -69,8 +70,25 @@ def load(path: FilePath) -> Any:
     return model
 
 
+def _check_parts(model: Any, step: str | None = None) -> None:
+    if type(model) is Pipeline and model.steps:
+        for name, part in model.steps:
+            if part is not None and not (isinstance(part, str) and part == "passthrough"):
+                _check_parts(part, name)
+    elif type(model) not in CLASSES.values():
+        kind = type(model).__name__
+        problem = f"save takes a kernel model and a path, not a {kind}"
+        if step is not None:
+            problem = f"the pipeline's step {step!r} is a {kind}, which is not of this package"
+        raise TypeError(f"{problem}; use pickle for what a model file cannot hold")
+    elif hasattr(model, "fit"):
+        check_is_fitted(model)
+
+
 def _summary(value: Any) -> Any:
     """Parameters for people and other tools to read; loading uses the structure instead."""
+    if isinstance(value, Pipeline):
+        return {"class": "Pipeline", "steps": value.steps}
     if hasattr(value, "get_params"):
         return {"class": type(value).__name__, **parameters_of(value)}
     if isinstance(value, Set):

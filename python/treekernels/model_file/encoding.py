@@ -11,16 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 from treekernels._core import Tree
 from treekernels.batches import is_instance
 from treekernels.conversion import from_nltk
 from treekernels.data_frames import is_frame, is_series, to_matrix
 from treekernels.kernels.features import check_rows
+from treekernels.kernels.fragments import Vocabulary
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.labels import join_label, split_label
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
+
+_SHARED = (WordSimilarity, Vocabulary)
 
 
 def parameters_of(value: Any) -> dict[str, Any]:
@@ -70,12 +74,14 @@ def encode(value: Any, pools: PoolWriter) -> Any:
         return {"set" if isinstance(value, set) else "frozenset": each(sorted(value, key=repr))}
     if isinstance(value, bytes):
         return {"bytes": pools.add_array(np.frombuffer(value, np.uint8))}
+    if type(value) is Pipeline:
+        return {"pipeline": [[name, encode(step, pools)] for name, step in value.steps]}
     name = type(value).__name__
     if CLASSES.get(name) is not type(value):
         kind = "kernel function, which is code" if callable(value) else name
         raise TypeError(f"a model file cannot hold a {kind}; use pickle for such a model")
-    # An estimator and its expansion share word vectors, which are large.
-    if isinstance(value, WordSimilarity):
+    # An estimator and its expansion share word vectors and vocabularies, which are large.
+    if isinstance(value, _SHARED):
         if id(value) in pools.shared:
             return {"shared": pools.shared[id(value)]}
         pools.shared[id(value)] = len(pools.shared)
@@ -129,6 +135,8 @@ def decode(value: Any, pools: PoolReader) -> Any:
             return pools.array(*reference).tobytes()
         case {"dict": [keys, values]}:
             return dict(zip(decode(keys, pools), decode(values, pools), strict=True))
+        case {"pipeline": steps}:
+            return Pipeline([(str(name), decode(step, pools)) for name, step in steps])
         case {"object": [name, parameters, fitted]}:
             return _decode_object(name, parameters, fitted, pools)
         case dict():
@@ -146,7 +154,7 @@ def _decode_object(
         if attribute not in model._stored:
             raise ValueError(f"a {name} has no attribute {attribute}")
         setattr(model, attribute, decode(value, pools))
-    if isinstance(model, WordSimilarity):
+    if isinstance(model, _SHARED):
         pools.shared.append(model)
     if fitted:
         model._check_loaded()

@@ -14,7 +14,9 @@ from treekernels.learners.perceptrons.mistakes import Mistakes
 from treekernels.learners.problems.codes import Decoder
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.svm.calibration import Calibration
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
+from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.learners.svm.svr import SVR
@@ -34,9 +36,11 @@ CLASSES: dict[str, Any] = {
         SVC,
         KernelPerceptron,
         MulticlassSVC,
+        OneClassSVM,
         RankSVM,
         Reranker,
         SVR,
+        Calibration,
         Decoder,
         Mistakes,
         ChainWeights,

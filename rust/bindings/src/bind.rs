@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBool, PyDict, PyList, PyString};
@@ -12,6 +12,7 @@ use treekernels_core::kernel::tree::{self, Parameter, Parameters};
 use treekernels_core::kernel::vector::{self, VectorBatch};
 use treekernels_core::kernel::words;
 
+use crate::Array;
 use crate::kernel::Batch;
 use crate::run::Run;
 
@@ -211,4 +212,25 @@ pub fn bind_subsequence(
     run.detach(py, |control| {
         SubsequenceBatch::new(rule, normalize, sequences, numbers, control).map(Batch::from)
     })
+}
+
+/// Splits the weighted kernel values of the first example with the others among its positions.
+#[pyfunction]
+pub fn subsequence_shares<'py>(
+    lengths: (usize, usize),
+    lam: f64,
+    examples: &Bound<'py, PyList>,
+    weights: Vec<f64>,
+    run: &Run,
+) -> PyResult<Array<'py, f64>> {
+    let (sequences, (min_length, max_length)) = (to_sequences(examples)?, lengths);
+    let rule = SubsequenceRule {
+        min_length,
+        max_length,
+        lam,
+    };
+    let shares = run.detach(examples.py(), |control| {
+        string::position_shares(rule, &sequences, &weights, control)
+    })?;
+    Ok(shares.into_pyarray(examples.py()))
 }

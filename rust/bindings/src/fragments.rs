@@ -22,7 +22,7 @@ impl Fragments {
         let fragments = run.detach(py, |control| Arc::clone(&support.0).fragments(control))?;
         fragments
             .map(Self)
-            .ok_or_else(|| PyValueError::new_err("this kernel's fragments cannot be listed"))
+            .ok_or_else(|| PyValueError::new_err("this is no tree kernel"))
     }
 
     fn node_scores<'py>(

@@ -21,7 +21,7 @@ mod _core {
     #[pymodule_export]
     use crate::bind::{
         Lexicon, VectorRule, WordTable, bind_bags, bind_spectrum, bind_subsequence, bind_trees,
-        bind_vectors,
+        bind_vectors, subsequence_shares,
     };
     #[pymodule_export]
     use crate::callback::bind_callback;

@@ -162,6 +162,28 @@ impl Gram {
         ))
     }
 
+    /// [`Self::combine_rows`] for each row of a CSR matrix of factors, at the wanted items alone.
+    fn scores<'py>(
+        &mut self,
+        starts: PyReadonlyArray1<'py, usize>,
+        items: PyReadonlyArray1<usize>,
+        factors: PyReadonlyArray1<f64>,
+        wanted: PyReadonlyArray1<usize>,
+        run: &Run,
+    ) -> PyResult<Array<'py, f64>> {
+        let (py, starts) = (starts.py(), starts.as_slice()?);
+        let (items, factors, wanted) = (items.as_slice()?, factors.as_slice()?, wanted.as_slice()?);
+        let scores = self.with_rows(py, run, |gram, control| {
+            let spans = starts.windows(2).map(|bounds| bounds[0]..bounds[1]);
+            spans
+                .map(|span| {
+                    gram.combine_rows_at(&items[span.clone()], &factors[span], wanted, control)
+                })
+                .collect::<Result<Vec<_>>>()
+        })?;
+        Ok(scores.concat().into_pyarray(py))
+    }
+
     /// `Σ_k factors[k] · K[items[k], ·]`
     fn combine_rows<'py>(
         &mut self,

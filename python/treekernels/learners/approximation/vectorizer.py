@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sized
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +20,13 @@ from treekernels.conversion import to_trees_or_brackets
 from treekernels.data_frames import is_frame
 from treekernels.kernels.fragments import FragmentKernel, Vocabulary, checked_settings
 from treekernels.learners.base import INPUT_ATTRIBUTES, KernelEstimator, check_part
+from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
 _TREES_PER_CHUNK = 8192
+
+# By a learner's own expansion. Each keeps its indexes, so a pipeline's second explanation is quick.
+_folded: WeakKeyDictionary[Expansion, Expansion] = WeakKeyDictionary()
 
 
 class FragmentVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -33,7 +38,8 @@ class FragmentVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=
     Parameters
     ----------
     depth : int
-        The most levels that a fragment reaches below its root.
+        The depth at which subtrees are cut. It also counts the nodes of a path, and the
+        ancestors that a word is paired with.
     binary : bool
         Count a fragment once in a tree, however often it occurs there.
     idf : float
@@ -122,13 +128,16 @@ class FragmentVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=
     def _fold(self, learner: KernelEstimator) -> KernelEstimator:
         """One model of trees, from a learner that was fitted on these vectors."""
         check_is_fitted(self)
+        check_is_fitted(learner)
         if getattr(learner, "n_features_in_", None) != self.fragments_.width:
             raise ValueError("the learner was not fitted on this FragmentVectorizer's vectors")
-        model = copy.copy(learner)
-        model.kernel = FragmentKernel(learner.expansion_.kernel, vocabulary=self.fragments_)
-        model.expansion_ = replace(learner.expansion_, kernel=model.kernel)
+        model, inner = copy.copy(learner), learner.expansion_
+        model.kernel = FragmentKernel(inner.kernel, vocabulary=self.fragments_)
+        if inner not in _folded or _folded[inner].kernel != model.kernel:
+            _folded[inner] = replace(inner, kernel=model.kernel)
+        model.expansion_ = _folded[inner]
         for name in INPUT_ATTRIBUTES:
-            vars(model).pop(name, None)
+            model.__dict__.pop(name, None)
         return model
 
     def _check_loaded(self) -> None:

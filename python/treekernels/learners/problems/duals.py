@@ -67,6 +67,14 @@ class Dual:
         dual = cls.of_margins(items, signs, costs[items], "hinge")
         return replace(dual, target=values[items] - signs * epsilon)
 
+    @classmethod
+    def of_one_class(cls, weights: Floats, nu: float) -> Self:
+        """Minimise ½‖Σ β·x‖² with each β up to its weight, and their sum ν times the weights'."""
+        items = np.flatnonzero(weights)
+        upper, zeros, total = weights[items], np.zeros(len(items)), nu * float(weights.sum())
+        start = (total - (upper.cumsum() - upper)).clip(0, upper)
+        return cls(items.astype(np.uintp), zeros, zeros, upper, zeros, total=total, start=start)
+
 
 @dataclass(frozen=True)
 class JointDual:

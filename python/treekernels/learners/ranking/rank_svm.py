@@ -66,7 +66,7 @@ class RankSVM(KernelEstimator):
         costs = checks.positive("C", self.C) * weights[better] * weights[worse]
         dual = Dual.of_preferences(better, worse, costs, loss)
         with self._training(batch) as training:
-            self.expansion_, [self.n_iter_] = training.solve([dual])
+            self.expansion_, [self.n_iter_] = training.model(training.solve([dual]))
         self.has_queries_ = qid is not None
         return self
 

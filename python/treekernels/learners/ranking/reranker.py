@@ -114,7 +114,7 @@ class Reranker(KernelEstimator):
             training = Training(kernel, lists.candidates, gram, self, run)
             if learner == "svm":
                 dual = self._dual(spans, best, losses, weights)
-                expansion, _ = training.solve([dual])
+                expansion, _ = training.model(training.solve([dual]))
             else:
                 coefficients = self._perceptron(training, spans, best, losses, weights)
                 expansion = training.expansion(coefficients[None], np.zeros(1))

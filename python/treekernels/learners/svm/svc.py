@@ -1,7 +1,7 @@
 """Support vector classification, by reduction to binary problems."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +9,16 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from treekernels import checks
-from treekernels.batches import Floats, size
+from treekernels.batches import Floats, Indices
 from treekernels.formats.records import LabelSet, are_label_sets, as_label_sets
 from treekernels.learners import targets
-from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.problems import codes
 from treekernels.learners.problems.duals import LOSSES, Dual
+from treekernels.learners.svm.classifier import SupportVectorClassifier, Task
+from treekernels.learners.training import Solution, Training
 
 
-class SVC(KernelClassifier):
+class SVC(SupportVectorClassifier):
     """A support vector classifier for any kernel.
 
     Parameters
@@ -37,6 +38,8 @@ class SVC(KernelClassifier):
         For "ecoc": whether a class's distance sums the training loss, or the wrong signs.
     class_weight : mapping, "balanced" or None
         A factor on C for the examples of each class.
+    probability : bool
+        Adds `predict_proba`, calibrated on the scores of five folds. Predictions stay the same.
     tol : float
         The largest violation of the optimality conditions that may remain.
     cache_size : float
@@ -58,7 +61,7 @@ class SVC(KernelClassifier):
     intercept_, n_iter_ : one per problem
     """
 
-    _stored = (*KernelClassifier._stored, "decoder_", "multilabel_", "has_label_sets_")
+    _stored = (*SupportVectorClassifier._stored, "decoder_", "multilabel_", "has_label_sets_")
 
     decoder_: codes.Decoder | None = None
     multilabel_ = has_label_sets_ = False
@@ -73,6 +76,7 @@ class SVC(KernelClassifier):
         code: Any = None,
         decoding: str = "loss",
         class_weight: Mapping[Any, float] | str | None = None,
+        probability: bool = False,
         tol: float = 1e-3,
         cache_size: float = 1024,
         max_iter: int | None = None,
@@ -87,6 +91,7 @@ class SVC(KernelClassifier):
         self.code = code
         self.decoding = decoding
         self.class_weight = class_weight
+        self.probability = probability
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
@@ -94,35 +99,43 @@ class SVC(KernelClassifier):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learns from a batch of examples and their labels, or a 0/1 matrix of labels."""
+    def _task(self, y: Any, weights: Floats) -> Task:
         checks.choice("loss", self.loss, LOSSES)
         checks.choice("multiclass", self.multiclass, ["ova", "ava", "ecoc"])
         checks.choice("decoding", self.decoding, ["loss", "hamming"])
         if self.code is not None and self.multiclass != "ecoc":
             raise ValueError("code applies only to multiclass='ecoc'")
-        batch = self._training_batch(X)
-        weights = checks.positive("C", self.C) * targets.sample_weights(sample_weight, size(batch))
-        decoder, has_sets = None, are_label_sets(y)
-        indicators: NDArray[np.bool_] | None
-        if has_sets:
-            classes, indicators = targets.indicators_of_sets(y, size(batch))
-        elif (indicators := targets.as_indicators(y, size(batch))) is not None:
-            classes = np.arange(indicators.shape[1])
-        if indicators is None:
-            classes, class_ids, costs = targets.weighted_classes(y, weights, self.class_weight)
-            code, decoder = self._reduction(classes)
-            count, duals = code.shape[1], Dual.of_code(code, class_ids, costs, self.loss)
-        elif self.multiclass == "ova":
-            count, duals = len(classes), self._duals_of_labels(classes, indicators, weights)
-        else:
+        weights = checks.positive("C", self.C) * weights
+        if are_label_sets(y):
+            return self._multilabel_task(
+                *targets.indicators_of_sets(y, len(weights)), weights, True
+            )
+        if (matrix := targets.as_indicators(y, len(weights))) is not None:
+            return self._multilabel_task(np.arange(matrix.shape[1]), matrix, weights, False)
+        classes, class_ids, costs = targets.weighted_classes(y, weights, self.class_weight)
+        code, decoder = self._reduction(classes)
+
+        def solve(training: Training, rows: Indices, start: Solution | None) -> Solution:
+            duals = Dual.of_code(code, class_ids[rows], costs[rows], self.loss)
+            return training.solve(duals, start)
+
+        attributes: dict[str, Any] = {"classes_": classes, "decoder_": decoder}
+        attributes |= {"multilabel_": False, "has_label_sets_": False}
+        return Task(class_ids, code.shape[1], solve, attributes)
+
+    def _multilabel_task(
+        self, labels: NDArray[Any], indicators: NDArray[np.bool_], weights: Floats, has_sets: bool
+    ) -> Task:
+        if self.multiclass != "ova":
             raise ValueError("a matrix or sets in y mean multilabel, which needs multiclass='ova'")
 
-        with self._training(batch, count) as training:
-            self.expansion_, self.n_iter_ = training.solve(duals, count)
-        self.classes_, self.decoder_, self.multilabel_ = classes, decoder, indicators is not None
-        self.has_label_sets_ = has_sets
-        return self
+        def solve(training: Training, rows: Indices, start: Solution | None) -> Solution:
+            duals = self._duals_of_labels(labels, indicators[rows], weights[rows])
+            return training.solve(duals, start)
+
+        attributes: dict[str, Any] = {"classes_": labels, "decoder_": None}
+        attributes |= {"multilabel_": True, "has_label_sets_": has_sets}
+        return Task(indicators, len(labels), solve, attributes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of examples that are predicted right, with all their labels."""

@@ -54,7 +54,7 @@ class SVR(RegressorMixin, KernelEstimator):
         costs = checks.positive("C", self.C) * targets.sample_weights(sample_weight, size(batch))
         dual = Dual.of_tube(values, costs, checks.non_negative("epsilon", self.epsilon))
         with self._training(batch) as training:
-            self.expansion_, [self.n_iter_] = training.solve([dual])
+            self.expansion_, [self.n_iter_] = training.model(training.solve([dual]))
         return self
 
     def predict(self, X: Any) -> Floats:

@@ -166,8 +166,8 @@ class SVMTagger(Tagger):
         if code is None:
             # The kernel's own constant feature is the bias.
             dual = JointDual(tags.ids.astype(np.uintp), len(tags.names), costs, True, 0.0)
-            return training.solve_joint(dual)[0]
-        return training.solve(Dual.of_code(code, tags.ids, costs, "hinge"), code.shape[1])[0]
+            return training.model(training.solve_joint(dual))[0]
+        return training.model(training.solve(Dual.of_code(code, tags.ids, costs, "hinge")))[0]
 
     def _tag(
         self, sentences: _core.Sentences, with_margins: bool, run: _core.Run

@@ -70,7 +70,7 @@ pub trait Batch: Any + Send + Sync {
         expansion::from_rows(self, coefficients, control)
     }
 
-    /// None unless its features are tree fragments that can be listed.
+    /// None unless its features are tree fragments.
     fn fragments(self: Arc<Self>, _: &Control) -> Result<Option<Box<dyn fragments::Fragments>>> {
         Ok(None)
     }

@@ -3,10 +3,6 @@
 use super::piece::{Join, Piece};
 use crate::tree::Tree;
 
-/// A wider node gives no fragments with one child expanded. Each would repeat all its children,
-/// and almost none would be seen twice.
-const MAX_ARITY_TO_EXPAND: usize = 16;
-
 #[derive(Clone, Copy)]
 pub struct Occurrence {
     pub piece: u32,
@@ -36,8 +32,8 @@ impl Enumeration {
         self.occurrences.clear();
         nodes.for_each(|node| self.count(node, node));
         self.add_productions(tree);
-        self.add_neighbours(tree, depth);
         self.add_paths(tree, depth);
+        self.add_words(tree, depth);
         self.latest.clone_from(&self.productions);
         (2..=depth as u32).for_each(|cut| self.add_cuts(tree, cut));
     }
@@ -80,72 +76,69 @@ impl Enumeration {
         }
     }
 
-    /// Each child under its parent and beside its right neighbour, bare and expanded. Leaves each
-    /// node's path of one edge in `latest`.
-    fn add_neighbours(&mut self, tree: &Tree, depth: usize) {
+    /// Paths of up to `depth` nodes, and each two neighbouring children.
+    fn add_paths(&mut self, tree: &Tree, depth: usize) {
         self.latest.clear();
         self.latest.push(0);
         for node in 1..tree.node_count() {
-            let (parent, own) = (self.parents[node], self.productions[node]);
-            let bare = self.add(Join::CHILD, parent, node as u32, parent);
-            self.latest.push(bare);
-            let expanded = match depth > 1 && !tree.is_leaf(node) {
-                true => self.add(Join::CHILD, parent, own, parent),
-                false => bare,
-            };
-            let next = node + tree.size(node);
+            let (parent, next) = (self.parents[node], node + tree.size(node));
+            let edge = self.join(Join::CHILD, parent, node as u32);
+            self.latest.push(edge);
+            if depth > 1 {
+                self.count(edge, parent);
+            }
             if self.parents.get(next) == Some(&parent) {
-                self.add(Join::NEIGHBOUR, bare, next as u32, parent);
-                if depth > 1 && !(tree.is_leaf(node) && tree.is_leaf(next)) {
-                    self.add(Join::NEIGHBOUR, expanded, self.productions[next], parent);
-                }
+                self.add(Join::NEIGHBOUR, edge, next as u32, parent);
             }
         }
-    }
-
-    /// Paths of two edges or more, and for a leaf also their two ends alone.
-    fn add_paths(&mut self, tree: &Tree, depth: usize) {
-        for edges in 2..=depth {
+        for edges in 2..depth {
             // Children first, while their parents still hold the shorter paths.
             for node in (1..tree.node_count()).rev() {
-                let up = |node: u32, _| (node > 0).then(|| self.parents[node as usize]);
-                let Some(top) = (0..edges).try_fold(node as u32, up) else {
-                    continue;
-                };
-                let above = self.latest[self.parents[node] as usize];
-                self.latest[node] = self.add(Join::CHILD, above, node as u32, top);
-                if tree.is_leaf(node) {
-                    self.add(Join::DESCENDANT, top, node as u32, top);
+                if let Some(top) = self.ancestor(node as u32, edges) {
+                    let above = self.latest[self.parents[node] as usize];
+                    self.latest[node] = self.add(Join::CHILD, above, node as u32, top);
                 }
             }
         }
     }
 
-    /// Each subtree that reaches this depth, cut there. At depth 2, also one child expanded alone.
+    /// Each leaf with the leaf before it, and with `depth` ancestors above its parent.
+    fn add_words(&mut self, tree: &Tree, depth: usize) {
+        let mut previous = None;
+        for leaf in (0..tree.node_count() as u32).filter(|&node| tree.is_leaf(node as usize)) {
+            if let Some(previous) = previous.replace(leaf) {
+                // The node after a leaf is a child of the lowest node above both leaves.
+                let top = self.parents[previous as usize + 1];
+                self.add(Join::NEXT_WORD, previous, leaf, top);
+            }
+            for edges in 2..=depth + 1 {
+                if let Some(top) = self.ancestor(leaf, edges) {
+                    self.add(Join::DESCENDANT, top, leaf, top);
+                }
+            }
+        }
+    }
+
+    fn ancestor(&self, node: u32, edges: usize) -> Option<u32> {
+        (0..edges).try_fold(node, |node, _| {
+            (node > 0).then(|| self.parents[node as usize])
+        })
+    }
+
+    /// Each subtree that reaches this depth, cut there.
     fn add_cuts(&mut self, tree: &Tree, depth: u32) {
         // Parents first, while their children still hold the shallower cuts.
         for node in 0..tree.node_count() {
             if self.heights[node] < depth {
                 continue;
             }
-            let (production, root) = (self.productions[node], node as u32);
-            let children = tree.children(node).enumerate();
-            let inner = children.filter(|&(_, child)| !tree.is_leaf(child));
-            let expands_alone = depth == 2
-                && inner.clone().nth(1).is_some()
-                && tree.children(node).nth(MAX_ARITY_TO_EXPAND).is_none();
-            let mut cut = production;
-            for (position, child) in inner {
-                let (join, below) = (Join::expansion(position), self.latest[child]);
-                let is_first = cut == production;
-                cut = self.join(join, cut, below);
-                if expands_alone && is_first {
-                    self.count(cut, root);
-                } else if expands_alone {
-                    self.add(join, production, below, root);
+            let mut cut = self.productions[node];
+            for (position, child) in tree.children(node).enumerate() {
+                if !tree.is_leaf(child) {
+                    cut = self.join(Join::expansion(position), cut, self.latest[child]);
                 }
             }
-            self.count(cut, root);
+            self.count(cut, node as u32);
             self.latest[node] = cut;
         }
     }

@@ -20,7 +20,10 @@ impl Join {
     pub const NEIGHBOUR: Self = Self(3);
     /// `(VP V)` and `NP` give `(VP V NP)`.
     pub const PRODUCTION: Self = Self(4);
-    const FIRST_EXPANSION: u32 = 5;
+    /// `a` and `cat` give `a ~ cat`.
+    pub const NEXT_WORD: Self = Self(5);
+    /// These numbers are in model files. Those below this one are left for more joins.
+    const FIRST_EXPANSION: u32 = 16;
 
     /// At position 1, `(VP V NP)` and `(NP D N)` give `(VP V (NP D N))`.
     pub fn expansion(position: usize) -> Self {

@@ -33,6 +33,7 @@ impl Speller<'_> {
             Join::LABEL => label,
             Join::CHILD => format!("{label} > {}", names.join(" > ")),
             Join::DESCENDANT => format!("{label} >> {}", names.join(" ")),
+            Join::NEXT_WORD => format!("{label} ~ {}", names.join(" ")),
             Join::NEIGHBOUR => format!("({label} {GAP} {} {GAP})", names.join(" ")),
             _ => format!("({label} {})", names.join(" ")),
         }
@@ -48,7 +49,12 @@ impl Speller<'_> {
     fn build(&self, id: u32, path: &[u32], builder: &mut Builder) -> Result<()> {
         let Parts { label, join, below } = self.parts(id);
         let path = if join == Join::CHILD { &below } else { path };
-        builder.open(&label)?;
+        if join == Join::NEXT_WORD {
+            builder.open(GAP)?;
+            builder.push(&label, 1)?;
+        } else {
+            builder.open(&label)?;
+        }
         let has_gaps = join == Join::NEIGHBOUR || !path.is_empty();
         if has_gaps {
             builder.push(GAP, 1)?;

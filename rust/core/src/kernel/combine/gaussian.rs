@@ -15,7 +15,11 @@ pub struct Gaussian {
 impl Gaussian {
     pub fn new(inner: Arc<dyn Batch>, gamma: f64, control: &Control) -> Result<Self> {
         let self_kernels = diagonal(&*inner, control)?;
-        Ok(Self { inner, gamma, self_kernels })
+        Ok(Self {
+            inner,
+            gamma,
+            self_kernels,
+        })
     }
 
     /// Turns one example's kernel values with some of ours into Gaussians.
@@ -24,7 +28,11 @@ impl Gaussian {
             let square = (own - *value) + (other - *value);
             // Equal examples with large kernel values would differ by their rounding.
             let is_rounding = square <= 64.0 * f64::EPSILON * own;
-            *value = if is_rounding { 0.0 } else { -self.gamma * square };
+            *value = if is_rounding {
+                0.0
+            } else {
+                -self.gamma * square
+            };
         }
         simd::exp_of_negatives(row);
     }
@@ -56,9 +64,17 @@ impl Batch for Gaussian {
         Ok(value[0])
     }
 
-    fn columns(self: Arc<Self>, range: Range<usize>, control: &Control) -> Result<Box<dyn Columns>> {
+    fn columns(
+        self: Arc<Self>,
+        range: Range<usize>,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
         let inner = self.inner.values(range.clone(), control)?;
-        Ok(Box::new(GaussianColumns { batch: self, range, inner }))
+        Ok(Box::new(GaussianColumns {
+            batch: self,
+            range,
+            inner,
+        }))
     }
 }
 
@@ -73,11 +89,18 @@ impl Columns for GaussianColumns {
         self.range.len()
     }
 
-    fn fill(&self, queries: &dyn Batch, which: &[usize], rows: &mut [&mut [f64]], control: &Control) -> Result<()> {
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
         let queries: &Gaussian = same_kind(queries)?;
         self.inner.fill(&*queries.inner, which, rows, control)?;
         for (&query, row) in which.iter().zip(rows) {
-            self.batch.apply(queries.self_kernels[query], self.range.clone(), row);
+            self.batch
+                .apply(queries.self_kernels[query], self.range.clone(), row);
         }
         Ok(())
     }

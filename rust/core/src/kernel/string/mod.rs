@@ -1,9 +1,11 @@
 //! Kernels on sequences of symbols, which are characters or tokens.
 
 mod pairs;
+mod shares;
 mod spectrum;
 mod subsequence;
 
+pub use shares::position_shares;
 pub use spectrum::spectrum;
 pub use subsequence::{SubsequenceBatch, SubsequenceRule};
 

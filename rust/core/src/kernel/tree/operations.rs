@@ -63,9 +63,6 @@ impl<R: Rule> Batch for TreeBatch<R> {
     }
 
     fn fragments(self: Arc<Self>, control: &Control) -> Result<Option<Box<dyn Fragments>>> {
-        let Some(weights) = self.rule.properties().fragments else {
-            return Ok(None);
-        };
-        Ok(Some(Box::new(TreeFragments::new(self, weights, control)?)))
+        Ok(Some(Box::new(TreeFragments::new(self, control)?)))
     }
 }

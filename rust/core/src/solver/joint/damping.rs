@@ -24,7 +24,11 @@ impl Damping {
     /// examples are spread well enough.
     pub fn new(squares: &[f64], with_mean: &[f64], class_count: usize) -> Option<Self> {
         let mean_square = with_mean.iter().sum::<f64>() / with_mean.len() as f64;
-        let along = with_mean.iter().map(|product| product * product).sum::<f64>() / mean_square;
+        let along = with_mean
+            .iter()
+            .map(|product| product * product)
+            .sum::<f64>()
+            / mean_square;
         let across = squares.iter().sum::<f64>() - along;
         let rate = SHARE_LEFT * across / along;
         let factor = ((1.0 - rate) / mean_square).sqrt();
@@ -45,6 +49,10 @@ impl Damping {
             *lag -= amount;
             largest = largest.max(amount.abs());
         }
-        largest * self.held.iter().fold(0.0, |most, held| held.abs().max(most))
+        largest
+            * self
+                .held
+                .iter()
+                .fold(0.0, |most, held| held.abs().max(most))
     }
 }

@@ -29,7 +29,9 @@ pub fn descend(
     let all: Vec<_> = (0..count)
         .filter(|&item| problem.costs[item] > 0.0)
         .collect();
-    let mut beta = problem.start.map_or_else(|| vec![0.0; count * classes], Vec::from);
+    let mut beta = problem
+        .start
+        .map_or_else(|| vec![0.0; count * classes], Vec::from);
     let mut weights = bytemuck::try_zeroed_vec(vectors.width() * classes).map_err(|()| {
         Error::invalid("a weight per feature and class is beyond the limit of the available memory")
     })?;
@@ -89,12 +91,16 @@ pub fn descend(
                 for &(class, change) in &scratch.changes {
                     biases[class] += problem.offset * change;
                     vectors.add_to_class(item, change, (class, classes), &mut weights);
-                    if let Some(damping) = &mut damping { damping.lags[class] += change * held; }
+                    if let Some(damping) = &mut damping {
+                        damping.lags[class] += change * held;
+                    }
                 }
                 steps += 1;
             }
         }
-        let drift = damping.as_mut().map_or(0.0, |own| own.release(|_, _, _| ()));
+        let drift = damping
+            .as_mut()
+            .map_or(0.0, |own| own.release(|_, _, _| ()));
         let is_calm = worst.max(drift) < stopping.tolerance;
         // What is left of the lags is settled by plain steps.
         if is_calm && active.len() == all.len() && damping.take().is_none() {

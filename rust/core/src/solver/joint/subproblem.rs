@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::MIN_SELF_KERNEL;
-use super::damping::Damping;
 use super::block::{Block, Scratch};
+use super::damping::Damping;
 use super::trade::{Trade, Trader};
 use crate::solver::Stopping;
 use crate::{Control, Result, simd};
@@ -32,7 +32,10 @@ impl Subproblem<'_> {
     pub fn optimise(&mut self, stopping: Stopping, control: &Control) -> Result<u64> {
         let size = self.blocks.len();
         let squares = Vec::from_iter(self.matrix.iter().step_by(size + 1).copied());
-        let means = self.matrix.chunks(size).map(|row| row.iter().sum::<f64>() / size as f64);
+        let means = self
+            .matrix
+            .chunks(size)
+            .map(|row| row.iter().sum::<f64>() / size as f64);
         let Some(damping) = Damping::new(&squares, &Vec::from_iter(means), self.class_count) else {
             return self.sweep(stopping, control);
         };
@@ -42,14 +45,27 @@ impl Subproblem<'_> {
         }
         self.damping = Some(damping);
         let tolerance = 0.25 * stopping.tolerance;
-        let steps = self.sweep(Stopping { tolerance, ..stopping.halved() }, control)?;
+        let steps = self.sweep(
+            Stopping {
+                tolerance,
+                ..stopping.halved()
+            },
+            control,
+        )?;
         let damping = self.damping.take().expect("it was just set");
         for (scores, lag) in self.scores.chunks_mut(size).zip(damping.lags) {
             simd::add_scaled(scores, lag, &damping.held);
         }
         self.matrix = whole;
         let max_iterations = (stopping.max_iterations - steps).min(8 * size as u64);
-        Ok(steps + self.sweep(Stopping { max_iterations, ..stopping }, control)?)
+        Ok(steps
+            + self.sweep(
+                Stopping {
+                    max_iterations,
+                    ..stopping
+                },
+                control,
+            )?)
     }
 
     /// Sweeps over the examples in random order. Returns the steps taken.

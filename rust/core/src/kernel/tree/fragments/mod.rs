@@ -27,26 +27,28 @@ use crate::{Control, Error, Result, simd};
 pub struct TreeFragments<R> {
     batch: Arc<TreeBatch<R>>,
     corpus: Corpus,
-    forest: Forest,
-    samples: Samples,
+    /// None if the rule's fragments cannot be listed.
+    listing: Option<(Forest, Samples)>,
     max_nodes: usize,
 }
 
 impl<R: Rule> TreeFragments<R> {
-    pub fn new(
-        batch: Arc<TreeBatch<R>>,
-        weights: FragmentWeights,
-        control: &Control,
-    ) -> Result<Self> {
+    pub fn new(batch: Arc<TreeBatch<R>>, control: &Control) -> Result<Self> {
         let (properties, trees) = (&batch.rule.properties(), &batch.trees);
         let corpus = Corpus::new(
             properties,
             batch.tuning.uncut_corpus(child_pairs(&batch.rule)),
             trees,
         );
+        let listing = match properties.fragments {
+            Some(weights) => Some((
+                Forest::new(properties, weights, &corpus.groups),
+                Samples::new(properties, &corpus.vocabulary, trees, control)?,
+            )),
+            None => None,
+        };
         Ok(Self {
-            forest: Forest::new(properties, weights, &corpus.groups),
-            samples: Samples::new(properties, &corpus.vocabulary, trees, control)?,
+            listing,
             max_nodes: batch.max_nodes(0..trees.len()),
             corpus,
             batch,
@@ -116,15 +118,18 @@ impl<R: Rule> Fragments for TreeFragments<R> {
         wanted: Wanted,
         control: &Control,
     ) -> Result<Found<Tree>> {
+        let Some((forest, samples)) = &self.listing else {
+            return Err(Error::invalid("this kernel's fragments cannot be listed"));
+        };
         let FragmentWeights {
             growth, per_node, ..
-        } = self.forest.weights;
+        } = forest.weights;
         let weights = Vec::from_iter(
             self.member_weights(coefficients)?
                 .into_iter()
                 .map(Scaled::to_f64),
         );
-        let mut embedders = vec![Embedder::new(&self.corpus.groups, &self.forest, &weights)];
+        let mut embedders = vec![Embedder::new(&self.corpus.groups, forest, &weights)];
         let (query_groups, query_forest, query_weights);
         if let Some(queries) = queries {
             let queries = self.checked(queries, control)?;
@@ -132,7 +137,7 @@ impl<R: Rule> Fragments for TreeFragments<R> {
             let mut keys = NodeKeys::default();
             keys.assign(properties, tree, &self.corpus.vocabulary);
             query_groups = Groups::of_tree(tree, &keys.keys, self.corpus.groups.keys().len());
-            query_forest = Forest::new(properties, self.forest.weights, &query_groups);
+            query_forest = Forest::new(properties, forest.weights, &query_groups);
             query_weights = vec![queries.scales[0].to_f64(); query_groups.member_count()];
             embedders.insert(
                 0,
@@ -141,14 +146,14 @@ impl<R: Rule> Fragments for TreeFragments<R> {
         }
         // A whole subtree is spelled as its root alone, which then bears the factors of all its nodes.
         let root_factor = |key| match growth {
-            Growth::WholeSubtree => per_node.powi(self.samples.get(key).inner_nodes),
+            Growth::WholeSubtree => per_node.powi(samples.get(key).inner_nodes),
             Growth::WholeProduction | Growth::AnyChildren { .. } => per_node,
         };
         let found = Search::new(embedders, &root_factor, wanted).run(control)?;
         let spelled = found
             .fragments
             .iter()
-            .map(|(tokens, weight)| Ok((self.samples.spell(tokens, growth)?, *weight)));
+            .map(|(tokens, weight)| Ok((samples.spell(tokens, growth)?, *weight)));
         Ok(Found {
             fragments: spelled.collect::<Result<_>>()?,
             is_complete: found.is_complete,

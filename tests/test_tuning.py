@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_classification
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+
+import treekernels as tk
+from samples import labelled_trees
+
+X, Y = make_classification(300, 6, n_informative=4, n_classes=3, random_state=0)
+GRID = {"C": [30, 0.1, 3], "kernel__gamma": np.array([0.01, 0.3]), "tol": [1e-7]}
+RARE = np.r_[Y[:-1], 7]
+
+
+@pytest.mark.parametrize(
+    ("grid", "options", "y", "fit"),
+    [
+        (GRID, {}, Y, {}),
+        (GRID, {"scoring": "roc_auc"}, Y == 0, {}),
+        (GRID, {"scoring": "f1_macro", "cv": GroupKFold(3)}, Y, {"groups": np.arange(300) % 7}),
+        (GRID, {"cv": KFold(3)}, RARE, {"sample_weight": 1.0 + np.arange(300) % 3}),
+        (GRID, {"cv": 3}, np.column_stack([Y == 0, Y < 2]).astype(int), {}),
+        (GRID | {"multiclass": ["ova", "ava"], "class_weight": [None, "balanced"]}, {}, Y, {}),
+        ([GRID, {"kernel": [tk.LinearKernel()], "loss": ["squared_hinge"]}], {"cv": 2}, Y, {}),
+    ],
+)
+def test_it_chooses_as_grid_search_does(grid, options, y, fit):
+    ours = tk.TunedSVC(tk.RBFKernel(), grid=grid, **options).fit(X, y, **fit)
+    theirs = GridSearchCV(tk.SVC(tk.RBFKernel()), grid, **options).fit(X, y, **fit)
+    assert ours.best_params_ == theirs.best_params_
+    assert ours.best_score_ == pytest.approx(theirs.best_score_)
+    assert list(ours.cv_results_) == [name for name in theirs.cv_results_ if "time" not in name]
+    for name in ("split1_test_score", "std_test_score", "rank_test_score"):
+        assert_allclose(ours.cv_results_[name], theirs.cv_results_[name])
+    assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
+    assert ours.score(X, y) == theirs.score(X, y)
+
+
+def test_kernel_values_are_computed_once_for_all_folds_and_costs():
+    rows = []
+
+    def kernel(A, B):
+        rows.append(len(A))
+        return tk.RBFKernel(0.3)(A, B)
+
+    tk.TunedSVC(kernel, grid={"C": [0.1, 1, 10, 100]}).fit(X, Y)
+    assert sum(rows) <= 2 * len(X)  # The search, and the refit.
+
+
+def test_a_precomputed_kernel_and_a_scorer_of_probabilities():
+    settings = {"scoring": "neg_log_loss", "probability": True, "cv": 3}
+    ours = tk.TunedSVC("precomputed", **settings).fit(tk.RBFKernel(0.3)(X), Y)
+    grid = {"C": ours.cv_results_["param_C"].tolist()}
+    theirs = GridSearchCV(
+        tk.SVC(tk.RBFKernel(0.3), probability=True), grid, scoring="neg_log_loss", cv=3
+    )
+    assert ours.best_score_ == pytest.approx(theirs.fit(X, Y).best_score_, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "tuned"),
+    [
+        (tk.SubsetTreeKernel(), {"kernel__lam"}),
+        (tk.PartialTreeKernel(), {"kernel__lam", "kernel__mu"}),
+        (tk.SubtreeKernel().gaussian(), {"kernel__gamma", "kernel__kernel__lam"}),
+        (tk.SpectrumKernel() + tk.SubsetTreeKernel(), {"kernel__k1__length", "kernel__k2__lam"}),
+    ],
+)
+def test_the_default_grid_follows_the_kernel(kernel, tuned):
+    trees, labels = labelled_trees(45)
+    before = repr(kernel)
+    model = tk.TunedSVC(kernel, cv=2).fit(list(map(str, trees)), labels)
+    assert set(model.best_params_) == {"C", *tuned}
+    assert model.best_score_ > 0.9
+    assert repr(kernel) == before
+
+
+@pytest.mark.parametrize("kernel", [tk.LinearKernel(), tk.RBFKernel()], ids=repr)
+def test_the_default_grid_follows_the_scale_of_the_data(kernel):
+    plain, large = (tk.TunedSVC(kernel, cv=2).fit(factor * X, Y) for factor in (1, 1000))
+    assert large.best_score_ == pytest.approx(plain.best_score_, abs=0.01)
+
+
+def test_a_name_in_the_grid():
+    model = tk.TunedSVC(tk.RBFKernel(), grid={"gamma": [0.3]}).fit(X, Y)
+    assert model.best_estimator_.kernel.gamma == 0.3
+    with pytest.raises(ValueError, match="Invalid parameter 'gama'"):
+        model.set_params(grid={"gama": [1]}).fit(X, Y)
