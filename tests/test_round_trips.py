@@ -109,7 +109,8 @@ def test_a_loaded_active_learner_learns_on(kernel, taught, reloaded):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name, case in CASES.items() if hasattr(case[0], "score") and "active" not in name]
+    "name",
+    [name for name, case in CASES.items() if hasattr(case[0], "score") and "active" not in name],
 )
 def test_a_pipeline_scores_with_metadata_routing(name):
     estimator, X, y = CASES[name]

@@ -96,6 +96,9 @@ class Solution:
     coefficients: Any  # A CSR matrix: problems × all the examples of the `Training`.
     intercept: Floats
     iterations: Any
+    held_out: Floats  # The scores of the examples that are held out, with a column per problem.
+    rows: Indices  # The examples that it learned from.
+    outputs: list[Floats]  # By problem, what the solver needs to go on from here.
 
 
 class Training:
@@ -111,12 +114,13 @@ class Training:
         self._batch, self._gram, self._settings, self._run = batch, gram, settings, run
         # The examples that problems know as 0, 1, 2 and so on.
         self._rows = np.arange(size(batch))
+        self._held_out = self._rows[:0]
 
-    def on(self, rows: Indices, settings: Any = None) -> "Training":
-        """For problems on some of the examples, such as a fold. They share the kernel rows."""
+    def fold(self, rows: Indices, held_out: Indices, settings: Any) -> "Training":
+        """For learning from some examples and scoring others, with the same kernel rows."""
         part = copy.copy(self)
-        part._rows = self._rows[rows]
-        part._settings = self._settings if settings is None else settings
+        part._rows, part._held_out = self._rows[rows], self._rows[held_out]
+        part._settings = settings
         return part
 
     def tracked(self, visits: list[int]) -> Iterator[int]:
@@ -128,20 +132,15 @@ class Training:
     def combine_rows(self, items: list[int], factors: list[float]) -> Floats:
         return self._gram.combine_rows(items, factors, self._run)
 
-    def scores(self, solution: Solution, rows: Indices) -> Floats:
-        """Of some of the examples, with a column per problem."""
-        matrix, wanted = solution.coefficients, self._rows[rows].astype(np.uintp)
-        lists = matrix.indptr.astype(np.uintp), matrix.indices.astype(np.uintp)
-        sums = self._gram.scores(*lists, matrix.data, wanted, self._run)
-        return np.asarray(sums.reshape(len(solution.intercept), len(rows)).T + solution.intercept)
-
     def solve(self, duals: Iterable[Dual], start: Solution | None = None) -> Solution:
         """A `start` is a solution of like problems, in which each example has one variable."""
-        intercept, iterations, all_converged, used, weights = [], [], True, [], []
+        intercept, iterations, outputs, used, weights = [], [], [], [], []
+        all_converged = True
         for group in _groups(self._placed(duals, start)):
             problems = [(dual, self._stopping(len(dual.items))) for dual in group]
             for dual, found in zip(group, self._gram.solve(problems, self._run), strict=True):
-                values, bias, steps, converged = found
+                values, bias, reported, steps, converged = found
+                outputs.append(reported)
                 intercept.append(bias)
                 iterations.append(steps)
                 all_converged &= converged
@@ -154,7 +153,9 @@ class Training:
         coefficients = sparse.csr_matrix(parts, (len(used), size(self._batch)))
         if not all_converged:
             self._warn()
-        return Solution(coefficients, np.array(intercept), np.array(iterations, np.int64))
+        held_out = np.column_stack([own[len(own) - len(self._held_out) :] for own in outputs])
+        biases, counts = np.array(intercept), np.array(iterations, np.int64)
+        return Solution(coefficients, biases, counts, held_out + biases, self._rows, outputs)
 
     def solve_joint(self, dual: JointDual, start: Solution | None = None) -> Solution:
         """A `start` is a solution with the same costs, for these examples and perhaps others."""
@@ -164,12 +165,14 @@ class Training:
         if start is not None:
             dual = replace(dual, start=(start.coefficients.toarray() * (costs > 0)).T.ravel())
         stopping = self._stopping(size(self._batch) * dual.class_count)
-        values, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
+        values, scores, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
         if not converged:
             self._warn()
         coefficients = values.reshape(-1, dual.class_count).T
         intercept = dual.offset * coefficients.sum(axis=1)
-        return Solution(sparse.csr_matrix(coefficients), intercept, iterations)
+        held_out = scores.reshape(dual.class_count, -1).T[self._held_out]
+        matrix = sparse.csr_matrix(coefficients)
+        return Solution(matrix, intercept, iterations, held_out, self._rows, [])
 
     def model(self, solution: Solution) -> tuple[Expansion, Any]:
         """The expansion, and the solver's iterations."""
@@ -191,13 +194,17 @@ class Training:
 
     def _placed(self, duals: Iterable[Dual], start: Solution | None) -> Iterator[Dual]:
         """The problems with their items numbered among all examples."""
-        rows = self._rows.astype(np.uintp)
+        rows, watched = self._rows.astype(np.uintp), self._held_out.astype(np.uintp)
+        is_same_fold = start is not None and len(watched) and np.array_equal(start.rows, rows)
         for output, dual in enumerate(duals):
             rivals = None if dual.rivals is None else rows[dual.rivals]
-            dual = replace(dual, items=rows[dual.items], rivals=rivals)
+            dual = replace(dual, items=rows[dual.items], rivals=rivals, watched=watched)
             if start is not None:
                 values = start.coefficients[output].toarray()[0, dual.items]
-                dual = replace(dual, start=values.clip(dual.lower, dual.upper))
+                within = values.clip(dual.lower, dual.upper)
+                resumes = is_same_fold and np.array_equal(within, values)
+                outputs = start.outputs[output] if resumes else None
+                dual = replace(dual, start=within, start_outputs=outputs)
             yield dual
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:

@@ -99,7 +99,7 @@ impl Gram {
         })?)))
     }
 
-    /// For each problem: the coefficients, the intercept, the iterations, and whether it converged.
+    /// For each problem: coefficients, intercept, outputs, iterations, and whether it converged.
     fn solve<'py>(
         &mut self,
         py: Python<'py>,
@@ -121,19 +121,25 @@ impl Gram {
         }?;
         let to_tuple = |own: core::Solution| {
             let coefficients = own.coefficients.into_pyarray(py);
-            (coefficients, own.intercept, own.iterations, own.converged)
+            (
+                coefficients,
+                own.intercept,
+                own.outputs.into_pyarray(py),
+                own.iterations,
+                own.converged,
+            )
         };
         Ok(solutions.into_iter().map(to_tuple).collect())
     }
 
-    /// Returns the coefficients by item and class, the iterations, and whether it converged.
+    /// Returns the coefficients by item and class, the scores, the iterations, and whether it converged.
     fn solve_joint<'py>(
         &mut self,
         py: Python<'py>,
         dual: JointDual,
         stopping: (f64, u64),
         run: &Run,
-    ) -> PyResult<(Array<'py, f64>, u64, bool)> {
+    ) -> PyResult<(Array<'py, f64>, Array<'py, f64>, u64, bool)> {
         let problem = JointProblem {
             classes: dual.classes.as_slice()?,
             class_count: dual.class_count,
@@ -144,7 +150,7 @@ impl Gram {
                 Slack::PerClass
             },
             offset: dual.offset,
-            start: dual.start.as_ref().map(|own| own.as_slice()).transpose()?,
+            start: optional(&dual.start)?,
         };
         let stopping = to_stopping(stopping);
         let solution = match &self.0 {
@@ -157,31 +163,10 @@ impl Gram {
         }?;
         Ok((
             solution.coefficients.into_pyarray(py),
+            solution.scores.into_pyarray(py),
             solution.iterations,
             solution.converged,
         ))
-    }
-
-    /// [`Self::combine_rows`] for each row of a CSR matrix of factors, at the wanted items alone.
-    fn scores<'py>(
-        &mut self,
-        starts: PyReadonlyArray1<'py, usize>,
-        items: PyReadonlyArray1<usize>,
-        factors: PyReadonlyArray1<f64>,
-        wanted: PyReadonlyArray1<usize>,
-        run: &Run,
-    ) -> PyResult<Array<'py, f64>> {
-        let (py, starts) = (starts.py(), starts.as_slice()?);
-        let (items, factors, wanted) = (items.as_slice()?, factors.as_slice()?, wanted.as_slice()?);
-        let scores = self.with_rows(py, run, |gram, control| {
-            let spans = starts.windows(2).map(|bounds| bounds[0]..bounds[1]);
-            spans
-                .map(|span| {
-                    gram.combine_rows_at(&items[span.clone()], &factors[span], wanted, control)
-                })
-                .collect::<Result<Vec<_>>>()
-        })?;
-        Ok(scores.concat().into_pyarray(py))
     }
 
     /// `Σ_k factors[k] · K[items[k], ·]`
@@ -209,23 +194,33 @@ struct Dual<'py> {
     upper: PyReadonlyArray1<'py, f64>,
     ridge: PyReadonlyArray1<'py, f64>,
     total: f64,
+    watched: PyReadonlyArray1<'py, usize>,
+    start_outputs: Option<PyReadonlyArray1<'py, f64>>,
     start: Option<PyReadonlyArray1<'py, f64>>,
 }
 
-type Solved<'py> = (Array<'py, f64>, f64, u64, bool);
+type Solved<'py> = (Array<'py, f64>, f64, Array<'py, f64>, u64, bool);
+
+fn optional<'a, T: numpy::Element>(
+    array: &'a Option<PyReadonlyArray1<T>>,
+) -> PyResult<Option<&'a [T]>> {
+    Ok(array.as_ref().map(|own| own.as_slice()).transpose()?)
+}
 
 impl Dual<'_> {
     fn to_core(&self) -> PyResult<Problem<'_>> {
         Ok(Problem {
             items: self.items.as_slice()?,
-            rivals: self.rivals.as_ref().map(|own| own.as_slice()).transpose()?,
+            rivals: optional(&self.rivals)?,
             target: self.target.as_slice()?,
             lower: self.lower.as_slice()?,
             upper: self.upper.as_slice()?,
             ridge: self.ridge.as_slice()?,
             has_intercept: self.rivals.is_none(),
             total: self.total,
-            start: self.start.as_ref().map(|own| own.as_slice()).transpose()?,
+            watched: self.watched.as_slice()?,
+            start_outputs: optional(&self.start_outputs)?,
+            start: optional(&self.start)?,
         })
     }
 }

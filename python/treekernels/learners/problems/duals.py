@@ -1,7 +1,7 @@
 """The optimisation problems that the core solves, as arrays."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Self
 
@@ -30,6 +30,9 @@ class Dual:
     rivals: NDArray[np.uintp] | None = None
     total: float = 0.0
     start: Floats | None = None  # Coefficients within the bounds, for the solver to begin from.
+    start_outputs: Floats | None = None  # Those that came with them, if only the costs differ.
+    # Further items whose outputs are wanted.
+    watched: NDArray[np.uintp] = field(default_factory=lambda: np.empty(0, np.uintp))
 
     @classmethod
     def of_margins(cls, items: Indices, signs: Floats, costs: Floats, loss: str) -> Self:

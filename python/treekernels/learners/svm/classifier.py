@@ -93,9 +93,9 @@ class SupportVectorClassifier(KernelClassifier, ABC):
         held_out, scores = [], []
         for fold in range(FOLDS):
             rest, own = used[folds != fold], used[folds == fold]
-            part = task.solve(training.on(rest, rough), rest, solution)
+            part = task.solve(training.fold(rest, own, rough), rest, solution)
             held_out.append(own)
-            scores.append(self._decisions(training.scores(part, own)))
+            scores.append(self._decisions(part.held_out))
         rows = np.concatenate(held_out)
         fit = Calibration.of_labels if is_multilabel else Calibration.of_classes
         return fit(np.concatenate(scores), task.truth[rows], weights[rows])

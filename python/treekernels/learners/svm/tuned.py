@@ -188,12 +188,13 @@ class _Fold:
 
     def fit(self, model: Any, shared: Training, start: Solution | None) -> Solution:
         weights = np.ones(len(self.train)) if self.weights is None else self.weights[self.train]
-        task, training = model._task(self.labels[self.train], weights), shared.on(self.train, model)
+        task = model._task(self.labels[self.train], weights)
+        training = shared.fold(self.train, self.test, model)
         if model.multiclass == "ecoc":  # Its code may be random.
             start = None
         solution: Solution = task.solve(training, np.arange(len(weights)), start)
         model._adopt(training, task, weights, solution)
-        model.held_out_ = shared.scores(solution, self.test)
+        model.held_out_ = solution.held_out
         return solution
 
     def score(self, model: Any, scoring: Any) -> float:

@@ -67,23 +67,6 @@ pub trait Gram {
         Ok(values)
     }
 
-    /// The same at some distinct items alone.
-    fn combine_rows_at(
-        &mut self,
-        items: &[usize],
-        factors: &[f64],
-        wanted: &[usize],
-        control: &Control,
-    ) -> Result<Vec<f64>> {
-        let mut values = vec![0.0; self.count()];
-        let sums = Sums {
-            values: &mut values,
-            wanted: Some(wanted),
-        };
-        self.add_rows(items, factors, sums, control)?;
-        Ok(wanted.iter().map(|&item| values[item]).collect())
-    }
-
     fn submatrix(
         &mut self,
         items: &[usize],

@@ -51,6 +51,10 @@ pub struct Problem<'a> {
     /// Coefficients within the bounds to begin from, such as those of a similar problem. They need
     /// not add up to the total. None is all zeros.
     pub start: Option<&'a [f64]>,
+    /// Further items whose outputs are wanted, such as those that a fold holds out.
+    pub watched: &'a [usize],
+    /// If the start solved this problem with other costs, that solution's outputs.
+    pub start_outputs: Option<&'a [f64]>,
 }
 
 impl Problem<'_> {
@@ -72,9 +76,20 @@ impl Problem<'_> {
         }
     }
 
+    /// The items that [`Solution::outputs`] are of.
+    fn reported_items(&self) -> impl Iterator<Item = usize> {
+        let own = if self.watched.is_empty() {
+            &[]
+        } else {
+            self.items
+        };
+        own.iter().chain(self.watched).copied()
+    }
+
     fn distinct_items(&self, count: usize) -> Vec<usize> {
         let mut is_used = vec![false; count];
         (0..self.items.len()).for_each(|v| self.spread(v, 0.0, |item, _| is_used[item] = true));
+        self.watched.iter().for_each(|&item| is_used[item] = true);
         (0..count).filter(|&item| is_used[item]).collect()
     }
 }
@@ -100,6 +115,8 @@ impl Stopping {
 pub struct Solution {
     pub coefficients: Vec<f64>,
     pub intercept: f64,
+    /// If any items are watched: `K·β` at the variables' items, and then at those.
+    pub outputs: Vec<f64>,
     pub iterations: u64,
     pub converged: bool,
 }

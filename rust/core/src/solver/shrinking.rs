@@ -61,6 +61,13 @@ pub fn solve(
     let mut newest_first = Vec::new();
     let mut iterations = 0;
     let mut start = problem.start.map(<[f64]>::to_vec);
+    if let Some(outputs) = problem.start_outputs {
+        state.coefficients = start.take().expect("outputs come with their start");
+        for (item, &output) in problem.reported_items().zip(outputs) {
+            state.outputs[item] = output;
+        }
+        state.update(&[], &[], gram, control)?;
+    }
     if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
         let nearer;
         (nearer, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
@@ -105,6 +112,10 @@ pub fn solve(
         } else {
             0.0
         },
+        outputs: problem
+            .reported_items()
+            .map(|item| state.outputs[item])
+            .collect(),
         coefficients: state.coefficients,
         iterations,
         converged: highest - lowest < stopping.tolerance,

@@ -157,6 +157,8 @@ fn binary_problems_end_at_their_optimum() {
                 ridge: &vec![ridge; count],
                 has_intercept: true,
                 total: 0.0,
+                watched: &[],
+                start_outputs: None,
                 start: None,
             };
             assert_optimal(&points, &problem);
@@ -181,6 +183,8 @@ fn contradictory_preferences_end_at_their_optimum() {
                 ridge: &vec![ridge; count],
                 has_intercept: false,
                 total: 0.0,
+                watched: &[],
+                start_outputs: None,
                 start: None,
             };
             assert_optimal(&points, &problem);

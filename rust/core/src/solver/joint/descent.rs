@@ -113,6 +113,7 @@ pub fn descend(
     }
     Ok(JointSolution {
         coefficients: beta,
+        scores: Vec::new(),
         iterations: steps,
         converged,
     })

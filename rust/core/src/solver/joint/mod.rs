@@ -55,6 +55,8 @@ impl JointProblem<'_> {
 pub struct JointSolution {
     /// By item, then by class.
     pub coefficients: Vec<f64>,
+    /// By class, then by item. Descent alone leaves them out.
+    pub scores: Vec<f64>,
     pub iterations: u64,
     pub converged: bool,
 }
@@ -143,6 +145,7 @@ pub fn solve_joint(
     progress.finish();
     Ok(JointSolution {
         coefficients: state.beta,
+        scores: state.scores,
         iterations,
         converged,
     })
