@@ -24,7 +24,7 @@ _MIN_SLOPE = 1e-3
 _PRIOR_SLOPE = 2.0
 # The costs of a squared difference of 1 between the logarithms of two slopes: the curve's and the
 # prior's, and those of neighbouring segments. They count like the log loss of a few examples.
-_PRIOR_WEIGHT, _SMOOTHNESS = 0.05, 2.0
+_PRIOR_WEIGHT, _SMOOTHNESS = 0.1, 2.0
 # More decision values than this add time, but no precision.
 _MAX_VALUES = 2**19
 

@@ -154,6 +154,10 @@ impl Passes<'_, '_> {
             && !self.point.is_spent(self.stopping)
         {
             violation = self.pass(&mut active, 0.2 * violation, &mut meter)?;
+            // Only now have all variables had their say on the intercept.
+            let shift = self.penalty * self.point.excess;
+            self.point.intercept += shift;
+            violation = violation.max(shift.abs());
             // A few examples that contradict each other need hundreds of small steps. They take
             // them alone, so as not to drag all the others along.
             let mut few = std::mem::take(&mut self.restless);
@@ -210,7 +214,6 @@ impl Passes<'_, '_> {
             point.steps += 1;
         }
         rows.truncate(kept);
-        point.intercept += self.penalty * point.excess;
-        Ok(worst.max((self.penalty * point.excess).abs()))
+        Ok(worst)
     }
 }
