@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import svm
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import normalize
 
 import treekernels as tk
 from samples import labelled_trees
@@ -110,3 +111,26 @@ def test_a_linear_problem_with_every_variable_at_a_bound(C):
     found = tk.SVC(tk.LinearKernel(), C=C, tol=1e-9).fit(X, y).decision_function(X)
     exact = tk.SVC("precomputed", C=C, tol=1e-9).fit(X @ X.T, y).decision_function(X @ X.T)
     assert_allclose(found, exact, atol=1e-6)
+
+
+@settings(max_examples=12)
+@given(
+    st.integers(0, 99), st.sampled_from(["hinge", "squared_hinge"]), st.sampled_from([0.03, 0.5])
+)
+def test_working_sets_end_at_the_optimum(seed, loss, share):
+    """Texts with rare words and contradicting copies, more than one working set holds."""
+    random, count = np.random.default_rng(seed), 2500
+    words = random.zipf(1.3, (count, 8)).ravel() % 9000
+    X = sparse.csr_matrix((np.ones(len(words)), (np.arange(len(words)) // 8, words)))
+    X = normalize(X)[np.r_[:count, :300]]
+    scores = X @ random.normal(size=X.shape[1]) + 0.3 * random.normal(size=X.shape[0])
+    signs = np.where(scores < np.quantile(scores, share), 1, -1)
+    model = tk.SVC(tk.LinearKernel(), C=3, loss=loss).fit(X, signs)
+    alpha = np.zeros(len(signs))
+    alpha[model.support_] = model.dual_coef_[0] * signs[model.support_]
+    slopes = 1 - signs * (X @ (X.T @ (alpha * signs)) + model.intercept_)
+    slopes -= alpha / 6 if loss == "squared_hinge" else 0
+    assert abs(alpha @ signs) < 1e-9
+    assert slopes[(alpha < 3) | (loss == "squared_hinge")].max() < model.tol
+    assert slopes[alpha > 0].min() > -model.tol
+    assert model.n_iter_[0] < 300 * len(signs)

@@ -77,8 +77,11 @@ class FragmentVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """`fit` and `transform` in one pass over the trees."""
-        rows = self._count(X, keeps_rows=True)
-        return self.fragments_.matrix(rows)
+        values, columns, starts = self._count(X, keeps_rows=True)
+        # NumPy's own arrays lie in huge pages, where a solver reads rows at random much faster.
+        values = values.copy()
+        columns = columns.copy()
+        return self.fragments_.matrix((values, columns, starts))
 
     def transform(self, X: Any) -> Any:
         """A CSR matrix with a row per tree. Fragments that `fit` did not see count for nothing."""

@@ -3,17 +3,16 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use memmap2::MmapMut;
-
 use super::gram::Rows;
+use super::pages::Pages;
 use crate::kernel::{Batch, Columns, fill_rows};
-use crate::{Control, Error, Result};
+use crate::{Control, Result};
 
 pub struct RowCache {
     batch: Arc<dyn Batch>,
     columns: Box<dyn Columns>,
-    /// `capacity` frames, each holding one row. The system supplies each page when it is first used.
-    memory: MmapMut,
+    /// `capacity` frames, each holding one row.
+    memory: Pages,
     capacity: usize,
     /// By item, the frame that holds its row.
     frames: Vec<Option<usize>>,
@@ -30,12 +29,7 @@ impl RowCache {
         let count = batch.count();
         let row_bytes = count.max(1) * size_of::<f64>();
         let capacity = (bytes / row_bytes).min(count).max(1);
-        let memory = MmapMut::map_anon(capacity * row_bytes).map_err(|_| {
-            Error::invalid("cache_size is beyond the limit of the available memory")
-        })?;
-        // Small pages would cost a fifth of a fit in page faults. This is only advice.
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
+        let memory = Pages::zeros(capacity * count, "cache_size")?;
         Ok(Self {
             columns: Arc::clone(&batch).columns(0..count, control)?,
             batch,
@@ -72,8 +66,7 @@ impl RowCache {
                 .extend(evicted.filter_map(|item| self.frames[item].take()));
         }
         let first_taken = self.free_frames.len() - missing.len();
-        let values = bytemuck::cast_slice_mut(&mut self.memory);
-        let mut all_rows: Vec<_> = values.chunks_exact_mut(self.frames.len()).collect();
+        let mut all_rows: Vec<_> = self.memory.chunks_exact_mut(self.frames.len()).collect();
         let taken = self.free_frames[first_taken..].iter();
         let mut rows: Vec<_> = taken
             .map(|&frame| std::mem::take(&mut all_rows[frame]))
@@ -105,7 +98,7 @@ impl Rows for RowCache {
             .zip(items.chunks(self.capacity))
         {
             self.load(chunk, control)?;
-            let values: &[f64] = bytemuck::cast_slice(&self.memory);
+            let values: &[f64] = &self.memory;
             let row =
                 |&item: &usize| &values[self.frames[item].expect("just loaded") * count..][..count];
             visit(first, &Vec::from_iter(chunk.iter().map(row)));

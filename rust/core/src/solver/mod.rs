@@ -10,6 +10,7 @@ mod gram;
 mod joint;
 mod linear;
 mod newton;
+mod pages;
 mod progress;
 mod shrinking;
 mod smo;

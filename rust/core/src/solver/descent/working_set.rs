@@ -3,6 +3,7 @@
 use super::Point;
 use crate::control::Meter;
 use crate::solver::features::Extract;
+use crate::solver::pages::Pages;
 use crate::solver::{Features, Problem, Stopping};
 use crate::{Control, Result, simd};
 
@@ -90,7 +91,7 @@ impl<'a> WorkingSet<'a> {
             .map_or(self.vectors.width(), |own| own.width);
         let mut passes = Passes {
             penalty: f64::from(self.problem.has_intercept) * PENALTY_SHARE * mean_square,
-            weights: vec![0.0; width],
+            weights: Pages::zeros(width, "a weight per feature")?,
             restless: Vec::new(),
             set: &mut self,
             point,
@@ -140,7 +141,7 @@ struct Passes<'a, 'b> {
     point: &'a mut Point,
     stopping: Stopping,
     penalty: f64,
-    weights: Vec<f64>,
+    weights: Pages,
     /// The rows that the last pass found beyond the tolerance.
     restless: Vec<usize>,
 }
