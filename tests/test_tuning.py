@@ -29,11 +29,24 @@ def test_it_chooses_as_grid_search_does(grid, options, y, fit):
     theirs = GridSearchCV(tk.SVC(tk.RBFKernel()), grid, **options).fit(X, y, **fit)
     assert ours.best_params_ == theirs.best_params_
     assert ours.best_score_ == pytest.approx(theirs.best_score_)
-    assert list(ours.cv_results_) == [name for name in theirs.cv_results_ if "time" not in name]
+    assert list(ours.cv_results_) == [name for name in theirs.cv_results_ if "time" not in name] + [
+        "tol"
+    ]
     for name in ("split1_test_score", "std_test_score", "rank_test_score"):
         assert_allclose(ours.cv_results_[name], theirs.cv_results_[name])
     assert_array_equal(ours.decision_function(X), theirs.decision_function(X))
     assert ours.score(X, y) == theirs.score(X, y)
+
+
+def test_on_many_examples_only_the_contenders_are_solved_to_the_end():
+    X, y = make_classification(4200, 6, n_informative=4, class_sep=1.5, random_state=0)
+    grid = {"C": [0.003, 0.3, 1, 3], "kernel__gamma": [0.3, 0.003]}
+    ours = tk.TunedSVC(tk.RBFKernel(), grid=grid, cv=2).fit(X, y)
+    theirs = GridSearchCV(tk.SVC(tk.RBFKernel()), grid, cv=2).fit(X, y)
+    assert (ours.best_params_, ours.best_score_) == (theirs.best_params_, theirs.best_score_)
+    means, tolerances = theirs.cv_results_["mean_test_score"], ours.cv_results_["tol"]
+    assert set(tolerances[means > means.max() - 0.002]) == {1e-3} < set(tolerances)
+    assert_allclose(ours.cv_results_["mean_test_score"], means, atol=0.01)
 
 
 def test_kernel_values_are_computed_once_for_all_folds_and_costs():

@@ -16,7 +16,8 @@ from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.form import check_one_form, columns_to_keep
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Expansion
-from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
+from treekernels.learners.gram import cache_bytes, gram_of
+from treekernels.learners.training import Training, training_run
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
 

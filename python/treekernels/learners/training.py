@@ -16,11 +16,9 @@ from sklearn.exceptions import ConvergenceWarning
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, size, take
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.features import check_rows
-from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.expansion import Coefficients, Expansion
+from treekernels.learners.gram import BorrowedRows
 from treekernels.learners.problems.duals import Dual, JointDual
-from treekernels.memory import available_bytes
 from treekernels.running import PERCENT_ONLY, running
 
 # Coefficients are kept sparse if fewer than this share of them are not 0.
@@ -29,54 +27,9 @@ _SPARSE_SHARE = 0.25
 _VARIABLES_PER_GROUP = 2**22
 
 
-class BorrowedRows(LinearKernel):
-    """The linear kernel on a dense matrix that its owner keeps, so that no row is copied."""
-
-    def _takes_vectors(self) -> bool:
-        return False
-
-
 def training_run(settings: Any, problems: int = 1) -> AbstractContextManager[_core.Run]:
     bar = {"total": problems * _core.PROGRESS_UNITS, "desc": "training", "bar_format": PERCENT_ONLY}
     return running(settings.n_jobs, settings.verbose, **bar)
-
-
-def cache_bytes(cache_size: float) -> int:
-    wanted = min(checks.positive("cache_size", cache_size), 2**40) * 2**20
-    return int(min(wanted, 0.75 * available_bytes()))
-
-
-def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) -> _core.Gram:
-    """Without a kernel, the batch holds the kernel values."""
-    if kernel is None:
-        return _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
-    if isinstance(kernel, BorrowedRows):
-        return _core.Gram.dense(batch)
-    if kernel == LinearKernel() and _is_dense(batch):
-        return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
-    if kernel == LinearKernel() and _is_plain_csr(batch):
-        columns = np.require(batch.indices, np.int32, ["C", "A"]).view(np.uint32)
-        values = np.require(batch.data, np.float64, ["C", "A"])
-        return _core.Gram.sparse(batch.indptr.tolist(), columns, values, batch.shape[1])
-    return _core.Gram.cached(kernel._bind_all(batch, run), budget, run)
-
-
-def _is_dense(batch: Batch) -> bool:
-    """Values that are not finite are left for the kernel to refuse by their example."""
-    return bool(
-        isinstance(batch, np.ndarray)
-        and 4 * np.count_nonzero(batch) > batch.size
-        and np.isfinite(batch).all()
-    )
-
-
-def _is_plain_csr(batch: Batch) -> bool:
-    """Whether the solver can read it as it is, with a weight for each of its columns."""
-    if not sparse.issparse(batch) or batch.ndim != 2 or batch.dtype != np.float64:
-        return False
-    check_rows(batch)
-    is_narrow = batch.shape[1] <= min(batch.nnz, np.iinfo(np.int32).max)
-    return bool(is_narrow and batch.has_canonical_format and np.isfinite(batch.data).all())
 
 
 def _groups(duals: Iterable[Dual]) -> Iterator[list[Dual]]:

@@ -23,11 +23,11 @@ from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.approximation.landmarks import STRATEGIES, choose_landmarks, inverse_root
 from treekernels.learners.base import INPUT_ATTRIBUTES, KernelEstimator
 from treekernels.learners.expansion import Expansion
+from treekernels.learners.gram import BorrowedRows
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
-from treekernels.learners.training import BorrowedRows
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
 

@@ -13,10 +13,11 @@ from treekernels.kernels.form import check_one_form
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
+from treekernels.learners.gram import cache_bytes
 from treekernels.learners.problems.duals import LOSSES, Dual
 from treekernels.learners.ranking.candidates import CandidateLists
 from treekernels.learners.ranking.queries import NO_PAIRS, preference_pairs
-from treekernels.learners.training import Training, cache_bytes, training_run
+from treekernels.learners.training import Training, training_run
 
 
 class Reranker(KernelEstimator):

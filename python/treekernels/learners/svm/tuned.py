@@ -1,14 +1,12 @@
 """Choosing an SVC's settings by cross-validation, on kernel rows that all folds share."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
@@ -16,13 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, Indices, as_batch, size, take
+from treekernels.batches import Batch, Floats, as_batch, size
 from treekernels.formats.records import are_label_sets
 from treekernels.learners import targets
 from treekernels.learners.svm.classifier import has_probabilities
+from treekernels.learners.svm.cross_validation import CrossValidation, Fold, FoldSVC, score_of
 from treekernels.learners.svm.grids import default_grid
 from treekernels.learners.svm.svc import SVC
-from treekernels.learners.training import Solution, Training
 
 
 class TunedSVC(ClassifierMixin, BaseEstimator):
@@ -48,7 +46,9 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     Attributes
     ----------
     best_estimator_ : the `SVC` with the best settings, fitted on all examples
-    best_params_, best_score_, best_index_, cv_results_ : as in `GridSearchCV`, without the times
+    best_params_, best_score_, best_index_, cv_results_ : as in `GridSearchCV`, without the times.
+        On folds of 2,000 examples or more, settings that are clearly behind are solved only
+        roughly; `cv_results_["tol"]` has each one's tolerance
     """
 
     best_estimator_: SVC
@@ -83,13 +83,14 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         truth = base._task(y, weights).truth
         labels = _indexable(y, truth)
         folds = [
-            _Fold(batch, labels, None if sample_weight is None else weights, train, test)
+            Fold(batch, labels, None if sample_weight is None else weights, train, test)
             for train, test in check_cv(self.cv, truth, classifier=True).split(truth, truth, groups)
         ]
         grid = default_grid(base._checked_kernel(), batch) if self.grid is None else self.grid
         if not (candidates := list(ParameterGrid(grid))) or not folds:
             raise ValueError("the grid or cv is empty")
-        self.cv_results_ = _results(candidates, self._search(candidates, batch, folds))
+        found = self._search(candidates, batch, folds)
+        self.cv_results_ = _results(candidates, found.scores) | {"tol": found.tolerances}
         self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
         self.best_params_ = candidates[self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
@@ -112,7 +113,7 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score, by `scoring`."""
-        return _score(self.scoring, self._best(), X, y, sample_weight)
+        return score_of(self.scoring, self._best(), X, y, sample_weight)
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -142,75 +143,23 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         return kind(clone(self.kernel, safe=False), **settings)
 
     def _search(
-        self, candidates: list[dict[str, Any]], batch: Batch, folds: list["_Fold"]
-    ) -> Floats:
-        """A score per candidate and fold."""
-        models = [_configured(self._svc(_FoldSVC), settings) for settings in candidates]
+        self, candidates: list[dict[str, Any]], batch: Batch, folds: list[Fold]
+    ) -> CrossValidation:
+        models = [_configured(self._svc(FoldSVC), settings) for settings in candidates]
         for model in models:
             model.probability &= self.scoring is not None  # Accuracy needs none.
-            checks.positive("C", model.C)
-        scores = np.empty((len(models), len(folds)))
-        with tqdm(total=scores.size, desc="tuning", unit=" fits", disable=not self.verbose) as bar:
+            checks.positive("tol", model.tol)
+        validation = CrossValidation(models, folds, self.scoring)
+        with tqdm(
+            total=len(models), desc="tuning", unit=" settings", disable=not self.verbose
+        ) as bar:
             for alike in _grouped(candidates, range(len(models)), _is_of_kernel):
                 with models[alike[0]]._training(batch) as training:
                     for path in _grouped(candidates, alike, lambda name: name != "C"):
-                        for column, fold in enumerate(folds):
-                            start = None
-                            for row in sorted(path, key=lambda row: models[row].C):
-                                start = fold.fit(models[row], training, start)
-                                scores[row, column] = fold.score(models[row], self.scoring)
-                                bar.update()
+                        validation.run_path(path, training)
+                        bar.update(len(path))
                 del training  # Its cache, before the next is made.
-        return scores
-
-
-class _FoldSVC(SVC):
-    """It knows the scores of its fold's held-out examples, and scores no others."""
-
-    held_out_: Floats
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return True
-
-    def _scores(self, X: Any, finish: Callable[[Floats], Floats] = np.asarray) -> Floats:
-        if size(as_batch(X)) != len(self.held_out_):
-            raise ValueError("a scorer must score the examples that it is given, and no others")
-        return finish(self.held_out_)
-
-
-@dataclass(frozen=True)
-class _Fold:
-    batch: Batch
-    labels: Any
-    weights: Floats | None
-    train: Indices
-    test: Indices
-
-    def fit(self, model: Any, shared: Training, start: Solution | None) -> Solution:
-        weights = np.ones(len(self.train)) if self.weights is None else self.weights[self.train]
-        task = model._task(self.labels[self.train], weights)
-        training = shared.fold(self.train, self.test, model)
-        if model.multiclass == "ecoc":  # Its code may be random.
-            start = None
-        solution: Solution = task.solve(training, np.arange(len(weights)), start)
-        model._adopt(training, task, weights, solution)
-        model.held_out_ = solution.held_out
-        return solution
-
-    def score(self, model: Any, scoring: Any) -> float:
-        weights = None if self.weights is None else self.weights[self.test]
-        X, y = take(self.batch, self.test), self.labels[self.test]
-        score = _score(scoring, model, X, y, weights)
-        del model.held_out_
-        return score
-
-
-def _score(scoring: Any, model: SVC, X: Any, y: Any, weights: Any) -> float:
-    if scoring is not None and not isinstance(scoring, str) and not callable(scoring):
-        raise TypeError(f"scoring must be one scorer, such as 'f1_macro', not {scoring!r}")
-    options = {} if weights is None else {"sample_weight": weights}
-    scorer = type(model).score if scoring is None else check_scoring(model, scoring)
-    return float(scorer(model, X, y, **options))
+        return validation
 
 
 def _indexable(y: Any, truth: NDArray[Any]) -> Any:

@@ -13,9 +13,10 @@ from treekernels.kernels.vector import PolynomialKernel
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
 from treekernels.learners.expansion import Coefficients, Expansion, are_finite, for_core
+from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.problems import codes
 from treekernels.learners.problems.duals import Dual, JointDual
-from treekernels.learners.training import Training, cache_bytes, gram_of, training_run
+from treekernels.learners.training import Training, training_run
 from treekernels.memory import check_memory
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags

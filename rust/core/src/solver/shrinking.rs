@@ -4,6 +4,8 @@
 //! SMO steps then touch a matrix that fits the processor's cache, and kernel rows are asked for in
 //! batches, which threads can share. Optimality is always judged on the whole problem.
 
+use std::hint::select_unpredictable;
+
 use hashbrown::HashMap;
 
 use super::balance::balance;
@@ -219,13 +221,15 @@ impl State<'_> {
             0.0
         };
         let (mut highest, mut lowest) = (-bound, bound);
-        for (v, &gradient) in self.gradient.iter().enumerate() {
-            if gradient > highest && self.can_rise(v) {
-                highest = gradient;
-            }
-            if gradient < lowest && self.can_fall(v) {
-                lowest = gradient;
-            }
+        let bounds = self.problem.lower.iter().zip(self.problem.upper);
+        for ((&gradient, beta), (lower, upper)) in
+            self.gradient.iter().zip(&self.coefficients).zip(bounds)
+        {
+            // Which variables are at their bounds is too irregular for branches.
+            let rising = select_unpredictable(beta < upper, gradient, f64::NEG_INFINITY);
+            let falling = select_unpredictable(beta > lower, gradient, f64::INFINITY);
+            highest = if rising > highest { rising } else { highest };
+            lowest = if falling < lowest { falling } else { lowest };
         }
         (highest, lowest)
     }

@@ -6,6 +6,7 @@ use super::MIN_SELF_KERNEL;
 use super::block::{Block, Scratch};
 use super::damping::Damping;
 use super::trade::{Trade, Trader};
+use crate::lists::Lists;
 use crate::solver::Stopping;
 use crate::{Control, Result, simd};
 
@@ -73,7 +74,7 @@ impl Subproblem<'_> {
         let (size, classes) = (self.blocks.len(), self.class_count);
         let (mut scratch, mut scores) = (Scratch::default(), Vec::new());
         let (mut order, mut random) = (Vec::from_iter(0..size), fastrand::Rng::with_seed(0));
-        let mut steps = 0;
+        let (mut steps, mut neighbours) = (0, None);
         for sweep in 0.. {
             control.check()?;
             let steps_before = steps;
@@ -94,7 +95,10 @@ impl Subproblem<'_> {
                     self.update_scores(example, class, change);
                 }
                 if sweep >= PLAIN_SWEEPS {
-                    self.trade(example);
+                    self.trade(
+                        example,
+                        &neighbours.get_or_insert_with(|| self.neighbours())[example],
+                    );
                 }
                 steps += 1;
             }
@@ -121,16 +125,23 @@ impl Subproblem<'_> {
         }
     }
 
+    /// By example, those near it, with their squared distances.
+    fn neighbours(&self) -> Lists<(usize, f64)> {
+        let (size, mut neighbours) = (self.blocks.len(), Lists::default());
+        let squares = Vec::from_iter(self.matrix.iter().step_by(size + 1).copied());
+        for (example, row) in self.matrix.chunks(size).enumerate() {
+            let distances = (0..size)
+                .map(|other| (other, squares[example] + squares[other] - 2.0 * row[other]));
+            neighbours.push(distances.filter(|&(other, distance)| {
+                other != example && distance <= NEAR * squares[example]
+            }));
+        }
+        neighbours
+    }
+
     /// Makes the trade with a near example that gains most, if any does.
-    fn trade(&mut self, example: usize) {
-        let size = self.blocks.len();
-        let kernel = |a: usize, b: usize| self.matrix[a * size + b];
-        let self_kernel = kernel(example, example);
-        let trades = (0..size).filter_map(|other| {
-            let distance = self_kernel + kernel(other, other) - 2.0 * kernel(example, other);
-            if other == example || distance > NEAR * self_kernel {
-                return None;
-            }
+    fn trade(&mut self, example: usize, neighbours: &[(usize, f64)]) {
+        let trades = neighbours.iter().filter_map(|&(other, distance)| {
             let trade = Trade::best(self.trader(example), self.trader(other), distance)?;
             Some((other, trade))
         });
