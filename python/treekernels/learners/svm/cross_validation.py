@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import check_scoring
 
 from treekernels import checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, size, take
