@@ -243,6 +243,12 @@ def test_the_kernel_for_texts(cli, texts, flags, kernel):
     assert cli("predict new.tkm texts.csv").split() == texts[1]
 
 
+def test_an_empty_text_keeps_its_row(cli, texts, write):
+    cli("train texts.csv -o new.tkm")
+    write("new.csv", 'text\nwho\n""\n\nwhere\n')
+    assert cli("predict new.tkm new.csv").split()[::2] == ["HUM", "LOC"]
+
+
 def test_texts_without_spaces_are_read_by_characters(cli, write):
     write("dna.tsv", "a\tACGTAC\nb\tGGGTTT\n")
     cli("train dna.tsv -o new.tkm")
@@ -286,6 +292,7 @@ def test_outliers(cli, questions):
         ("predict model.tkm trees.mrg --probabilities", "train with --probability"),
         ("train train.tsv --tokens words --kernel ptk -o new.tkm", "--tokens does not apply"),
         ("train train.tsv --tune --multiclass joint -o new.tkm", "--tune applies"),
+        ("train texts.csv --kernel linear -o new.tkm", "these are texts"),
         ("train texts.csv --kernel fragments -o new.tkm", "expected '('"),
     ],
 )

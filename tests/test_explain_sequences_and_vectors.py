@@ -64,9 +64,21 @@ def test_words_are_highlighted_as_they_were_written(kind):
     assert {element.tag for element in page.iter()} == {"p", "span"}
 
 
+def test_a_sum_of_kernels_on_words_and_on_characters():
+    words, characters = tk.SpectrumKernel(1, tokens="words"), tk.SpectrumKernel(2)
+    first, second = (
+        tk.explain(tk.SVC(kernel).fit(["play jazz", "pay bill"], [0, 1]), "Play a bill")
+        for kernel in (words + characters, characters + words)
+    )
+    assert first.other == second.other == 0
+    assert dict(first.word_scores) == pytest.approx(dict(second.word_scores))
+    assert {("bill",), "il"} <= dict(first.fragments(99)).keys()
+
+
 def test_words_of_a_text():
     words = ["“", "don't", "pay", "$", "3.5", "”", ",", "नमस्ते", "é"]
     kernel = tk.SpectrumKernel(2, tokens="words")
+    assert kernel.pair("<b>a,b-c</b>", [*"<b>a,", "b-c", *"</b>"]) == 1
     assert kernel.pair("“Don't  PAY $3.5”, नमस्ते É\n", words) == 1
 
 

@@ -34,7 +34,7 @@ def test_an_unusual_tree_scores_lowest():
     assert model.fit_predict([*X, odd])[200] == -1
     scores = model.decision_function([*X, odd])
     assert scores.argmin() == 200
-    assert (scores < -model.tol).mean() <= model.nu <= len(model.support_) / 201
+    assert (scores <= 0).mean() <= model.nu <= len(model.support_) / 201
     assert tk.explain(model, odd).score == model.decision_function([odd])[0] < 0
 
 

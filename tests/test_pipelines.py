@@ -58,6 +58,8 @@ def test_a_foreign_part_is_named(tmp_path):
     model = fragments(MaxAbsScaler(), tk.SVC(LINEAR)).fit(X, Y)
     with pytest.raises(TypeError, match=r"step 'maxabsscaler' is a MaxAbsScaler.*pickle"):
         tk.save(model, tmp_path / "m.tkm")
+    with pytest.raises(TypeError, match="maxabsscaler, svc do not fold"):
+        tk.explain(model, X[0])
     with pytest.raises(NotFittedError):
         tk.save(fragments(tk.SVC(LINEAR)), tmp_path / "m.tkm")
     search = GridSearchCV(tk.SVC(tk.SubtreeKernel()), {"C": [1]}, refit=False).fit(X, Y)

@@ -143,6 +143,10 @@ def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
             return factor
         own = {name: settings[name] for name in _parameters(factor) if name in settings}
         view = _view_for(factor, X[0])
+        if isinstance(X[0], str) and issubclass(factor.kind, vector.VectorKernel):
+            raise ValueError(
+                f"{factor.name} takes vectors, but these are texts: leave --kernel out"
+            )
         if factor.kind is FragmentVectorizer:
             kernel = _fragment_kernel(FragmentVectorizer(**own, n_jobs=arguments.jobs), X, view)
         else:

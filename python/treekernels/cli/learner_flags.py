@@ -1,10 +1,12 @@
 """The flags that choose a learner."""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from typing import Any
 
 from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
+from treekernels.formats.records import are_label_sets
 from treekernels.kernels.base import Kernel
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
@@ -14,6 +16,8 @@ from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
 from treekernels.learners.svm.tuned import TunedSVC
+
+_FOLDS = 5
 
 _TASKS: dict[str, Any] = {
     "classification": SVC,
@@ -68,10 +72,15 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     return learner
 
 
-def build_search(arguments: Namespace, learner: Any, X: Batch) -> TunedSVC:
+def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedSVC:
     """The default grid, without the parameters that flags have set."""
     if type(learner) is not SVC:
-        raise ValueError("--tune applies to classification, but not to --multiclass joint")
+        given = (
+            "--multiclass joint" if type(learner) is MulticlassSVC else f"--task {arguments.task}"
+        )
+        raise ValueError(f"--tune applies to classification by binary problems, not to {given}")
+    if max(Counter(y.tolist()).values()) < _FOLDS and not are_label_sets(y):
+        raise ValueError(f"--tune needs a class with {_FOLDS} examples or more: leave it out")
     fixed = {name for name, value in vars(arguments).items() if value is not None}
     fixed |= {"gamma"} if arguments.gaussian else set()
     grid = default_grid(learner.kernel, X)
@@ -83,5 +92,5 @@ def build_search(arguments: Namespace, learner: Any, X: Batch) -> TunedSVC:
     others = {
         name: [value] for name, value in own.items() if name not in search.get_params(deep=False)
     }
-    search.set_params(grid=others | grid)
+    search.set_params(grid=others | grid, cv=_FOLDS)
     return search

@@ -36,7 +36,7 @@ def run(arguments: Namespace) -> None:
         check_labels_recur(data, arguments.data)
     model = build_learner(arguments, build_kernel(arguments, data.X))
     if arguments.tune:
-        model = build_search(arguments, model, data.X)
+        model = build_search(arguments, model, data.X, data.y)
     model.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     model.fit(data.X, data.y, **({"qid": data.qid} if arguments.task == "ranking" else {}))
     best = without_searches(model)
@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> None:
 def _print_table(search: TunedSVC) -> None:
     results = search.cv_results_
     names = [name for name, values in search.grid.items() if len(values) > 1 or name == "C"]
-    rows = [[*(name.removeprefix("kernel__") for name in names), "accuracy", "±", ""]]
+    rows = [[*(name.replace("kernel__", "") for name in names), "accuracy", "±", ""]]
     for row, settings in enumerate(results["params"]):
         figures = (f"{results[f'{name}_test_score'][row]:.2%}" for name in ("mean", "std"))
         mark = "best" if row == search.best_index_ else ""

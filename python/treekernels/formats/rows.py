@@ -77,13 +77,16 @@ def _split(
     escaped_quote = re.compile(rf'\\"(?!{ends_cell}|"(?!{ends_cell}))')
     pending: deque[str] = deque()
 
+    latest, width = "", 0
+
     def lines() -> Iterator[str]:
+        nonlocal latest
         for block in file.line_blocks():
             pending.extend(
                 [escaped_quote.sub('""', own) for own in block] if has_escapes else block
             )
             while pending:
-                yield pending.popleft() + "\n"
+                yield (latest := pending.popleft()) + "\n"
 
     reader = csv.reader(
         lines(),
@@ -98,7 +101,9 @@ def _split(
         try:
             with _unlimited_fields():
                 for cells in reader:
-                    if any(map(str.strip, cells)):
+                    # In a table of one column, "" is an empty text and no blank row.
+                    if any(map(str.strip, cells)) or (width == 1 and latest == '""'):
+                        width = width or len(cells)
                         rows.append(Row(line, cells))
                     line = reader.line_num + 1
                     if rows and not pending:

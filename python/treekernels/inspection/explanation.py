@@ -25,7 +25,7 @@ from treekernels.inspection.highlighting import feature_table, highlighted
 from treekernels.inspection.outputs import checked_model, choose_output
 from treekernels.inspection.splitters import features_of
 from treekernels.inspection.terms import find_view_path
-from treekernels.kernels.string import SequenceKernel
+from treekernels.kernels.string import WORD, SequenceKernel
 from treekernels.running import running
 
 
@@ -136,14 +136,30 @@ def explain(
         output = choose_output(model, label, problem, scores)
         coefficients = output.mixture @ expansion.coefficients
         sources = sources_of(expansion, coefficients, x, view, run)
-        shares = sum(term.splitter.scores(own, weights, run) for term, own, weights in sources)
-        parts = _parts(sources[0], np.asarray(shares), column_names(model, view), run)
+        each = [term.splitter.scores(own, weights, run) for term, own, weights in sources]
+        source, shares = _summed(sources, each)
+        parts = _parts(source, shares, column_names(model, view), run)
     score, intercept = float(output.mixture @ scores), float(output.mixture @ model.intercept_)
     other = score - intercept - float(np.sum(shares))
     is_rounding = abs(other) < 1e-11 * (np.abs(shares).sum() + abs(intercept))
     return Explanation(
         output.label, score, intercept, 0.0 if is_rounding else other, sources, **parts
     )
+
+
+def _summed(sources: list[Source], scores: list[Floats]) -> tuple[Source, Floats]:
+    """Where a text is read by both words and characters, a word's score goes to its characters."""
+    tokens, text = [getattr(term.kernel, "tokens", None) for term, _, _ in sources], sources[0][1]
+    if len(set(tokens)) == 1 or not isinstance(text, str):
+        return sources[0], np.sum(scores, axis=0)
+    total = np.zeros(len(text))
+    for kind, own in zip(tokens, scores, strict=True):
+        if kind == "characters":
+            total += own
+            continue
+        for word, score in zip(WORD.finditer(text), own, strict=True):
+            total[word.start() : word.end()] += score / len(word[0])
+    return sources[tokens.index("characters")], total
 
 
 def _parts(

@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.batches import Floats
@@ -20,7 +21,11 @@ class Output:
 
 def checked_model(model: Any) -> Any:
     """The kernel model that it is, or that a search or a pipeline comes to."""
-    model = as_one_model(model)
+    if isinstance(model := as_one_model(model), Pipeline):
+        raise TypeError(
+            f"the steps {', '.join(model.named_steps)} do not fold into one kernel model: only "
+            "FragmentVectorizer and Nystroem do. Explain pipeline[-1] on what the others give it"
+        )
     if not isinstance(model, KernelEstimator) or not hasattr(model, "predict"):
         raise TypeError(f"expected a kernel model, such as an SVC, not a {type(model).__name__}")
     check_is_fitted(model)

@@ -85,9 +85,8 @@ def view_at(kernel: Any, path: ViewPath, x: Any) -> tuple[Any, list[float]]:
 def _alike(found: Iterator[tuple[Kernel, Members]]) -> list[tuple[Kernel, Members, type[Splitter]]]:
     """Those that cut an example into the same parts as the first in rank does."""
     terms = [(kernel, own, kind) for kernel, own in found if (kind := splitter_for(kernel))]
-    cuts = [(kind.parts, getattr(kernel, "tokens", None)) for kernel, _, kind in terms]
-    first = min(range(len(terms)), key=lambda at: _rank(terms[at][0]))
-    return [term for term, cut in zip(terms, cuts, strict=True) if cut == cuts[first]]
+    parts = min(terms, key=lambda term: _rank(term[0]))[2].parts
+    return [term for term in terms if term[2].parts == parts]
 
 
 def _rank(kernel: Kernel) -> int:

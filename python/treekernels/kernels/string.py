@@ -19,8 +19,9 @@ TOKENS = ("characters", "words")
 
 # ASCII's, the general ones, and those of Spanish, Arabic, Indic and East Asian scripts.
 _MARKS = re.escape(string.punctuation) + "\u2010-\u205e¡¿«»،؛؟।॥、-〃〈-】！，：；？（）"
-# Marks inside a word stay there, as in "don't" and "3.5". Any other is a word of its own.
-WORD = re.compile(rf"[^\s{_MARKS}]+(?:[{_MARKS}][^\s{_MARKS}]+)*|\S")
+# A mark is a word of its own, but for those inside "don't", "sci-fi", "a_b" and "3.5".
+_INNER_MARK = r"(?:['’_-]|(?<=\d)[.,:](?=\d))"
+WORD = re.compile(rf"[^\s{_MARKS}]+(?:{_INNER_MARK}[^\s{_MARKS}]+)*|\S")
 
 
 class SequenceKernel(CombinableKernel):

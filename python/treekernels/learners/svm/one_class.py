@@ -15,14 +15,14 @@ from treekernels.learners.problems.duals import Dual
 
 
 class OneClassSVM(OutlierMixin, KernelEstimator):
-    """Learns what is usual from examples without labels. Its numbers are those of LIBSVM.
+    """Learns what is usual from examples without labels. Its numbers are LIBSVM's, within `tol`.
 
     Parameters
     ----------
     kernel
         As in `SVC`. It should be normalised, or small examples count as the unusual ones.
     nu : float
-        From 0 to 1: about this share of the training examples ends outside the boundary.
+        From 0 to 1: at most this share of the training examples ends outside the boundary.
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
     """
@@ -55,7 +55,10 @@ class OneClassSVM(OutlierMixin, KernelEstimator):
         batch = self._training_batch(X)
         dual = Dual.of_one_class(targets.sample_weights(sample_weight, size(batch)), nu)
         with self._training(batch) as training:
-            self.expansion_, [self.n_iter_] = training.model(training.solve([dual]))
+            expansion, [self.n_iter_] = training.model(training.solve([dual]))
+        # Many examples lie on the boundary, within tol on either side. They count as usual.
+        expansion.intercept += self.tol
+        self.expansion_ = expansion
         return self
 
     def decision_function(self, X: Any) -> Floats:
