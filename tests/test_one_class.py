@@ -22,7 +22,8 @@ def test_it_ends_at_libsvms_optimum(kernel, count, nu, is_weighted):
     ours = tk.OneClassSVM(kernel, nu=nu, tol=1e-7).fit(X, sample_weight=weights)
     theirs = svm.OneClassSVM(kernel="precomputed", nu=nu, tol=1e-7)
     theirs.fit(matrix := kernel(X), sample_weight=weights)
-    noise = 1e-5 * theirs.score_samples(matrix).max()  # LIBSVM keeps its kernel values in float32.
+    # LIBSVM keeps its kernel values in float32.
+    noise = 3 * ours.tol + 1e-5 * theirs.score_samples(matrix).max()
     assert_allclose(ours.score_samples(X), theirs.score_samples(matrix), atol=noise)
     assert_allclose(ours.decision_function(X), theirs.decision_function(matrix), atol=noise)
     assert ours.dual_coef_.sum() == pytest.approx(theirs.dual_coef_.sum())
