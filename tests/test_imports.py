@@ -16,9 +16,11 @@ LAYERS = [
     {"learners"},
     {"kernels"},
     {"formats"},
+    {"focus"},
     {"conversion", "eigen", "memory"},
-    {"batches", "checks", "lazy", "running"},
-    {"data_frames"},
+    {"batches", "lazy", "running"},
+    {"data_frames", "sentences"},
+    {"checks"},
     {"_core"},
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}

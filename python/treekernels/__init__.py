@@ -6,10 +6,10 @@ The names below and `treekernels.dask` are the public interface. Other submodule
 from importlib.metadata import version as _version
 
 from treekernels._core import Tree
+from treekernels.focus import focus_tree
 from treekernels.formats.brackets import read_trees
 from treekernels.formats.columns import read_columns, write_columns
-from treekernels.formats.conllu import read_conllu
-from treekernels.formats.dependencies import from_spacy
+from treekernels.formats.conllu import read_conllu, read_sentences
 from treekernels.formats.examples import read_examples
 from treekernels.formats.python_ast import from_ast
 from treekernels.inspection.explanation import explain
@@ -47,6 +47,8 @@ from treekernels.learners.svm.tuned import TunedSVC
 from treekernels.model_file.container import load, save
 from treekernels.search.index import KernelIndex
 from treekernels.search.mean import mean_similarity
+from treekernels.sentences.parsing import from_spacy, parse_text
+from treekernels.sentences.sentence import Sentence
 from treekernels.tagging.annotation.active import ActiveLearner
 from treekernels.tagging.annotation.simulation import simulate_annotation
 from treekernels.tagging.chunks.metrics import chunk_scores
@@ -90,6 +92,7 @@ __all__ = [
     "RerankingTagger",
     "SVMTagger",
     "SemanticTreeKernel",
+    "Sentence",
     "ShallowSemanticTreeKernel",
     "SmoothedPartialTreeKernel",
     "SpectrumKernel",
@@ -108,6 +111,7 @@ __all__ = [
     "concept_tree",
     "convert_tags",
     "explain",
+    "focus_tree",
     "from_ast",
     "from_spacy",
     "load",
@@ -115,10 +119,12 @@ __all__ = [
     "make_psd",
     "mean_similarity",
     "oracle_error_rate",
+    "parse_text",
     "ranking_scores",
     "read_columns",
     "read_conllu",
     "read_examples",
+    "read_sentences",
     "read_trees",
     "read_utterances",
     "save",

@@ -13,6 +13,7 @@ from scipy import sparse
 from treekernels import data_frames
 from treekernels._core import Tree
 from treekernels.data_frames import is_frame
+from treekernels.sentences.sentence import Sentence
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -26,7 +27,7 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 
 def _refuse_single(X: object) -> None:
-    single = (str, bytes, PathLike, Tree, Mapping)
+    single = (str, bytes, PathLike, Tree, Mapping, Sentence)
     if (isinstance(X, single) and not sparse.issparse(X)) or is_instance(X, "nltk", "Tree"):
         raise TypeError(
             f"X must be a batch of examples, not one {type(X).__name__}: put it in a list"

@@ -1,4 +1,4 @@
-"""Wherever a tree is expected, a bracket string or an `nltk.Tree` works too."""
+"""Wherever a tree is expected, a bracket string, a `Sentence` or an `nltk.Tree` works too."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from treekernels import _core
 from treekernels._core import Tree
 from treekernels.batches import is_instance
+from treekernels.sentences.sentence import Sentence
 
 Node = TypeVar("Node")
 
@@ -71,7 +72,9 @@ def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> lis
         return trees
 
     for index, example in enumerate(trees):
-        if is_instance(example, "nltk", "Tree"):
+        if isinstance(example, Sentence):
+            trees[index] = example.tree()
+        elif is_instance(example, "nltk", "Tree"):
             try:
                 trees[index] = from_nltk(example)
             except ValueError as error:

@@ -9,7 +9,6 @@ from tqdm import tqdm
 
 from treekernels._core import Tree
 from treekernels.batches import Batch, size
-from treekernels.formats.dependencies import STYLES
 from treekernels.formats.examples import FORMATS, Reading
 from treekernels.formats.records import Examples
 from treekernels.formats.table_layout import TableOptions
@@ -19,6 +18,7 @@ from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.svm.svmlight_model import SvmLightModel
+from treekernels.sentences.dependency_trees import STYLES
 
 
 def shows_progress() -> bool:

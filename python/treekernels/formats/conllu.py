@@ -1,16 +1,39 @@
 """CoNLL-U files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
+from sys import intern
+
+import numpy as np
 
 from treekernels import checks
 from treekernels._core import Tree
-from treekernels.formats.dependencies import STYLES, CycleError, Token, dependency_tree
+from treekernels.formats.records import Examples
 from treekernels.formats.text import FilePath, Lines, TextFile
+from treekernels.sentences.dependency_trees import STYLES, CycleError
+from treekernels.sentences.marks import FrozenDict, Marks
+from treekernels.sentences.sentence import Sentence
+
+_LABEL_COMMENTS = ("label", "relation", "class", "category", "intent")
+# Not the brackets in which some treebanks note coreference.
+_MARK_NAMES = re.compile(r"[\w-]+(,[\w-]+)*")
+
+
+def read_sentences(path: FilePath, *, encoding: str = "utf-8") -> list[Sentence]:
+    """The sentences of a CoNLL-U file, with all their columns and comments.
+
+    A run of words with `Entity=name` in MISC becomes a mark.
+    """
+    file = TextFile(path, encoding)
+    if not (sentences := list(chain.from_iterable(own.X for own in conllu_blocks(file)))):
+        raise ValueError(f"{file.name} holds no sentences: it is empty")
+    return sentences
 
 
 def read_conllu(path: FilePath, style: str = "grct", *, encoding: str = "utf-8") -> list[Tree]:
-    """A dependency tree for each sentence of a CoNLL-U file.
+    """A dependency tree for each sentence of a CoNLL-U file, without marks.
 
     Parameters
     ----------
@@ -20,47 +43,103 @@ def read_conllu(path: FilePath, style: str = "grct", *, encoding: str = "utf-8")
         or there are only words.
     encoding : str
     """
-    file = TextFile(path, encoding)
-    trees = [tree for block in conllu_blocks(file, style) for tree in block]
-    if not trees:
-        raise ValueError(f"{file.name} holds no sentences: it is empty")
-    return trees
-
-
-def conllu_blocks(file: TextFile, style: str) -> Iterator[list[Tree]]:
     checks.choice("style", style, STYLES)
-    for sentences in file.paragraphs():
-        words = (_words(file, lines) for lines in sentences)
-        yield [_tree(file, rows, style) for rows in words if rows]
+    return [own.with_marks({}).tree(style) for own in read_sentences(path, encoding=encoding)]
 
 
-def _words(file: TextFile, lines: Lines) -> list[tuple[int, list[str]]]:
-    """The lines that are nodes: no comments, multiword ranges or empty nodes."""
-    rows: list[tuple[int, list[str]]] = []
+def conllu_blocks(
+    file: TextFile, needs_labels: bool = False, comment: str | int | None = None
+) -> Iterator[Examples]:
+    """Sentences. Their labels are in the comment of that name, or of a usual one."""
+
+    def parse(paragraphs: list[Lines]) -> Examples:
+        nonlocal comment
+        sentences, labels = [], []
+        for lines in paragraphs:
+            if (sentence := _sentence(file, lines)) is None:
+                continue
+            sentences.append(sentence)
+            if needs_labels:
+                comment = _label_comment(file, sentence) if comment is None else comment
+                if not (label := sentence.metadata.get(str(comment))):
+                    raise file.error(lines[0][0], f"the comment `# {comment} = ...` is missing")
+                labels.append(label)
+        return Examples(sentences, np.array(labels, dtype=str) if needs_labels else None)
+
+    return file.parsed(file.paragraphs(), parse)
+
+
+def _label_comment(file: TextFile, sentence: Sentence) -> str:
+    names = [name for name in _LABEL_COMMENTS if name in sentence.metadata]
+    if len(names) != 1:
+        raise ValueError(
+            f"{file.name} holds trees without labels; name the comment that has them, among "
+            f"{list(sentence.metadata)}, with label_column= or --label-column"
+        )
+    return names[0]
+
+
+def _sentence(file: TextFile, lines: Lines) -> Sentence | None:
+    """None for comments alone."""
+    metadata: dict[str, str] = {}
+    numbers: list[int] = []
+    rows, other_rows = [], []
     for number, line in lines:
         if line.startswith("#"):
+            name, _, value = (part.strip() for part in line[1:].partition("="))
+            metadata[name] = f"{metadata[name]}\n{value}" if name in metadata else value
             continue
         cells = line.rstrip("\t ").split("\t")
         if len(cells) != 10:
             raise file.error(number, f"expected 10 columns separated by tabs, not {len(cells)}")
-        if cells[0] == str(len(rows) + 1):
-            rows.append((number, cells))
-        elif not re.fullmatch(r"\d+[-.]\d+", cells[0]):
+        if cells[0] == str(len(numbers) + 1):
+            rows.append(tuple(map(intern, cells)))
+            numbers.append(number)
+        elif re.fullmatch(r"\d+[-.]\d+", cells[0]):
+            other_rows.append(cells)
+        else:
             message = f"expected word {len(rows) + 1}, not {cells[0]!r}; is a blank line missing?"
             raise file.error(number, message)
-    return rows
-
-
-def _tree(file: TextFile, rows: list[tuple[int, list[str]]], style: str) -> Tree:
-    tokens = []
-    for number, (_, form, lemma, upos, xpos, _, head, relation, _, _) in rows:
+    if not rows:
+        return None
+    _, words, lemmas, upos, xpos, features, heads, relations, deps, notes = zip(*rows, strict=True)
+    for number, head in zip(numbers, heads, strict=True):
         if not head.isdecimal() or int(head) > len(rows):
             raise file.error(number, f"the head must be from 0 to {len(rows)}, not {head!r}")
-        lemma, tag = form if lemma == "_" else lemma, upos if xpos == "_" else xpos
-        tokens.append(Token(lemma, tag, relation, int(head) - 1 if int(head) else None))
+    misc = list(map(_misc, notes))
     try:
-        return dependency_tree(tokens, style)
-    except ValueError as error:
-        raise file.error(
-            rows[error.position if isinstance(error, CycleError) else 0][0], error
-        ) from None
+        return Sentence(
+            words,
+            [word if own == "_" else own for own, word in zip(lemmas, words, strict=True)],
+            [tag if own == "_" else own for own, tag in zip(xpos, upos, strict=True)],
+            [int(head) - 1 if int(head) else None for head in heads],
+            relations,
+            misc=misc,
+            metadata=metadata,
+            marks=_marks(misc),
+            universal_tags=upos,
+            features=features,
+            enhanced=deps,
+            other_rows=other_rows,
+        )
+    except CycleError as error:
+        raise file.error(numbers[error.position], error) from None
+
+
+@lru_cache(maxsize=1024)
+def _misc(cell: str) -> Mapping[str, str]:
+    notes: dict[str, str] = {}
+    for name, _, value in (note.partition("=") for note in cell.split("|") if cell != "_"):
+        notes[name] = f"{notes[name]},{value}" if name in notes else value
+    return FrozenDict(notes)
+
+
+def _marks(misc: Sequence[Mapping[str, str]]) -> Marks:
+    """A name that is not on one run of words, such as a type of entity, is no mark."""
+    positions: dict[str, list[int]] = {}
+    for position, notes in enumerate(misc):
+        if "Entity" in notes and _MARK_NAMES.fullmatch(notes["Entity"]):
+            for name in dict.fromkeys(notes["Entity"].split(",")):
+                positions.setdefault(name, []).append(position)
+    runs = {name: (own[0], own[-1] + 1) for name, own in positions.items()}
+    return {name: run for name, run in runs.items() if run[1] - run[0] == len(positions[name])}

@@ -9,7 +9,6 @@ from treekernels._core import Tree
 from treekernels.batches import size
 from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.conllu import conllu_blocks
-from treekernels.formats.dependencies import check_style
 from treekernels.formats.kelp import kelp_blocks
 from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.rows import csv_delimiter
@@ -17,6 +16,7 @@ from treekernels.formats.svmlight import svmlight_blocks, svmlight_tk_blocks
 from treekernels.formats.table import table_blocks
 from treekernels.formats.table_layout import Column, TableOptions
 from treekernels.formats.text import FilePath, TextFile
+from treekernels.sentences.dependency_trees import STYLES, check_style
 
 FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu")
 _BY_SUFFIX = {
@@ -47,6 +47,7 @@ class Reading:
     needs_labels: bool = True
     n_jobs: int | None = None
     like: Tree | None = None  # One of the trees that these will be compared with.
+    keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
 
     def blocks(self, file: TextFile) -> Iterator[Examples]:
         """Blocks that are not empty, and at least one."""
@@ -82,14 +83,21 @@ class Reading:
                 return svmlight_tk_blocks(file, file.numbered_lines(comment="#"), self.n_jobs)
             case "kelp":
                 return kelp_blocks(file, self.needs_labels, self.n_jobs)
+            case "conllu":
+                blocks = conllu_blocks(file, self.needs_labels, self.table.label_column)
+                return blocks if self.keeps_sentences else map(self._as_trees, blocks)
         if self.needs_labels and next(file.peek(), None):
             raise ValueError(
                 f"{file.name} holds trees without labels; expected rows of label, tab and tree"
             )
-        if chosen == "conllu":
-            check_style(self.style, self.like)
-            return map(Examples, conllu_blocks(file, self.style))
         return map(Examples, tree_blocks(file, self.n_jobs))
+
+    def _as_trees(self, block: Examples) -> Examples:
+        """With marks if a model is to learn from them, or has learned from marked trees."""
+        check_style(checks.choice("style", self.style, STYLES), self.like)
+        has_marks = self.needs_labels if self.like is None else "MARK##" in str(self.like)
+        sentences = (own if has_marks else own.with_marks({}) for own in block.X)
+        return Examples([sentence.tree(self.style) for sentence in sentences], block.y)
 
 
 def _detect(file: TextFile) -> str:
@@ -128,7 +136,7 @@ def read_examples(
     ----------
     path : path
         A name that ends in `.gz` is unzipped.
-    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp" or None
+    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "conllu" or None
         None goes by the file's suffix, and then by its first line.
     n_features : int or None
         Pads or cuts the matrix of an SVM-light file to this width.
@@ -138,6 +146,7 @@ def read_examples(
     label_column, input_column, qid_column : str, int or None
         Columns of a table, by their names in its header or by their positions from 0.
         A list of input columns makes each example a mapping with those views.
+        In CoNLL-U, whose examples are `Sentence`s, `label_column` names a comment.
     header : bool or None
         Whether a table's first row holds names. None: if it lacks the tree that the other rows
         have or, for texts, if it has names such as "label" or is plainly unlike those rows.
@@ -151,6 +160,6 @@ def read_examples(
         Threads that parse trees.
     """
     table = TableOptions(label_column, input_column, header, delimiter, content, qid_column)
-    reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs)
+    reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs, keeps_sentences=True)
     skips_errors = checks.choice("on_error", on_error, ["raise", "skip"]) == "skip"
     return reading.whole(TextFile(path, encoding, skips_errors))

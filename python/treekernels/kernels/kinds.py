@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.batches import Batch, is_instance, size
+from treekernels.sentences.sentence import Sentence
 
 
 class Kind(Enum):
@@ -52,7 +53,7 @@ def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
 
 
 def _is_list(example: Any) -> bool:
-    if type(example) is list:
+    if type(example) in (list, Sentence):
         return True
     return isinstance(example, list | tuple | np.ndarray) and not is_instance(
         example, "nltk", "Tree"

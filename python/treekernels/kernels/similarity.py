@@ -1,24 +1,27 @@
 """Similarity between words."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
 
 from treekernels import _core
+from treekernels._core import Tree
 from treekernels.batches import Floats
 from treekernels.formats.text import FilePath
 from treekernels.formats.word_vectors import read_word_vectors
 from treekernels.kernels.mercer import as_symmetric
+from treekernels.sentences.sentence import Sentence
 
 
 @dataclass(eq=False, repr=False)
 class WordSimilarity:
     """σ(a, b): 1 for equal labels, the similarity of two known words, and otherwise 0.
 
-    Make one with `from_vectors` or `from_matrix`. It does not change, so copies share it.
+    Make one with `from_vectors`, `from_function` or `from_matrix`. It does not change, so copies
+    share it.
     """
 
     words: list[str]
@@ -62,6 +65,31 @@ class WordSimilarity:
         rows = np.ldexp(rows[known], -np.frexp(largest[known, None])[1])
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
         return cls([words[index] for index in known], rows, False, pattern)
+
+    @classmethod
+    def from_function(
+        cls, embed: Callable[[list[str]], Any], examples: Iterable[Any], pattern: str | None = None
+    ) -> Self:
+        """The cosine of the vectors that a function gives to all the words of some examples.
+
+        The function is called once, and is not kept, so a model with this similarity can be saved.
+        Besides the training set, give any further words that the model should know.
+
+        Parameters
+        ----------
+        embed : function from a list of words to a matrix with a row for each
+        examples : words, lists of words, `Tree`s or `Sentence`s
+            Of a tree, the leaves count; with a pattern, all the labels that match it.
+        pattern : str or None
+            As in `from_vectors`.
+        """
+        cls([], np.empty((0, 1)), False, pattern)  # Checks the pattern.
+        words = sorted({word for example in examples for word in _words_of(example, pattern)})
+        if not words:
+            raise ValueError("the examples hold no words, or none that match the pattern")
+        if len(vectors := list(embed(list(words)))) != len(words):
+            raise ValueError(f"embed was given {len(words)} words, but gave {len(vectors)} vectors")
+        return cls.from_vectors(dict(zip(words, vectors, strict=True)), pattern)
 
     @classmethod
     def from_matrix(cls, words: Sequence[str], matrix: Any, pattern: str | None = None) -> Self:
@@ -139,6 +167,16 @@ class WordSimilarity:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.words, self.rows, self.is_matrix, self.pattern)
+
+
+def _words_of(example: Any, pattern: str | None) -> Iterable[str]:
+    """Those that are given as plain words need not match the pattern."""
+    if isinstance(example, str):
+        return [example]
+    if pattern is None or not isinstance(example, Tree | Sentence):
+        return example.leaves() if isinstance(example, Tree) else list(example)
+    labels = _core.distinct_labels([example.tree() if isinstance(example, Sentence) else example])
+    return [found["word"] for found in map(re.compile(pattern).fullmatch, labels) if found]
 
 
 def checked_similarity(similarity: object) -> WordSimilarity:

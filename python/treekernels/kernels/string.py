@@ -14,6 +14,7 @@ from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.features import from_mappings
 from treekernels.kernels.kinds import Kind, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
+from treekernels.sentences.sentence import Sentence
 
 TOKENS = ("characters", "words")
 
@@ -159,7 +160,8 @@ def _lengths(min_length: int, length: int) -> tuple[int, int]:
 
 
 def _tokens(example: Any, number: int) -> list[Any]:
-    if not isinstance(example, list | tuple | np.ndarray) or is_instance(example, "nltk", "Tree"):
+    is_list = isinstance(example, list | tuple | np.ndarray | Sentence)
+    if not is_list or is_instance(example, "nltk", "Tree"):
         hint = "; choose a view with kernel.on(name)" if isinstance(example, Mapping) else ""
         raise TypeError(
             f"example {number}: expected a str or a list of tokens, "

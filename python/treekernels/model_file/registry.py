@@ -21,6 +21,7 @@ from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.learners.svm.svr import SVR
 from treekernels.search.index import KernelIndex, Segment
+from treekernels.sentences.sentence import Sentence
 from treekernels.tagging.annotation.active import ActiveLearner
 from treekernels.tagging.concepts.reranking import RerankingTagger
 from treekernels.tagging.frames.parser import FrameParser
@@ -60,6 +61,7 @@ CLASSES: dict[str, Any] = {
         Segment,
         SvmLightModel,
         Expansion,
+        Sentence,
         combinations.GaussianKernel,
         combinations.NormalizedKernel,
         combinations.PowerKernel,

@@ -52,7 +52,7 @@ mod _core {
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]
     use crate::tree::{
-        Tree, TreeReader, distinct_labels, pack_trees, parse_trees, read_skipping_errors,
-        strip_tree, unpack_trees,
+        Tree, TreeReader, distinct_labels, focus_tree, pack_trees, parse_trees,
+        read_skipping_errors, strip_tree, unpack_trees,
     };
 }

@@ -8,7 +8,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString, PyTuple};
-use treekernels_core::tree::{self as core, Composite, Packed, Parser};
+use treekernels_core::tree::{self as core, Composite, Keep, Mark, Packed, Parser};
 
 use crate::Array;
 use crate::errors::{syntax_error, to_python};
@@ -96,6 +96,15 @@ impl Tree {
         let tree = self.0.flatten();
         let leaves = tree.preorder().filter(|&(_, size)| size == 1);
         leaves.map(|(label, _)| label.to_owned()).collect()
+    }
+
+    /// `(subtree, start, stop)` for each node in preorder: it covers `leaves()[start:stop]`.
+    fn spans(&self) -> Vec<(Self, usize, usize)> {
+        let tree = self.0.flatten();
+        let spans = tree.spans().into_iter().enumerate();
+        spans
+            .map(|(node, span)| (tree.subtree(node).into(), span.start, span.end))
+            .collect()
     }
 
     /// The same tree as an `nltk.Tree`, whose leaves are strings.
@@ -220,6 +229,23 @@ pub fn distinct_labels(py: Python, trees: &Bound<PyList>) -> PyResult<Vec<String
 #[pyfunction]
 pub fn strip_tree(tree: &Tree, tags: bool, traces: bool) -> Tree {
     tree.0.flatten().stripped(tags, traces).into()
+}
+
+#[pyfunction]
+pub fn focus_tree(tree: &Tree, marks: Vec<(String, (usize, usize))>, keep: &str) -> PyResult<Tree> {
+    let to_mark = |(name, (start, stop))| Mark {
+        name,
+        leaves: start..stop,
+    };
+    let keep = match keep {
+        "all" => Keep::All,
+        "enclosed" => Keep::Enclosed,
+        _ => Keep::Minimal,
+    };
+    let focused = tree
+        .flatten()
+        .focused(&Vec::from_iter(marks.into_iter().map(to_mark)), keep);
+    focused.map(Tree::from).map_err(to_python)
 }
 
 /// Subtree sizes, label lengths and label bytes, tree after tree in preorder.

@@ -12,6 +12,7 @@ from treekernels.learners.base import check_part
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.targets import weighted_mean
+from treekernels.sentences.sentence import Sentence
 from treekernels.tagging.base import SEQUENCES, Tagger
 from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concepts.reranking import RerankingTagger
@@ -111,7 +112,7 @@ class FrameParser(Composite):
 def _sentences(X: Any) -> list[list[Any]]:
     sentences = []
     for number, own in enumerate(items(as_batch(X))):
-        if not isinstance(own, str | list | tuple | np.ndarray):
+        if not isinstance(own, str | list | tuple | np.ndarray | Sentence):
             raise TypeError(
                 f"utterance {number} must be a text or a list of tokens, not {own!r:.40}"
             )

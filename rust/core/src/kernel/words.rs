@@ -18,6 +18,14 @@ impl WordTable {
         &self.values[word as usize * self.width..][..self.width]
     }
 
+    #[inline]
+    pub(crate) fn similarity(&self, word: u32, other: u32) -> f64 {
+        match self.is_matrix {
+            true => self.row(word)[other as usize],
+            false => simd::dot(self.row(other), self.row(word)),
+        }
+    }
+
     /// `Σ weight · σ(word, ·)` over the bag, as a function of the other word.
     pub(crate) fn affinity<'a>(&'a self, bag: &'a [(u32, f64)]) -> impl Fn(u32) -> f64 + 'a {
         let mut sum = Vec::new();

@@ -2,6 +2,7 @@
 
 mod brackets;
 mod composite;
+mod focus;
 mod packed;
 mod reader;
 mod strip;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 
 pub use brackets::Parser;
 pub use composite::Composite;
+pub use focus::{Keep, Mark};
 pub use packed::Packed;
 pub use reader::{Reader, read_skipping_errors};
 

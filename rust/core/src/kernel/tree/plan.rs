@@ -34,6 +34,8 @@ pub struct Tuning {
     pub max_rare_count: u32,
     /// Nodes with more children get no links for subsequences: those grow with the arity squared.
     pub max_linked_arity: usize,
+    /// How many similarities among its own words a block keeps. Each costs a dot product.
+    pub max_similarities: usize,
 
     /// A skeleton that the corpus has fewer times than this is unlikely to come up in a query.
     pub min_memo_count: u32,
@@ -98,6 +100,7 @@ impl Tuning {
         always_rare_count: 2,
         max_rare_count: 256,
         max_linked_arity: MAX_PAIRED_ARITY,
+        max_similarities: 1 << 25,
         min_memo_count: 3,
         trees_per_memoised: 100,
         memo_size_for_rows: 4,
@@ -183,6 +186,7 @@ impl Tuning {
             ChildPairs::Subsequences { .. } => self.max_linked_arity.min(MAX_PAIRED_ARITY),
         };
         CorpusPlan {
+            max_similarities: self.max_similarities,
             max_rare_count: 0,
             child_pairs,
             max_linked_arity,

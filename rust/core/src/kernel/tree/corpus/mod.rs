@@ -27,6 +27,8 @@ use crate::tree::Tree;
 /// How a corpus is to be built.
 #[derive(Clone, Copy)]
 pub struct CorpusPlan {
+    /// How many similarities of words it may keep.
+    pub max_similarities: usize,
     /// Keys that occur at most this often are cut.
     pub max_rare_count: u32,
     pub child_pairs: ChildPairs,
@@ -85,7 +87,7 @@ impl Corpus {
                 .map(|key| groups.all(key).is_empty())
                 .collect(),
             links: Links::new(&groups, plan.child_pairs),
-            smoothing: Smoothing::new(&groups, &words),
+            smoothing: Smoothing::new(&groups, &words, plan.max_similarities),
             recurring,
             nodes,
             vocabulary,

@@ -2,6 +2,9 @@
 //!
 //! Comparable words share a key, so the recurrences need not know of them. A finished Δ vector is
 //! multiplied by σ, which is computed once for each distinct word of the group.
+//! A corpus also keeps the similarities of its own words, since most come up in many queries.
+
+use std::sync::OnceLock;
 
 use hashbrown::HashMap;
 
@@ -18,11 +21,19 @@ pub struct Smoothing {
     words: Lists<KeyWord>,
     /// By key, which of those each member has.
     word_of_member: Lists<u32>,
+    /// Where a word is among those of its key, and which block has its similarities.
+    kept: HashMap<(Key, KeyWord), (usize, usize)>,
+    /// Each has a row of σ for a few words of one key, and is filled when first needed.
+    blocks: Vec<OnceLock<Vec<f64>>>,
 }
+
+/// The other words' vectors come from memory once for this many.
+const WORDS_PER_BLOCK: usize = 32;
 
 impl Smoothing {
     /// `words` go by the numbers that the nodes came with. None if there are none.
-    pub fn new(groups: &Groups, words: &[Option<KeyWord>]) -> Option<Self> {
+    /// It keeps up to `max_kept` similarities.
+    pub fn new(groups: &Groups, words: &[Option<KeyWord>], max_kept: usize) -> Option<Self> {
         if words.is_empty() {
             return None;
         }
@@ -41,22 +52,68 @@ impl Smoothing {
             }));
             smoothing.words.push(distinct.drain(..));
         }
+        if max_kept > 0 {
+            smoothing.plan_blocks(groups, max_kept);
+        }
         Some(smoothing)
+    }
+
+    /// Where not all fit, the earliest words of each key do, which tend to be the frequent ones.
+    fn plan_blocks(&mut self, groups: &Groups, max_kept: usize) {
+        let all: usize = groups
+            .keys()
+            .map(|key| self.words[key.index()].len().pow(2))
+            .sum();
+        let share = (max_kept as f64 / all as f64).min(1.0);
+        for key in groups.keys() {
+            let words = &self.words[key.index()];
+            for (place, &word) in words
+                .iter()
+                .enumerate()
+                .take((share * words.len() as f64) as usize)
+            {
+                if place % WORDS_PER_BLOCK == 0 {
+                    self.blocks.push(OnceLock::new());
+                }
+                self.kept
+                    .insert((key, word), (place, self.blocks.len() - 1));
+            }
+        }
     }
 
     /// Multiplies the vector of a query node with this key and word.
     #[inline(never)]
     pub fn apply<N: Number>(&self, lexicon: &Lexicon, key: Key, word: KeyWord, values: &mut [N]) {
-        let bag = word.row.map(|row| (row, 1.0));
-        let similarity = lexicon.table.affinity(bag.as_slice());
-        let factors = self.words[key.index()].iter().map(|other| match other.row {
-            _ if other.label == word.label => 1.0,
-            Some(row) => similarity(row),
-            None => 0.0,
-        });
-        let factors = Vec::from_iter(factors.map(N::from));
+        let others = &self.words[key.index()];
+        let factors = match self.kept.get(&(key, word)) {
+            None => &similarities(lexicon, &[word], others)[..],
+            Some(&(place, block)) => {
+                let (block, row) = (&self.blocks[block], place % WORDS_PER_BLOCK);
+                // Filled before it is locked, so that no thread waits and no fork finds it locked.
+                if block.get().is_none() {
+                    let own = &others[place - row..others.len().min(place - row + WORDS_PER_BLOCK)];
+                    let _ = block.set(similarities(lexicon, own, others));
+                }
+                &block.get().expect("it has been set")[row * others.len()..]
+            }
+        };
         for (value, &other) in values.iter_mut().zip(&self.word_of_member[key.index()]) {
-            *value = *value * factors[other as usize];
+            *value = *value * N::from(factors[other as usize]);
         }
     }
+}
+
+/// A row for each of the words, with a column for each of the others.
+fn similarities(lexicon: &Lexicon, words: &[KeyWord], others: &[KeyWord]) -> Vec<f64> {
+    let mut values = vec![0.0; words.len() * others.len()];
+    for (column, other) in others.iter().enumerate() {
+        for (row, word) in words.iter().enumerate() {
+            values[row * others.len() + column] = match word.row.zip(other.row) {
+                _ if other.label == word.label => 1.0,
+                Some((word, other)) => lexicon.table.similarity(word, other),
+                None => 0.0,
+            };
+        }
+    }
+    values
 }

@@ -64,7 +64,7 @@ impl<R: Rule, C: Recurrence<f64>> PairEvaluator<'_, R, C> {
         };
         let key_count = self.vocabulary.key_count(properties);
         let groups = Groups::of_tree(second, &self.second_keys.keys, key_count);
-        let smoothing = Smoothing::new(&groups, &self.second_keys.words);
+        let smoothing = Smoothing::new(&groups, &self.second_keys.words, 0);
         let target = Target {
             groups: &groups,
             links: None,

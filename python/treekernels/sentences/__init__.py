@@ -1,0 +1,1 @@
+"""Parsed sentences, and the trees that are cut from them."""

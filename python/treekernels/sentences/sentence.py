@@ -1,0 +1,136 @@
+"""A sentence with its dependency parse."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Integral
+from typing import Any, Self
+
+from treekernels import checks
+from treekernels._core import Tree
+from treekernels.sentences.dependency_trees import (
+    CUTS,
+    STYLES,
+    dependency_tree,
+    depths_of,
+    head_of,
+    kept_words,
+)
+from treekernels.sentences.marks import FrozenDict, Marks, checked_marks
+
+_TEXT_COLUMNS = ("words", "lemmas", "tags", "relations")
+_OPTIONAL_COLUMNS = ("universal_tags", "features", "enhanced")
+_EMPTY = FrozenDict()
+
+
+@dataclass(frozen=True, repr=False)
+class Sentence:
+    """A parsed sentence, from `read_sentences` or `parse_text`. It cannot be changed.
+
+    Wherever a tree is expected it stands for `.tree()`, and wherever tokens are, for its words.
+
+    Attributes
+    ----------
+    words, lemmas, tags, relations : a string per word
+    heads : for each word the position of its head, from 0; None for a root
+    misc : for each word a mapping, such as `{"SpaceAfter": "No"}`
+    metadata : a mapping of the comments, such as `{"sent_id": "1"}`
+    marks : a mapping from names to spans `(start, stop)`, which count from 0 and exclude `stop`
+    universal_tags, features, enhanced : CoNLL-U's columns UPOS, FEATS and DEPS, as they were
+    other_rows : the cells of CoNLL-U's multiword ranges and empty nodes
+    """
+
+    words: Sequence[str]
+    lemmas: Sequence[str]
+    tags: Sequence[str]
+    heads: Sequence[int | None]
+    relations: Sequence[str]
+    _: KW_ONLY
+    misc: Sequence[Mapping[str, str]] = ()
+    metadata: Mapping[str, str] = _EMPTY
+    marks: Marks = _EMPTY
+    universal_tags: Sequence[str] = ()
+    features: Sequence[str] = ()
+    enhanced: Sequence[str] = ()
+    other_rows: Sequence[Sequence[str]] = ()
+    _depths: tuple[int, ...] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if isinstance(self.words, str) or not (count := len(self.words)):
+            raise ValueError("a sentence needs a list of one word or more")
+        columns: dict[str, Any] = {name: tuple(getattr(self, name)) for name in _TEXT_COLUMNS}
+        columns |= {
+            name: tuple(getattr(self, name)) or ("_",) * count for name in _OPTIONAL_COLUMNS
+        }
+        for name, column in columns.items():
+            if not all(issubclass(kind, str) for kind in set(map(type, column))):
+                raise TypeError(f"a sentence's {name} must be strings")
+        columns["heads"] = tuple(_checked_head(head, count) for head in self.heads)
+        columns["misc"] = tuple(map(_frozen, self.misc)) or (_EMPTY,) * count
+        for name, column in columns.items():
+            if len(column) != count:
+                raise ValueError(f"a sentence of {count} words has {len(column)} {name}")
+        self.__dict__.update(
+            columns,
+            metadata=_frozen(self.metadata),
+            marks=checked_marks(self.marks, count),
+            other_rows=tuple(map(tuple, self.other_rows)),
+            _depths=depths_of(columns["heads"]),
+        )
+
+    def with_marks(self, marks: Marks) -> Self:
+        """The same sentence with these marks in place of its own. The two share their memory."""
+        marked = copy.copy(self)
+        marked.__dict__["marks"] = checked_marks(marks, len(self.words))
+        return marked
+
+    def head_of(self, mark: str) -> int:
+        """The position of the marked word that is nearest to the root; of several, the last."""
+        return head_of(self.marks[mark], self._depths)
+
+    def tree(self, style: str = "grct", keep: str = "all") -> Tree:
+        """The dependency tree. The head of each mark has `MARK##name` in place of its tag.
+
+        Parameters
+        ----------
+        style : "grct", "lct" or "loct"
+            As in `read_conllu`.
+        keep : "all", "path" or "enclosed"
+            Every word; the shortest path between the marks' heads; or the words from the first
+            mark to the last, with those that connect them.
+        """
+        checks.choice("style", style, STYLES)
+        words = kept_words(checks.choice("keep", keep, CUTS), self.heads, self._depths, self.marks)
+        marked: dict[int, str] = {}
+        for name in sorted(self.marks):
+            head = self.head_of(name)
+            marked[head] = f"{marked[head]}+{name}" if head in marked else name
+        columns = self.lemmas, self.tags, self.relations
+        return dependency_tree(columns, self.heads, style, words, marked)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __repr__(self) -> str:
+        words = list(self.words)
+        for name, (start, stop) in self.marks.items():
+            words[start] = f"<{name}>{words[start]}"
+            words[stop - 1] += f"</{name}>"
+        return f"Sentence({' '.join(words)!r})"
+
+
+def _frozen(mapping: Mapping[str, str]) -> FrozenDict:
+    return mapping if isinstance(mapping, FrozenDict) else FrozenDict(mapping)
+
+
+def _checked_head(head: object, count: int) -> int | None:
+    if head is None:
+        return None
+    if isinstance(head, int | Integral) and 0 <= int(head) < count:
+        return int(head)
+    raise ValueError(
+        f"a head is a position from 0 to {count - 1}, or None for a root, not {head!r}"
+    )
