@@ -19,6 +19,8 @@ have the methods that they inherit from scikit-learn, such as `get_params` and `
 The types under Results are returned to you, and are not importable from `treekernels`."""
 TOPICS = {
     "formats": "Trees and files",
+    "sentences": "Sentences",
+    "focus": "Sentences",
     "kernels": "Kernels",
     "learners": "Learners",
     "model_file": "Saving",
