@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 
-from treekernels import Tree
+from treekernels import Sentence, Tree
 
 OPENERS = {"HUM": "who", "LOC": "where", "NUM": "when"}
 
@@ -25,6 +25,19 @@ def labelled_trees(count, seed=0):
         for label in labels
     ]
     return [Tree.parse(text) for text in texts], labels
+
+
+def marked_sentences(count, seed=0):
+    """Three nouns, of which two are marked. The verb and the marks' order give the relation."""
+    rng, X, y = random.Random(seed), [], []
+    for number in range(count):
+        verb, order = ("causes", "holds")[number % 2], ("e1", "e2")[:: 1 if number % 4 < 2 else -1]
+        words = [f"n{rng.randrange(20)}", verb, *(f"n{rng.randrange(20)}" for _ in "ab")]
+        marks = dict(zip(order, [(0, 1), (2, 3)], strict=True))
+        relations = ["nsubj", "root", "obj", "obl"]
+        X.append(Sentence(words, words, "NVNN", [1, None, 1, 1], relations, marks=marks))
+        y.append(f"{verb}({','.join(order)})")
+    return X, y
 
 
 def chain(depth, label="A"):

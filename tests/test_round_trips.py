@@ -15,7 +15,13 @@ from sklearn.pipeline import make_pipeline
 
 import treekernels as tk
 from estimators import KERNEL, LEARNERS, TAGGERS, task
-from samples import chunked_sentences, flight_requests, labelled_trees, svmlight_model
+from samples import (
+    chunked_sentences,
+    flight_requests,
+    labelled_trees,
+    marked_sentences,
+    svmlight_model,
+)
 from treekernels.kernels.base import Kernel
 
 TREES, SENTENCES = labelled_trees(30), chunked_sentences(40)
@@ -35,6 +41,7 @@ CASES = {
     "probabilities": (tk.SVC(KERNEL, probability=True), *TREES),
     "joint probabilities": (tk.MulticlassSVC(KERNEL, probability=True), *TREES),
     "tuned": (tk.TunedSVC(KERNEL, cv=2, probability=True), *TREES),
+    "relations": (tk.RelationClassifier(), *marked_sentences(30)),
     "active": (tk.ActiveLearner(tk.SVC(KERNEL)), *TREES),
     "active committee": (tk.ActiveLearner(tk.SVMTagger(), strategy="f_complement"), *SENTENCES),
     "structured": (

@@ -38,6 +38,8 @@ from treekernels.learners.perceptrons.structured import (
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.relations.classifier import RelationClassifier
+from treekernels.learners.relations.metrics import relation_f1
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
@@ -88,6 +90,7 @@ __all__ = [
     "PreferenceKernel",
     "RBFKernel",
     "RankSVM",
+    "RelationClassifier",
     "Reranker",
     "RerankingTagger",
     "SVMTagger",
@@ -127,6 +130,7 @@ __all__ = [
     "read_sentences",
     "read_trees",
     "read_utterances",
+    "relation_f1",
     "save",
     "shared_fragments",
     "simulate_annotation",

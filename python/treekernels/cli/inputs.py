@@ -17,6 +17,7 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
+from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.sentences.dependency_trees import STYLES
 
@@ -103,6 +104,7 @@ def blocks_to_score(
         needs_labels=needs_labels,
         n_features=getattr(model, "n_features_in_", None),
         like=first_tree(model.expansion_.examples),
+        keeps_sentences=isinstance(model, RelationClassifier),
     )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
         for block in reading.blocks(open_input(arguments.data, arguments)):

@@ -14,6 +14,7 @@ from treekernels.learners.perceptrons.mistakes import Mistakes
 from treekernels.learners.problems.codes import Decoder
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.calibration import Calibration
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
@@ -39,6 +40,7 @@ CLASSES: dict[str, Any] = {
         MulticlassSVC,
         OneClassSVM,
         RankSVM,
+        RelationClassifier,
         Reranker,
         SVR,
         Calibration,
