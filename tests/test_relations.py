@@ -53,6 +53,23 @@ def test_a_saved_model_scores_conllu_from_the_command_line(cli, write, tmp_path)
     assert "MARK##e2" in cli(f"explain {tmp_path}/m.tkm {path}")
 
 
+@pytest.mark.parametrize("is_marked", [True, False])
+def test_a_model_remembers_how_its_texts_were_parsed(is_marked, cli, write, tmp_path):
+    pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+    form = "The <e1>{}</e1> {} the <e2>smoke</e2>." if is_marked else "The {} {} the smoke."
+    verbs, path = ["causes", "holds"], tmp_path / "m.tkm"
+    rows = [f"{form.format(noun, verb)},{verb}\n" for noun in ("fire", "box") for verb in verbs]
+    table = write("a.csv", "text,label\n" + "".join(rows))
+    cli(f"train {table} --parse en_core_web_sm -o {path}")
+    texts = [form.format("oven", verb) for verb in verbs]
+    new = write("new.txt", "\n".join(texts))
+    assert cli(f"predict {path} {new}").split() == verbs
+    assert "LEX##oven::n" in cli(f"explain {path} {new}")
+    model = tk.load(path)
+    assert isinstance(model, tk.RelationClassifier) == is_marked
+    assert model.predict([texts[0], *tk.parse_text(texts[1:])]).tolist() == verbs
+
+
 def test_relation_f1():
     gold = ["A(e1,e2)", "A(e2,e1)", "B(e1,e2)", "Other", "Other"]
     predicted = ["A(e1,e2)", "A(e1,e2)", "B(e1,e2)", "B(e2,e1)", "Other"]

@@ -83,8 +83,10 @@ def test_labels_come_from_a_comment(sentence, write, cli, tmp_path):
     path = write("a.conllu", f"{CONLLU}\n{other}")
     data = tk.read_examples(path)
     assert (data.X[0], data.y.tolist()) == (sentence, ["Cause(e2,e1)", "Cause(e1,e2)"])
-    cli(f"train {path} --label-column relation -o {tmp_path}/m.tkm")
-    assert cli(f"predict {tmp_path}/m.tkm {path}").split() == data.y.tolist()
+    for flags in ("--kernel ptk", "--style lct"):
+        cli(f"train {path} --label-column relation {flags} -o {tmp_path}/m.tkm")
+        style = flags if "style" in flags else ""
+        assert cli(f"predict {tmp_path}/m.tkm {path} {style}").split() == data.y.tolist()
     with pytest.raises(ValueError, match="line 1: the comment `# topic"):
         tk.read_examples(path, label_column="topic")
     assert "MARK" not in str(tk.read_conllu(path)[0])

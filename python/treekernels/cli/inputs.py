@@ -20,6 +20,7 @@ from treekernels.kernels.tree import TreeKernel
 from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.sentences.dependency_trees import STYLES
+from treekernels.sentences.sentence import Sentence
 
 
 def shows_progress() -> bool:
@@ -57,7 +58,11 @@ def _content(kernel: Kernel) -> str | None:
 
 
 def reading_for(
-    kernel: Kernel | None, arguments: Namespace, needs_views: bool = True, **options: Any
+    kernel: Kernel | None,
+    arguments: Namespace,
+    needs_views: bool = True,
+    content: str | None = None,
+    **options: Any,
 ) -> Reading:
     """A kernel on views reads the columns of a table that have their names.
 
@@ -71,7 +76,7 @@ def reading_for(
         columns,
         arguments.header,
         arguments.delimiter,
-        None if kernel is None else _content(kernel),
+        content or (None if kernel is None else _content(kernel)),
         arguments.qid_column,
     )
     return Reading(
@@ -94,17 +99,23 @@ def first_tree(examples: Batch) -> Tree | None:
     return first if isinstance(first, Tree) else None
 
 
+def _holds_sentences(model: Any) -> bool:
+    examples = model.expansion_.examples
+    return isinstance(examples, list) and any(isinstance(own, Sentence) for own in examples[:1])
+
+
 def blocks_to_score(
     model: Any, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
     reading = reading_for(
         model.expansion_.kernel,
         arguments,
-        needs_views=not isinstance(model, SvmLightModel),  # It makes its own.
+        needs_views=not isinstance(model, SvmLightModel | RelationClassifier),  # They make theirs.
+        content="text" if hasattr(model, "parser_") else None,
         needs_labels=needs_labels,
         n_features=getattr(model, "n_features_in_", None),
         like=first_tree(model.expansion_.examples),
-        keeps_sentences=isinstance(model, RelationClassifier),
+        keeps_sentences=isinstance(model, RelationClassifier) or _holds_sentences(model),
     )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
         for block in reading.blocks(open_input(arguments.data, arguments)):

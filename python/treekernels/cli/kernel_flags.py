@@ -82,6 +82,10 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def given_kernel_flags(arguments: Namespace) -> dict[str, Any]:
+    return given_flags(arguments, _FLAGS)
+
+
 def has_kernel_flags(arguments: Namespace) -> bool:
     return bool(arguments.kernel or arguments.gaussian or given_flags(arguments, _FLAGS))
 

@@ -5,11 +5,14 @@ from collections import Counter
 from typing import Any
 
 from treekernels.batches import Batch
+from treekernels.cli.kernel_flags import given_kernel_flags
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.formats.records import are_label_sets
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.similarity import WordSimilarity
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.grids import default_grid
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
@@ -70,6 +73,16 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
         **{name: own for name, own in defaults.items() if name in accepted} | settings
     )
     return learner
+
+
+def build_relation_classifier(arguments: Namespace) -> Any:
+    learner = RelationClassifier()
+    settings = given_flags(arguments, _FLAGS) | given_kernel_flags(arguments)
+    unused = [*settings, *(name for name in ("tune", "gaussian") if getattr(arguments, name))]
+    refuse_unused(unused, learner.get_params(), "marked sentences without --kernel")
+    if "similarity" in settings:
+        settings["similarity"] = WordSimilarity.from_vectors(settings["similarity"])
+    return learner.set_params(**settings)
 
 
 def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedSVC:

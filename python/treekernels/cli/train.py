@@ -1,16 +1,25 @@
 """Train a classifier, regressor, ranker or finder of outliers, and save it."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from treekernels.batches import size
 from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
-from treekernels.cli.learner_flags import add_learner_arguments, build_learner, build_search
+from treekernels.cli.learner_flags import (
+    add_learner_arguments,
+    build_learner,
+    build_relation_classifier,
+    build_search,
+)
 from treekernels.cli.outputs import check_output, print_fields
+from treekernels.formats.records import Examples
 from treekernels.formats.table import check_labels_recur
 from treekernels.learners.composites import without_searches
 from treekernels.learners.svm.tuned import TunedSVC
 from treekernels.model_file.container import save
+from treekernels.sentences.parsing import parse_text
+from treekernels.sentences.sentence import Sentence
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="raise",
         help="skip leaves malformed rows out, with a warning (default: raise)",
     )
+    parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
     add_kernel_arguments(parser)
     add_learner_arguments(parser)
     add_input_arguments(parser)
@@ -29,12 +39,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data])
-    kernel = blank_kernel(arguments) if arguments.kernel or arguments.tokens else None
-    reading = reading_for(kernel, arguments, needs_labels=arguments.task != "outliers")
-    data = reading.whole(open_input(arguments.data, arguments))
+    data = _read(arguments)
     if arguments.task == "classification" and arguments.label_column is None:
         check_labels_recur(data, arguments.data)
-    model = build_learner(arguments, build_kernel(arguments, data.X))
+    if _has_relations(data, arguments):
+        model = build_relation_classifier(arguments)
+    else:
+        model = build_learner(arguments, build_kernel(arguments, data.X))
     if arguments.tune:
         model = build_search(arguments, model, data.X, data.y)
     model.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
@@ -47,8 +58,31 @@ def run(arguments: Namespace) -> None:
     fields: dict[str, object] = {"examples": size(data.X)}
     if hasattr(best, "classes_"):
         fields["classes"] = len(best.classes_)
-    fields["kernel"] = " ".join(repr(best.kernel).split())
+    fields["kernel"] = " ".join(repr(best.expansion_.kernel).split())
     print_fields(fields | {"support vectors": len(best.support_), "saved to": arguments.output})
+
+
+def _read(arguments: Namespace) -> Examples:
+    if arguments.parse and arguments.style != "grct":
+        raise ValueError("--parse gives trees in the style grct only")
+    reading = reading_for(
+        blank_kernel(arguments) if arguments.kernel or arguments.tokens else None,
+        arguments,
+        content="text" if arguments.parse else None,
+        needs_labels=arguments.task != "outliers",
+        keeps_sentences=arguments.style == "grct",
+    )
+    data = reading.whole(open_input(arguments.data, arguments))
+    if not arguments.parse:
+        return data
+    if not isinstance(data.X[0], str):
+        raise ValueError(f"--parse applies to a column of texts, which {arguments.data} lacks")
+    return replace(data, X=parse_text(data.X, arguments.parse, verbose=shows_progress()))
+
+
+def _has_relations(data: Examples, arguments: Namespace) -> bool:
+    is_marked = isinstance(data.X[0], Sentence) and len(data.X[0].marks) == 2
+    return is_marked and arguments.task == "classification" and not arguments.kernel
 
 
 def _print_table(search: TunedSVC) -> None:

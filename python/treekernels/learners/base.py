@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from treekernels.batches import Batch, Floats, Indices, as_batch, size
+from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, items, size
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.form import check_one_form, columns_to_keep
@@ -20,9 +21,10 @@ from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.training import Training, training_run
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
+from treekernels.sentences.parsing import parser_of, with_texts_parsed
 
 # What a fit notes about X. scikit-learn's `feature_names_in_` exists only where all names are text.
-INPUT_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "column_names_")
+INPUT_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "column_names_", "parser_")
 
 
 class StructuredEstimator(BaseEstimator):
@@ -117,6 +119,7 @@ class KernelEstimator(BaseEstimator):
                 self.__dict__.pop(stale, None)
             if (names := columns_to_keep(kernel, batch)) is not None:
                 self.column_names_ = names
+            self._note_parser(batch)
             if kernel._takes_vectors() and _is_matrix(batch):
                 batch = self._validated_matrix(batch, reset)
         else:
@@ -125,6 +128,18 @@ class KernelEstimator(BaseEstimator):
             raise ValueError("X holds no examples")
         check_one_form(kernel, batch)
         return batch
+
+    def _note_parser(self, batch: Batch) -> None:
+        """A model of parsed texts then takes raw ones too."""
+        if isinstance(batch, list) and batch and (parser := parser_of(batch[0])):
+            self.parser_ = parser
+
+    def _parsed(self, X: Any) -> Any:
+        if not hasattr(self, "parser_"):
+            return X
+        parts = (with_texts_parsed(items(batch), self.parser_) for batch, _ in chunks(X, 8192))
+        examples = chain.from_iterable(parts)
+        return examples if isinstance(X, Iterator) else list(examples)
 
     @contextmanager
     def _training(
@@ -138,7 +153,7 @@ class KernelEstimator(BaseEstimator):
         check_is_fitted(self)
         if self.expansion_.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
-        return self._as_learned(X)
+        return self._as_learned(self._parsed(X))
 
     def _as_learned(self, X: Any) -> Any:
         """X in the form of the training examples."""

@@ -17,6 +17,7 @@ from treekernels.sentences.sentence import Sentence
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)>")
 # A tag of this form is surely meant as a mark, so one without its partner is an error.
 _ENTITY = re.compile(r"[eE]\d+")
+_PARSER = "spacy_model"
 _NO_SPACE = FrozenDict(SpaceAfter="No")
 
 
@@ -44,7 +45,7 @@ def parse_text(
     unused = [own for own in parser.pipe_names if own == "ner"]
     parsed = parser.pipe(_documents(texts, parser), as_tuples=True, disable=unused, batch_size=256)
     return [
-        _sentence(document, marks, {"text": document.text, "parser": name})
+        _sentence(document, marks, {"text": document.text, _PARSER: name})
         for document, marks in tqdm(parsed, "parsing", unit=" texts", disable=not verbose)
     ]
 
@@ -55,6 +56,22 @@ def from_spacy(sentence: Any, style: str = "grct") -> Tree:
     if not hasattr(sentence, "vocab") or not hasattr(sentence, "sents"):
         raise TypeError(f"expected a spaCy Span or Doc, not {type(sentence).__name__}")
     return _sentence(sentence, {}, {}).tree(style)
+
+
+def parser_of(example: object) -> str | None:
+    """The model that `parse_text` made this example with, if it did."""
+    return example.metadata.get(_PARSER) if isinstance(example, Sentence) else None
+
+
+def with_texts_parsed(examples: list[Any], parser: str) -> list[Any]:
+    """A string is a text, unless it is the brackets of a dependency tree."""
+    are_texts = [isinstance(own, str) and "(SYNT##" not in own for own in examples]
+    if not any(are_texts):
+        return examples
+    # Stand-ins keep the texts' numbers right in an error message.
+    pairs = list(zip(examples, are_texts, strict=True))
+    parsed = parse_text([own if is_text else "." for own, is_text in pairs], parser)
+    return [new if is_text else own for new, (own, is_text) in zip(parsed, pairs, strict=True)]
 
 
 @lru_cache(maxsize=4)

@@ -69,6 +69,7 @@ class RelationClassifier(SVC):
         names = sorted(first.marks) if isinstance(first, Sentence) else []
         super().fit(list(_views(sentences, names)), y, sample_weight)
         self.mark_names_ = names
+        self._note_parser(sentences)
         return self
 
     def __sklearn_tags__(self) -> Tags:
