@@ -243,6 +243,12 @@ def test_the_kernel_for_texts(cli, texts, flags, kernel):
     assert cli("predict new.tkm texts.csv").split() == texts[1]
 
 
+def test_a_column_without_any_text_is_refused(write, capsys):
+    write("empty.csv", "text,label\n,a\n,b\n")
+    assert main(["train", "empty.csv", "-o", "new.tkm"]) != 0
+    assert "every text of empty.csv is empty" in capsys.readouterr().err
+
+
 def test_an_empty_text_keeps_its_row(cli, texts, write):
     cli("train texts.csv -o new.tkm")
     write("new.csv", 'text\nwho\n""\n\nwhere\n')

@@ -73,6 +73,8 @@ def _read(arguments: Namespace) -> Examples:
         keeps_sentences=arguments.style == "grct",
     )
     data = reading.whole(open_input(arguments.data, arguments))
+    if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
+        raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
     if not arguments.parse:
         return data
     if not isinstance(data.X[0], str):
