@@ -87,7 +87,7 @@ def given_kernel_flags(arguments: Namespace) -> dict[str, Any]:
 
 
 def has_kernel_flags(arguments: Namespace) -> bool:
-    return bool(arguments.kernel or arguments.gaussian or given_flags(arguments, _FLAGS))
+    return bool(arguments.kernel or arguments.gaussian or given_kernel_flags(arguments))
 
 
 def _terms(expression: str) -> list[list[_Part | float]]:
@@ -130,7 +130,7 @@ def _parameters(part: _Part) -> list[str]:
 
 
 def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
-    expression, settings = arguments.kernel, given_flags(arguments, _FLAGS)
+    expression, settings = arguments.kernel, given_kernel_flags(arguments)
     if expression is None and isinstance(X[0], str):
         expression, settings = "spectrum", _for_texts(X, settings)
     expression = expression or ("linear" if sparse.issparse(X) else "ptk")
