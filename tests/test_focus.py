@@ -35,6 +35,10 @@ def test_cuts_equal_their_definition(tree, keep, data):
     assert all(tree.leaves()[start:stop] == own.leaves() for own, start, stop in tree.spans())
 
 
+def test_tags_are_the_labels_above_the_leaves():
+    assert tk.Tree.parse("(S (NP (D a) cat) (V sat) .)").tags() == ["D", "NP", "V", "S"]
+
+
 def test_a_deep_tree():
     assert len(tk.focus_tree(chain(150_000), {"e": (0, 1)}).spans()) == 150_001
 

@@ -49,7 +49,7 @@ def test_a_saved_model_scores_conllu_from_the_command_line(cli, write, tmp_path)
     )
     path = write("a.conllu", "# relation = holds(e2,e1)\n" + "".join(lines))
     assert cli(f"predict {tmp_path}/m.tkm {path}") == "holds(e2,e1)\n"
-    assert "(1 of 1)" in cli(f"evaluate {tmp_path}/m.tkm {path}")
+    assert "(1 of 1)\nrelation F1: 100.00%" in cli(f"evaluate {tmp_path}/m.tkm {path}")
     assert "MARK##e2" in cli(f"explain {tmp_path}/m.tkm {path}")
 
 
@@ -74,3 +74,9 @@ def test_relation_f1():
     gold = ["A(e1,e2)", "A(e2,e1)", "B(e1,e2)", "Other", "Other"]
     predicted = ["A(e1,e2)", "A(e1,e2)", "B(e1,e2)", "B(e2,e1)", "Other"]
     assert tk.relation_f1(gold, predicted) == pytest.approx((1 / 2 + 2 / 3) / 2)
+
+
+def test_an_embedder_is_asked_for_the_lemmas_that_the_classifier_compares():
+    sentence = tk.Sentence(["Fires"], ["Fire"], ["N"], [None], ["root"])
+    similarity = tk.WordSimilarity.from_function(lambda words: np.eye(len(words)), [sentence])
+    assert similarity.words == ["Fires", "fire"]

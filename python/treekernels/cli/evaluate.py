@@ -15,6 +15,8 @@ from treekernels.cli.outputs import label_text, print_fields
 from treekernels.formats.records import Examples, as_label_sets, concatenate
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
+from treekernels.learners.relations.classifier import RelationClassifier
+from treekernels.learners.relations.metrics import relation_f1
 from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.targets import as_numbers
 
@@ -74,7 +76,17 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
         warnings.warn(f"the model has no class {', '.join(unknown[:10])}", stacklevel=1)
     total = outcomes.total()
     print(f"accuracy: {wholly_right / total:.2%} ({wholly_right} of {total})")
+    if isinstance(model, RelationClassifier) and any("(" in str(own) for own in classes):
+        _report_relations(outcomes)
     _report(gold, predicted, right)
+
+
+def _report_relations(outcomes: Counter[tuple[Any, Any]]) -> None:
+    truths, guesses = zip(*((*a, *b) for a, b in outcomes.elements()), strict=True)
+    if set(truths) != {"Other"}:
+        print(
+            f"relation F1: {relation_f1(truths, guesses):.2%} (directions count, Other is left out)"
+        )
 
 
 def _class_name(label: object, classes: list[Any]) -> str:

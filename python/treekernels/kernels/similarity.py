@@ -79,7 +79,8 @@ class WordSimilarity:
         ----------
         embed : function from a list of words to a matrix with a row for each
         examples : words, lists of words, `Tree`s or `Sentence`s
-            Of a tree, the leaves count; with a pattern, all the labels that match it.
+            Of a tree, the leaves count, and of a sentence, the words and their lemmas in lower
+            case. With a pattern, all the labels of the tree that match it count.
         pattern : str or None
             As in `from_vectors`.
         """
@@ -173,6 +174,8 @@ def _words_of(example: Any, pattern: str | None) -> Iterable[str]:
     """Those that are given as plain words need not match the pattern."""
     if isinstance(example, str):
         return [example]
+    if pattern is None and isinstance(example, Sentence):
+        return [*example.words, *map(str.lower, example.lemmas)]
     if pattern is None or not isinstance(example, Tree | Sentence):
         return example.leaves() if isinstance(example, Tree) else list(example)
     labels = _core.distinct_labels([example.tree() if isinstance(example, Sentence) else example])

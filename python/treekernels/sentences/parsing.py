@@ -41,7 +41,7 @@ def parse_text(
         raise TypeError("texts must be a batch of texts, not one str: put it in a list")
     parser = _load(str(nlp)) if isinstance(nlp, str | Path) else nlp
     name = str(nlp) if parser is not nlp else f"{nlp.meta['lang']}_{nlp.meta['name']}"
-    # Named entities take a third of the time, and are not used.
+    # Named entities take time, and are not used.
     unused = [own for own in parser.pipe_names if own == "ner"]
     parsed = parser.pipe(_documents(texts, parser), as_tuples=True, disable=unused, batch_size=256)
     return [

@@ -98,6 +98,19 @@ impl Tree {
         leaves.map(|(label, _)| label.to_owned()).collect()
     }
 
+    /// For each leaf the label of its parent, which in a treebank is its part of speech.
+    fn tags(&self) -> Vec<String> {
+        let tree = self.0.flatten();
+        let mut tags = vec![""; tree.node_count()];
+        for parent in 0..tree.node_count() {
+            for child in tree.children(parent) {
+                tags[child] = tree.label(parent);
+            }
+        }
+        let leaves = (0..tree.node_count()).filter(|&node| tree.is_leaf(node));
+        leaves.map(|leaf| tags[leaf].to_owned()).collect()
+    }
+
     /// `(subtree, start, stop)` for each node in preorder: it covers `leaves()[start:stop]`.
     fn spans(&self) -> Vec<(Self, usize, usize)> {
         let tree = self.0.flatten();

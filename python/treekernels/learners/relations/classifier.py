@@ -19,7 +19,8 @@ class RelationClassifier(SVC):
     """Tells how the two marked spans of a `Sentence` are related.
 
     The kernel sums views of a sentence: the "path" between the marks' heads, the lemmas "between"
-    the marks, and the features "entities", "spelling", "context" and "words".
+    the marks, and the features "entities", "spelling", "context" and "words". It adds the square
+    of that sum.
 
     Parameters
     ----------

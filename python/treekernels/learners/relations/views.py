@@ -50,10 +50,12 @@ def relation_kernel(on_path: Kernel | None, similarity: WordSimilarity | None) -
     if on_path is None and similarity is not None:
         of_labels = replace(similarity, pattern=_WORD_LABEL)
         tree = SmoothedPartialTreeKernel(of_labels, lam=0.8, leaf_weight=3)
-    kernel = 2 * ViewKernel(tree, view="path") + SpectrumKernel(3, min_length=1).on("between")
+    between = SpectrumKernel(3, min_length=1).on("between")
+    kernel = 2 * ViewKernel(tree, view="path") + between
     for view, weight in {"entities": 0.5, "spelling": 0.5, "context": 0.2, "words": 0.3}.items():
         kernel += weight * LinearKernel(normalize=True).on(view)
     if similarity is not None:
-        of_words = LexicalKernel(replace(similarity, pattern=None))
-        kernel += 0.5 * (of_words.on("first") + of_words.on("second"))
-    return kernel  # type: ignore[no-any-return]
+        of_words = LexicalKernel(replace(similarity, pattern=None), normalize=True)
+        kernel += of_words.on("first") + of_words.on("second") + 0.5 * of_words.on("between")
+    # The square pairs the views up, since what "in" means depends on the entities.
+    return kernel + 0.2 * kernel**2  # type: ignore[no-any-return]

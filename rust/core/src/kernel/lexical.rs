@@ -18,12 +18,13 @@ pub struct LexicalBatch {
     pub numbers: Vec<usize>,
 }
 
-/// A query, ready to say `Σ x_u · σ(u, v)` for any label v.
+/// Some distinct labels, each with its place among them.
 #[derive(Default)]
-struct Query<'a> {
-    /// `(word, weight)` by class.
-    words: HashMap<&'a [u8], Vec<Entry>>,
-    others: HashMap<&'a [u8], f64>,
+struct Labels {
+    count: usize,
+    /// By class: the places of its words, and their rows in the table.
+    words: HashMap<Box<[u8]>, (Vec<usize>, Vec<u32>)>,
+    others: HashMap<Box<[u8]>, usize>,
 }
 
 impl LexicalBatch {
@@ -31,39 +32,53 @@ impl LexicalBatch {
         self.bags.names.slice(id as usize)
     }
 
-    fn query(&self, example: usize) -> Query<'_> {
-        let mut query = Query::default();
-        for &(id, weight) in self.bags.row(example) {
-            match self.lexicon.word(self.label(id)) {
-                Some(word) => query
-                    .words
-                    .entry(&word.class)
-                    .or_default()
-                    .push((word.index, weight)),
-                None => drop(query.others.insert(self.label(id), weight)),
+    fn labels(&self, ids: impl Iterator<Item = u32>) -> Labels {
+        let mut labels = Labels::default();
+        for id in ids {
+            if let Some(word) = self.lexicon.word(self.label(id)) {
+                let (places, rows) = labels.words.entry(word.class.clone()).or_default();
+                places.push(labels.count);
+                rows.push(word.index);
+            } else {
+                labels.others.insert(self.label(id).into(), labels.count);
             }
+            labels.count += 1;
         }
-        query
+        labels
     }
 
-    fn affinities(&self, query: &Query, ids: impl Iterator<Item = u32>) -> Vec<f64> {
-        let table = &self.lexicon.table;
-        let classes = query
-            .words
-            .iter()
-            .map(|(&class, bag)| (class, table.affinity(bag)));
-        let classes: HashMap<_, _> = classes.collect();
-        ids.map(|id| match self.lexicon.word(self.label(id)) {
-            Some(word) => classes
-                .get(&*word.class)
-                .map_or(0.0, |affinity| affinity(word.index)),
-            None => query.others.get(self.label(id)).copied().unwrap_or(0.0),
-        })
-        .collect()
+    /// For each of these bags x, `Σ x_u · σ(u, v)` for each label v.
+    fn affinities(&self, which: &[usize], labels: &Labels) -> Vec<Vec<f64>> {
+        let mut rows = vec![vec![0.0; labels.count]; which.len()];
+        let mut classes: HashMap<&[u8], Vec<Vec<Entry>>> = HashMap::new();
+        for (query, &bag) in which.iter().enumerate() {
+            for &(id, weight) in self.bags.row(bag) {
+                if let Some(word) = self.lexicon.word(self.label(id)) {
+                    let class = classes.entry(&word.class);
+                    let bags = class.or_insert_with(|| vec![Vec::new(); which.len()]);
+                    bags[query].push((word.index, weight));
+                } else if let Some(&place) = labels.others.get(self.label(id)) {
+                    rows[query][place] = weight;
+                }
+            }
+        }
+        for (class, bags) in classes {
+            let Some((places, words)) = labels.words.get(class) else {
+                continue;
+            };
+            let bags = Vec::from_iter(bags.iter().map(Vec::as_slice));
+            let values = self.lexicon.table.affinities(&bags, words);
+            for (row, values) in rows.iter_mut().zip(values.chunks(words.len())) {
+                for (&place, &value) in places.iter().zip(values) {
+                    row[place] = value;
+                }
+            }
+        }
+        rows
     }
 
     /// Numbers the labels of some bags afresh, so that a query meets only those.
-    fn indexed(self: Arc<Self>, bags: &Lists<Entry>, range: Range<usize>) -> Box<dyn Columns> {
+    fn indexed(&self, bags: &Lists<Entry>, range: Range<usize>) -> Box<dyn Columns> {
         let (mut new_ids, mut ids, mut renumbered) = (HashMap::new(), Vec::new(), Lists::default());
         for bag in range {
             renumbered.push(bags[bag].iter().map(|&(id, weight)| {
@@ -75,8 +90,7 @@ impl LexicalBatch {
             }));
         }
         Box::new(LexicalColumns {
-            batch: self,
-            ids,
+            labels: self.labels(ids.into_iter()),
             bags: renumbered,
         })
     }
@@ -89,7 +103,8 @@ impl Batch for LexicalBatch {
 
     fn pair(&self, first: usize, second: usize, _: &Control) -> Result<f64> {
         let bag = self.bags.row(second);
-        let affinities = self.affinities(&self.query(first), bag.iter().map(|entry| entry.0));
+        let labels = self.labels(bag.iter().map(|entry| entry.0));
+        let affinities = self.affinities(&[first], &labels).concat();
         Ok(bag
             .iter()
             .zip(affinities)
@@ -97,7 +112,7 @@ impl Batch for LexicalBatch {
     }
 
     fn columns(self: Arc<Self>, range: Range<usize>, _: &Control) -> Result<Box<dyn Columns>> {
-        Ok(Arc::clone(&self).indexed(&self.bags.rows, range))
+        Ok(self.indexed(&self.bags.rows, range))
     }
 
     fn fold(
@@ -111,8 +126,7 @@ impl Batch for LexicalBatch {
 }
 
 struct LexicalColumns {
-    batch: Arc<LexicalBatch>,
-    ids: Vec<u32>,
+    labels: Labels,
     bags: Lists<Entry>,
 }
 
@@ -129,13 +143,10 @@ impl Columns for LexicalColumns {
         control: &Control,
     ) -> Result<()> {
         let queries: &LexicalBatch = same_kind(queries)?;
-        for (&query, row) in which.iter().zip(rows) {
-            control.check()?;
-            let affinities = self
-                .batch
-                .affinities(&queries.query(query), self.ids.iter().copied());
+        control.check()?;
+        for (affinities, row) in queries.affinities(which, &self.labels).iter().zip(rows) {
             for (bag, value) in row.iter_mut().enumerate() {
-                *value = dot_with(&affinities, &self.bags[bag]);
+                *value = dot_with(affinities, &self.bags[bag]);
             }
         }
         Ok(())

@@ -18,32 +18,38 @@ impl WordTable {
         &self.values[word as usize * self.width..][..self.width]
     }
 
-    #[inline]
-    pub(crate) fn similarity(&self, word: u32, other: u32) -> f64 {
-        match self.is_matrix {
-            true => self.row(word)[other as usize],
-            false => simd::dot(self.row(other), self.row(word)),
+    /// `Σ weight · σ(word, other)` over each bag: a row per bag, with a column per other word.
+    /// The others' vectors come from memory once for all the bags.
+    pub(crate) fn affinities(&self, bags: &[&[(u32, f64)]], others: &[u32]) -> Vec<f64> {
+        let mut values = vec![0.0; bags.len() * others.len()];
+        if self.is_matrix {
+            for (bag, row) in bags.iter().zip(values.chunks_mut(others.len().max(1))) {
+                for &(word, weight) in *bag {
+                    for (value, &other) in row.iter_mut().zip(others) {
+                        *value += weight * self.row(word)[other as usize];
+                    }
+                }
+            }
+            return values;
         }
-    }
-
-    /// `Σ weight · σ(word, ·)` over the bag, as a function of the other word.
-    pub(crate) fn affinity<'a>(&'a self, bag: &'a [(u32, f64)]) -> impl Fn(u32) -> f64 + 'a {
-        let mut sum = Vec::new();
-        if !self.is_matrix {
-            sum.resize(self.width, 0.0);
-            for &(word, weight) in bag {
-                simd::add_scaled(&mut sum, weight, self.row(word));
+        let mut sums = vec![0.0; bags.len() * self.width];
+        for (bag, sum) in bags.iter().zip(sums.chunks_mut(self.width.max(1))) {
+            for &(word, weight) in *bag {
+                simd::add_scaled(sum, weight, self.row(word));
             }
         }
-        move |other| {
-            if self.is_matrix {
-                return bag
-                    .iter()
-                    .map(|&(word, weight)| weight * self.row(word)[other as usize])
-                    .sum();
+        let mut products = vec![0.0; bags.len()];
+        for (column, &other) in others.iter().enumerate() {
+            if let Some(&next) = others.get(column + 1) {
+                simd::prefetch(self.row(next));
             }
-            simd::dot(self.row(other), &sum)
+            products.fill(0.0);
+            simd::add_products(&mut products, &sums, self.row(other));
+            for (bag, &product) in products.iter().enumerate() {
+                values[bag * others.len() + column] = product;
+            }
         }
+        values
     }
 }
 

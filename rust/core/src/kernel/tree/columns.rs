@@ -131,22 +131,23 @@ impl<R: Rule> Columns for TreeColumns<R> {
         let (properties, tuning) = (&queries.rule.properties(), &self.batch.tuning);
         let (mut sweep, mut recurrence) = (SPARE_SWEEP.take(), queries.rule.recurrence());
         // Overwrites `sums`, and tells whether they can be used.
-        let mut try_sweep = |index: &Index, query: usize, sums: &mut [f64]| -> Result<bool> {
-            let (tree, recurrence) = (&queries.trees[query], &mut recurrence);
-            Ok(tuning.sweeps(queries.scales[query])
-                && sweep.run(
-                    SweptQuery {
-                        tree,
-                        properties,
-                        recurrence,
-                        tuning,
-                    },
-                    index,
-                    sums,
-                    control,
-                )?
-                && simd::all_finite(sums))
-        };
+        let mut try_sweep =
+            |sweep: &mut Sweep, index: &Index, query: usize, sums: &mut [f64]| -> Result<bool> {
+                let (tree, recurrence) = (&queries.trees[query], &mut recurrence);
+                Ok(tuning.sweeps(queries.scales[query])
+                    && sweep.run(
+                        SweptQuery {
+                            tree,
+                            properties,
+                            recurrence,
+                            tuning,
+                        },
+                        index,
+                        sums,
+                        control,
+                    )?
+                    && simd::all_finite(sums))
+            };
 
         let mut block_scores = Vec::new();
         if let Some(coefficients) = &self.coefficients {
@@ -155,12 +156,16 @@ impl<R: Rule> Columns for TreeColumns<R> {
         }
         for block in &self.blocks {
             control.check()?;
+            if let Some(index) = &block.index {
+                let trees = which.iter().map(|&query| &queries.trees[query]);
+                sweep.expect(trees, properties, index);
+            }
             for (&query, row) in which.iter().zip(rows.iter_mut()) {
                 let scale = queries.scales[query].to_f64();
                 let Some(coefficients) = &self.coefficients else {
                     let row = &mut row[block.trees.start - self.range.start..][..block.trees.len()];
                     match &block.index {
-                        Some(index) if try_sweep(index, query, row)? => {
+                        Some(index) if try_sweep(&mut sweep, index, query, row)? => {
                             simd::multiply(row, scale, &index.scales)
                         }
                         _ => self.walk(block, queries, query, row, control)?,
@@ -168,7 +173,7 @@ impl<R: Rule> Columns for TreeColumns<R> {
                     continue;
                 };
                 match &block.index {
-                    Some(index) if try_sweep(index, query, &mut block_scores)? => {
+                    Some(index) if try_sweep(&mut sweep, index, query, &mut block_scores)? => {
                         simd::add_scaled(row, scale, &block_scores);
                     }
                     _ => {

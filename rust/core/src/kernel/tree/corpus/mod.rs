@@ -15,7 +15,7 @@ pub use groups::{Address, Groups};
 pub use keys::{NodeKeys, Vocabulary};
 pub use links::{Edge, EdgeList, Links, MAX_PAIRED_ARITY, Siblings};
 pub use skeletons::Terminals;
-pub use smoothing::Smoothing;
+pub use smoothing::{Guests, Smoothing};
 
 use self::nodes::{ABOVE_ROOTS, Nodes};
 use self::skeletons::{Skeleton, SkeletonId, Skeletons};

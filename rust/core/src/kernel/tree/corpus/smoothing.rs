@@ -28,7 +28,13 @@ pub struct Smoothing {
 }
 
 /// The other words' vectors come from memory once for this many.
-const WORDS_PER_BLOCK: usize = 32;
+const WORDS_PER_BLOCK: usize = 30;
+
+/// Rows of σ for words of the queries at hand, which the corpus does not keep.
+pub type Guests = HashMap<(Key, KeyWord), Vec<f64>>;
+
+/// Enough for a task's queries if they are sentences. Further words are computed one by one.
+const MAX_GUESTS: usize = 256;
 
 impl Smoothing {
     /// `words` go by the numbers that the nodes came with. None if there are none.
@@ -81,13 +87,40 @@ impl Smoothing {
         }
     }
 
+    /// The similarities of these queries' words that it does not keep, computed together.
+    pub fn guests(&self, lexicon: &Lexicon, words: impl Iterator<Item = (Key, KeyWord)>) -> Guests {
+        let mut by_key: HashMap<Key, Vec<KeyWord>> = HashMap::new();
+        let unkept = words.filter(|word| !self.kept.contains_key(word));
+        for (key, word) in unkept.take(MAX_GUESTS) {
+            let words = by_key.entry(key).or_default();
+            if !words.contains(&word) {
+                words.push(word);
+            }
+        }
+        let mut guests = Guests::default();
+        for (key, words) in by_key {
+            let others = &self.words[key.index()];
+            let values = similarities(lexicon, &words, others);
+            let rows = values.chunks(others.len().max(1)).map(<[f64]>::to_vec);
+            guests.extend(words.into_iter().map(|word| (key, word)).zip(rows));
+        }
+        guests
+    }
+
     /// Multiplies the vector of a query node with this key and word.
     #[inline(never)]
-    pub fn apply<N: Number>(&self, lexicon: &Lexicon, key: Key, word: KeyWord, values: &mut [N]) {
+    pub fn apply<N: Number>(
+        &self,
+        lexicon: &Lexicon,
+        (key, word): (Key, KeyWord),
+        guests: &Guests,
+        values: &mut [N],
+    ) {
         let others = &self.words[key.index()];
-        let factors = match self.kept.get(&(key, word)) {
-            None => &similarities(lexicon, &[word], others)[..],
-            Some(&(place, block)) => {
+        let factors = match (self.kept.get(&(key, word)), guests.get(&(key, word))) {
+            (None, None) => &similarities(lexicon, &[word], others)[..],
+            (None, Some(row)) => row,
+            (Some(&(place, block)), _) => {
                 let (block, row) = (&self.blocks[block], place % WORDS_PER_BLOCK);
                 // Filled before it is locked, so that no thread waits and no fork finds it locked.
                 if block.get().is_none() {
@@ -105,14 +138,16 @@ impl Smoothing {
 
 /// A row for each of the words, with a column for each of the others.
 fn similarities(lexicon: &Lexicon, words: &[KeyWord], others: &[KeyWord]) -> Vec<f64> {
-    let mut values = vec![0.0; words.len() * others.len()];
-    for (column, other) in others.iter().enumerate() {
-        for (row, word) in words.iter().enumerate() {
-            values[row * others.len() + column] = match word.row.zip(other.row) {
-                _ if other.label == word.label => 1.0,
-                Some((word, other)) => lexicon.table.similarity(word, other),
-                None => 0.0,
-            };
+    let entries = Vec::from_iter(words.iter().map(|word| word.row.map(|row| (row, 1.0))));
+    let bags = Vec::from_iter(entries.iter().map(Option::as_slice));
+    // A word without a vector borrows the first, and is set right below.
+    let rows = Vec::from_iter(others.iter().map(|other| other.row.unwrap_or(0)));
+    let mut values = lexicon.table.affinities(&bags, &rows);
+    for (word, row) in words.iter().zip(values.chunks_mut(others.len().max(1))) {
+        for (other, value) in others.iter().zip(row) {
+            if other.label == word.label || other.row.is_none() {
+                *value = f64::from(other.label == word.label);
+            }
         }
     }
     values

@@ -11,7 +11,7 @@ use super::exceptions::{Exception, Exceptions, prefetch};
 use super::memo::{Memo, Signature};
 use super::roots::LinearRoot;
 use crate::control::Meter;
-use crate::kernel::tree::corpus::NodeKeys;
+use crate::kernel::tree::corpus::{Guests, NodeKeys};
 use crate::kernel::tree::ids::{Key, MemoId};
 use crate::kernel::tree::plan::Tuning;
 use crate::kernel::tree::properties::Properties;
@@ -80,6 +80,7 @@ pub struct Sweep {
     totals: Totals<f64>,
     signature: Signature,
     pending: Vec<MemoId>,
+    guests: Guests,
 }
 
 /// An exception, with what is inherited from it, takes the room of about so many numbers.
@@ -90,7 +91,25 @@ impl Sweep {
     pub fn capacity(&self) -> usize {
         let vectors: usize = self.buffers.iter().map(Vec::capacity).sum();
         let others = self.exceptions.all.capacity() + self.keys.keys.capacity();
-        vectors + NUMBERS_PER_EXCEPTION * others
+        vectors + NUMBERS_PER_EXCEPTION * others + self.guests.values().map(Vec::len).sum::<usize>()
+    }
+
+    /// Must come before the queries of a task are run against an index.
+    pub fn expect<'a>(
+        &mut self,
+        queries: impl Iterator<Item = &'a Tree>,
+        properties: &Properties,
+        Index { corpus, .. }: &Index,
+    ) {
+        self.guests.clear();
+        if let Some((smoothing, lexicon)) = corpus.smoothing.as_ref().zip(properties.lexicon()) {
+            let words = queries.flat_map(|tree| {
+                self.keys.assign(properties, tree, &corpus.vocabulary);
+                let nodes = self.keys.keys.iter().zip(&self.keys.words);
+                Vec::from_iter(nodes.filter_map(|(&key, &word)| key.zip(word)))
+            });
+            self.guests = smoothing.guests(lexicon, words);
+        }
     }
 
     /// Overwrites `sums` with the outputs of a query whose own scale is 1. Returns false if that
@@ -304,7 +323,7 @@ impl Sweep {
             index.corpus.smoothing.as_ref().zip(properties.lexicon())
             && let Some(word) = self.keys.words[at]
         {
-            smoothing.apply(lexicon, node.key, word, &mut values);
+            smoothing.apply(lexicon, (node.key, word), &self.guests, &mut values);
         }
         self.buffers[buffer as usize] = values;
         Ok(Vector::Computed(buffer))

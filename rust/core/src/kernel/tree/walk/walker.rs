@@ -89,7 +89,8 @@ impl<N: Number, C: Recurrence<N>> Walker<N, C> {
                 if let Some((smoothing, lexicon)) = smoothing
                     && let Some(word) = query.keys.words[visit.node as usize]
                 {
-                    smoothing.apply(lexicon, node.key, word, &mut self.finished);
+                    let guests = &Default::default();
+                    smoothing.apply(lexicon, (node.key, word), guests, &mut self.finished);
                 }
                 steps += self.finished.len();
                 sink(
