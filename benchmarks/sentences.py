@@ -1,0 +1,134 @@
+"""Relations on SemEval-2010 task 8, roles on PropBank, and the speed of the cuts. One thread."""
+
+import argparse
+import os
+import sys
+from itertools import cycle, islice, permutations
+from pathlib import Path
+from typing import Any
+
+os.environ["OMP_NUM_THREADS"] = "1"
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
+
+import semantic_roles
+import treekernels as tk
+from harness import data_path, print_header, print_row, ratio, timed
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+CANDIDATES = 1_000_000
+
+
+def semeval() -> list[Any]:
+    return [tk.read_examples(data_path(f"semeval/{part}.conllu.gz")) for part in ("train", "test")]
+
+
+def ngrams(sentence: tk.Sentence) -> list[str]:
+    """The baseline's features: the marks' heads, and up to three lemmas between the marks."""
+    lemmas = [lemma.lower() for lemma in sentence.lemmas]
+    between = ["<", *lemmas[sentence.marks["e1"][1] : sentence.marks["e2"][0]], ">"]
+    runs = [" ".join(between[at : at + n]) for n in (1, 2, 3) for at in range(len(between) - n + 1)]
+    return [*runs, *(f"{name}={lemmas[sentence.head_of(name)]}" for name in sentence.marks)]
+
+
+def print_relations(name: str, model: Any) -> None:
+    train, test = semeval()
+    fitting, _ = timed(lambda: model.fit(train.X, train.y), 1)
+    scoring, predicted = timed(lambda: model.predict(test.X), 1)
+    print_row(name, f"{tk.relation_f1(test.y, predicted):.2%}", fitting, len(test.X) / scoring)
+
+
+def relations() -> None:
+    print_header("SemEval", "Model", "F1", "Fit, s", "Sentences a second")
+    print_relations("n-grams", make_pipeline(TfidfVectorizer(analyzer=ngrams), LinearSVC()))
+    print_relations("RelationClassifier()", tk.RelationClassifier())
+
+
+def word_vectors() -> None:
+    from sentence_transformers import SentenceTransformer
+
+    train, test = semeval()
+    lemmas = [[lemma.lower() for lemma in own.lemmas] for own in [*train.X, *test.X]]
+    similarity = tk.WordSimilarity.from_function(SentenceTransformer(EMBEDDER).encode, lemmas)
+    print_header("SemEval", "Model", "F1", "Fit, s", "Sentences a second")
+    print_relations("With word vectors", tk.RelationClassifier(similarity=similarity))
+
+    paths, new_paths = ([own.tree(keep="path") for own in part.X] for part in (train, test))
+    seconds = {}
+    for width in (50, 384):
+        vectors = dict(zip(similarity.words, similarity.rows[:, :width], strict=True))
+        of_labels = tk.WordSimilarity.from_vectors(vectors, r"LEX##(?P<word>.+)::(?P<group>.)")
+        kernel = tk.SmoothedPartialTreeKernel(of_labels, lam=0.8, leaf_weight=3)
+        fitting, model = timed(lambda k=kernel: tk.SVC(k).fit(paths, train.y), 3)
+        scoring, _ = timed(lambda m=model: m.predict(new_paths), 3)
+        seconds[width] = fitting, scoring, timed(lambda k=kernel: k(paths), 3)[0]
+    print_header("SPTK on the paths", "Job", "50 dimensions, s", "384, s", "Ratio")
+    for job, narrow, wide in zip(("Fit", "Scoring", "Gram matrix"), *seconds.values(), strict=True):
+        print_row(job, narrow, wide, ratio(wide, narrow))
+
+
+def roles() -> None:
+    train, dev, test = (
+        semantic_roles.read(str(data_path(f"propbank/{part}.jsonl.gz")))
+        for part in ("train", "dev", "test")
+    )
+    fitting, model = timed(lambda: semantic_roles.RoleLabeller(train), 1)
+    # The baseline has the example's features, without its cut tree.
+    baseline = make_pipeline(TfidfVectorizer(analyzer=flat_features), LinearSVC())
+    baseline.fit(*semantic_roles.all_arguments(train))
+    print_header(f"PropBank, fitted in {fitting:.0f} s", "Set", "Baseline", "Gold spans", "F1")
+    for name, part in {"Development": dev, "Test": test}.items():
+        arguments = semantic_roles.all_arguments(part)
+        figures = [own.score(*arguments) for own in (baseline, model.labeller)]
+        figures.append(semantic_roles.f1(part, model.predict(part)))
+        print_row(name, *(f"{figure:.2%}" for figure in figures))
+
+
+def flat_features(example: tk.Tree) -> list[str]:
+    features = [leaf.label for leaf in example.children[:-1]]
+    return [*features, *(example.label + feature for feature in features)]
+
+
+def cuts() -> None:
+    def candidates(lengths: dict[Any, int]) -> Any:
+        pairs = (
+            (whole, {"e1": (a, a + 1), "e2": (b, b + 1)})
+            for whole, length in cycle(lengths.items())
+            for a, b in permutations(range(0, length, 4), 2)
+        )
+        return islice(pairs, CANDIDATES)
+
+    sentences = {own: len(own) for own in semeval()[0].X}
+    predicates = semantic_roles.read(str(data_path("propbank/dev.jsonl.gz")))
+    trees = {own.tree: len(own.words) for own in predicates}
+    jobs = {
+        "Sentence.tree, path": (sentences, lambda s, marks: s.with_marks(marks).tree(keep="path")),
+        "Sentence.tree, enclosed": (
+            sentences,
+            lambda s, marks: s.with_marks(marks).tree(keep="enclosed"),
+        ),
+        "focus_tree, enclosed": (trees, tk.focus_tree),
+    }
+    print_header("A million pairs of words", "Cut", "Seconds")
+    for name, (lengths, cut) in jobs.items():
+        seconds, count = timed(
+            lambda f=cut, n=lengths: sum(bool(f(*own).children) for own in candidates(n)), 1
+        )
+        assert count == CANDIDATES
+        print_row(name, seconds)
+
+
+def main() -> None:
+    jobs = {job.__name__: job for job in (relations, word_vectors, roles, cuts)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=jobs)
+    only = parser.parse_args().only
+    for name in [only] if only else jobs:
+        jobs[name]()
+
+
+if __name__ == "__main__":
+    main()
