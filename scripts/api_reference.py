@@ -27,6 +27,7 @@ TOPICS = {
     "tagging": "Tagging",
     "inspection": "Explaining",
     "search": "Searching",
+    "source": "Source code",
     "dask": "Dask",
     "results": "Results",
 }

@@ -12,6 +12,7 @@ LAYERS = [
     {"cli"},
     {"__init__", "dask"},
     {"model_file"},
+    {"source"},
     {"tagging", "inspection", "search"},
     {"learners"},
     {"kernels"},

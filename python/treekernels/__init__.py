@@ -51,6 +51,8 @@ from treekernels.search.index import KernelIndex
 from treekernels.search.mean import mean_similarity
 from treekernels.sentences.parsing import from_spacy, parse_text
 from treekernels.sentences.sentence import Sentence
+from treekernels.source.index import SourceIndex
+from treekernels.source.reading import parse_source, read_source
 from treekernels.tagging.annotation.active import ActiveLearner
 from treekernels.tagging.annotation.simulation import simulate_annotation
 from treekernels.tagging.chunks.metrics import chunk_scores
@@ -98,6 +100,7 @@ __all__ = [
     "Sentence",
     "ShallowSemanticTreeKernel",
     "SmoothedPartialTreeKernel",
+    "SourceIndex",
     "SpectrumKernel",
     "StructuredPerceptron",
     "SubsequenceKernel",
@@ -122,12 +125,14 @@ __all__ = [
     "make_psd",
     "mean_similarity",
     "oracle_error_rate",
+    "parse_source",
     "parse_text",
     "ranking_scores",
     "read_columns",
     "read_conllu",
     "read_examples",
     "read_sentences",
+    "read_source",
     "read_trees",
     "read_utterances",
     "relation_f1",

@@ -6,7 +6,18 @@ import warnings
 from collections.abc import Sequence
 
 from treekernels import __version__
-from treekernels.cli import demo, evaluate, explain, gram, info, predict, search, tagger, train
+from treekernels.cli import (
+    demo,
+    evaluate,
+    explain,
+    gram,
+    info,
+    predict,
+    search,
+    similar,
+    tagger,
+    train,
+)
 from treekernels.cli.outputs import checked_standard_output
 
 _COMMANDS = {
@@ -16,6 +27,7 @@ _COMMANDS = {
     "evaluate": evaluate,
     "gram": gram,
     "search": search,
+    "similar": similar,
     "explain": explain,
     "info": info,
     "tagger": tagger,
@@ -55,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1
-    except (ValueError, TypeError, OverflowError) as error:
+    except (ValueError, TypeError, OverflowError, ImportError) as error:
         _tell("error", error)
         return 1
     return 0

@@ -31,6 +31,8 @@ def run(arguments: Namespace) -> None:
         fields["support vectors"] = len(model.support_)
     if hasattr(model, "n_examples_"):
         fields["examples"] = model.n_examples_
+    if hasattr(model, "_units"):
+        fields["units"] = len(model._units)
     if hasattr(model, "intents_"):
         fields["intents"] = ", ".join(map(label_text, model.intents_))
     print_fields(fields)

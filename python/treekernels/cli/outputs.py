@@ -40,6 +40,11 @@ def label_text(label: object) -> str:
     return text.translate(_ESCAPES)
 
 
+def spreadsheet_text(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def number_rows(matrix: Floats) -> Iterable[str]:
     """Tab-separated, with the digits that read back as the same numbers."""
     return ("\t".join(map(repr, row.tolist())) for row in matrix)

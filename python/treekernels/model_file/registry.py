@@ -23,6 +23,8 @@ from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.learners.svm.svr import SVR
 from treekernels.search.index import KernelIndex, Segment
 from treekernels.sentences.sentence import Sentence
+from treekernels.source.index import SourceIndex
+from treekernels.source.unit import SourceUnit
 from treekernels.tagging.annotation.active import ActiveLearner
 from treekernels.tagging.concepts.reranking import RerankingTagger
 from treekernels.tagging.frames.parser import FrameParser
@@ -61,6 +63,8 @@ CLASSES: dict[str, Any] = {
         FragmentVectorizer,
         KernelIndex,
         Segment,
+        SourceIndex,
+        SourceUnit,
         SvmLightModel,
         Expansion,
         Sentence,

@@ -1,0 +1,118 @@
+"""Find copied and similar code: rank the pairs of programs in a folder."""
+
+import csv
+import io
+import json
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from treekernels import checks
+from treekernels.cli.inputs import add_jobs_argument, shows_progress
+from treekernels.cli.outputs import check_output, label_text, spreadsheet_text
+from treekernels.formats.output import whole_file
+from treekernels.model_file.container import load, save
+from treekernels.source.comparison import Comparison, compare
+from treekernels.source.index import SourceIndex
+from treekernels.source.reading import UNITS
+from treekernels.source.report import report
+
+_TOP = 100
+_MAX_WARNINGS = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("paths", nargs="*", metavar="FOLDER", help="folders or files of source code")
+    add("--unit", choices=UNITS, help="what is compared; folder is one submission (default: file)")
+    add("--language", help="read only this language (default: all, by their suffixes)")
+    add("--base", action="append", metavar="PATH", help="starter code, which counts for nothing")
+    add("--against", action="append", metavar="PATH", help="new code, to compare with the rest")
+    add("--index", metavar="FILE", help="a kept index: FOLDER is added to it, and it is saved")
+    add("--threshold", type=float, help="list the pairs with this similarity or more, from 0 to 1")
+    add(
+        "--top",
+        type=int,
+        metavar="N",
+        help=f"list only so many (default: {_TOP}, or all above the threshold)",
+    )
+    add("--format", choices=_WRITERS, help="default: by the output's suffix, or else text")
+    add("-o", "--output", metavar="FILE", help="such as report.html (default: standard output)")
+    add_jobs_argument(parser)
+
+
+def run(arguments: Namespace) -> None:
+    threshold, top, output = arguments.threshold, arguments.top, arguments.output
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise ValueError(f"--threshold must be from 0 to 1, not {threshold:g}")
+    if top is not None or threshold is None:
+        top = checks.count("--top", _TOP if top is None else top)
+    inputs = [*arguments.paths, *(arguments.base or ()), *(arguments.against or ())]
+    for path, others in [(output, [*inputs, arguments.index]), (arguments.index, inputs)]:
+        if path is not None:
+            check_output(path, others)
+    found = compare(_index(arguments), arguments.against, threshold, top)
+    for name, reason in found.skipped[:_MAX_WARNINGS]:
+        warnings.warn(f"skipped {label_text(name)}: {reason}", stacklevel=1)
+    if more := found.skipped[_MAX_WARNINGS:]:
+        warnings.warn(f"skipped {len(more)} more; --format json lists all", stacklevel=1)
+
+    suffix = Path(output or "").suffix[1:].lower()
+    text = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)(found)
+    if output is None:
+        print(text, end="")
+        return
+    with whole_file(output) as file:
+        file.write(text.encode())
+
+
+def _index(arguments: Namespace) -> SourceIndex:
+    running = {"n_jobs": arguments.jobs, "verbose": shows_progress()}
+    if arguments.index is not None and Path(arguments.index).exists():
+        index = _loaded(arguments).set_params(**running)
+        if not arguments.paths:
+            index.skipped_ = []
+            return index  # type: ignore[no-any-return]
+        index.add(arguments.paths)
+    elif arguments.paths:
+        index = SourceIndex(arguments.unit or "file", language=arguments.language, **running)
+        index.fit(arguments.paths, arguments.base)
+    else:
+        raise ValueError("name a folder of source code, or an --index that exists")
+    if arguments.index is not None:
+        save(index.set_params(n_jobs=None, verbose=False), arguments.index)
+    return index.set_params(**running)  # type: ignore[no-any-return]
+
+
+def _loaded(arguments: Namespace) -> SourceIndex:
+    if not isinstance(index := load(arguments.index), SourceIndex):
+        raise ValueError(f"{arguments.index} holds no index of source code")
+    for name in ("unit", "language"):
+        if getattr(arguments, name) not in (None, own := getattr(index, name)):
+            raise ValueError(f"{arguments.index} has the {name} {own}: leave --{name} out")
+    return index._with_base(arguments.base) if arguments.base else index
+
+
+def _as_text(found: Comparison) -> str:
+    return "".join(
+        f"{value:.3f}\t{label_text(a.name)}\t{label_text(b.name)}\n" for value, a, b in found.pairs
+    )
+
+
+def _as_csv(found: Comparison) -> str:
+    writer = csv.writer(text := io.StringIO())
+    writer.writerow(["similarity", "first", "second"])
+    for value, a, b in found.pairs:
+        writer.writerow([f"{value:.6g}", spreadsheet_text(a.name), spreadsheet_text(b.name)])
+    return text.getvalue()
+
+
+def _as_json(found: Comparison) -> str:
+    pairs = [
+        {"similarity": value, "first": a.name, "second": b.name} for value, a, b in found.pairs
+    ]
+    skipped = [{"name": name, "reason": reason} for name, reason in found.skipped]
+    return json.dumps({"pairs": pairs, "skipped": skipped}, indent=1) + "\n"
+
+
+_WRITERS = {"text": _as_text, "csv": _as_csv, "json": _as_json, "html": report}

@@ -1,0 +1,1 @@
+"""Source code: reading it as trees, and finding the programs that are alike."""

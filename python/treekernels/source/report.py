@@ -1,0 +1,43 @@
+"""A comparison as one HTML page, with nothing to fetch.
+
+Names and code reach the page as JSON, and its script puts them in as text, never as markup.
+"""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from treekernels.source.comparison import Comparison
+from treekernels.source.unit import SourceUnit
+
+# More pairs, with their sources, would make a page too large to open.
+_MAX_PAIRS = 500
+_BINS = 20
+# Without a threshold, groups begin at the score that best tells ConPlag's copies from the rest.
+_GROUP_THRESHOLD = 0.35
+
+
+def report(found: Comparison) -> str:
+    pairs, numbers = [], dict[SourceUnit, int]()
+    for value, *units in found.pairs[:_MAX_PAIRS]:
+        sides = [numbers.setdefault(unit, len(numbers)) for unit in units]
+        pairs.append({"similarity": value, "units": sides, "matches": found.matches(*units)})
+    data: dict[str, Any] = {
+        "kind": found.index.unit,
+        "indexed": len(found.index._units),
+        "new": None if found.new_units is None else len(found.new_units),
+        "histogram": np.histogram(found.highest().clip(0), _BINS, (0, 1))[0].tolist(),
+        "threshold": _GROUP_THRESHOLD if found.threshold is None else found.threshold,
+        "pairs": pairs,
+        "unlisted": len(found.pairs) - len(pairs),
+        "units": [
+            {"name": unit.name, "listings": [own._asdict() for own in unit.listings()]}
+            for unit in numbers
+        ],
+        "skipped": found.skipped,
+    }
+    before, after = files(__package__).joinpath("report.html").read_text("utf-8").split("{{data}}")
+    # Without "<", no text can end the element that holds it.
+    return before + json.dumps(data).replace("<", "\\u003c") + after

@@ -1,0 +1,145 @@
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import treekernels as tk
+from programs import LANGUAGES, program, reformatted, write_files
+from treekernels.source.grammars import grammar_of
+from treekernels.source.languages import LANGUAGES as TABLES
+
+every_language = pytest.mark.parametrize("language", LANGUAGES)
+
+
+def short(names, folder):
+    return [Path(name).relative_to(folder).as_posix() for name in names]
+
+
+def test_a_tree_keeps_operators_literals_and_library_names():
+    tree = tk.parse_source("def f(x):\n    'Says why.'\n    return len(x) + f(2)\n", "python")
+    assert tree == tk.Tree.parse(
+        "(module (function_definition VAR VAR "
+        "(return_statement (binary_operator:+ (call len VAR) (call OWN 2)))))"
+    )
+
+
+@every_language
+def test_names_comments_and_layout_make_no_difference(language):
+    tree = tk.parse_source(text := program(language), language)
+    assert "ERROR" not in str(tree)
+    assert tk.parse_source(program(language, ending="_2"), language) == tree
+    assert tk.parse_source(reformatted(text, language), language) == tree
+    assert tk.parse_source("\ufeff" + text.replace("\n", "\r\n"), language) == tree
+    assert tk.parse_source(text.replace("+=", "-="), language) != tree
+
+
+@pytest.mark.parametrize(
+    ("language", "form"),
+    [
+        ("python", "def f(NAME):\n    return NAME(1).NAME"),
+        ("python", "class NAME: pass\nNAME()"),
+        ("java", "class A { int NAME; int f() { return Math.max(this.NAME, 1); } }"),
+        ("java", "class NAME { NAME a = new NAME(); }"),
+        ("cpp", "struct NAME { int x; }; NAME *f(NAME a) { return &a; }"),
+        ("c", "#define TWICE(NAME) NAME + NAME // NAME\nint a = TWICE(1);"),
+        ("javascript", "const NAME = () => `${NAME}`; x = {NAME}; NAME();"),
+        ("go", "package a\ntype NAME struct{}\nvar x NAME"),
+        ("rust", "struct NAME; impl NAME { fn f() -> NAME { NAME } }"),
+    ],
+)
+def test_any_name_of_the_authors_is_hidden(language, form):
+    first, second = (tk.parse_source(form.replace("NAME", own), language) for own in ("max", "b"))
+    assert first == second
+
+
+@every_language
+def test_the_tables_name_kinds_that_the_grammar_has(language):
+    table, kinds = TABLES[language], set(grammar_of(language).kinds.values())
+    assert (
+        set(f"{table.ignored} {table.functions} {table.definitions} {table.calls}".split()) <= kinds
+    )
+
+
+@given(st.sampled_from(list(LANGUAGES)), st.data())
+def test_broken_code_gives_a_tree(language, data):
+    text = program(language)
+    start = data.draw(st.integers(0, len(text)))
+    stray = data.draw(st.text("(){}[]\"'`\\#\0\n é\ud800;.", max_size=5))
+    broken = text[:start] + stray + text[start + data.draw(st.integers(0, 40)) :]
+    tree = tk.parse_source(broken, language)
+    assert tk.Tree.parse(str(tree)) == tree
+
+
+def test_deep_and_empty_code():
+    assert len(tk.parse_source("x = " + "-" * 20_000 + "1;", "rust").spans()) > 20_000
+    assert tk.parse_source("", "python") == tk.parse_source("# nothing", "python")
+    with pytest.raises(ValueError, match="limit of 200,000 nodes"):
+        tk.parse_source("f(1, 2);\n" * 50_000, "javascript")
+
+
+@every_language
+def test_functions(language, tmp_path):
+    [path] = write_files(tmp_path, {"a" + LANGUAGES[language][0]: (text := program(language))})
+    lines = list(enumerate(text.splitlines(), 1))
+    starts = {own: next(n for n, line in lines if own in line) for own in ("total", "divisor")}
+    assert tk.read_source(path, "function").names == [
+        f"{path}:{n}:{own}" for own, n in starts.items()
+    ]
+
+
+def test_what_is_skipped_and_why(tmp_path):
+    good = program("c")
+    reasons = {
+        "binary.c": (bytes(range(256)) * 9, "binary"),
+        "empty.c": ("/* later */", "no code"),
+        "huge.c": ("int a;\n" * 300_000, "2 MB"),
+        "minified.js": ("a=a+1;" * 600, "minified"),
+        "wide.c": (good.encode("utf-16"), "UTF-16"),
+    }
+    saved = {"a.c": good, "b.C": good.replace("\n", "\r\n").encode("utf-8-sig")}
+    saved |= {"c.c": b"// caf\xe9\n" + good.encode() + b"\0", "notes.txt": "Not code."}
+    write_files(tmp_path, saved | {name: text for name, (text, _) in reasons.items()})
+    found = tk.read_source(tmp_path)
+    assert short(found.names, tmp_path) == ["a.c", "b.C", "c.c"]
+    assert set(found.X) == {tk.parse_source(good, "c")}
+    assert short(dict(found.skipped), tmp_path) == list(reasons)
+    assert all(reasons[Path(name).name][1] in reason for name, reason in found.skipped)
+
+
+def test_folders_honour_gitignore(tmp_path):
+    names = "a.py x_gen.py build/b.py .venv/c.py sub/d.py sub/y_gen.py sub/z_gen.py sub/e.py e.py"
+    rules = {".gitignore": "\ufeffbuild/\r\n*_gen.py\r\n\\", "sub/.gitignore": "!z_gen.py\n/e.py"}
+    write_files(tmp_path, dict.fromkeys(names.split(), "f()") | rules)
+    found = tk.read_source([tmp_path, tmp_path / "sub" / ".." / "a.py"])
+    assert short(found.names, tmp_path) == ["a.py", "e.py", "sub/d.py", "sub/z_gen.py"]
+
+
+def test_submissions(tmp_path):
+    texts = {"ann/a.py": "def f(): pass", "ann/lib/b.py": "f()", "bo/a.py": "def g(): pass"}
+    write_files(tmp_path, texts | {"bo/c.py": "g()", "cy.py": "h()", "di/essay.pdf": ""})
+    found = tk.read_source(tmp_path, "folder")
+    assert short(found.names, tmp_path) == ["ann", "bo", "cy.py"]
+    assert short(dict(found.skipped), tmp_path) == ["di"]
+    assert found.X[0] == found.X[1]
+    assert found.X[:2] == tk.read_source([tmp_path / "ann", tmp_path / "bo"], "folder").X
+    assert found.X[:1] == tk.read_source(tmp_path / "ann", "folder").X
+
+
+def test_a_language_chooses_among_a_folders_files_and_overrides_a_suffix(tmp_path):
+    paths = write_files(tmp_path, {"a.py": "f()", "b.java": "class A {}", "c.txt": "int a;"})
+    assert tk.read_source(tmp_path, language="java").names == paths[1:2]
+    assert [tk.parse_source("int a;", "cpp")] == tk.read_source(paths[2], language="C++").X
+    assert "name the language" in tk.read_source(paths[2]).skipped[0][1]
+
+
+def test_errors_say_what_to_do(tmp_path, monkeypatch):
+    with pytest.raises(ValueError, match="one of python, java"):
+        tk.parse_source("", "cobol")
+    with pytest.raises(FileNotFoundError):
+        tk.read_source(tmp_path / "absent")
+    monkeypatch.setitem(sys.modules, "tree_sitter_go", None)
+    grammar_of.cache_clear()
+    with pytest.raises(ImportError, match=r"treekernels\[code\]"):
+        tk.parse_source("", "go")

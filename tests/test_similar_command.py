@@ -1,0 +1,86 @@
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from programs import program, write_files
+
+BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+
+
+@pytest.fixture(autouse=True)
+def submissions(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    texts = {"ann.c": program("c"), "bo.c": program("c", (1, 0), "2"), "cy.c": program("c", (2, 3))}
+    write_files(Path("code"), texts)
+    write_files(Path("new"), {"di.c": program("c", (2, 3), "3")})
+
+
+def names(printed):
+    return [[Path(own).stem for own in line.split("\t")[1:]] for line in printed.splitlines()]
+
+
+def test_ranked_pairs_in_each_format(cli):
+    assert len(every := names(cli("similar code"))) == 3
+    assert (
+        names(cli("similar code --threshold 0.5"))
+        == names(cli("similar code --top 1"))
+        == every[:1]
+    )
+    [pair] = json.loads(cli("similar code --threshold 0.5 --format json"))["pairs"]
+    assert (Path(pair["first"]).name, Path(pair["second"]).name) == ("ann.c", "bo.c")
+    cli("similar code -o pairs.csv")
+    row = next(csv.DictReader(Path("pairs.csv").read_text().splitlines()))
+    assert float(row["similarity"]) == pytest.approx(pair["similarity"], abs=1e-6)
+    assert names(cli("similar code --base code/ann.c --threshold 0.5")) == []
+    assert len(names(cli("similar code --unit function --threshold 1"))) == 2
+
+
+def test_a_kept_index_serves_new_files_after_its_own_are_gone(cli):
+    cli("similar code --index kept.tkm")
+    shutil.rmtree("code")
+    assert names(cli("similar --index kept.tkm --against new --top 1")) == [["di", "cy"]]
+    assert "3" in cli("info kept.tkm").splitlines()[-1]
+    assert names(cli("similar new --index kept.tkm --threshold 1")) == [["cy", "di"]]
+    for flag in ("--top 1", "--threshold 1"):
+        assert names(cli(f"similar --index kept.tkm --against new {flag}")) == [["di", "cy"]]
+
+
+def test_a_name_stays_text_in_a_spreadsheet(cli):
+    Path("code").rename("=1+1")
+    rows = list(csv.reader(cli("similar =1+1 --format csv").splitlines()))
+    assert all(cell.startswith("'=1+1") for row in rows[1:] for cell in row[1:])
+
+
+@pytest.mark.skipif(not BROWSER or os.name == "nt", reason="there is no Chromium")
+def test_the_report_in_a_browser(cli):
+    from playwright.sync_api import sync_playwright
+
+    markup = '// </script><script>document.title = "run"</script><!-- <img src=x> {{data}}'
+    Path("code/ann.c").write_text(f"{markup}\n{program('c')}")
+    Path("code/bo.c").rename("code/<b>bo.c")
+    cli("similar code -o report.html")
+    with sync_playwright() as driver:
+        page, problems = driver.chromium.launch(executable_path=BROWSER).new_page(), []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("request", lambda own: own.is_navigation_request() or problems.append(own))
+        page.goto(Path("report.html").resolve().as_uri())
+        assert page.locator("#groups li").all_inner_texts() == ["<b>bo.c, ann.c"]
+        assert sum(int(own or 0) for own in page.locator("#histogram span").all_inner_texts()) == 3
+        left, right = page.locator(".code").all()
+        assert right.locator(".line").first.inner_text() == markup
+
+        def colour(pane, text):
+            return pane.get_by_text(text).evaluate("line => line.style.background")
+
+        assert colour(left, "while") == colour(right, "while") != colour(left, "for (") != ""
+        left.get_by_text("for (").click()
+        assert "for (" in "".join(right.locator(".chosen").all_inner_texts())
+        page.locator("#pairs button").last.click()
+        assert "cy.c" in page.locator("h3").last.inner_text()
+        page.locator("#threshold").fill("0")
+        assert page.locator("#groups li").inner_text().count(",") == 2
+        assert (page.title(), page.locator("b, img").count(), problems) == ("Similar code", 0, [])

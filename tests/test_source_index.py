@@ -1,0 +1,201 @@
+import pickle
+import tempfile
+from collections import Counter
+from itertools import pairwise
+from math import log, sqrt
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import treekernels as tk
+from programs import LANGUAGES, program, reformatted, write_files
+from treekernels.source import reading, space
+
+STATEMENTS = [
+    "a = b + 1",
+    "f(a, b)",
+    "b += g(c)",
+    "for a in c: f(a, b)",
+    "while b: c = [a]",
+    "del c",
+]
+scripts = st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=5)
+
+
+def naive_features(statements):
+    """The fragments, and the contexts that docs/source-code.md defines, each with its factor."""
+    text = "\n".join(statements)
+    tree = tk.parse_source(text, "python")
+    features = dict.fromkeys(tk.FragmentVectorizer().fit([tree]).get_feature_names_out(), 1)
+    names, places = (
+        (own for own in text.split() for own in own.strip("(),:[]").split("(") if own in "abc"),
+        {},
+    )
+
+    def visit(node, above, position, loops):
+        if node.label == "VAR":
+            places.setdefault(next(names), []).append((*above[-2:], position))
+        elif node.children and "statement" not in node.label:
+            features[node.label, tuple(own.label for own in node.children), loops] = 2
+        is_loop = node.label.startswith(("for_", "while_"))
+        for at, child in enumerate(node.children):
+            visit(child, [*above, node.label], at, loops + is_loop)
+
+    visit(tree, [tree.label], 0, 0)
+    return features | {pair: 2 for own in places.values() for pair in pairwise(own)}
+
+
+def naive_similarities(queries, corpus, base):
+    indexed, starter = list(map(naive_features, corpus)), naive_features(base) if base else {}
+    holders, count = Counter(own for unit in indexed for own in unit), len(corpus)
+
+    def vector(features):
+        rarity = {
+            f: log((count + 20) / (0.98 * max(1, holders[f]) + 0.02 * count)) for f in features
+        }
+        own = {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
+        return {f: value / sqrt(sum(x * x for x in own.values())) for f, value in own.items()}
+
+    rows, columns = [vector(naive_features(own)) for own in queries], list(map(vector, indexed))
+    return np.array([[sum(a[f] * b.get(f, 0) for f in a) for b in columns] for a in rows])
+
+
+@settings(max_examples=25)
+@given(st.lists(scripts, min_size=2, max_size=5), scripts, st.none() | scripts, st.booleans())
+def test_searches_equal_the_definition(corpus, query, base, has_blocks):
+    with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        if has_blocks:
+            patch.setattr(space, "_ENTRIES_PER_BLOCK", 40)
+        texts = {f"{at}.py": "\n".join(own) for at, own in enumerate([*corpus, query, base or []])}
+        *paths, query_path, base_path = write_files(Path(folder), texts)
+        index = tk.SourceIndex().fit(paths, base and base_path)
+        *expected, of_query = naive_similarities([*corpus, query], corpus, base)
+
+        values, indices = index.query(query_path, k=9)
+        np.testing.assert_allclose(values[0], np.sort(of_query)[::-1], atol=1e-12)
+        np.testing.assert_allclose(values[0], of_query[indices[0]], atol=1e-12)
+        values, pairs = index.pairs(0)
+        assert sorted(pairs.tolist()) == np.transpose(np.triu_indices(len(corpus), 1)).tolist()
+        np.testing.assert_allclose(values, np.array(expected)[tuple(pairs.T)], atol=1e-12)
+        assert (np.diff(values) <= 0).all()
+        others = [max(np.delete(row, at)) for at, row in enumerate(expected)]
+        np.testing.assert_allclose(index.nearest(1)[0][:, 0], others, atol=1e-12)
+        assert index.similarity(*paths[:2]) == pytest.approx(expected[0][1], abs=1e-12)
+        matches = index.matches(*paths[:2])
+        assert sum(weight for *_, weight in matches) <= expected[0][1] + 1e-12
+        for (first, last), (other_first, other_last), weight in matches:
+            assert weight > 0
+            assert 1 <= first <= last <= len(corpus[0])
+            assert 1 <= other_first <= other_last <= len(corpus[1])
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_disguises_keep_a_high_score(language, tmp_path):
+    texts = {
+        "original": program(language),
+        "renamed": program(language, ending="X"),
+        "reformatted": reformatted(program(language), language),
+        "reordered": program(language, (1, 0)),
+        "padded": program(language, (0, 2, 1)),
+        "unrelated": program(language, (3,)),
+    }
+    paths = write_files(
+        tmp_path, {name + LANGUAGES[language][0]: own for name, own in texts.items()}
+    )
+    index = tk.SourceIndex().fit(tmp_path)
+    renamed, laid_out, reordered, padded, unrelated = (
+        index.similarity(paths[0], own) for own in paths[1:]
+    )
+    assert [renamed, laid_out] == pytest.approx([1, 1])
+    assert reordered > 0.9
+    assert padded > 0.7
+    assert unrelated < 0.15
+
+
+@pytest.fixture
+def paths(tmp_path):
+    orders = {"a.c": (0, 1), "b.c": (1, 3, 0), "c.c": (2, 3), "d.c": (2, 0)}
+    return write_files(tmp_path / "code", {name: program("c", own) for name, own in orders.items()})
+
+
+def test_matches_follow_moved_functions_and_leave_starter_code_out(paths):
+    def lines(index):
+        return sorted((a, b) for a, b, _ in index.matches(paths[0], paths[1]))
+
+    assert lines(tk.SourceIndex().fit(paths)) == [((2, 10), (18, 26)), ((12, 19), (2, 9))]
+    with_base = tk.SourceIndex().fit(paths, base=paths[3])
+    assert lines(with_base) == [((12, 19), (2, 9))]
+    assert with_base.similarity(paths[0], paths[3]) == 0
+
+
+def test_a_copy_is_one_match_with_the_whole_score(tmp_path):
+    text = "x = [\n" + "0,\n" * 5000 + "]\n"
+    index = tk.SourceIndex().fit(
+        paths := write_files(tmp_path, {"a.py": text, "b.py": "\n" + text})
+    )
+    assert index.matches(*paths) == [((1, 5002), (2, 5003), pytest.approx(1))]
+
+
+def test_a_submissions_lines_run_through_its_files(tmp_path):
+    texts = {"ann/a.c": program("c", (3,)), "ann/b.c": program("c", (1,)), "bo/x.c": program("c")}
+    paths = write_files(tmp_path, texts)
+    index = tk.SourceIndex("folder").fit(tmp_path)
+    (first, last), theirs, _ = index.matches(*index.names_)[0]
+    assert [index.locate(tmp_path / "ann", own) for own in (first, last)] == [
+        (paths[1], 2),
+        (paths[1], 9),
+    ]
+    assert theirs == (12, 19)
+
+
+@pytest.mark.parametrize("n_components", [None, 2])
+def test_a_kept_index_equals_a_fresh_one_and_parses_nothing_again(
+    n_components, paths, tmp_path, monkeypatch
+):
+    fresh = tk.SourceIndex(n_components=n_components).fit(paths[1:]).pairs(-1)
+    index = tk.SourceIndex(n_components=n_components).fit(paths[:2])
+    index.pairs(0)
+    tk.save(index.add(paths[2:]), tmp_path / "index.tkm")
+    monkeypatch.setattr(reading, "syntax_of", None)
+    for kept in (tk.load(tmp_path / "index.tkm"), pickle.loads(pickle.dumps(index))):
+        assert kept.add(paths).remove(paths[0]).names_ == paths[1:]
+        np.testing.assert_equal(kept.pairs(-1), fresh)
+
+
+def test_a_changed_file_replaces_its_functions(paths):
+    index = tk.SourceIndex("function").fit(paths[0])
+    assert len(index.remove(index.names_[0]).add(paths[0]).names_) == 2
+    Path(paths[0]).write_text(program("c", (2,)))
+    assert index.add(paths[0]).names_ == [f"{paths[0]}:2:unused"]
+
+
+def test_groups_teach_it_to_overlook_style(tmp_path):
+    styles = ["\n".join(f"{own}{at}(a, {at})" for at in range(9)) for own in ("log", "trace")]
+    texts = {
+        f"{job}/{at}.py": f"{style}\n{job}(b + {len(job)})"
+        for job in ("sort", "add", "count", "reverse")
+        for at, style in enumerate(styles)
+    }
+    paths = write_files(tmp_path, texts)
+    index = tk.SourceIndex(n_components=2)
+    assert index.fit(paths[:4]).nearest(1)[1].ravel().tolist() == [2, 3, 0, 1]
+    tk.save(index.fit(paths[:4], groups=[tmp_path / "count", paths[6:]]), tmp_path / "m.tkm")
+    assert tk.load(tmp_path / "m.tkm").nearest(1)[1].ravel().tolist() == [1, 0, 3, 2]
+
+
+def test_errors_say_what_to_do(paths, tmp_path):
+    index = tk.SourceIndex().fit(paths)
+    with pytest.raises(ValueError, match=r"holds no 'a.c'; its names are like"):
+        index.remove([paths[0], "a.c"])
+    [binary] = write_files(tmp_path, {"e.c": bytes(50)})
+    with pytest.raises(ValueError, match=r"no source code .* binary"):
+        index.add(binary)
+    with pytest.warns(UserWarning, match=r"skipped .*e.c"):
+        assert index.query([binary, paths[2]], k=1)[1].tolist() == [[2]]
+    with pytest.raises(ValueError, match="n_components"):
+        index.fit(paths, groups=[paths])
+    with pytest.raises(ValueError, match="empty"):
+        index.remove(paths).pairs(0)
