@@ -45,6 +45,17 @@ def test_names_comments_and_layout_make_no_difference(language):
         ("cpp", "struct NAME { int x; }; NAME *f(NAME a) { return &a; }"),
         ("c", "#define TWICE(NAME) NAME + NAME // NAME\nint a = TWICE(1);"),
         ("javascript", "const NAME = () => `${NAME}`; x = {NAME}; NAME();"),
+        ("python", "def f():\n    NAME = 1\ndef g(a):\n    return max(a)"),
+        ("python", "x = f'{a:>{NAME}}'"),
+        ("python", "class A:\n    def f(self, x):\n        self.NAME = x\n        self.NAME(1)"),
+        ("java", "class A<NAME> { NAME a; }"),
+        ("cpp", "int main() { int NAME; vector<int> a(NAME); }"),
+        ("cpp", "#define NAME long\nint main() { NAME a; bitset<NAME> c; }"),
+        ("cpp", "template<class NAME> NAME &f(NAME a) { return a; }"),
+        ("c", "typedef struct { int a; } A, *NAME; NAME c;"),
+        ("csharp", "class A<NAME> { object a = new List<NAME>(); }"),
+        ("go", "package a\nfunc f[NAME any](a NAME) { NAME: for { break NAME } }"),
+        ("rust", 'fn f(NAME: u8) { println!("{NAME} {NAME:?}"); }'),
         ("go", "package a\ntype NAME struct{}\nvar x NAME"),
         ("rust", "struct NAME; impl NAME { fn f() -> NAME { NAME } }"),
     ],
@@ -52,6 +63,51 @@ def test_names_comments_and_layout_make_no_difference(language):
 def test_any_name_of_the_authors_is_hidden(language, form):
     first, second = (tk.parse_source(form.replace("NAME", own), language) for own in ("max", "b"))
     assert first == second
+
+
+@pytest.mark.parametrize(
+    ("language", "form", "first", "second"),
+    [
+        ("python", "a[{}]", "1:", ":1"),
+        ("python", "a <= b {} c", "<", "<="),
+        ("python", "f({})", "1", "'1'"),
+        ("python", "x = f'{{a:{}}}'", ".2f", ".3f"),
+        ("c", "{} a;", "long", "long long"),
+        ("c", '#define S "{}"\n', "hello", "bye"),
+        ("cpp", "auto a = {}<A>(1);", "make_shared", "make_unique"),
+        ("csharp", "var a = new {}<int>();", "List", "Queue"),
+        ("rust", "fn f() {{ a.{}::<u8>(); }}", "sum", "product"),
+    ],
+)
+def test_different_code_gives_different_trees(language, form, first, second):
+    assert len({tk.parse_source(form.format(own), language) for own in (first, second)}) == 2
+
+
+def test_parentheses_around_a_tuple_are_layout():
+    assert tk.parse_source("a, b = b, a", "python") == tk.parse_source("(a, b) = (b, a)", "python")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "functions"),
+    [
+        (
+            "a.cpp",
+            "int& A::f() {} A::~A() {} bool operator<(A a) {} int (*h())(int) {}",
+            "f ~A operator< h",
+        ),
+        (
+            "a.js",
+            "exports.b = function() {}; x = {d: () => 1}; class A { g = () => 1 }; f(() => 1)",
+            "b d g",
+        ),
+        ("a.cs", "class A { A operator +(A a) {} int P { get { return 1; } set; } }", "+ get"),
+        ("a.go", "package a\nvar f = func() { g := func() {} }", "f"),
+        ("a.java", "interface A { void f(); default void g() {} }", "g"),
+    ],
+)
+def test_each_form_of_function_is_found(name, text, functions, write):
+    names = tk.read_source(write(name, text), "function").names
+    assert [own.rpartition(":")[2] for own in names] == functions.split()
 
 
 @every_language

@@ -131,6 +131,37 @@ def test_matches_follow_moved_functions_and_leave_starter_code_out(paths):
     assert with_base.similarity(paths[0], paths[3]) == 0
 
 
+@pytest.mark.parametrize("unit", ["file", "function", "folder"])
+def test_untouched_starter_code_scores_nothing(unit, tmp_path):
+    starter = {"a.py": "def f(s):\n    return g(solve(s))", "b.py": "def g(s):\n    return s[0]"}
+    write_files(tmp_path / "base", starter)
+    write_files(tmp_path / "all/ann", starter)
+    write_files(tmp_path / "all/bo", starter)
+    assert tk.SourceIndex(unit).fit(tmp_path / "all", tmp_path / "base").pairs(0)[0].max() == 0
+    for name, body in {"ann": "pass", "bo": "yield 1"}.items():
+        write_files(tmp_path / "all" / name, {"a.py": f"{starter['a.py']}\ndef solve(): {body}"})
+    index = tk.SourceIndex(unit).fit(tmp_path / "all", tmp_path / "base")
+    for _, pair in zip(*index.pairs(1e-9), strict=True):
+        assert all(lines[0] > 2 for lines, _, _ in index.matches(*np.array(index.names_)[pair]))
+
+
+def test_a_file_is_known_however_its_path_is_spelled(paths, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    index = tk.SourceIndex().fit("code").add(paths)
+    assert len(index.names_) == 4
+    assert index.similarity("./code/a.c", paths[0]) == pytest.approx(1)
+    [other] = write_files(tmp_path / "later", {"code/a.c": program("c", (3,))})
+    monkeypatch.chdir("later")
+    assert index.add("code").names_[4:] == [other]
+    Path(paths[1]).write_text("// Withdrawn.")
+    assert len(index.add(paths).names_) == 4
+
+
+def test_more_components_than_units_change_nothing(paths):
+    plain, projected = (tk.SourceIndex(n_components=own).fit(paths).pairs(-1) for own in (None, 50))
+    np.testing.assert_allclose(projected[0], plain[0], atol=1e-9)
+
+
 def test_a_copy_is_one_match_with_the_whole_score(tmp_path):
     text = "x = [\n" + "0,\n" * 5000 + "]\n"
     index = tk.SourceIndex().fit(

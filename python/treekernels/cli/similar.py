@@ -70,16 +70,15 @@ def _index(arguments: Namespace) -> SourceIndex:
     running = {"n_jobs": arguments.jobs, "verbose": shows_progress()}
     if arguments.index is not None and Path(arguments.index).exists():
         index = _loaded(arguments).set_params(**running)
-        if not arguments.paths:
-            index.skipped_ = []
-            return index  # type: ignore[no-any-return]
-        index.add(arguments.paths)
+        index.skipped_ = []
+        if arguments.paths:
+            index.add(arguments.paths)
     elif arguments.paths:
         index = SourceIndex(arguments.unit or "file", language=arguments.language, **running)
         index.fit(arguments.paths, arguments.base)
     else:
         raise ValueError("name a folder of source code, or an --index that exists")
-    if arguments.index is not None:
+    if arguments.index is not None and (arguments.paths or arguments.base):
         save(index.set_params(n_jobs=None, verbose=False), arguments.index)
     return index.set_params(**running)  # type: ignore[no-any-return]
 

@@ -50,14 +50,9 @@ def compare(
     found = [
         (value, firsts[i], units[j])
         for value, (i, j) in zip(values.tolist(), pairs.tolist(), strict=True)
-        if value > 0 and value >= (threshold or 0) - 1e-12 and not _is_itself(firsts[i], units[j])
+        if value > 0 and value >= (threshold or 0) - 1e-12 and firsts[i] is not units[j]
     ]
     return Comparison(index, new, threshold, found[:top], skipped)
-
-
-def _is_itself(first: SourceUnit, second: SourceUnit) -> bool:
-    """A new unit may be in the index already."""
-    return (first.name, first.digest) == (second.name, second.digest)
 
 
 def _nearest(index: SourceIndex, new: list[SourceUnit] | None, k: int) -> tuple[Floats, Indices]:
@@ -66,7 +61,8 @@ def _nearest(index: SourceIndex, new: list[SourceUnit] | None, k: int) -> tuple[
     space, units = index._searchable()[1], index._units
     values, indices = space.nearest(space.vectors_of(new), k + 1, index.verbose)
     for row, (unit, hits) in enumerate(zip(new, indices.tolist(), strict=True)):
-        values[row, [_is_itself(unit, units[hit]) for hit in hits]] = 0
+        # A new unit may be in the index already.
+        values[row, [unit is units[hit] for hit in hits]] = 0
     order = np.argsort(-values, kind="stable")[:, :k]
     return np.take_along_axis(values, order, 1), np.take_along_axis(indices, order, 1)
 

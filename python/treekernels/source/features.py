@@ -1,6 +1,8 @@
 """Units as vectors: which features each holds, and what a feature weighs among these units."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ _CONTEXT_WEIGHT = 2.0
 _RARE_SHARE = 0.02
 # Among a few units, a feature that they all hold may still be rare in the world.
 _UNSEEN_UNITS = 20
+_MAX_READINGS = 32
 
 
 class Features:
@@ -29,7 +32,8 @@ class Features:
     ) -> None:
         self._vectorizer, self._count = FragmentVectorizer(idf=0, n_jobs=n_jobs), len(units)
         contexts: list[Hashes] = []
-        fragments = _pattern(self._vectorizer.fit_transform(_trees([*units, *base], contexts)))
+        every = chain(map(SourceUnit.nodes, units), _readings(base, units))
+        fragments = _pattern(self._vectorizer.fit_transform(_trees(every, contexts)))
         self._contexts = np.unique(np.concatenate(contexts))
         # It takes five bytes an entry, where the vectors would take twelve.
         self._held = sparse.hstack([fragments, self._known_contexts(contexts)], "csr")
@@ -50,7 +54,7 @@ class Features:
     def vectors_of(self, units: Sequence[SourceUnit]) -> Any:
         """Of other units. What only they hold matches nothing, but adds to their length."""
         contexts: list[Hashes] = []
-        trees = list(_trees(units, contexts))
+        trees = list(_trees(map(SourceUnit.nodes, units), contexts))
         held = [_pattern(self._vectorizer.transform(trees)), self._known_contexts(contexts)]
         alone = FragmentVectorizer(idf=0, n_jobs=self._vectorizer.n_jobs).fit_transform(trees)
         new_fragments = alone.getnnz(axis=1) - held[0].getnnz(axis=1)
@@ -91,9 +95,20 @@ class Features:
         return vectors
 
 
-def _trees(units: Sequence[SourceUnit], contexts: list[Hashes]) -> Iterator[Tree]:
+def _readings(base: Sequence[SourceUnit], units: Sequence[SourceUnit]) -> Iterator[Nodes]:
+    """Starter code as it looks in the units, where what it calls may have been defined."""
+    own_names = Counter(unit.own_names for unit in units) if base else Counter()
+    for nodes in map(SourceUnit.nodes, base):
+        labels, choices = frozenset(nodes.labels), Counter[frozenset[bytes]]()
+        for names, count in own_names.items():
+            choices[labels.intersection(names.encode().split())] += count
+        usual = [names for names, _ in choices.most_common(_MAX_READINGS)]
+        yield from map(nodes.hiding, dict.fromkeys([frozenset(), *usual]))
+
+
+def _trees(units: Iterable[Nodes], contexts: list[Hashes]) -> Iterator[Tree]:
     """Also appends each unit's distinct contexts, to unpack it only once."""
-    for nodes in map(SourceUnit.nodes, units):
+    for nodes in units:
         contexts.append(np.unique(contexts_of(nodes)[0]))
         yield nodes.tree()
 

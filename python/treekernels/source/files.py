@@ -30,6 +30,11 @@ def name_of(path: Path) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def origin_of(path: Path) -> str:
+    """The same however the path is spelled. A link to a file is a file of its own."""
+    return name_of(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
+
+
 def source_files(root: Path, suffixes: Mapping[str, str], skipped: Skipped) -> Iterator[Path]:
     """Sorted. Hidden files and folders are left out, and so is what a `.gitignore` names."""
     if not root.is_dir():

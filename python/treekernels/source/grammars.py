@@ -9,16 +9,23 @@ from treekernels.source.languages import LANGUAGES, Language
 
 # The roles. Plain integers, since the walk over a syntax tree compares them at every node.
 IGNORED, PUNCTUATION, TOKEN, INNER, STATEMENT, CALL, FUNCTION, DEFINITION = range(8)
-NAME, TYPE_NAME, LITERAL, MACRO_BODY = range(8, 12)
+SLICE, NAME, TYPE_NAME, STRING, MACRO_BODY = range(8, 13)
 
 _PUNCTUATION = {*"(){}],;:.\"'`\n\0", "", '"""', "#endif"}
-# These have children, such as escapes, but part of their text is in none of them.
-_WHOLE_LITERALS = {"string_content", "char_literal", "format_specifier"}
+_ROLES_IN_ALL = {
+    STATEMENT: "expression_statement",
+    SLICE: "slice slice_expression range_expression format_specifier",
+    NAME: "label_name metavariable",
+    STRING: "string_content string_fragment string_literal_content char_literal "
+    "interpreted_string_literal_content",
+    MACRO_BODY: "preproc_arg",
+}
 _ERROR_KIND = 65_535
 
 
 @dataclass(frozen=True)
 class Grammar:
+    table: Language
     language: Any
     # Both go by a node's `kind_id`.
     kinds: dict[int, str]
@@ -45,9 +52,11 @@ def grammar_of(name: str) -> Grammar:
         ) from None
     kinds = {own: language.node_kind_for_id(own) or "" for own in range(language.node_kind_count)}
     roles = {own: _role(kinds[own], language.node_kind_is_named(own), table) for own in kinds}
+    synonyms = dict(own.split("=") for own in table.synonyms.split())
+    kinds = {own: synonyms.get(kind, kind) for own, kind in kinds.items()}
     constants = frozenset(table.constants.encode().split())
     return Grammar(
-        language, kinds | {_ERROR_KIND: "ERROR"}, roles | {_ERROR_KIND: INNER}, constants
+        table, language, kinds | {_ERROR_KIND: "ERROR"}, roles | {_ERROR_KIND: INNER}, constants
     )
 
 
@@ -59,6 +68,5 @@ def _role(kind: str, is_named: bool, table: Language) -> int:
     if "identifier" in kind and not kind.startswith(("scoped", "qualified", "nested")):
         return TYPE_NAME if kind == "type_identifier" else NAME
     listed = {CALL: table.calls, FUNCTION: table.functions, DEFINITION: table.definitions}
-    listed |= {STATEMENT: "expression_statement", MACRO_BODY: "preproc_arg"}
-    fallback = LITERAL if kind in _WHOLE_LITERALS else INNER
-    return next((role for role, kinds in listed.items() if kind in kinds.split()), fallback)
+    each = (listed | _ROLES_IN_ALL).items()
+    return next((role for role, kinds in each if kind in kinds.split()), INNER)

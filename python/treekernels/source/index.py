@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from treekernels.batches import Floats, Indices
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
-from treekernels.source.files import Paths, Skipped
+from treekernels.source.files import Paths, Skipped, as_paths, origin_of
 from treekernels.source.matches import Match, matches_of
 from treekernels.source.reading import Reader
 from treekernels.source.space import Space
@@ -34,10 +35,15 @@ class Corpus:
         self.spaces: dict[int | None, Lazy[Space]] = {}  # By n_components.
 
     def row(self, name: Any) -> int:
-        if (row := self.rows.get(os.fspath(name))) is None:
-            hint = f"; its names are like {self.units[0].name!r}" if self.units else ""
-            raise ValueError(f"the index holds no {os.fspath(name)!r}{hint}")
-        return row
+        if not isinstance(name, str | os.PathLike):
+            raise TypeError(f"expected a unit's name, such as index.names_[0], not {name!r:.40}")
+        if (row := self.rows.get(text := os.fspath(name))) is not None:
+            return row
+        origin = origin_of(Path(text))
+        if len(rows := [at for at, own in enumerate(self.units) if own.origin == origin]) == 1:
+            return rows[0]
+        hint = f"; its names are like {self.units[0].name!r}" if self.units else ""
+        raise ValueError(f"the index holds no {text!r}{hint}")
 
 
 class SourceIndex(BaseEstimator):
@@ -62,11 +68,12 @@ class SourceIndex(BaseEstimator):
     skipped_ : a name and a reason for each file that the last `fit` or `add` left out
     """
 
-    _stored = ("_units", "base_", "groups_", "skipped_")
+    _stored = ("_units", "base_", "groups_", "_reading", "skipped_")
 
     base_: list[SourceUnit]
     groups_: list[list[SourceUnit]]
     skipped_: Skipped
+    _reading: tuple[str, str | None]  # The unit and the language, as they were at `fit`.
 
     def __init__(
         self,
@@ -102,9 +109,10 @@ class SourceIndex(BaseEstimator):
         if self._components() is None and groups:
             raise ValueError("groups apply only with n_components")
         known = [read_all(Reader(self.unit, self.language), own) for own in groups]
-        starter = [] if base is None else self._starter_code(base)
+        starter = _starter_code(base, self.unit, self.language) if base else []
         units = read_all(reader := Reader(self.unit, self.language, (), self.verbose), paths)
         self.base_, self.groups_, self.skipped_, self._units = starter, known, reader.skipped, units
+        self._reading = self.unit, self.language
         return self
 
     @one_thread_at_a_time
@@ -112,13 +120,8 @@ class SourceIndex(BaseEstimator):
         """Reads more. A file or submission that it has already is replaced, if it has changed."""
         if not self.__sklearn_is_fitted__():
             return self.fit(paths)
-        by_origin: dict[str, list[SourceUnit]] = {}
-        for unit in read_all(reader := self._reader(), paths):
-            by_origin.setdefault(unit.origin, []).append(unit)
-        units, changed = [], set(by_origin)
-        for old in self._units:
-            units += by_origin.pop(old.origin, []) if old.origin in changed else [old]
-        self._units = units + [unit for own in by_origin.values() for unit in own]
+        new = read_all(reader := self._reader(), paths)
+        self._units = _merged(self._units, new, reader.origins)
         self.skipped_ = reader.skipped
         return self
 
@@ -176,6 +179,8 @@ class SourceIndex(BaseEstimator):
 
         `indices` has a row `(i, j)` for each, with i < j.
         """
+        if not -1 <= checks.real("threshold", threshold) <= 1:
+            raise ValueError(f"threshold must be a similarity from 0 to 1, not {threshold}")
         return self._searchable()[1].within(None, threshold, self.verbose)
 
     def query(self, paths: Paths, k: int = 10) -> tuple[Floats, Indices]:
@@ -208,18 +213,12 @@ class SourceIndex(BaseEstimator):
             None if self.n_components is None else checks.count("n_components", self.n_components)
         )
 
-    def _starter_code(self, base: Paths) -> list[SourceUnit]:
-        units = read_all(reader := Reader("file", self.language), base, "the base")
-        if reader.skipped:
-            warnings.warn(f"in the base, {summary_of(reader.skipped)}", stacklevel=4)
-        return units
-
     def _with_base(self, base: Paths) -> Self:
-        self.base_, self._units = self._starter_code(base), self._units
+        self.base_, self._units = _starter_code(base, *self._reading), self._units
         return self
 
     def _reader(self) -> Reader:
-        return Reader(self.unit, self.language, self._units, self.verbose)
+        return Reader(*self._reading, self._units, self.verbose)
 
     def _searchable(self) -> tuple[Corpus, Space]:
         check_is_fitted(self)
@@ -236,9 +235,37 @@ class SourceIndex(BaseEstimator):
             raise ValueError("two of its units have one name")
 
 
+def _starter_code(base: Paths, unit: str, language: str | None) -> list[SourceUnit]:
+    """File by file, and also in the units that it will be compared with."""
+    units = read_all(reader := Reader("file", language), paths := as_paths(base), "the base")
+    if reader.skipped:
+        warnings.warn(f"in the base, {summary_of(reader.skipped)}", stacklevel=4)
+    if unit == "folder":
+        return units + list(Reader(unit, language).submission(paths))
+    return units + (list(Reader(unit, language).units(paths)) if unit == "function" else [])
+
+
+def _merged(old: list[SourceUnit], new: list[SourceUnit], read: set[str]) -> list[SourceUnit]:
+    """What was read again keeps its place. So does a file that has only moved with its folder."""
+    moved = {(unit.name, unit.digest): unit.origin for unit in new}
+    by_origin: dict[str, list[SourceUnit]] = {origin: [] for origin in read}
+    origins = [moved.get((unit.name, unit.digest), unit.origin) for unit in old]
+    taken = {unit.name for unit, origin in zip(old, origins, strict=True) if origin not in read}
+    for unit in new:
+        if unit.name in taken:  # The same relative path, from another working folder.
+            rest = unit.name.removeprefix(unit.listings()[0].path)
+            unit = replace(unit, name=unit.origin + rest * rest.startswith(":"))
+        by_origin[unit.origin].append(unit)
+    units = []
+    for unit, origin in zip(old, origins, strict=True):
+        units += by_origin.pop(origin, []) if origin in read else [unit]
+    return units + [own for unit in new for own in by_origin.pop(unit.origin, [])]
+
+
 def read_all(reader: Reader, paths: Paths, subject: str = "") -> list[SourceUnit]:
     if not (units := list(reader.units(paths))):
-        cause = "name the files themselves and their language, if their suffixes are unusual"
+        cause = f"it has no file with a suffix of {reader.language or 'a known language'}"
+        cause += "; for other suffixes, name the files themselves and their language"
         raise ValueError(
             f"found no source code in {subject or f'{paths!s:.200}'}: "
             f"{summary_of(reader.skipped) if reader.skipped else cause}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Language:
-    """Each field but `grammar` is a list of words, separated by spaces."""
+    """Each text but `grammar` is a list of words, separated by spaces."""
 
     # The module and function that give the grammar.
     grammar: str
@@ -18,6 +18,12 @@ class Language:
     calls: str = "call_expression"
     # Names from the standard library that stand where variables do.
     constants: str = ""
+    # Each is a kind of node, "=" and the kind that a formatter may turn it into.
+    synonyms: str = ""
+    # Whether the grammar may take a variable for a type, as it does n in `vector<int> a(n)`.
+    confuses_types: bool = False
+    # Whether "{name}" in a plain string names a variable.
+    formats_strings: bool = False
 
 
 _C = Language(
@@ -27,14 +33,15 @@ _C = Language(
     functions="function_definition",
     definitions="struct_specifier union_specifier enum_specifier type_definition "
     "preproc_function_def function_declarator",
-    constants="EOF stdin stdout stderr",
+    constants="EOF INT_MAX INT_MIN stdin stdout stderr",
+    confuses_types=True,
 )
 _JAVASCRIPT = Language(
     "tree_sitter_javascript.language",
     suffixes=".js .jsx .mjs .cjs",
     ignored="import_statement hash_bang_line empty_statement",
     functions="function_declaration generator_function_declaration method_definition "
-    "function_expression arrow_function",
+    "function_expression generator_function arrow_function",
     definitions="class_declaration",
     calls="call_expression new_expression",
 )
@@ -44,7 +51,8 @@ _TYPESCRIPT = replace(
     suffixes=".ts .mts .cts",
     ignored=f"{_JAVASCRIPT.ignored} accessibility_modifier",
     definitions="class_declaration abstract_class_declaration interface_declaration "
-    "type_alias_declaration enum_declaration type_parameter method_signature",
+    "type_alias_declaration enum_declaration type_parameter method_signature "
+    "mapped_type_clause infer_type",
 )
 
 # Of two languages with one suffix, the first has it.
@@ -57,13 +65,15 @@ LANGUAGES = {
         functions="function_definition",
         definitions="class_definition",
         calls="call",
+        synonyms="expression_list=tuple pattern_list=tuple_pattern",
     ),
     "java": Language(
         "tree_sitter_java.language",
         suffixes=".java",
         ignored="import_declaration package_declaration modifiers throws",
         functions="method_declaration constructor_declaration",
-        definitions="class_declaration interface_declaration enum_declaration record_declaration",
+        definitions="class_declaration interface_declaration enum_declaration record_declaration "
+        "type_parameter",
         calls="method_invocation",
     ),
     "c": _C,
@@ -72,14 +82,16 @@ LANGUAGES = {
         grammar="tree_sitter_cpp.language",
         suffixes=".cpp .cc .cxx .c++ .hpp .hh .hxx .h .c",
         ignored="preproc_include using_declaration access_specifier",
-        definitions=f"{_C.definitions} class_specifier alias_declaration",
+        definitions=f"{_C.definitions} class_specifier alias_declaration "
+        "type_parameter_declaration optional_type_parameter_declaration",
         constants=f"{_C.constants} cin cout cerr endl",
     ),
     "csharp": Language(
         "tree_sitter_c_sharp.language",
         suffixes=".cs",
         ignored="using_directive modifier preproc_region preproc_endregion empty_statement",
-        functions="method_declaration constructor_declaration local_function_statement",
+        functions="method_declaration constructor_declaration local_function_statement "
+        "destructor_declaration operator_declaration accessor_declaration",
         definitions="class_declaration struct_declaration interface_declaration record_declaration",
         calls="invocation_expression object_creation_expression",
     ),
@@ -90,8 +102,9 @@ LANGUAGES = {
         "tree_sitter_go.language",
         suffixes=".go",
         ignored="import_declaration package_clause empty_statement",
-        functions="function_declaration method_declaration",
+        functions="function_declaration method_declaration func_literal",
         definitions="type_spec type_alias method_elem",
+        confuses_types=True,
     ),
     "rust": Language(
         "tree_sitter_rust.language",
@@ -99,7 +112,8 @@ LANGUAGES = {
         ignored="use_declaration extern_crate_declaration visibility_modifier empty_statement",
         functions="function_item",
         definitions="struct_item enum_item enum_variant trait_item type_item macro_definition "
-        "function_signature_item type_parameter",
+        "function_signature_item type_parameter const_parameter union_item",
+        formats_strings=True,
         calls="call_expression macro_invocation",
     ),
 }

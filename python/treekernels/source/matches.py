@@ -58,6 +58,9 @@ def _shares(features: Features, nodes: Nodes, terms: Any) -> Floats:
 def _lines(nodes: Nodes, matched: Integers) -> Lines:
     """A node that reaches past the match gives only its first line. A file's root gives none."""
     matched = matched[1:] if matched[0] == 0 and len(matched) > 1 else matched
+    # Nor does a node that is matched without its first child, such as a class of starter code.
+    while len(matched) > 1 and nodes.sizes[matched[0]] > 1 and matched[1] > matched[0] + 1:
+        matched = matched[1:]
     is_inside = matched + nodes.sizes[matched] <= matched[-1] + nodes.sizes[matched[-1]]
     last = np.where(is_inside, nodes.last_lines[matched], nodes.first_lines[matched])
     return int(nodes.first_lines[matched].min()), int(last.max())

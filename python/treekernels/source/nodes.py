@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from treekernels import _core
 from treekernels._core import Tree
-from treekernels.source.syntax import Syntax
+from treekernels.source.syntax import OWN_NAME, Syntax
 
 Integers: TypeAlias = NDArray[np.signedinteger[Any]]
 
@@ -38,9 +38,7 @@ class Nodes:
         table[2] = 1 + np.searchsorted(line_ends, syntax.starts)
         table[3] = np.maximum(table[2], 1 + np.searchsorted(line_ends + 1, syntax.stops))
         # A name in another function is another variable.
-        scopes, numbers = [-1] * len(sizes), dict[tuple[int, bytes], int]()
-        for function in _outermost(syntax, table[1]):
-            scopes[function : function + sizes[function]] = [function] * sizes[function]
+        scopes, numbers = syntax.scopes, dict[tuple[int, bytes], int]()
         table[4, list(syntax.variables)] = [
             numbers.setdefault((scopes[node], name), node)
             for node, name in syntax.variables.items()
@@ -89,11 +87,10 @@ class Nodes:
         used, table[0] = np.unique(table[0], return_inverse=True)
         return replace(self, labels=[self.labels[own] for own in used], table=table)
 
-    def functions(self, syntax: Syntax) -> list[tuple[str, Self]]:
-        return [
-            (syntax.functions[node].decode(), self.subtree(node))
-            for node in _outermost(syntax, self.sizes)
-        ]
+    def hiding(self, names: frozenset[bytes]) -> Self:
+        """As if the author had defined these names too."""
+        hidden = [OWN_NAME.encode() if own in names else own for own in self.labels]
+        return replace(self, labels=hidden)
 
     def matching(self, pattern: re.Pattern[bytes]) -> NDArray[np.bool_]:
         """By node, whether its label begins with the pattern."""
@@ -130,13 +127,3 @@ def unpack(data: bytes) -> bytes:
         return zlib.decompressobj().decompress(data, _MAX_UNPACKED_BYTES)
     except zlib.error as error:
         raise ValueError(f"its code is malformed ({error})") from None
-
-
-def _outermost(syntax: Syntax, sizes: Integers) -> list[int]:
-    """The named functions that are inside no other."""
-    found, end = [], 0
-    for node in syntax.functions:
-        if node >= end:
-            found.append(node)
-            end = node + sizes[node]
-    return found

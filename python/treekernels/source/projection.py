@@ -41,6 +41,9 @@ class Projection:
         self._mean, spread = (own(sample @ self._axes, axis=0) for own in (np.mean, np.std))
         # Minor axes count for less, so that too many components do little harm.
         self._weights = np.sqrt(spread)
+        # Around the mean of a few units, all would seem unlike each other.
+        if len(rows) <= 2 * components or spread.max(initial=0) < 1e-9:
+            self._mean, self._weights = 0 * spread, np.ones(len(spread))
 
     def __call__(self, vectors: Any) -> Floats:
         centred = (self._scaled(vectors)[0] @ self._axes - self._mean) * self._weights

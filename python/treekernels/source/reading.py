@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -13,7 +13,15 @@ from tqdm import tqdm
 
 from treekernels import checks
 from treekernels._core import Tree
-from treekernels.source.files import Paths, Skipped, as_paths, name_of, read_code, source_files
+from treekernels.source.files import (
+    Paths,
+    Skipped,
+    as_paths,
+    name_of,
+    origin_of,
+    read_code,
+    source_files,
+)
 from treekernels.source.grammars import grammar_of
 from treekernels.source.languages import checked_language, languages_by_suffix
 from treekernels.source.nodes import MAX_NODES, Nodes
@@ -91,32 +99,39 @@ class Reader:
         self.suffixes = languages_by_suffix(self.language)
         self.verbose = verbose
         self.skipped: Skipped = []
+        self.origins: set[str] = set()  # Those whose text it has read.
         self._known: dict[tuple[str, str], list[SourceUnit]] = {}
         for own in known:
             if own.is_whole:
                 self._known.setdefault((own.origin, own.digest), []).append(own)
 
     def units(self, paths: Paths) -> Iterator[SourceUnit]:
-        groups = self._groups(as_paths(paths))
-        for origin, members in tqdm(groups.items(), "reading", disable=not self.verbose):
-            name = name_of(origin)
+        return self._read(self._groups(as_paths(paths)))
+
+    def submission(self, paths: list[Path]) -> Iterator[SourceUnit]:
+        """All their files as one unit."""
+        files = [own for root in paths for own in source_files(root, self.suffixes, self.skipped)]
+        return self._read({paths[0]: files})
+
+    def _read(self, groups: dict[Path, list[Path]]) -> Iterator[SourceUnit]:
+        for path, members in tqdm(groups.items(), "reading", disable=not self.verbose):
             if not (files := list(filter(None, map(self._file, members)))):
                 continue
-            digest = hashlib.sha256(json.dumps(files).encode()).hexdigest()[:32]
+            contents = json.dumps([(own.language, own.text) for own in files]).encode()
+            source = origin_of(path), hashlib.sha256(contents).hexdigest()[:32]
+            self.origins.add(source[0])
             try:
-                yield from self._known.get((name, digest)) or self._units(name, digest, files)
+                yield from self._known.get(source) or self._units(name_of(path), source, files)
             except ValueError as reason:
-                self.skipped.append((name, str(reason)))
+                self.skipped.append((name_of(path), str(reason)))
 
     def _groups(self, roots: list[Path]) -> dict[Path, list[Path]]:
         """The files of each submission; for the other units, each file alone."""
-        found = {root: list(source_files(root, self.suffixes, self.skipped)) for root in roots}
+        found = {
+            root: list(source_files(root, self.suffixes, self.skipped)) for root in _distinct(roots)
+        }
         if self.unit != "folder":
-            # Paths that overlap, or are spelled in two ways, must not make a file its own copy.
-            distinct: dict[Path, Path] = {}
-            for path in chain.from_iterable(found.values()):
-                distinct.setdefault(path.parent.resolve() / path.name, path)
-            return {path: [path] for path in distinct.values()}
+            return {path: [path] for path in _distinct(chain.from_iterable(found.values()))}
         if len(roots) == 1 and roots[0].is_dir():
             entries: dict[Path, list[Path]] = {}
             for path in found[roots[0]]:
@@ -140,21 +155,30 @@ class Reader:
             self.skipped.append((name_of(path), str(reason)))
             return None
 
-    def _units(self, origin: str, digest: str, files: list[_File]) -> list[SourceUnit]:
+    def _units(self, name: str, source: tuple[str, str], files: list[_File]) -> list[SourceUnit]:
         parsed = _parsed(files)
         if all(len(nodes) == 1 for _, nodes in parsed):
             raise ValueError("it holds no code")
         if sum(len(nodes) for _, nodes in parsed) >= MAX_NODES:
             raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
         if self.unit == "function":
-            return _functions(files[0], digest, *parsed[0])
+            return _functions(files[0], source, *parsed[0])
         listings, shift = [], 0
         for file in files:
             listings.append(Listing(file.name, 1, shift, file.text))
             shift += len(listings[-1].lines())
         parts = [nodes for _, nodes in parsed]
         nodes = Nodes.joined(parts, [own.shift for own in listings]) if parts[1:] else parts[0]
-        return [SourceUnit.of(origin, origin, digest, nodes, listings)]
+        own_names = {syntax.references[node] for syntax, _ in parsed for node in syntax.hidden}
+        return [SourceUnit.of(name, source, own_names, nodes, listings)]
+
+
+def _distinct(paths: Iterable[Path]) -> list[Path]:
+    """Paths that overlap, or are spelled in two ways, must not make a file its own copy."""
+    first_spellings: dict[str, Path] = {}
+    for path in paths:
+        first_spellings.setdefault(origin_of(path), path)
+    return list(first_spellings.values())
 
 
 def _parsed(files: list[_File]) -> list[tuple[Syntax, Nodes]]:
@@ -169,14 +193,20 @@ def _parsed(files: list[_File]) -> list[tuple[Syntax, Nodes]]:
     return [(syntax, Nodes.of(syntax, code)) for syntax, code in zip(syntaxes, codes, strict=True)]
 
 
-def _functions(file: _File, digest: str, syntax: Syntax, whole: Nodes) -> list[SourceUnit]:
+def _functions(
+    file: _File, source: tuple[str, str], syntax: Syntax, whole: Nodes
+) -> list[SourceUnit]:
     units, lines, seen = [], file.text.split("\n"), Counter[str]()
-    for function, nodes in whole.functions(syntax):
+    own_names = defaultdict(set)
+    for node in syntax.hidden:
+        own_names[syntax.scopes[node]].add(syntax.references[node])
+    for root in (own for own in syntax.functions if syntax.scopes[own] == own):
+        function, nodes = syntax.functions[root].decode(), whole.subtree(root)
         first, last = int(nodes.first_lines[0]), int(nodes.last_lines[0])
         seen[name := f"{file.name}:{first}:{function}"] += 1
         name += f"#{seen[name]}" if seen[name] > 1 else ""
         listing = Listing(file.name, first, 0, "\n".join(lines[first - 1 : last]))
-        units.append(SourceUnit.of(name, file.name, digest, nodes, [listing]))
+        units.append(SourceUnit.of(name, source, own_names[root], nodes, [listing]))
     if not units:
         raise ValueError("it holds no functions")
     return units

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from treekernels.source.grammars import (
@@ -9,21 +10,25 @@ from treekernels.source.grammars import (
     DEFINITION,
     FUNCTION,
     INNER,
-    LITERAL,
     MACRO_BODY,
     NAME,
+    SLICE,
     STATEMENT,
+    STRING,
     TOKEN,
     TYPE_NAME,
     Grammar,
 )
+from treekernels.source.names import callee_of, names_defined_by
 
 # The labels in place of a variable or a field, and of a function or type that the author named.
 VARIABLE, OWN_NAME = "VAR", "OWN"
 
 _MAX_LITERAL_BYTES = 80
-# The grammars leave a macro's body as text.
-_COMMENT_NAME_OR_SPACE = re.compile(rb"//.*|\b[^\W\d]\w*|[\s\\]+")
+_OWN_OBJECT = (b"self.", b"this.")
+# The grammars leave a macro's body as text. Strings stay; comments, names and spaces go.
+_IN_MACRO = re.compile(rb"""("(?:\\.|[^"\\])*"|'.')|//.*|/\*.*?\*/|\b[^\W\d]\w*|[\s\\]+""")
+_FORMATTED_NAME = re.compile(rb"(?<=\{)[^\W\d]\w*(?=[:}])")
 
 
 @dataclass
@@ -41,12 +46,23 @@ class Syntax:
     references: dict[int, bytes] = field(default_factory=dict)
     # The names of the functions and types that it defines.
     defined: set[bytes] = field(default_factory=set)
+    # The references that have turned out to be the author's own.
+    hidden: set[int] = field(default_factory=set)
 
     def hide(self, own_names: set[bytes]) -> None:
         """Only the names from libraries stay, since a copier cannot change those."""
-        for node, name in self.references.items():
-            if name in own_names:
-                self.labels[node] = OWN_NAME
+        self.hidden.update(node for node, name in self.references.items() if name in own_names)
+        for node in self.hidden:
+            self.labels[node] = OWN_NAME
+
+    @cached_property
+    def scopes(self) -> list[int]:
+        """By node, the outermost named function that it is in, or −1."""
+        scopes = [-1] * len(self.parents)
+        for node, parent in enumerate(self.parents):
+            outer = scopes[parent] if node else -1
+            scopes[node] = node if outer < 0 and node in self.functions else outer
+        return scopes
 
 
 def syntax_of(code: bytes, grammar: Grammar) -> Syntax:
@@ -55,7 +71,8 @@ def syntax_of(code: bytes, grammar: Grammar) -> Syntax:
     labels, parents, starts, stops = syntax.labels, syntax.parents, syntax.starts, syntax.stops
     # By a called name's first byte, whether it stands alone, as a variable could.
     called: dict[int, bool] = {}
-    called_alone = []
+    # The references that may be variables after all.
+    doubtful, fields = [], set()
     pending = [(grammar.parse(code), -1)]
     while pending:
         node, parent = pending.pop()
@@ -66,16 +83,23 @@ def syntax_of(code: bytes, grammar: Grammar) -> Syntax:
                 label = name.decode()
             else:
                 label, syntax.variables[number] = VARIABLE, name
+                if code.endswith(_OWN_OBJECT, 0, start):
+                    fields.add(name)
         elif role in (NAME, TYPE_NAME):
             syntax.references[number] = name = code[start:stop]
             label = name.decode()
-            if called.get(start):
-                called_alone.append(number)
+            if called.get(start, grammar.table.confuses_types) or code.endswith(
+                _OWN_OBJECT, 0, start
+            ):
+                doubtful.append(number)
         elif role == MACRO_BODY:
-            label = _COMMENT_NAME_OR_SPACE.sub(b"", code[start:stop]).decode() or VARIABLE
-        elif parent >= 0 and (role == LITERAL or not node.child_count):
-            text = b" ".join(code[start:stop].split())[:_MAX_LITERAL_BYTES]
-            label = text.decode(errors="ignore") or kinds[kind]
+            label = _IN_MACRO.sub(rb"\1", code[start:stop]).decode() or VARIABLE
+        elif role == STRING:
+            text = code[start:stop]
+            text = _FORMATTED_NAME.sub(b"", text) if grammar.table.formats_strings else text
+            label = f'"{_literal(text)}"'
+        elif parent >= 0 and not node.child_count:
+            label = _literal(code[start:stop]) or kinds[kind]
         else:
             label, children, has_tokens = kinds[kind], [], False
             for child in node.children:
@@ -83,12 +107,15 @@ def syntax_of(code: bytes, grammar: Grammar) -> Syntax:
                 if child_role == TOKEN:
                     has_tokens = True
                     # The "if" of an "if_statement" adds nothing.
-                    if (token := kinds[child_kind]) not in label:
+                    if not (token := kinds[child_kind]).isalpha() or token not in kinds[kind]:
                         label = f"{label}:{token}"
                 elif child_role >= INNER and not (child_role == STATEMENT and _is_idle(child)):
                     children.append((child, number))
             if role == CALL:
-                _note_callee(node, called)
+                callee, is_alone = callee_of(node)
+                called[callee.start_byte if callee else -1] = is_alone
+            elif role == SLICE:
+                label = kinds[kind] + ":" + _shape(node, code)
             elif role in (FUNCTION, DEFINITION):
                 _note_definition(node, role, code, syntax)
             elif len(children) == 1 and not has_tokens and parent >= 0:
@@ -99,11 +126,27 @@ def syntax_of(code: bytes, grammar: Grammar) -> Syntax:
         parents.append(parent)
         starts.append(start)
         stops.append(stop)
-    variables = set(syntax.variables.values())
-    for number in called_alone:
-        if syntax.references[number] in variables:
-            labels[number] = OWN_NAME
+    scopes = syntax.scopes
+    in_reach = {(scopes[node], name) for node, name in syntax.variables.items()}
+    for number in doubtful:
+        name = syntax.references[number]
+        is_field = name in fields and code.endswith(_OWN_OBJECT, 0, starts[number])
+        if is_field or (-1, name) in in_reach or (scopes[number], name) in in_reach:
+            syntax.hidden.add(number)
     return syntax
+
+
+def _literal(text: bytes) -> str:
+    return b" ".join(text.split())[:_MAX_LITERAL_BYTES].decode(errors="ignore")
+
+
+def _shape(node: Any, code: bytes) -> str:
+    """Its own text, with "_" for each part. That tells `a[1:]` from `a[:1]`."""
+    parts, at = [], node.start_byte
+    for child in node.named_children:
+        parts += [code[at : child.start_byte], b"" if child.is_extra else b"_"]
+        at = child.end_byte
+    return _literal(b"".join(b"".join([*parts, code[at : node.end_byte]]).split()))
 
 
 def _is_idle(statement: Any) -> bool:
@@ -112,29 +155,8 @@ def _is_idle(statement: Any) -> bool:
     return not count or (count == 1 and statement.named_child(0).type == "string")
 
 
-def _note_callee(call: Any, called: dict[int, bool]) -> None:
-    """In `f(x)` that is `f`, and in `a.b.f(x)` too."""
-    if (callee := call.child_by_field_name("name")) is not None:
-        called[callee.start_byte] = False
-        return
-    callee = first = call.named_child(0)
-    while callee is not None and callee.named_child_count:
-        if callee.child(callee.child_count - 1).type in ("]", ")"):
-            return
-        callee = callee.named_child(callee.named_child_count - 1)
-    if callee is not None:
-        called[callee.start_byte] = callee == first
-
-
 def _note_definition(node: Any, role: int, code: bytes, syntax: Syntax) -> None:
-    named = node
-    # `const f = () => ...` names a function too.
-    if role == FUNCTION and node.type in ("arrow_function", "function_expression"):
-        named = node.parent if node.parent.type == "variable_declarator" else node
-    # In C, `int *f(x)` nests its name in declarators.
-    while inner := named.child_by_field_name("name") or named.child_by_field_name("declarator"):
-        named = inner
-    if not named.child_count:
-        syntax.defined.add(name := code[named.start_byte : named.end_byte])
-        if role == FUNCTION:
-            syntax.functions[len(syntax.labels)] = name
+    names = [code[own.start_byte : own.end_byte] for own in names_defined_by(node)]
+    syntax.defined.update(names)
+    if role == FUNCTION and names and node.child_by_field_name("body") is not None:
+        syntax.functions[len(syntax.labels)] = names[0]

@@ -25,9 +25,11 @@ class SourceUnit:
     """Compressed, so that it takes less room than its source."""
 
     name: str
-    # The file or submission that it came from, and a digest of what that held.
+    # The absolute path of the file or submission that it came from, and a digest of what that held.
     origin: str
     digest: str
+    # The names that are hidden in it, separated by spaces.
+    own_names: str = field(repr=False)
     packed_labels: bytes = field(repr=False)
     packed_nodes: bytes = field(repr=False)
     packed_listings: bytes = field(repr=False)
@@ -35,8 +37,17 @@ class SourceUnit:
     is_whole: bool = True
 
     @classmethod
-    def of(cls, name: str, origin: str, digest: str, nodes: Nodes, listings: list[Listing]) -> Self:
-        return cls(name, origin, digest, *nodes.packed(), pack(json.dumps(listings).encode()))
+    def of(
+        cls,
+        name: str,
+        source: tuple[str, str],
+        own_names: set[bytes],
+        nodes: Nodes,
+        listings: list[Listing],
+    ) -> Self:
+        """`source` is the origin and the digest."""
+        names = b" ".join(sorted(own_names)).decode()
+        return cls(name, *source, names, *nodes.packed(), pack(json.dumps(listings).encode()))
 
     def nodes(self) -> Nodes:
         return Nodes.unpacked(self.packed_labels, self.packed_nodes)
@@ -48,6 +59,7 @@ class SourceUnit:
         """Raises unless it is sound, as read from a file."""
         (nodes := self.nodes()).tree()
         kinds = {tuple(map(type, own)) for own in self.listings()}
-        are_texts = all(isinstance(own, str) for own in (self.name, self.origin, self.digest))
+        texts = self.name, self.origin, self.digest, self.own_names
+        are_texts = all(isinstance(own, str) for own in texts)
         if not are_texts or kinds != {(str, int, int, str)} or nodes.table.min() < 0:
             raise ValueError("its code is malformed")
