@@ -59,6 +59,13 @@ SEEDS: dict[str, list[bytes]] = {
         b'x\t(A b)\t\ny\t"(A ""c"")"\t\n',
         b'qid;text;class\n1;"a;\nb";x\n1;c;y\n',
     ],
+    "fasta": [b">a b\nACGT\nacgN\n\n>\n; note\n>a\nMKV*\n", b">1\r\nAC GT\r\n>0\r\nTT"],
+    "lsgkm": [
+        b"svm_type c_svc\nkernel_type wgkmrbf\nL 4\nk 2\nd 1\ngamma 2\nM 50\nH 5\nnr_class 2\n"
+        b"total_sv 2\nrho 0.5\nlabel 1 -1\nnr_sv 1 1\nSV\n1 ACGTNA\n-1 CCCC\n",
+        b"kernel_type gkm_estfull\nL 11\nk 7\nd 3\nnr_class 2\ntotal_sv 1\nrho 0\nSV\n"
+        b"1 ACGTACGTACGT",
+    ],
     "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
     "models": [bytes([model]) for model in range(len(MODELS))],
 }
@@ -125,6 +132,25 @@ def svmlight(data: bytes) -> bool:
 def kelp(data: bytes) -> bool:
     with _file(data) as path:
         return _read_examples(path, "kelp")
+
+
+def fasta(data: bytes) -> bool:
+    with _file(data) as path:
+        _read_examples(path, "fasta")
+        if found := _read(tk.read_fasta, path):
+            assert len(found.X) == len(found.names) > 0
+            for kernel in (tk.GappedKmerKernel(3, informative=2), tk.MismatchKernel(2)):
+                matrix = _attempt(kernel, found.X[:20])
+                assert matrix is None or np.isfinite(matrix).all()
+    return found is not None
+
+
+def lsgkm(data: bytes) -> bool:
+    with _file(data) as path:
+        if model := _read(tk.load_lsgkm_model, path):
+            with suppress(OverflowError):
+                assert not np.isnan(model.decision_function(["ACGTNACCCCGTACGTACGT", ""])).any()
+    return model is not None
 
 
 def columns(data: bytes) -> bool:
@@ -206,4 +232,6 @@ def models(data: bytes) -> bool:
     return True
 
 
-TARGETS = {t.__name__: t for t in (brackets, svmlight, kelp, columns, templates, models)}
+TARGETS = {
+    t.__name__: t for t in (brackets, svmlight, kelp, fasta, lsgkm, columns, templates, models)
+}

@@ -40,6 +40,16 @@ def marked_sentences(count, seed=0):
     return X, y
 
 
+def dna_with_motif(count, length):
+    """Every other sequence holds GATTACAGG, and has the label 1."""
+    rng, X = random.Random(0), []
+    for number in range(count):
+        bases, at = rng.choices("ACGT", k=length), rng.randrange(length - 9)
+        bases[at : at + 9] = bases[at : at + 9] if number % 2 else "GATTACAGG"
+        X.append("".join(bases))
+    return X, np.resize([1, -1], count)
+
+
 def chain(depth, label="A"):
     """`depth` inner nodes over one leaf."""
     return Tree.parse(f"({label} " * depth + "x" + ")" * depth)

@@ -70,6 +70,14 @@ def test_a_model_remembers_how_its_texts_were_parsed(is_marked, cli, write, tmp_
     assert model.predict([texts[0], *tk.parse_text(texts[1:])]).tolist() == verbs
 
 
+def test_a_model_of_conllu_scores_raw_text_with_a_parser(cli, write, tmp_path):
+    pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+    tk.save(model := tk.RelationClassifier().fit(X, Y), tmp_path / "m.tkm")
+    text = "<e1>Fire</e1> causes <e2>smoke</e2>, they say."
+    printed = cli(f"predict {tmp_path}/m.tkm {write('a.txt', text)} --parse en_core_web_sm")
+    assert printed.split() == model.predict(tk.parse_text([text])).tolist()
+
+
 def test_relation_f1():
     gold = ["A(e1,e2)", "A(e2,e1)", "B(e1,e2)", "Other", "Other"]
     predicted = ["A(e1,e2)", "A(e1,e2)", "B(e1,e2)", "B(e2,e1)", "Other"]

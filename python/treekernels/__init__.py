@@ -11,9 +11,11 @@ from treekernels.formats.brackets import read_trees
 from treekernels.formats.columns import read_columns, write_columns
 from treekernels.formats.conllu import read_conllu, read_sentences
 from treekernels.formats.examples import read_examples
+from treekernels.formats.fasta import read_fasta
 from treekernels.formats.python_ast import from_ast
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.fragments import class_fragments, shared_fragments
+from treekernels.inspection.mutations import mutation_scores
 from treekernels.kernels.mercer import check_mercer, make_psd
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.similarity import WordSimilarity
@@ -27,6 +29,7 @@ from treekernels.kernels.tree import (
     SubtreeKernel,
 )
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
+from treekernels.kernels.windows import GappedKmerKernel, MismatchKernel
 from treekernels.learners.approximation.nystroem import Nystroem
 from treekernels.learners.approximation.vectorizer import FragmentVectorizer
 from treekernels.learners.perceptrons.kernel import KernelPerceptron
@@ -40,6 +43,7 @@ from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.relations.metrics import relation_f1
+from treekernels.learners.svm.lsgkm_model import load_lsgkm_model
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
@@ -78,11 +82,13 @@ __all__ = [
     "ForestKernel",
     "FragmentVectorizer",
     "FrameParser",
+    "GappedKmerKernel",
     "GenerativeTagger",
     "KernelIndex",
     "KernelPerceptron",
     "LexicalKernel",
     "LinearKernel",
+    "MismatchKernel",
     "MulticlassSVC",
     "Nystroem",
     "OneClassSVM",
@@ -121,9 +127,11 @@ __all__ = [
     "from_ast",
     "from_spacy",
     "load",
+    "load_lsgkm_model",
     "load_svmlight_model",
     "make_psd",
     "mean_similarity",
+    "mutation_scores",
     "oracle_error_rate",
     "parse_source",
     "parse_text",
@@ -131,6 +139,7 @@ __all__ = [
     "read_columns",
     "read_conllu",
     "read_examples",
+    "read_fasta",
     "read_sentences",
     "read_source",
     "read_trees",

@@ -119,6 +119,33 @@ def subsequence_shares(
     weights: Sequence[float],
     run: Run,
 ) -> NDArray[np.float64]: ...
+
+@final
+class WindowRule:
+    def __new__(
+        cls,
+        length: int,
+        alphabet: int,
+        by_mismatches: Sequence[float],
+        by_distance: Sequence[float],
+        both_strands: bool,
+        normalize: bool,
+    ) -> Self: ...
+    def bind(
+        self, symbols: bytes, lengths: Sequence[int], numbers: Sequence[int], run: Run
+    ) -> Batch: ...
+    def bind_substitutions(
+        self, original: bytes, changes: Sequence[tuple[int, int]], numbers: Sequence[int], run: Run
+    ) -> Batch: ...
+
+@final
+class WindowModel:
+    def __new__(
+        cls, batch: Batch, coefficients: NDArray[np.float64], is_kept: bool, run: Run
+    ) -> Self: ...
+    def shares(self, query: Batch, run: Run) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+    def heaviest(self, most: int, sign: float, run: Run) -> list[tuple[bytes, float]]: ...
+
 def bind_callback(examples: object, numbers: Sequence[int]) -> Batch: ...
 def add(parts: Sequence[Batch], numbers: Sequence[int]) -> Batch: ...
 def multiply(parts: Sequence[Batch], power: int, numbers: Sequence[int]) -> Batch: ...

@@ -7,12 +7,18 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import r2_score
+from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_progress
+from treekernels.cli.inputs import (
+    add_input_arguments,
+    add_negatives_argument,
+    add_parse_argument,
+    blocks_to_score,
+    shows_progress,
+)
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, print_fields
-from treekernels.formats.records import Examples, as_label_sets, concatenate
+from treekernels.formats.records import Examples, are_label_sets, as_label_sets, concatenate
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.relations.classifier import RelationClassifier
@@ -22,8 +28,10 @@ from treekernels.learners.targets import as_numbers
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
+    parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
     parser.add_argument("data", help="labelled examples; - is standard input")
+    add_negatives_argument(parser)
+    add_parse_argument(parser)
     add_input_arguments(parser)
 
 
@@ -35,6 +43,8 @@ def run(arguments: Namespace) -> None:
         )
     if isinstance(model, OneClassSVM):
         raise ValueError("a model of outliers has no labels to measure: use `predict --scores`")
+    if arguments.negatives and set(map(_as_number, getattr(model, "classes_", []))) != {-1, 1}:
+        raise ValueError("--negatives needs a model with the classes -1 and 1")
     blocks = blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress())
     (_evaluate_classes if hasattr(model, "classes_") else _evaluate_numbers)(model, blocks)
 
@@ -57,11 +67,16 @@ def _evaluate_numbers(model: Any, blocks: Iterable[Examples]) -> None:
 
 def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     outcomes: Counter[tuple[Any, Any]] = Counter()
+    classes, ranked = model.classes_.tolist(), []
     for block in blocks:
         assert block.y is not None
-        outcomes.update(zip(*map(as_label_sets, (block.y, model.predict(block.X))), strict=True))
+        decisions = model.decision_function(block.X)
+        outcomes.update(zip(*map(as_label_sets, (block.y, model._decide(decisions))), strict=True))
+        if decisions.ndim == 1 and not are_label_sets(block.y):
+            named = {own: _class_name(own, classes) for own in set(block.y.tolist())}
+            is_positive = [named[own] == label_text(classes[1]) for own in block.y.tolist()]
+            ranked.append((np.array(is_positive), decisions))
 
-    classes = model.classes_.tolist()
     gold: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     right: Counter[str] = Counter()
@@ -79,6 +94,16 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     if isinstance(model, RelationClassifier) and any("(" in str(own) for own in classes):
         _report_relations(outcomes)
     _report(gold, predicted, right)
+    if ranked:
+        truth, scores = map(np.concatenate, zip(*ranked, strict=True))
+        _report_ranking(truth, scores, classes[1])
+
+
+def _report_ranking(is_positive: Any, scores: Any, positive: object) -> None:
+    if 0 < is_positive.sum() < len(is_positive):
+        precision = average_precision_score(is_positive, scores)
+        print(f"\nAUC: {roc_auc_score(is_positive, scores):.4f}")
+        print(f"average precision: {precision:.4f} (of the class {label_text(positive)})")
 
 
 def _report_relations(outcomes: Counter[tuple[Any, Any]]) -> None:

@@ -3,13 +3,13 @@
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
 from treekernels import checks
 from treekernels.batches import items
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score
+from treekernels.cli.inputs import add_input_arguments, add_parse_argument, blocks_to_score
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import check_output
 from treekernels.formats.output import whole_file
@@ -19,7 +19,7 @@ from treekernels.inspection.terms import find_view_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
+    parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
     parser.add_argument("data", help="examples, with or without labels; - is standard input")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("-n", type=int, default=10, help="fragments per example (default: 10)")
@@ -29,6 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--label", help="the class to explain (default: the predicted one)")
     parser.add_argument("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
     parser.add_argument("--view", help="which part of an example: NAME, or NAME:POSITION from 0")
+    add_parse_argument(parser)
     add_input_arguments(parser)
 
 
@@ -44,11 +45,15 @@ def run(arguments: Namespace) -> None:
     view = _view(arguments.view)
     find_view_path(model.expansion_.kernel, view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
-    examples = list(islice((x for block in blocks for x in items(block.X)), limit + 1))
-    sections = []
-    for number, x in enumerate(examples[:limit], 1):
+    named = (
+        pair
+        for block in blocks
+        for pair in zip(items(block.X), block.names or repeat(""), strict=False)
+    )
+    examples, sections = list(islice(named, limit + 1)), []
+    for number, (x, name) in enumerate(examples[:limit], 1):
         explanation = explain(model, x, label, problem=arguments.problem, view=view)
-        sections.append(section(f"Example {number}", explanation, arguments.n))
+        sections.append(section(name or f"Example {number}", explanation, arguments.n))
     text = page(f"Decisions of {Path(arguments.model).name}", sections)
     if arguments.output is None:
         sys.stdout.write(text)

@@ -3,8 +3,10 @@
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
 from treekernels._core import Tree
@@ -17,6 +19,7 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.kernels.tree import TreeKernel
+from treekernels.kernels.windows import WindowKernel
 from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.sentences.dependency_trees import STYLES
@@ -49,11 +52,20 @@ def add_input_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--style", choices=STYLES, default="grct", help="of CoNLL-U's trees")
 
 
+def add_parse_argument(parser: ArgumentParser) -> None:
+    parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
+
+
+def add_negatives_argument(parser: ArgumentParser) -> None:
+    help_text = "examples of the class -1, such as a FASTA file; then all of DATA is of the class 1"
+    parser.add_argument("--negatives", metavar="FILE", help=help_text)
+
+
 def _content(kernel: Kernel) -> str | None:
     """What a table's cells must be, if all the kernel's parts agree."""
     parts = [kernel, *kernel.get_params().values()]
     has_trees = any(isinstance(part, TreeKernel | FragmentKernel) for part in parts)
-    has_texts = any(isinstance(part, TEXT_KERNELS) for part in parts)
+    has_texts = any(isinstance(part, (*TEXT_KERNELS, WindowKernel)) for part in parts)
     return None if has_trees == has_texts else "tree" if has_trees else "text"
 
 
@@ -94,6 +106,17 @@ def open_input(path: str, arguments: Namespace) -> TextFile:
     return TextFile(None if path == "-" else path, arguments.encoding, skips_errors)
 
 
+def input_blocks(reading: Reading, arguments: Namespace) -> Iterator[Examples]:
+    """Those of DATA, and then any negatives."""
+    if (negatives := getattr(arguments, "negatives", None)) is None:
+        yield from reading.blocks(open_input(arguments.data, arguments))
+        return
+    unlabelled = replace(reading, needs_labels=False)
+    for path, label in [(arguments.data, 1), (negatives, -1)]:
+        for block in unlabelled.blocks(open_input(path, arguments)):
+            yield replace(block, y=np.full(size(block.X), label))
+
+
 def first_tree(examples: Batch) -> Tree | None:
     first = examples[0] if isinstance(examples, list) and examples else None
     return first if isinstance(first, Tree) else None
@@ -107,6 +130,11 @@ def _holds_sentences(model: Any) -> bool:
 def blocks_to_score(
     model: Any, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
+    keeps_sentences = isinstance(model, RelationClassifier) or _holds_sentences(model)
+    if arguments.parse:
+        if not keeps_sentences:
+            raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
+        model.parser_ = arguments.parse
     reading = reading_for(
         model.expansion_.kernel,
         arguments,
@@ -115,9 +143,9 @@ def blocks_to_score(
         needs_labels=needs_labels,
         n_features=getattr(model, "n_features_in_", None),
         like=first_tree(model.expansion_.examples),
-        keeps_sentences=isinstance(model, RelationClassifier) or _holds_sentences(model),
+        keeps_sentences=keeps_sentences,
     )
     with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
-        for block in reading.blocks(open_input(arguments.data, arguments)):
+        for block in input_blocks(reading, arguments):
             yield block
             bar.update(size(block.X))

@@ -13,7 +13,8 @@ from scipy import sparse
 from treekernels._core import Tree
 from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.kernels import string, tree, vector
+from treekernels.kernels import string, tree, vector, windows
+from treekernels.kernels.alphabets import is_dna
 from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.pooling import ForestKernel
@@ -25,6 +26,8 @@ _KERNELS: dict[str, Any] = {
     "fragments": FragmentVectorizer,  # It is fitted on the examples, and then gives a kernel.
     "subsequence": string.SubsequenceKernel,
     "spectrum": string.SpectrumKernel,
+    "gkm": windows.GappedKmerKernel,
+    "mismatch": windows.MismatchKernel,
     "lexical": string.LexicalKernel,
     "linear": vector.LinearKernel,
     "poly": vector.PolynomialKernel,
@@ -39,7 +42,21 @@ _FLAGS: Flags = {
     "max_length": {"type": int, "help": "ptk: the most children that a fragment's node keeps"},
     "leaves": {"action": "store_true", "help": "sst: also count equal leaves"},
     "null_label": {"help": "shallow: the leaf of an empty slot (default: null)"},
-    "length": {"type": int, "help": "subsequence, spectrum: the longest match (default: 5, 3)"},
+    "length": {
+        "type": int,
+        "help": "subsequence, spectrum, gkm, mismatch: the longest match (default: 5, 3, 11, 5)",
+    },
+    "informative": {
+        "type": int,
+        "help": "gkm: the bases of a window that are no gaps (default: 7)",
+    },
+    "max_mismatches": {"type": int, "help": "gkm: between windows that count (default: 3)"},
+    "weights": {"choices": windows.WEIGHTS, "help": "gkm (default: gapped)"},
+    "half_life": {"type": float, "help": "gkm: windows so far from the middle weigh half"},
+    "peak": {"type": int, "help": "gkm: with --half-life, the middle's weight (default: 50)"},
+    "both_strands": {"action": BooleanOptionalAction, "help": "gkm (default: both)"},
+    "mismatches": {"type": int, "help": "mismatch (default: 1)"},
+    "alphabet": {"help": "mismatch: protein, dna or the symbols (default: by the sequences)"},
     "min_length": {"type": int, "help": "subsequence, spectrum: the shortest match"},
     "tokens": {"choices": string.TOKENS, "help": "subsequence, spectrum: the symbols of a text"},
     "depth": {"type": int, "help": "fragments: the most levels of a fragment (default: 3)"},
@@ -67,7 +84,8 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         metavar="EXPRESSION",
         help=f"{', '.join(_KERNELS)}; NAME:VIEW for one view of the examples; or a sum of "
         "products, such as 'ptk+0.5*linear' "
-        "(default: ptk for trees, linear for vectors, and spectrum for texts)",
+        "(default: ptk for trees, linear for vectors, spectrum for texts, "
+        "and gkm or mismatch for FASTA)",
     )
     add_flags(group, _FLAGS)
     group.add_argument(
@@ -129,13 +147,19 @@ def _parameters(part: _Part) -> list[str]:
     return list(inspect.signature(part.kind).parameters)
 
 
-def build_kernel(arguments: Namespace, X: Batch) -> CombinableKernel:
+def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> CombinableKernel:
     expression, settings = arguments.kernel, given_kernel_flags(arguments)
+    if expression is None and is_fasta and not arguments.tokens:
+        expression = "gkm" if is_dna(X) else "mismatch"
     if expression is None and isinstance(X[0], str):
         expression, settings = "spectrum", _for_texts(X, settings)
     expression = expression or ("linear" if sparse.issparse(X) else "ptk")
     accepted = {name for part in _parts(expression) for name in _parameters(part)}
     refuse_unused(settings, accepted, expression)
+    if "peak" in settings and "half_life" not in settings:
+        raise ValueError("--peak applies only with --half-life")
+    if "alphabet" in accepted and isinstance(X[0], str) and is_dna(X):
+        settings.setdefault("alphabet", "dna")
     if "similarity" in accepted:
         if "similarity" not in settings:
             raise ValueError(f"{expression} needs word vectors: --similarity FILE")

@@ -10,6 +10,7 @@ from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refus
 from treekernels.formats.records import are_label_sets
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.similarity import WordSimilarity
+from treekernels.kernels.windows import GappedKmerKernel
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.relations.classifier import RelationClassifier
@@ -30,7 +31,10 @@ _TASKS: dict[str, Any] = {
 }
 
 _FLAGS: Flags = {
-    "C": {"type": float, "help": "the cost of errors (default: 10; with fragments, 3)"},
+    "C": {
+        "type": float,
+        "help": "the cost of errors (default: 10; with fragments, 3; with gkm, 1)",
+    },
     "probability": {"action": "store_true", "help": "for `predict --probabilities`"},
     "nu": {"type": float, "help": "outliers: their share of the examples (default: 0.1)"},
     "multiclass": {"choices": ["ova", "ava", "ecoc", "joint"], "help": "default: ova"},
@@ -66,9 +70,10 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     learner = kind(kernel)
     accepted = learner.get_params(deep=False)
     refuse_unused(settings, accepted, kind.__name__)
-    defaults = (
-        {"C": 3.0, "loss": "squared_hinge"} if arguments.kernel == "fragments" else {"C": 10.0}
-    )
+    # As in LS-GKM, where the RBF of a gapped k-mer kernel does want 10.
+    defaults: dict[str, Any] = {"C": 1.0 if isinstance(kernel, GappedKmerKernel) else 10.0}
+    if arguments.kernel == "fragments":
+        defaults = {"C": 3.0, "loss": "squared_hinge"}
     learner.set_params(
         **{name: own for name, own in defaults.items() if name in accepted} | settings
     )

@@ -4,9 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from treekernels.formats.text import TextFile
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.composites import as_one_model
 from treekernels.learners.ranking.reranker import Reranker
+from treekernels.learners.svm.lsgkm_model import load_lsgkm_model
 from treekernels.learners.svm.svmlight_model import load_svmlight_model
 from treekernels.model_file.container import load
 from treekernels.tagging.base import Tagger
@@ -14,11 +16,14 @@ from treekernels.tagging.frames.parser import FrameParser
 
 
 def load_any(path: str) -> Any:
-    """One of our models, or one of SVM-light-TK's."""
+    """One of our models, or one of SVM-light-TK's or LS-GKM's."""
     with Path(path).open("rb") as file:
         start = file.read(12)
-    is_imported = b"SVM-light" in start or start.startswith(b"\x1f\x8b\x08")  # Or gzipped.
-    return load_svmlight_model(path) if is_imported else load(path)
+    if start.startswith(b"\x1f\x8b\x08"):  # Gzipped, as ours never are.
+        start = next(TextFile(path).peek(), "").encode()
+    if b"svm_type" in start:
+        return load_lsgkm_model(path)
+    return load_svmlight_model(path) if b"SVM-light" in start else load(path)
 
 
 def load_model(arguments: Namespace) -> Any:

@@ -5,13 +5,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
 from typing import Any
 
-from treekernels.cli.inputs import add_input_arguments, blocks_to_score, shows_progress
+from treekernels.cli.inputs import (
+    add_input_arguments,
+    add_parse_argument,
+    blocks_to_score,
+    shows_progress,
+)
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, number_rows
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file, ours or SVM-light-TK's")
+    parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
     parser.add_argument("data", help="examples, with or without labels; - is standard input")
     parser.add_argument(
         "--scores",
@@ -23,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="add the probabilities, in that order too; it needs `train --probability`",
     )
+    add_parse_argument(parser)
     add_input_arguments(parser)
 
 
@@ -33,7 +39,10 @@ def run(arguments: Namespace) -> None:
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
     for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
-        print("\n".join(_lines(model, block.X, arguments)), flush=True)
+        lines = _lines(model, block.X, arguments)
+        if block.names is not None:
+            lines = map("\t".join, zip(block.names, lines, strict=True))
+        print("\n".join(lines), flush=True)
 
 
 def _lines(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:

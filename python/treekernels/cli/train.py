@@ -1,10 +1,18 @@
 """Train a classifier, regressor, ranker or finder of outliers, and save it."""
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from dataclasses import replace
 
 from treekernels.batches import size
-from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.inputs import (
+    add_input_arguments,
+    add_negatives_argument,
+    add_parse_argument,
+    input_blocks,
+    reading_for,
+    shows_progress,
+)
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.learner_flags import (
     add_learner_arguments,
@@ -13,7 +21,7 @@ from treekernels.cli.learner_flags import (
     build_search,
 )
 from treekernels.cli.outputs import check_output, print_fields
-from treekernels.formats.records import Examples
+from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.table import check_labels_recur
 from treekernels.learners.composites import without_searches
 from treekernels.learners.svm.tuned import TunedSVC
@@ -31,21 +39,24 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="raise",
         help="skip leaves malformed rows out, with a warning (default: raise)",
     )
-    parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
+    add_parse_argument(parser)
+    add_negatives_argument(parser)
     add_kernel_arguments(parser)
     add_learner_arguments(parser)
     add_input_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments.output, [arguments.data])
+    check_output(arguments.output, [arguments.data, arguments.negatives])
     data = _read(arguments)
+    if arguments.task == "classification" and data.names and not arguments.negatives:
+        _check_headers(data, arguments.data)
     if arguments.task == "classification" and arguments.label_column is None:
         check_labels_recur(data, arguments.data)
     if _has_relations(data, arguments):
         model = build_relation_classifier(arguments)
     else:
-        model = build_learner(arguments, build_kernel(arguments, data.X))
+        model = build_learner(arguments, build_kernel(arguments, data.X, data.names is not None))
     if arguments.tune:
         model = build_search(arguments, model, data.X, data.y)
     model.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
@@ -72,7 +83,7 @@ def _read(arguments: Namespace) -> Examples:
         needs_labels=arguments.task != "outliers",
         keeps_sentences=arguments.style == "grct",
     )
-    data = reading.whole(open_input(arguments.data, arguments))
+    data = concatenate(list(input_blocks(reading, arguments)))
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
         raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
     if not arguments.parse:
@@ -80,6 +91,15 @@ def _read(arguments: Namespace) -> Examples:
     if not isinstance(data.X[0], str):
         raise ValueError(f"--parse applies to a column of texts, which {arguments.data} lacks")
     return replace(data, X=parse_text(data.X, arguments.parse, verbose=shows_progress()))
+
+
+def _check_headers(data: Examples, name: str) -> None:
+    labels = Counter(data.y.tolist() if data.y is not None else ())
+    if len(labels) < 2 or 2 * len(labels) > labels.total():
+        raise ValueError(
+            f"the headers of {name}, such as {next(iter(labels))!r:.40}, are no labels of several "
+            "classes: name a file of the other class with --negatives"
+        )
 
 
 def _has_relations(data: Examples, arguments: Namespace) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from treekernels import checks
 from treekernels._core import Tree
 from treekernels.batches import size
+from treekernels.formats import fasta
 from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.conllu import conllu_blocks
 from treekernels.formats.kelp import kelp_blocks
@@ -18,7 +19,7 @@ from treekernels.formats.table_layout import Column, TableOptions
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.sentences.dependency_trees import STYLES, check_style
 
-FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu")
+FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu", "fasta")
 _BY_SUFFIX = {
     ".tsv": "tsv",
     ".csv": "csv",
@@ -26,7 +27,7 @@ _BY_SUFFIX = {
     ".conllu": "conllu",
     ".mrg": "brackets",
     ".ptb": "brackets",
-}
+} | dict.fromkeys(fasta.SUFFIXES, "fasta")
 _BY_FIRST_LINE = {
     "kelp": r"[^(]*\|B(T|V|DV|S):[^|]*\|",
     "svmlight-tk": r"[^(]*\|(BT|ET|BV|EV)\|",
@@ -83,6 +84,8 @@ class Reading:
                 return svmlight_tk_blocks(file, file.numbered_lines(comment="#"), self.n_jobs)
             case "kelp":
                 return kelp_blocks(file, self.needs_labels, self.n_jobs)
+            case "fasta":
+                return fasta.fasta_blocks(file, self.needs_labels)
             case "conllu":
                 blocks = conllu_blocks(file, self.needs_labels, self.table.label_column)
                 return blocks if self.keeps_sentences else map(self._as_trees, blocks)
@@ -103,6 +106,8 @@ class Reading:
 def _detect(file: TextFile) -> str:
     if file.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[file.suffix]
+    if fasta.begins_like_fasta(file):
+        return "fasta"
     # A line with a label alone is an empty vector, and says too little.
     lines = (line.strip() for line in file.peek())
     line = next((line for line in lines if not re.fullmatch(r"#.*|[-+\d.]+\s*(#.*)?", line)), "")
@@ -136,7 +141,7 @@ def read_examples(
     ----------
     path : path
         A name that ends in `.gz` is unzipped.
-    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "conllu" or None
+    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "conllu", "fasta" or None
         None goes by the file's suffix, and then by its first line.
     n_features : int or None
         Pads or cuts the matrix of an SVM-light file to this width.

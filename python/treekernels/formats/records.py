@@ -27,11 +27,12 @@ def are_label_sets(labels: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """A batch `X`, its labels `y` and its query ids `qid`. What the file lacks is None."""
+    """A batch `X` with its labels `y`, query ids `qid` and `names`; None if the file has none."""
 
     X: Any
     y: NDArray[Any] | None = None
     qid: NDArray[Any] | None = None
+    names: list[str] | None = None
 
 
 def widen_alike(matrices: list[Any]) -> None:
@@ -51,4 +52,5 @@ def concatenate(blocks: list[Examples]) -> Examples:
     if any(map(are_label_sets, labels)):
         labels = list(map(as_label_sets, labels))
     qids = [block.qid for block in blocks if block.qid is not None]
-    return Examples(X, *(np.concatenate(parts) if parts else None for parts in (labels, qids)))
+    y, qid = (np.concatenate(parts) if parts else None for parts in (labels, qids))
+    return Examples(X, y, qid, [name for block in blocks for name in block.names or ()] or None)

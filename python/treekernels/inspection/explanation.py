@@ -22,9 +22,11 @@ from treekernels.inspection.fragments import (
     sources_of,
 )
 from treekernels.inspection.highlighting import feature_table, highlighted
+from treekernels.inspection.logo import logo
 from treekernels.inspection.outputs import checked_model, choose_output
 from treekernels.inspection.splitters import features_of
 from treekernels.inspection.terms import find_view_path
+from treekernels.inspection.window_splitters import GaussianWindows, Windows
 from treekernels.kernels.string import WORD, SequenceKernel
 from treekernels.running import running
 
@@ -84,25 +86,35 @@ class Explanation:
         return renamed(heaviest(self._sources, n, sign, max_steps), self._names)
 
     def to_svg(self) -> str:
-        """The tree, with nodes for the label in blue and those against it in orange."""
+        """The tree, with nodes for the label in blue and those against it in orange.
+
+        Under a gapped k-mer or mismatch kernel, it is a sequence logo.
+        """
+        if self._has_logo():
+            return logo(self.symbols, self.position_scores)
         if self.tree is None:
-            raise ValueError("only a tree has a drawing: use to_html")
+            raise ValueError("only a tree, DNA or a protein has a drawing: use to_html")
         return draw(self.tree, self.node_scores)
 
     def to_html(self) -> str:
-        """The tree, the text or a table of the features, in the colours of `to_svg`."""
-        if self.tree is not None:
+        """The drawing, the text or a table of the features, in the colours of `to_svg`."""
+        if self.tree is not None or self._has_logo():
             return self.to_svg()
         if self.symbols is None:
             return feature_table(self.feature_scores)
         return highlighted(self._sources[0][1], self.symbols, self.position_scores)
+
+    def _has_logo(self) -> bool:
+        splitters = (term.splitter for term, _, _ in self._sources)
+        return any(isinstance(own, Windows | GaussianWindows) for own in splitters)
 
     def _repr_svg_(self) -> str | None:
         is_drawn = self.tree is not None and len(self.node_scores) <= MAX_NOTEBOOK_NODES
         return self.to_svg() if is_drawn else None
 
     def _repr_html_(self) -> str | None:
-        return self.to_html() if self.tree is None else None
+        is_too_long = self._has_logo() and len(self.symbols) > MAX_NOTEBOOK_NODES
+        return self.to_html() if self.tree is None and not is_too_long else None
 
 
 def explain(
@@ -113,8 +125,8 @@ def explain(
     Parameters
     ----------
     model : fitted kernel model, pipeline or search
-        With a tree, spectrum, subsequence or linear kernel, a sum that holds one, or
-        `FragmentVectorizer` and a linear kernel. The first call indexes its support examples.
+        With a tree, spectrum, subsequence, gapped k-mer, mismatch or linear kernel, a sum that
+        holds one, or `FragmentVectorizer` and a linear kernel. The first call builds an index.
     x : one example
     label : class or None
         None is the predicted one. The first of two classes scores minus the decision value.
@@ -127,18 +139,18 @@ def explain(
     """
     model = checked_model(model)
     expansion = model.expansion_
-    find_view_path(expansion.kernel, view)
+    path = find_view_path(expansion.kernel, view)
     x = x.to_dict() if is_instance(x, "pandas", "Series") else x
-    is_row = sparse.issparse(x) or is_frame(x)
+    is_row = not isinstance(x, str) and (sparse.issparse(x) or is_frame(x))
     [x] = items(model._scoring_batch(x if is_row else [x]))
     with running(model.n_jobs) as run:
         scores = expansion.scores([x], run)[0]
         output = choose_output(model, label, problem, scores)
         coefficients = output.mixture @ expansion.coefficients
-        sources = sources_of(expansion, coefficients, x, view, run)
+        sources = sources_of(expansion, coefficients, x, path, run)
         each = [term.splitter.scores(own, weights, run) for term, own, weights in sources]
         source, shares = _summed(sources, each)
-        parts = _parts(source, shares, column_names(model, view), run)
+        parts = _parts(source, shares, column_names(model, path), run)
     score, intercept = float(output.mixture @ scores), float(output.mixture @ model.intercept_)
     other = score - intercept - float(np.sum(shares))
     is_rounding = abs(other) < 1e-11 * (np.abs(shares).sum() + abs(intercept))
@@ -149,7 +161,10 @@ def explain(
 
 def _summed(sources: list[Source], scores: list[Floats]) -> tuple[Source, Floats]:
     """Where a text is read by both words and characters, a word's score goes to its characters."""
-    tokens, text = [getattr(term.kernel, "tokens", None) for term, _, _ in sources], sources[0][1]
+    tokens, text = (
+        [getattr(term.kernel, "tokens", "characters") for term, _, _ in sources],
+        sources[0][1],
+    )
     if len(set(tokens)) == 1 or not isinstance(text, str):
         return sources[0], np.sum(scores, axis=0)
     total = np.zeros(len(text))
@@ -168,8 +183,9 @@ def _parts(
     term, x, _ = source
     if term.splitter.parts == "nodes":
         return {"tree": to_trees([x], [0], run)[0], "node_scores": scores}
-    if isinstance(term.kernel, SequenceKernel):
-        return {"symbols": term.kernel._split(x), "position_scores": scores}
+    if term.splitter.parts == "symbols":
+        symbols = term.kernel._split(x) if isinstance(term.kernel, SequenceKernel) else x
+        return {"symbols": symbols, "position_scores": scores}
     features = next(features_of([x]))
     keys = [names[key] if names and isinstance(key, int) else key for key in features]
     return {"feature_scores": dict(zip(keys, scores.tolist(), strict=True)), "_names": names}

@@ -8,8 +8,8 @@ import numpy as np
 from treekernels import _core, checks
 from treekernels.batches import Floats
 from treekernels.inspection.outputs import checked_model, choose_output
-from treekernels.inspection.splitters import Wanted
-from treekernels.inspection.terms import Term, find_view_path, terms_at, view_at
+from treekernels.inspection.splitter import Wanted
+from treekernels.inspection.terms import Term, ViewPath, find_view_path, terms_at, view_at
 from treekernels.learners.expansion import Expansion
 from treekernels.running import running
 
@@ -19,7 +19,7 @@ MAX_STEPS = 50_000_000
 class Fragment(NamedTuple):
     """Where `tree` stops short of the words, its leaves are the labels of inner nodes.
 
-    Under a spectrum kernel it is an n-gram instead, and under a linear kernel a feature's name.
+    Under a string kernel it is an n-gram or a word instead, and under a linear kernel a feature.
     """
 
     tree: Any
@@ -63,9 +63,8 @@ def heaviest(sources: list[Source], n: int, sign: int, max_steps: int) -> Fragme
 
 
 def sources_of(
-    expansion: Expansion, coefficients: Floats, x: Any, view: Any, run: _core.Run
+    expansion: Expansion, coefficients: Floats, x: Any, path: ViewPath, run: _core.Run
 ) -> list[Source]:
-    path = find_view_path(expansion.kernel, view)
     own, factors = view_at(expansion.kernel, path, x)
     return [
         (term, own, factor * term.weights(coefficients))
@@ -73,9 +72,8 @@ def sources_of(
     ]
 
 
-def column_names(model: Any, view: Any) -> list[Any] | None:
+def column_names(model: Any, path: ViewPath) -> list[Any] | None:
     """What to call the columns of the vectors that a linear kernel reads, if they have names."""
-    path = find_view_path(model.expansion_.kernel, view)
     if path:
         return list(path[-1]) if isinstance(path[-1], tuple) else None
     names = getattr(model, "feature_names_in_", getattr(model, "column_names_", None))
@@ -108,10 +106,11 @@ def class_fragments(
     coefficients = (
         choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
     )
+    path = find_view_path(model.expansion_.kernel, view)
     with running(model.n_jobs) as run:
-        terms = terms_at(model.expansion_, find_view_path(model.expansion_.kernel, view), run)
+        terms = terms_at(model.expansion_, path, run)
     found = heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
-    return renamed(found, column_names(model, view))
+    return renamed(found, column_names(model, path))
 
 
 def shared_fragments(
@@ -122,8 +121,8 @@ def shared_fragments(
     All of them add up to it, but for the share of other kernels and of the trees that `view`,
     which is as in `explain`, does not pick.
     """
-    find_view_path(kernel, view)
+    path = find_view_path(kernel, view)
     kernel.pair(a, b)  # Checks the parameters and both examples.
     expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))
     with running(1) as run:
-        return heaviest(sources_of(expansion, np.ones(1), a, view, run), n, 0, max_steps)
+        return heaviest(sources_of(expansion, np.ones(1), a, path, run), n, 0, max_steps)

@@ -34,8 +34,17 @@ def checked_model(model: Any) -> Any:
     return model
 
 
-def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | None) -> Output:
-    """`scores` are the expansion's outputs for an example, which decide if the label is None."""
+def choose_output(
+    model: Any,
+    label: Any,
+    problem: int | None,
+    scores: Floats | None,
+    prefers_positive: bool = False,
+) -> Output:
+    """`scores` are the expansion's outputs for an example, which decide if the label is None.
+
+    With `prefers_positive`, the second of two classes is taken instead.
+    """
     count = len(model.intercept_)
     if problem is not None:
         if label is not None or not isinstance(problem, Integral) or not 0 <= problem < count:
@@ -54,6 +63,7 @@ def choose_output(model: Any, label: Any, problem: int | None, scores: Floats | 
     if len(classes) == 2 and not getattr(model, "multilabel_", False):
         second = outputs[0] if len(outputs) == 1 else outputs[1] - outputs[0]
         outputs = np.array([-second, second])
+        label = classes[1] if label is None and prefers_positive else label
     if label is None and scores is not None:
         label = classes[int((outputs @ scores).argmax())]
     if label not in classes:

@@ -42,6 +42,8 @@ def _heaviest(explanation: Explanation, count: int) -> str:
         if not fragments.is_complete:
             note = "The search was cut off: heavier ones may exist."
         return f"<h3>Heaviest fragments</h3>{note}{_figures(fragments)}"
+    if explanation._has_logo():
+        return ""
     words = sorted(explanation.word_scores or [], key=lambda pair: -abs(pair[1]))
     return f"<h3>Heaviest words</h3>{_figures(words[:count])}" if words else ""
 
@@ -68,6 +70,7 @@ def page(title: str, sections: Iterable[str]) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">'
         f"<title>{as_markup(title)}</title><style>{_STYLE}</style></head>\n"
         f"<body><h1>{as_markup(title)}</h1><p>Blue speaks for the label, and orange against it. "
-        "A node stands for the fragments rooted there. Point at a node or word for its score.</p>\n"
+        "A node stands for the fragments rooted there. In a logo, letters above the axis speak "
+        "for the label. Point at a node, word or letter for its score.</p>\n"
         f"{''.join(sections)}</body></html>\n"
     )

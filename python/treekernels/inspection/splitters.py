@@ -1,13 +1,10 @@
-"""How each kind of kernel splits a score among an example's nodes, symbols or features.
-
-The score is Σ weight · K(example, support example), for any weights.
-"""
+"""The splitter of each kind of kernel."""
 
 import copy
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,39 +13,15 @@ from sklearn.preprocessing import normalize
 from treekernels import _core
 from treekernels.batches import Batch, Floats, as_rows, items, size
 from treekernels.conversion import to_trees
+from treekernels.inspection.splitter import Heaviest, Splitter, Wanted
+from treekernels.inspection.window_splitters import GaussianWindows, Windows
+from treekernels.kernels.combinations import GaussianKernel
 from treekernels.kernels.features import to_features
 from treekernels.kernels.fragments import FragmentKernel
 from treekernels.kernels.string import SpectrumKernel, SubsequenceKernel
 from treekernels.kernels.tree import TreeKernel
 from treekernels.kernels.vector import LinearKernel
-
-
-class Wanted(NamedTuple):
-    n: int
-    sign: int  # 0 for either.
-    max_steps: int
-
-
-# Fragments with their weights, and whether no heavier ones exist.
-Heaviest = tuple[list[tuple[Any, float]], bool]
-
-
-class Splitter(ABC):
-    """Built once for a kernel and its support examples."""
-
-    parts: ClassVar[str]  # "nodes", "symbols" or "features"
-    lists_fragments = True
-
-    @abstractmethod
-    def __init__(self, kernel: Any, support: Batch, run: _core.Run) -> None: ...
-
-    @abstractmethod
-    def scores(self, x: Any, weights: Floats, run: _core.Run) -> Floats:
-        """One for each part of x."""
-
-    def heaviest(self, x: Any, weights: Floats, wanted: Wanted, run: _core.Run) -> Heaviest:
-        """By their shares of the score or, if x is None, by their weights in the model."""
-        raise NotImplementedError
+from treekernels.kernels.windows import WindowKernel
 
 
 def splitter_for(kernel: object) -> type[Splitter] | None:
@@ -61,6 +34,10 @@ def splitter_for(kernel: object) -> type[Splitter] | None:
             return _Ngrams
         case SubsequenceKernel():
             return _Subsequences
+        case WindowKernel():
+            return Windows
+        case GaussianKernel(kernel=WindowKernel(normalize=True)):
+            return GaussianWindows
         case LinearKernel():
             return _Features
     return None

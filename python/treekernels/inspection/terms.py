@@ -9,7 +9,8 @@ import numpy as np
 
 from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, items, size
-from treekernels.inspection.splitters import Splitter, splitter_for
+from treekernels.inspection.splitter import Splitter
+from treekernels.inspection.splitters import splitter_for
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import NormalizedKernel, ScaledKernel, SumKernel, ViewKernel
@@ -102,8 +103,9 @@ def find_view_path(kernel: Any, view: Any) -> ViewPath:
     ranked = sorted(_view_paths(kernel), key=lambda found: _rank(found[1]))
     if not (paths := list(dict.fromkeys(path for path, _ in ranked))):
         raise ValueError(
-            "only the tree, fragment, spectrum, subsequence and linear kernels can be explained, "
-            f"alone or in a sum, but the kernel is {kernel or 'precomputed'}"
+            "only the tree, fragment, spectrum, subsequence, gapped k-mer, mismatch and linear "
+            f"kernels can be explained, alone or in a sum, but the kernel is "
+            f"{kernel or 'precomputed'}"
         )
     view = (tuple(view),) if isinstance(view, list) else view
     wanted = () if view is None else view if isinstance(view, tuple) else (view,)

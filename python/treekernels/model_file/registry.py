@@ -5,7 +5,16 @@ These names, the classes' parameters and their `_stored` attributes are part of 
 
 from typing import Any
 
-from treekernels.kernels import combinations, fragments, pooling, similarity, string, tree, vector
+from treekernels.kernels import (
+    combinations,
+    fragments,
+    pooling,
+    similarity,
+    string,
+    tree,
+    vector,
+    windows,
+)
 from treekernels.learners.approximation.nystroem import Nystroem
 from treekernels.learners.approximation.vectorizer import FragmentVectorizer
 from treekernels.learners.expansion import Expansion
@@ -16,6 +25,7 @@ from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.learners.relations.classifier import RelationClassifier
 from treekernels.learners.svm.calibration import Calibration
+from treekernels.learners.svm.lsgkm_model import LsGkmModel
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
@@ -66,6 +76,7 @@ CLASSES: dict[str, Any] = {
         SourceIndex,
         SourceUnit,
         SvmLightModel,
+        LsGkmModel,
         Expansion,
         Sentence,
         combinations.GaussianKernel,
@@ -87,5 +98,7 @@ CLASSES: dict[str, Any] = {
         vector.LinearKernel,
         vector.PolynomialKernel,
         vector.RBFKernel,
+        windows.GappedKmerKernel,
+        windows.MismatchKernel,
     )
 }

@@ -13,6 +13,7 @@ mod taggers;
 mod tree;
 mod vector_text;
 mod vectorizer;
+mod windows;
 
 type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 
@@ -37,6 +38,8 @@ mod _core {
     use crate::vector_text::parse_vectors;
     #[pymodule_export]
     use crate::vectorizer::{FragmentCounter, FragmentTable};
+    #[pymodule_export]
+    use crate::windows::{WindowModel, WindowRule};
     #[pymodule_export]
     const MAX_FRAGMENT_DEPTH: usize = treekernels_core::vectorizer::MAX_DEPTH;
 

@@ -6,6 +6,7 @@ mod interner;
 pub mod kernel;
 mod lists;
 mod number;
+mod pages;
 mod simd;
 pub mod solver;
 pub mod tagging;

@@ -45,6 +45,33 @@ pub fn prefetch<T>(values: &[T]) {
     }
 }
 
+/// Bit k is the top bit of byte k.
+#[inline(always)]
+pub fn top_bits(bytes: [u8; 32]) -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse2::try_new() {
+        let [low, high] = bytemuck::cast::<_, [std::arch::x86_64::__m128i; 2]>(bytes);
+        return sse._mm_movemask_epi8(low) as u32 | (sse._mm_movemask_epi8(high) as u32) << 16;
+    }
+    // The product moves the top bits of eight bytes into the highest byte.
+    let gather =
+        |eight: u64| (eight & 0x8080_8080_8080_8080).wrapping_mul(0x2_0408_1020_4081) >> 56;
+    let eights = bytes.as_chunks().0.iter().rev();
+    eights.fold(0, |bits, &eight| {
+        bits << 8 | gather(u64::from_le_bytes(eight)) as u32
+    })
+}
+
+/// The positions of the bits that are set, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then_some(bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(lowest)
+    })
+}
+
 /// `sums += matrix · vector`, for a row-major matrix.
 #[inline]
 pub fn add_products(sums: &mut [f64], matrix: &[f64], vector: &[f64]) {

@@ -102,7 +102,7 @@ def _views(sentences: Any, names: list[str]) -> Iterator[dict[str, Any]]:
         if not isinstance(sentence, Sentence):
             raise TypeError(
                 f"example {number}: expected a Sentence, from read_sentences or parse_text, "
-                f"not {type(sentence).__name__}"
+                f"not {type(sentence).__name__}; on the command line, add --parse en_core_web_sm"
             )
         if len(names) != 2 or sorted(sentence.marks) != names:
             wanted = f"the marks {names}" if len(names) == 2 else "two marks"

@@ -1,11 +1,10 @@
 """Models that SVM-light-TK trained."""
 
-import copy
 import math
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,33 +18,15 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
-from treekernels.learners.base import KernelEstimator
-from treekernels.learners.classifier import KernelClassifier
-from treekernels.learners.expansion import Expansion
+from treekernels.learners.svm.imported import ImportedModel
 
 
-class SvmLightModel(KernelClassifier):
+class SvmLightModel(ImportedModel):
     """Scores examples as `svm_classify` does, with the classes −1 and 1.
 
     For a regression or ranking model, `decision_function` is the prediction. It cannot be fitted
     again, so `clone` keeps it fitted.
     """
-
-    _stored = KernelEstimator._stored
-
-    classes_ = np.array([-1, 1])
-
-    def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
-        self.kernel = kernel
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Raises `TypeError`."""
-        raise TypeError("an imported model cannot be fitted again; train an SVC with its .kernel")
-
-    def __sklearn_clone__(self) -> Self:
-        return copy.deepcopy(self)
 
     def _scoring_batch(self, X: Any) -> Any:
         batch = as_batch(X)
@@ -97,17 +78,11 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
             raise ValueError(f"it holds {len(examples)} of its {promised} support vectors")
         if not math.isfinite(threshold):
             raise ValueError("its threshold is not finite")
-        model = SvmLightModel(kernel)
-        kept = kernel._keep(examples)
-        model.expansion_ = Expansion(
-            kernel, np.arange(promised), kept, weights, -np.array([threshold])
-        )
-        model._check_loaded()
+        return SvmLightModel(kernel)._adopt(examples, weights[0], threshold)
     except KeyError as error:
         raise ValueError(f"cannot load {file.name}: its header lacks {error}") from None
     except ValueError as error:
         raise ValueError(f"cannot load {file.name}: {error}") from None
-    return model
 
 
 def _read_header(file: TextFile, blocks: Iterator[Lines]) -> tuple[dict[str, str], Lines]:

@@ -11,6 +11,7 @@ mod rounding;
 pub mod string;
 pub mod tree;
 pub mod vector;
+pub mod window;
 pub mod words;
 
 use std::any::Any;
@@ -48,6 +49,12 @@ pub trait Batch: Any + Send + Sync {
     /// Fewer columns than this would not repay what a query costs regardless of their number.
     fn min_panel_width(&self) -> usize {
         512
+    }
+
+    /// Whether it takes less time to fold and score all its examples a few hundred times than to
+    /// compute their rows once.
+    fn folds_cheaply(&self) -> bool {
+        false
     }
 
     /// The vectors whose dot products the kernel is, where they are at hand or cheap to make.

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::gram::Rows;
-use super::pages::Pages;
-use crate::kernel::{Batch, Columns, fill_rows};
+use super::products::Products;
+use crate::kernel::{Batch, Coefficients, Columns, fill_rows};
+use crate::pages::Pages;
 use crate::{Control, Result};
 
 pub struct RowCache {
@@ -14,6 +15,7 @@ pub struct RowCache {
     /// `capacity` frames, each holding one row.
     memory: Pages,
     capacity: usize,
+    folds_cheaply: bool,
     /// By item, the frame that holds its row.
     frames: Vec<Option<usize>>,
     last_use: Vec<u64>,
@@ -32,6 +34,7 @@ impl RowCache {
         let memory = Pages::zeros(capacity * count, "cache_size")?;
         Ok(Self {
             columns: Arc::clone(&batch).columns(0..count, control)?,
+            folds_cheaply: batch.folds_cheaply(),
             batch,
             memory,
             capacity,
@@ -80,7 +83,22 @@ impl RowCache {
     }
 }
 
+impl Products for RowCache {
+    fn times(&self, weights: &[f64], control: &Control) -> Result<Vec<f64>> {
+        let coefficients = Coefficients::new(1, weights.iter().map(|&own| [(0, own)].into_iter()));
+        let scorer = Arc::clone(&self.batch).fold(coefficients, control)?;
+        let (mut sums, all) = (vec![0.0; weights.len()], Vec::from_iter(0..weights.len()));
+        let mut rows = Vec::from_iter(sums.chunks_mut(1));
+        fill_rows(&*scorer, &*self.batch, &all, &mut rows, control)?;
+        Ok(sums)
+    }
+}
+
 impl Rows for RowCache {
+    fn cheap_products(&self) -> Option<&dyn Products> {
+        self.folds_cheaply.then_some(self)
+    }
+
     fn row_count(&self) -> usize {
         self.frames.len()
     }

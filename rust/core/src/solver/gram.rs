@@ -1,6 +1,7 @@
 //! The two things that solvers ask of a kernel matrix.
 
 use super::Features;
+use super::products::Products;
 use crate::{Control, Result, simd};
 
 /// The numbers in a cache line.
@@ -51,6 +52,11 @@ pub trait Gram {
         None
     }
 
+    /// Where a product with K costs far less than its rows.
+    fn products(&self) -> Option<&dyn Products> {
+        None
+    }
+
     /// `Σ_k factors[k] · K[items[k], ·]`
     fn combine_rows(
         &mut self,
@@ -93,6 +99,10 @@ pub trait Gram {
 pub trait Rows {
     fn row_count(&self) -> usize;
 
+    fn cheap_products(&self) -> Option<&dyn Products> {
+        None
+    }
+
     /// Calls `visit(k, rows of items[k..])` with one run of rows after another.
     fn visit(
         &mut self,
@@ -105,6 +115,10 @@ pub trait Rows {
 impl<R: Rows> Gram for R {
     fn count(&self) -> usize {
         self.row_count()
+    }
+
+    fn products(&self) -> Option<&dyn Products> {
+        self.cheap_products()
     }
 
     fn lower_triangle(

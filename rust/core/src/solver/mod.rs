@@ -10,13 +10,15 @@ mod gram;
 mod joint;
 mod linear;
 mod newton;
-mod pages;
+mod products;
 mod progress;
 mod shrinking;
 mod smo;
 mod sparse;
 #[cfg(test)]
 mod tests;
+
+use std::hint::select_unpredictable;
 
 pub use cache::RowCache;
 pub use dense::Dense;
@@ -25,6 +27,7 @@ pub use gram::{Gram, Precomputed, Sums};
 pub(crate) use joint::descend as descend_joint;
 pub use joint::{JointProblem, JointSolution, Slack, solve_joint};
 pub use linear::Linear;
+pub use products::Products;
 pub use progress::PROGRESS_UNITS;
 pub use shrinking::{solve, solve_all};
 pub use sparse::Csr;
@@ -75,6 +78,25 @@ impl Problem<'_> {
         if let Some(rivals) = self.rivals {
             add(rivals[v], -amount);
         }
+    }
+
+    /// The highest gradient that can rise, and the lowest that can fall.
+    fn extremes(&self, coefficients: &[f64], gradient: &[f64]) -> (f64, f64) {
+        let bound = if self.has_intercept {
+            f64::INFINITY
+        } else {
+            0.0
+        };
+        let (mut highest, mut lowest) = (-bound, bound);
+        let bounds = self.lower.iter().zip(self.upper);
+        for ((&gradient, beta), (lower, upper)) in gradient.iter().zip(coefficients).zip(bounds) {
+            // Which variables are at their bounds is too irregular for branches.
+            let rising = select_unpredictable(beta < upper, gradient, f64::NEG_INFINITY);
+            let falling = select_unpredictable(beta > lower, gradient, f64::INFINITY);
+            highest = if rising > highest { rising } else { highest };
+            lowest = if falling < lowest { falling } else { lowest };
+        }
+        (highest, lowest)
     }
 
     /// The items that [`Solution::outputs`] are of.

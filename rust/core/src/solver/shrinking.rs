@@ -4,14 +4,13 @@
 //! SMO steps then touch a matrix that fits the processor's cache, and kernel rows are asked for in
 //! batches, which threads can share. Optimality is always judged on the whole problem.
 
-use std::hint::select_unpredictable;
-
 use hashbrown::HashMap;
 
 use super::balance::balance;
 use super::descent::descend;
 use super::gram::Sums;
 use super::newton::newton;
+use super::products::ascend;
 use super::progress::Progress;
 use super::smo::Subproblem;
 use super::{Features, Gram, Linear, Problem, Solution, Stopping};
@@ -78,6 +77,14 @@ pub fn solve(
     if let Some(mut start) = start {
         balance(&mut start, problem);
         state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
+    }
+    if let Some(products) = gram.products().filter(|_| problem.items.len() > MAX_ACTIVE) {
+        let mut nearer;
+        let point = (state.coefficients.clone(), state.gradient.clone());
+        let matrix = (products, gram.count());
+        (nearer, iterations) = ascend(matrix, problem, point, stopping.halved(), control)?;
+        balance(&mut nearer, problem);
+        state.update(&Vec::from_iter(state.variables()), &nearer, gram, control)?;
     }
     let (mut highest, mut lowest) = state.extremes();
     let mut progress = Progress::new(control, highest - lowest, stopping.tolerance);
@@ -213,25 +220,8 @@ impl State<'_> {
         self.coefficients[v] > self.problem.lower[v]
     }
 
-    /// The highest gradient that can rise, and the lowest that can fall.
     fn extremes(&self) -> (f64, f64) {
-        let bound = if self.problem.has_intercept {
-            f64::INFINITY
-        } else {
-            0.0
-        };
-        let (mut highest, mut lowest) = (-bound, bound);
-        let bounds = self.problem.lower.iter().zip(self.problem.upper);
-        for ((&gradient, beta), (lower, upper)) in
-            self.gradient.iter().zip(&self.coefficients).zip(bounds)
-        {
-            // Which variables are at their bounds is too irregular for branches.
-            let rising = select_unpredictable(beta < upper, gradient, f64::NEG_INFINITY);
-            let falling = select_unpredictable(beta > lower, gradient, f64::INFINITY);
-            highest = if rising > highest { rising } else { highest };
-            lowest = if falling < lowest { falling } else { lowest };
-        }
-        (highest, lowest)
+        self.problem.extremes(&self.coefficients, &self.gradient)
     }
 
     /// The worst violators on either side, then the free variables of the last round. Without
@@ -350,11 +340,19 @@ impl State<'_> {
                 });
             }
         }
-        let sums = Sums {
-            values: &mut self.outputs,
-            wanted: Some(&self.used_items),
-        };
-        gram.add_rows(&distinct.items, &changes, sums, control)?;
+        if let Some(products) = gram.products().filter(|_| changes.len() > MAX_ACTIVE) {
+            let mut weights = vec![0.0; gram.count()];
+            for (&item, &change) in distinct.items.iter().zip(&changes) {
+                weights[item] = change;
+            }
+            simd::add_scaled(&mut self.outputs, 1.0, &products.times(&weights, control)?);
+        } else {
+            let sums = Sums {
+                values: &mut self.outputs,
+                wanted: Some(&self.used_items),
+            };
+            gram.add_rows(&distinct.items, &changes, sums, control)?;
+        }
         for v in self.variables() {
             let output = problem.output(v, |item| self.outputs[item]);
             self.gradient[v] = problem.target[v] - output - problem.ridge[v] * self.coefficients[v];

@@ -46,6 +46,10 @@ impl Batch for Rescaled {
         self.inner.calls_back()
     }
 
+    fn folds_cheaply(&self) -> bool {
+        self.inner.folds_cheaply()
+    }
+
     fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
         let factor_of = |example: usize| self.weight.sqrt() * self.scales[example];
         Ok(self

@@ -2,8 +2,8 @@
 
 use super::Point;
 use crate::control::Meter;
+use crate::pages::Pages;
 use crate::solver::features::Extract;
-use crate::solver::pages::Pages;
 use crate::solver::{Features, Problem, Stopping};
 use crate::{Control, Result, simd};
 

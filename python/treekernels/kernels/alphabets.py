@@ -1,0 +1,78 @@
+"""The letters of DNA, of proteins, or of any other alphabet, as small numbers."""
+
+import string
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+# Both are ASCII, which `str.translate` handles fastest.
+_UNKNOWN, _REFUSED = 126, 127
+_GAPS = "-.*"
+
+# Its symbols, and the others that a sequence may hold, which count for nothing.
+_NAMED = {
+    "dna": ("ACGT", "NRYKMSWBDHVUX" + _GAPS),
+    "protein": ("ACDEFGHIKLMNPQRSTVWY", string.ascii_uppercase + _GAPS),
+}
+
+
+class _Codes(dict[int, int]):
+    otherwise = _UNKNOWN
+
+    def __missing__(self, _: int) -> int:
+        return self.otherwise
+
+
+class Alphabet:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.symbols, others = _NAMED.get(name, (name, ""))
+        if not 2 <= len(set(self.symbols)) == len(self.symbols) < _UNKNOWN:
+            raise ValueError(
+                f"alphabet must be 'dna', 'protein', or from 2 to {_UNKNOWN - 1} different "
+                f"symbols, not {name!r}"
+            )
+        numbered = dict.fromkeys(others, _UNKNOWN) | {own: n for n, own in enumerate(self.symbols)}
+        in_other_case = {own.swapcase(): code for own, code in numbered.items()}
+        # Case means nothing, unless the alphabet has a letter in both.
+        both = in_other_case | numbered
+        self._codes = _Codes({ord(own): code for own, code in both.items() if len(own) == 1})
+        self._codes.otherwise = _REFUSED if others else _UNKNOWN
+
+    def encode(self, sequences: Sequence[str], numbers: Sequence[int]) -> bytes:
+        """All sequences end to end. `numbers` name them in error messages."""
+        text = "".join(sequences)
+        codes = text.translate(self._codes).encode()
+        if (at := codes.find(_REFUSED)) >= 0:
+            number = numbers[bisect_right(list(accumulate(map(len, sequences))), at)]
+            raise ValueError(f"example {number} holds {text[at]!r}, {self._advice(text[at])}")
+        if self.name == "dna" and _UNKNOWN in codes and ("U" in text or "u" in text):
+            for sequence, number in zip(map(str.upper, sequences), numbers, strict=True):
+                if "U" in sequence and "T" not in sequence:
+                    raise ValueError(f"example {number} looks like RNA: replace each U by T")
+        return codes
+
+    def _advice(self, symbol: str) -> str:
+        if self.name == "dna" and symbol in string.ascii_letters:
+            return (
+                "which is no letter of DNA. For proteins, use MismatchKernel or --kernel mismatch"
+            )
+        return "which is no letter of a sequence: give the letters alone, as read_fasta does"
+
+
+@lru_cache(maxsize=32)
+def _alphabet(name: str) -> Alphabet:
+    return Alphabet(name.lower() if name.lower() in _NAMED else name)
+
+
+def alphabet_of(name: object) -> Alphabet:
+    if not isinstance(name, str):
+        raise TypeError(f"alphabet must be 'dna', 'protein' or a string of symbols, not {name!r}")
+    return _alphabet(name)
+
+
+def is_dna(sequences: Sequence[str]) -> bool:
+    """By a sample of them."""
+    sample = "".join(sequences[:: 1 + len(sequences) // 100]).upper()
+    return sum(map(sample.count, "ACGTUN")) >= 0.9 * len(sample)

@@ -1,0 +1,206 @@
+"""Kernels on DNA and proteins that compare windows, and allow for mismatches."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Integral
+from typing import Any
+
+from treekernels import _core, checks
+from treekernels.batches import Batch, items
+from treekernels.kernels import window_weights
+from treekernels.kernels.alphabets import Alphabet, alphabet_of
+from treekernels.kernels.combinations import CombinableKernel
+
+WEIGHTS = {
+    "gapped": window_weights.gapped,
+    "estimated": window_weights.estimated,
+    "truncated": window_weights.truncated,
+}
+
+_MAX_SYMBOLS = 1_000_000
+_MAX_PEAK = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Substitution:
+    """A sequence with one symbol replaced. A batch of them must be of one sequence."""
+
+    sequence: str
+    position: int
+    symbol: str
+
+    def __str__(self) -> str:
+        return self.sequence[: self.position] + self.symbol + self.sequence[self.position + 1 :]
+
+
+class WindowKernel(CombinableKernel):
+    length: int
+    normalize: bool
+    both_strands = False
+
+    @abstractmethod
+    def _alphabet(self) -> Alphabet: ...
+
+    @abstractmethod
+    def _rule(self) -> _core.WindowRule:
+        """Checks the parameters."""
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        rule, alphabet, examples = self._rule(), self._alphabet(), items(batch)
+        if examples and isinstance(examples[0], Substitution):
+            original = alphabet.encode([examples[0].sequence], [0])
+            changes = [(own.position, alphabet.symbols.index(own.symbol)) for own in examples]
+            return rule.bind_substitutions(original, changes, numbers, run)
+        lengths = [
+            len(own) if isinstance(own, str) else _refuse(own, n)
+            for own, n in zip(examples, numbers, strict=True)
+        ]
+        if (longest := max(lengths, default=0)) > _MAX_SYMBOLS:
+            raise ValueError(
+                f"example {numbers[lengths.index(longest)]} has {longest:,} symbols, and the limit "
+                f"is {_MAX_SYMBOLS:,}: cut it into pieces"
+            )
+        return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
+
+    def _checked_length(self) -> int:
+        """A window must fit a machine word."""
+        longest = 64 // (len(self._alphabet().symbols) - 1).bit_length()
+        return _within("length", self.length, 1, longest)
+
+
+class GappedKmerKernel(WindowKernel):
+    """The kernel of gkm-SVM and LS-GKM, on DNA.
+
+    Letter case means nothing. A window with another letter than A, C, G or T counts for nothing.
+
+    Parameters
+    ----------
+    length : int
+        The bases in a window, up to 32. Up to 12, scoring takes one look-up per base.
+    informative : int
+        Those of them that are no gaps.
+    max_mismatches : int
+        Two windows that differ in more positions count for nothing.
+    weights : "gapped", "estimated" or "truncated"
+        What a pair of windows counts for: its shared gapped k-mers, or their estimate of whole
+        words, with the full or the truncated filter. LS-GKM's default is "truncated".
+    half_life : float or None
+        Windows so many bases from the middle of a sequence weigh half. None weighs all alike.
+    peak : int
+        With `half_life`, the weight in the middle. Weights are whole numbers, and at least 1.
+    both_strands : bool
+        Whether a window also matches the reverse complement.
+    normalize : bool
+        Divide by √(K(a, a) · K(b, b)).
+    """
+
+    def __init__(
+        self,
+        length: int = 11,
+        *,
+        informative: int = 7,
+        max_mismatches: int = 3,
+        weights: str = "gapped",
+        half_life: float | None = None,
+        peak: int = 50,
+        both_strands: bool = True,
+        normalize: bool = True,
+    ) -> None:
+        self.length = length
+        self.informative = informative
+        self.max_mismatches = max_mismatches
+        self.weights = weights
+        self.half_life = half_life
+        self.peak = peak
+        self.both_strands = both_strands
+        self.normalize = normalize
+
+    def _alphabet(self) -> Alphabet:
+        return alphabet_of("dna")
+
+    def _rule(self) -> _core.WindowRule:
+        length, peak = self._checked_length(), _within("peak", self.peak, 1, _MAX_PEAK)
+        return _rule(
+            WEIGHTS[checks.choice("weights", self.weights, WEIGHTS)],
+            (length, _within("informative", self.informative, 1, length)),
+            4,
+            _within("max_mismatches", self.max_mismatches, 0, 32),
+            None
+            if self.half_life is None
+            else (checks.positive("half_life", self.half_life), peak),
+            checks.flag("both_strands", self.both_strands),
+            checks.flag("normalize", self.normalize),
+        )
+
+
+class MismatchKernel(WindowKernel):
+    """For each pair of windows, counts the words that are within `mismatches` of both.
+
+    Parameters
+    ----------
+    length : int
+        The symbols in a window: up to 12 for proteins, and 32 for DNA.
+    mismatches : int
+    alphabet : "protein", "dna" or a string of symbols
+        A window with another symbol, such as X or N, counts for nothing. Letter case means nothing,
+        unless the string has a letter in both. DNA is read on one strand.
+    normalize : bool
+        Divide by √(K(a, a) · K(b, b)).
+    """
+
+    def __init__(
+        self,
+        length: int = 5,
+        *,
+        mismatches: int = 1,
+        alphabet: str = "protein",
+        normalize: bool = True,
+    ) -> None:
+        self.length = length
+        self.mismatches = mismatches
+        self.alphabet = alphabet
+        self.normalize = normalize
+
+    def _alphabet(self) -> Alphabet:
+        return alphabet_of(self.alphabet)
+
+    def _rule(self) -> _core.WindowRule:
+        length, size = self._checked_length(), len(self._alphabet().symbols)
+        settings = length, _within("mismatches", self.mismatches, 0, length), size
+        normalize = checks.flag("normalize", self.normalize)
+        return _rule(window_weights.mismatch, settings, size, length, None, False, normalize)
+
+
+@lru_cache(maxsize=32)
+def _rule(
+    weigh: Callable[..., list[Fraction]],
+    settings: tuple[int, ...],
+    alphabet: int,
+    radius: int,
+    decay: tuple[float, int] | None,
+    both_strands: bool,
+    normalize: bool,
+) -> _core.WindowRule:
+    """`settings` are the arguments of `weigh`, and begin with the length."""
+    by_mismatches = list(map(float, weigh(*settings)[: radius + 1]))
+    while not by_mismatches[-1]:
+        by_mismatches.pop()
+    by_distance = window_weights.by_distance(*decay, _MAX_SYMBOLS // 2) if decay else []
+    length = settings[0]
+    return _core.WindowRule(length, alphabet, by_mismatches, by_distance, both_strands, normalize)
+
+
+def _within(name: str, value: Any, least: int, most: int) -> int:
+    if type(value) is not int and (not isinstance(value, Integral) or isinstance(value, bool)):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if not least <= int(value) <= most:
+        raise ValueError(f"{name} must be from {least} to {most} here, not {value}")
+    return int(value)
+
+
+def _refuse(example: object, number: int) -> int:
+    hint = "; choose a view with kernel.on(name)" if hasattr(example, "keys") else ""
+    raise TypeError(f"example {number}: expected a str, not {type(example).__name__}{hint}")
