@@ -64,7 +64,7 @@ SEEDS: dict[str, list[bytes]] = {
         b"svm_type c_svc\nkernel_type wgkmrbf\nL 4\nk 2\nd 1\ngamma 2\nM 50\nH 5\nnr_class 2\n"
         b"total_sv 2\nrho 0.5\nlabel 1 -1\nnr_sv 1 1\nSV\n1 ACGTNA\n-1 CCCC\n",
         b"kernel_type gkm_estfull\nL 11\nk 7\nd 3\nnr_class 2\ntotal_sv 1\nrho 0\nSV\n"
-        b"1 ACGTACGTACGT",
+        b"1 ACGTACGTACGT\n",
     ],
     "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
     "models": [bytes([model]) for model in range(len(MODELS))],

@@ -65,6 +65,8 @@ def test_an_imported_model_scores_and_saves(write, tmp_path):
     [
         ("-2 CCC\n", "", "1 of its 2"),
         ("gkm_cnt", "other", "kernel_type"),
+        ("CCC\n", "CC", "cut short"),
+        (" ANA", " 1:2", "line 12"),
         ("gkm_cnt", "wgkm\nM 255\nH 5", "-M 254"),
         ("d 1\n", "", "lacks 'd'"),
         ("2 ANA", "nan A", "coefficients"),
@@ -123,3 +125,9 @@ def test_the_command_line(cli, write, tmp_path, capsys):
     assert "--negatives" in capsys.readouterr().err
     proteins = write("p.fa", ">a\nMKVLEEF\n>b\nWWPQRHI\n" * 2)
     assert "MismatchKernel" in cli(f"train {proteins} -o {path}")
+    assert main(["evaluate", str(path), str(write("q.fa", ">name\nMKVLEEF\n"))]) == 1
+    assert "--negatives" in capsys.readouterr().err
+    matrix = tk.GappedKmerKernel()(X[::2])
+    np.testing.assert_allclose(np.loadtxt(cli(f"gram {positives}").splitlines()), matrix)
+    nearest = np.argsort(matrix[0])[-2]
+    assert cli(f"search {positives} -k 1").split()[:3:2] == ["<s0>", f"<s{2 * nearest}>"]

@@ -79,6 +79,7 @@ def reloaded(tmp_path):
 def test_no_estimator_is_left_out():
     classes = filter(inspect.isclass, (getattr(tk, name) for name in tk.__all__))
     public = {c for c in classes if issubclass(c, BaseEstimator) and not issubclass(c, Kernel)}
+    public.remove(tk.SourceIndex)  # It takes files, and has its round trips in its own tests.
     assert public == {type(estimator) for estimator, _, _ in CASES.values()}
 
 

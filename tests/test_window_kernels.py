@@ -238,6 +238,18 @@ def test_training_through_the_table_reaches_the_optimum_of_rows(learner):
     assert np.sum(by_table.n_iter_) != np.sum(by_rows.n_iter_)
 
 
+def test_mutation_scores_through_a_view():
+    X, y = dna_with_motif(10, 30)
+    kernel = tk.GappedKmerKernel(8)
+    plain, viewed = tk.SVC(kernel).fit(X, y), tk.SVC(kernel.on("s")).fit([{"s": x} for x in X], y)
+    np.testing.assert_allclose(tk.mutation_scores(viewed, X[0]), tk.mutation_scores(plain, X[0]))
+
+
+def test_training_needs_a_window():
+    with pytest.raises(ValueError, match="no example has 11 symbols of ACGT in a row"):
+        tk.SVC(tk.GappedKmerKernel()).fit(["ACGT", "ACGTACNACGTACGT"], [0, 1])
+
+
 def test_the_published_weights():
     pairs = ["A" * 11], ["A" * (11 - m) + "C" * m for m in range(5)]
     expected = {
@@ -276,6 +288,7 @@ def test_what_is_no_dna_is_refused(example, message):
         tk.GappedKmerKernel(weights="full"),
         tk.GappedKmerKernel(half_life=0),
         tk.MismatchKernel(13),
+        tk.MismatchKernel(alphabet="rna"),
         tk.MismatchKernel(alphabet="AA"),
     ],
     ids=repr,

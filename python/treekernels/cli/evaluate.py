@@ -70,6 +70,7 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     classes, ranked = model.classes_.tolist(), []
     for block in blocks:
         assert block.y is not None
+        is_fasta = block.names is not None
         decisions = model.decision_function(block.X)
         outcomes.update(zip(*map(as_label_sets, (block.y, model._decide(decisions))), strict=True))
         if decisions.ndim == 1 and not are_label_sets(block.y):
@@ -88,6 +89,10 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
             tally.update(dict.fromkeys(names, count))
         wholly_right += count * (ours == theirs)
     if unknown := sorted(gold.keys() - set(map(label_text, classes))):
+        if is_fasta and len(unknown) == len(gold):
+            raise ValueError(
+                "the headers are no classes of the model: give the other class as --negatives"
+            )
         warnings.warn(f"the model has no class {', '.join(unknown[:10])}", stacklevel=1)
     total = outcomes.total()
     print(f"accuracy: {wholly_right / total:.2%} ({wholly_right} of {total})")

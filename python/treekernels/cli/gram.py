@@ -28,10 +28,11 @@ def run(arguments: Namespace) -> None:
     if arguments.output is not None:
         check_output(arguments.output, paths)
     reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False)
-    batches = [reading.whole(open_input(path, arguments)).X for path in paths]
+    files = [reading.whole(open_input(path, arguments)) for path in paths]
+    batches = [own.X for own in files]
     if all(map(sparse.issparse, batches)):
         widen_alike(batches)
-    kernel = build_kernel(arguments, batches[0])
+    kernel = build_kernel(arguments, batches[0], is_fasta=files[0].names is not None)
     matrix = kernel(batches[0], batches[-1], arguments.jobs, verbose=shows_progress())
 
     lines = (row + "\n" for row in number_rows(matrix))

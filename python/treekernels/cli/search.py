@@ -36,6 +36,7 @@ from treekernels.search.index import KernelIndex
 class _Corpus(NamedTuple):
     X: Batch
     names: list[str]
+    is_fasta: bool = False
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -66,7 +67,9 @@ def run(arguments: Namespace) -> None:
     if arguments.trees and not isinstance(corpus.X[0], Tree | str):
         raise ValueError("--trees needs examples that are one tree or text each")
     if index is None:
-        index = KernelIndex(build_kernel(arguments, corpus.X), n_jobs=arguments.jobs).fit(corpus.X)
+        index = KernelIndex(
+            build_kernel(arguments, corpus.X, corpus.is_fasta), n_jobs=arguments.jobs
+        ).fit(corpus.X)
     index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     for query, hit, similarity in _hits(index, queries.X, arguments):
         cells = [queries.names[query], f"{similarity:.6g}", corpus.names[hit]]
@@ -107,13 +110,14 @@ def _numbered(X: Batch) -> _Corpus:
 def _read(
     name: str, arguments: Namespace, width: int | None, index: KernelIndex | None = None
 ) -> _Corpus:
-    """An example's name is its number from 1, and a function's its file, line and name."""
+    """Names an example by its number or its FASTA name, and a function by file, line and name."""
     if Path(name).is_dir() or (name.endswith(".py") and arguments.format is None):
         return _read_source(Path(name))
     kernel = blank_kernel(arguments) if index is None else index.kernel_
     like = None if index is None else first_tree(index.segments_[0].examples)
     reading = reading_for(kernel, arguments, needs_labels=False, n_features=width, like=like)
-    return _numbered(reading.whole(open_input(name, arguments)).X)
+    data = reading.whole(open_input(name, arguments))
+    return _Corpus(data.X, data.names, True) if data.names else _numbered(data.X)
 
 
 def _read_source(root: Path) -> _Corpus:

@@ -28,7 +28,7 @@ class LineError(ValueError):
 
 
 def open_bytes(path: Path) -> Any:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    return gzip.open(path) if path.suffix.lower() in (".gz", ".bgz") else path.open("rb")
 
 
 class TextFile:
@@ -41,9 +41,10 @@ class TextFile:
         self._skipped: list[str] = []
         self._path = None if path is None else Path(path)
         self.name = "standard input" if path is None else os.fspath(path)
-        self.suffix = Path(self.name.lower().removesuffix(".gz")).suffix
+        self.suffix = Path(self.name.lower().removesuffix(".gz").removesuffix(".bgz")).suffix
         self._unread = self._decode(encoding)
         self._peeked: list[str] = []
+        self.ends_with_line_break = True  # Known once it has been read.
 
     def error(self, line: int, message: object, column: int | None = None) -> LineError:
         position = f"line {line}" if column is None else f"line {line}, column {column}"
@@ -140,8 +141,11 @@ class TextFile:
                         unfinished = ""
                     unfinished += rest
             if unfinished := unfinished + decoder.decode(b"", final=True):
+                self.ends_with_line_break = unfinished.endswith("\n")
                 yield unfinished
         except UnicodeError as error:
+            if getattr(error, "object", b"")[:2] == b"\x1f\x8b":
+                raise ValueError(f"{self.name} is gzipped: unzip it, or name it .gz") from None
             raise ValueError(
                 f"{self.name} is not {encoding} text ({error}); "
                 "name its encoding with encoding= or --encoding"

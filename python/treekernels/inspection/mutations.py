@@ -1,6 +1,6 @@
 """What each single substitution does to a sequence's score."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,7 @@ from treekernels.kernels.combinations import (
     ProductKernel,
     ScaledKernel,
     SumKernel,
+    ViewKernel,
 )
 from treekernels.kernels.windows import Substitution, WindowKernel
 from treekernels.running import running
@@ -39,30 +40,39 @@ def mutation_scores(
     model = checked_model(model)
     expansion, parts = model.expansion_, list(_basic_kernels(model.expansion_.kernel))
     alphabets = [own._alphabet() for own in parts if isinstance(own, WindowKernel)]
-    if len({own.symbols for own in alphabets}) != 1:
+    views = set(expansion.kernel._views() or ()) if alphabets else set()
+    if len({own.symbols for own in alphabets}) != 1 or len(views) > 1:
         raise ValueError(
-            "mutation_scores needs a GappedKmerKernel or MismatchKernel on whole sequences, "
-            f"with one alphabet, but the kernel is {expansion.kernel}"
+            "mutation_scores needs a GappedKmerKernel or MismatchKernel, and a model that reads "
+            f"one sequence and nothing else, but the kernel is {expansion.kernel}"
         )
     if not isinstance(sequence, str):
         raise TypeError(f"sequence must be one str, not {type(sequence).__name__}")
     symbols, codes = alphabets[0].symbols, alphabets[0].encode([sequence], [0])
     is_new = np.frombuffer(codes, np.uint8)[:, None] != np.arange(len(symbols))
     mutants = (Substitution(sequence, at, symbols[own]) for at, own in np.argwhere(is_new).tolist())
+
+    def viewed(examples: Iterable[Any]) -> Iterator[Any]:
+        return (dict.fromkeys(views, own) if views else own for own in examples)
+
     with running(model.n_jobs) as run:
-        scores = expansion.scores([sequence], run)[0]
+        scores = expansion.scores(viewed([sequence]), run)[0]
         mixture = choose_output(model, label, problem, scores, prefers_positive=True).mixture
         # Any other kernel must see each mutant whole.
         examples = mutants if len(alphabets) == len(parts) else map(str, mutants)
         changes = np.zeros(is_new.shape)
-        changes[is_new] = expansion.scores(examples, run, lambda own: (own - scores) @ mixture)
+        changes[is_new] = expansion.scores(
+            viewed(examples), run, lambda own: (own - scores) @ mixture
+        )
     return changes
 
 
 def _basic_kernels(kernel: Any) -> Iterator[Any]:
     if isinstance(kernel, SumKernel | ProductKernel):
         yield from (*_basic_kernels(kernel.k1), *_basic_kernels(kernel.k2))
-    elif isinstance(kernel, ScaledKernel | PowerKernel | GaussianKernel | NormalizedKernel):
+    elif isinstance(
+        kernel, ScaledKernel | PowerKernel | GaussianKernel | NormalizedKernel | ViewKernel
+    ):
         yield from _basic_kernels(kernel.kernel)
     else:
         yield kernel

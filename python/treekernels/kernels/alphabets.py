@@ -33,6 +33,10 @@ class Alphabet:
                 f"alphabet must be 'dna', 'protein', or from 2 to {_UNKNOWN - 1} different "
                 f"symbols, not {name!r}"
             )
+        if name.lower() in ("rna", "amino", "proteins", "nucleotides"):
+            raise ValueError(
+                f"alphabet must be 'dna', 'protein' or the symbols, such as 'ACGU', not {name!r}"
+            )
         numbered = dict.fromkeys(others, _UNKNOWN) | {own: n for n, own in enumerate(self.symbols)}
         in_other_case = {own.swapcase(): code for own, code in numbered.items()}
         # Case means nothing, unless the alphabet has a letter in both.
@@ -45,13 +49,19 @@ class Alphabet:
         text = "".join(sequences)
         codes = text.translate(self._codes).encode()
         if (at := codes.find(_REFUSED)) >= 0:
-            number = numbers[bisect_right(list(accumulate(map(len, sequences))), at)]
-            raise ValueError(f"example {number} holds {text[at]!r}, {self._advice(text[at])}")
+            row = bisect_right(list(accumulate(map(len, sequences))), at)
+            raise ValueError(
+                f"example {numbers[row]} ({sequences[row][:20]!r}) holds {text[at]!r}, "
+                f"{self._advice(text[at])}"
+            )
         if self.name == "dna" and _UNKNOWN in codes and ("U" in text or "u" in text):
             for sequence, number in zip(map(str.upper, sequences), numbers, strict=True):
-                if "U" in sequence and "T" not in sequence:
+                if sequence.count("U") > 1 and "T" not in sequence:
                     raise ValueError(f"example {number} looks like RNA: replace each U by T")
         return codes
+
+    def has_window(self, sequence: str, length: int) -> bool:
+        return max(map(len, sequence.translate(self._codes).split(chr(_UNKNOWN)))) >= length
 
     def _advice(self, symbol: str) -> str:
         if self.name == "dna" and symbol in string.ascii_letters:

@@ -73,6 +73,9 @@ class Kernel(BaseEstimator, ABC):
         """The kinds of example that each of its string and vector kernels finds in the batch."""
         return []
 
+    def _check_learnable(self, batch: Batch) -> None:
+        """Raises if it could tell none of these training examples apart."""
+
     def _keep(self, batch: Batch) -> Batch:
         """What a model holds of examples that bind."""
         if is_frame(batch) and self._takes_vectors():

@@ -65,6 +65,15 @@ class WindowKernel(CombinableKernel):
             )
         return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
 
+    def _check_learnable(self, batch: Batch) -> None:
+        examples, length, alphabet = items(batch), self._checked_length(), self._alphabet()
+        if all(isinstance(own, str) and not alphabet.has_window(own, length) for own in examples):
+            self._bind_all(batch, _core.Run(1))  # It may have more to say.
+            raise ValueError(
+                f"no example has {length} symbols of {alphabet.symbols} in a row: "
+                "lower length, or check the alphabet"
+            )
+
     def _checked_length(self) -> int:
         """A window must fit a machine word."""
         longest = 64 // (len(self._alphabet().symbols) - 1).bit_length()
@@ -125,7 +134,7 @@ class GappedKmerKernel(WindowKernel):
         length, peak = self._checked_length(), _within("peak", self.peak, 1, _MAX_PEAK)
         return _rule(
             WEIGHTS[checks.choice("weights", self.weights, WEIGHTS)],
-            (length, _within("informative", self.informative, 1, length)),
+            (length, _within("informative (by default 7)", self.informative, 1, length)),
             4,
             _within("max_mismatches", self.max_mismatches, 0, 32),
             None

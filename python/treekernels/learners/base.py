@@ -127,6 +127,8 @@ class KernelEstimator(BaseEstimator):
         if size(batch) == 0:
             raise ValueError("X holds no examples")
         check_one_form(kernel, batch)
+        if reset:
+            kernel._check_learnable(batch)
         return batch
 
     def _note_parser(self, batch: Batch) -> None:

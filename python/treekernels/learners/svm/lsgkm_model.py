@@ -47,6 +47,10 @@ def load_lsgkm_model(path: FilePath) -> LsGkmModel:
     try:
         if len(support) != int(header["total_sv"]):
             raise ValueError(f"it holds {len(support)} of its {header['total_sv']} support vectors")
+        if not file.ends_with_line_break:
+            raise ValueError("its last line is cut short")
+        if header.get("norc", "0") not in ("0", "1"):
+            raise ValueError("norc must be 0 or 1")
         if header["nr_class"] != "2" or not math.isfinite(rho := float(header["rho"])):
             raise ValueError("it must have two classes, and a finite rho")
         weights = np.array([weight for weight, _ in support], np.float64)
@@ -71,9 +75,11 @@ def _read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> dict[str, 
 
 def _support_vector(file: TextFile, number: int, line: str) -> tuple[float, str]:
     try:
-        weight, *sequence = line.split(maxsplit=1)
+        weight, sequence = line.split()
+        if re.search("[^A-Za-z*.-]", sequence):
+            raise ValueError
         # LS-GKM learned from this sequence with an A for each other letter.
-        return float(weight), re.sub("[^ACGT]", "A", "".join(sequence).strip().upper())
+        return float(weight), re.sub("[^ACGT]", "A", sequence.upper())
     except ValueError:
         raise file.error(number, "expected a coefficient and a sequence") from None
 

@@ -22,10 +22,13 @@ pub struct LexicalBatch {
 #[derive(Default)]
 struct Labels {
     count: usize,
-    /// By class: the places of its words, and their rows in the table.
-    words: HashMap<Box<[u8]>, (Vec<usize>, Vec<u32>)>,
+    /// By class.
+    words: HashMap<Box<[u8]>, PlacesAndRows>,
     others: HashMap<Box<[u8]>, usize>,
 }
+
+/// Of some words: their places among the labels, and their rows in the table.
+type PlacesAndRows = (Vec<usize>, Vec<u32>);
 
 impl LexicalBatch {
     fn label(&self, id: u32) -> &[u8] {

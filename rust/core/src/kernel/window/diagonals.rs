@@ -95,18 +95,15 @@ fn along(
     simd::dispatch(
         #[inline(always)]
         || {
-            let step = |counts: &mut [u8; LANES], at: usize, change: u8| {
-                let facing: &[u8; LANES] = other[at..].first_chunk().expect("it is padded");
-                for (count, &symbol) in counts.iter_mut().zip(facing) {
-                    *count = count.wrapping_add(change * u8::from(symbol == symbols[at]));
-                }
-            };
             // A count reaches 128, and so sets its top bit, once enough symbols match.
             let none = (128 - (length - rule.radius())) as u8;
             let (mut counts, mut sum) = ([none; LANES], 0.0);
-            (0..length - 1).for_each(|at| step(&mut counts, at, 1));
+            for (at, &symbol) in symbols[..length - 1].iter().enumerate() {
+                counts = stepped(counts, symbol, &other[at..], 1);
+            }
             for (at, i) in starts.enumerate() {
-                step(&mut counts, at + length - 1, 1);
+                let last = at + length - 1;
+                counts = stepped(counts, symbols[last], &other[last..], 1);
                 let hits = simd::top_bits(counts);
                 if hits != 0 {
                     let counts = std::hint::black_box(counts);
@@ -116,9 +113,19 @@ fn along(
                         sum += weight(i, j) * rule.by_mismatches[mismatches];
                     }
                 }
-                step(&mut counts, at, u8::MAX);
+                counts = stepped(counts, symbols[at], &other[at..], u8::MAX);
             }
             sum
         },
     )
+}
+
+/// Adds `change` to the counts of the diagonals on which this symbol faces its equal.
+#[inline(always)]
+fn stepped(mut counts: [u8; LANES], symbol: u8, facing: &[u8], change: u8) -> [u8; LANES] {
+    let facing: [u8; LANES] = *facing.first_chunk().expect("it is padded");
+    for lane in 0..LANES {
+        counts[lane] = counts[lane].wrapping_add(change * u8::from(facing[lane] == symbol));
+    }
+    counts
 }

@@ -89,11 +89,12 @@ impl WindowModel {
     fn shares_of_words(&self, words: &[Window], control: &Control) -> Result<Vec<f64>> {
         let rule = &*self.batch.rule;
         if let Some(ShareTables { with, without }) = &self.tables {
-            let rows = words.iter().flat_map(|&Window { word, .. }| {
+            let mut shares = Vec::with_capacity(words.len() * rule.length);
+            for &Window { word, .. } in words {
                 let whole = with.get(rule, word);
-                (0..rule.length).map(move |at| whole - without.sum_along(rule, word, at))
-            });
-            return Ok(rows.collect());
+                shares.extend((0..rule.length).map(|at| whole - without.sum_along(rule, word, at)));
+            }
+            return Ok(shares);
         }
         let (mut shares, factors) = (vec![0.0; words.len() * rule.length], self.factors());
         let index = self.batch.whole_index(control)?;

@@ -73,6 +73,10 @@ impl Table {
     pub fn sum_along(&self, rule: &WindowRule, word: u64, position: usize) -> f64 {
         let shift = rule.shift(position);
         let blank = word ^ (rule.symbol(word, position) as u64) << shift;
+        if rule.alphabet == 4 {
+            let entry = |base: usize| self.0[blank as usize | base << shift];
+            return entry(0) + entry(1) + entry(2) + entry(3);
+        }
         let symbols = 0..rule.alphabet as u64;
         symbols
             .map(|symbol| self.get(rule, blank | symbol << shift))
