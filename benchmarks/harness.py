@@ -33,11 +33,14 @@ def timed(job: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
     return statistics.median(seconds), result
 
 
-def _run_and_measure(job: Callable[..., Result], arguments: Sequence[Any]) -> tuple[Result, float]:
-    result = job(*arguments)
+def own_peak_megabytes() -> float:
     # Not getrusage, whose figure a child inherits from its parent.
     found = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
-    return result, int(found[0]) * 1024 / 1e6
+    return int(found[0]) * 1024 / 1e6
+
+
+def _run_and_measure(job: Callable[..., Result], arguments: Sequence[Any]) -> tuple[Result, float]:
+    return job(*arguments), own_peak_megabytes()
 
 
 def in_fresh_process(job: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:

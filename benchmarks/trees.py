@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+import hard_corpora
 import python_source
 import treekernels as tk
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
@@ -43,6 +44,14 @@ def gum() -> Corpus:
     return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
 
 
+def binarised() -> Corpus:
+    """Whether a sentence of GUM was spoken, from binary trees with five labels."""
+    trees, labels, _ = hard_corpora.gum(hard_corpora.binarised)
+    kept = [number for number, tree in enumerate(trees) if can_handle(tree)][:2500]
+    trees, labels = [trees[own] for own in kept], np.where(labels, "spoken", "written")[kept]
+    return Corpus(trees[:2000], labels[:2000], trees[2000:], labels[2000:])
+
+
 def python() -> Corpus:
     """Which of six installed packages a function is from, on functions that the peer can read."""
     pairs = zip(*python_source.load("functions", 10_000), strict=True)
@@ -68,7 +77,7 @@ def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None
     capped = clone(kernel).set_params(max_length=5) if name == "PTK" else kernel
     rectangle, triangle, refilled, theirs = [], [], [], []
     pairs = len(trees) * (len(trees) + 1) / 2
-    for _ in range(5):  # In turns, so that a change in the machine's speed meets all alike.
+    for _ in range(3):  # In turns, so that a change in the machine's speed meets all alike.
         seconds, matrix = timed(lambda: kernel(rows, columns, n_jobs=1))
         rectangle.append(matrix.size / seconds)
         seconds, gram = timed(lambda: kernel(trees, n_jobs=1), 1)
@@ -90,59 +99,72 @@ def measure_matrices(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None
         print_row(name, f"kernel values a second, {job}", rate, peer_rate, ratio(rate, peer_rate))
 
 
-def fit(name: str, corpus: Corpus) -> tk.SVC:
-    return tk.SVC(KERNELS[name], C=10, n_jobs=1).fit(corpus.train, corpus.train_labels)
+def fit(name: str, corpus: Corpus, labels: Any = None, threads: int = 1) -> tk.SVC:
+    model = tk.SVC(KERNELS[name], C=10, n_jobs=threads)
+    return model.fit(corpus.train, corpus.train_labels if labels is None else labels)
 
 
-def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> tk.SVC:
-    model = fit(name, corpus)
+def time_once(name: str, corpus: Corpus, labels: Any) -> list[float]:
+    """The seconds of a fit, of the new model's first call, and of scoring each test tree once."""
     texts = [str(tree) for tree in corpus.test]  # The peer's time includes parsing too.
-    preparing, _ = timed(lambda: model.decision_function(texts[:1]), 1)
-    scores = model.decision_function(texts)
-    ours, theirs, columns = [], [], []
-    for label in model.classes_:  # In turns with each of the peer's six classifiers.
-        ours.append(
-            [
-                timed(lambda: fit(name, corpus), 3)[0],
-                timed(lambda: model.decision_function(texts), 15)[0],
-                timed(lambda: [model.decision_function([text]) for text in texts], 1)[0],
-            ]
-        )
+    training, model = timed(lambda: fit(name, corpus, labels), 1)
+    preparing, _ = timed(lambda: model.decision_function(corpus.train[:1]), 1)
+    return [training, preparing, timed(lambda: model.decision_function(texts), 1)[0]]
+
+
+def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None:
+    model, texts = fit(name, corpus), [str(tree) for tree in corpus.test]
+    scores = model.decision_function(texts).reshape(len(texts), -1)
+    together, apart, theirs, columns = [], [], [], []
+    for label in model.classes_[
+        -scores.shape[1] :
+    ]:  # In turns with each of the peer's classifiers.
+        signs = np.where(corpus.train_labels == label, 1, -1)
+        together += (time_once(name, corpus, corpus.train_labels) for _ in range(3))
+        apart.append(np.median([time_once(name, corpus, signs) for _ in range(3)], axis=0))
         if peer:
-            signs = np.where(corpus.train_labels == label, 1, -1)
             training = peer.train(corpus.train, signs, label)
             scoring, column = peer.score(label, corpus.test)
             theirs.append([training, scoring])
             columns.append(column)
-    training, scoring, one_by_one = np.median(ours, axis=0)
-    peer_training = peer_rate = peer_accuracy = None
+    peer_accuracy = None
     if peer:
-        peer_training, peer_scoring = np.sum(theirs, axis=0)
-        peer_rate = len(texts) / peer_scoring
         np.testing.assert_allclose(scores, np.transpose(columns), atol=0.02)
-        peer_accuracy = 100 * np.mean(model.classes_[np.argmax(columns, 0)] == corpus.test_labels)
-    print_row(name, "training, s", training, peer_training, ratio(peer_training, training))
-    rate = len(texts) / scoring
-    print_row(name, "trees scored a second", rate, peer_rate, ratio(rate, peer_rate))
+        best = np.argmax(columns if len(columns) > 1 else [-columns[0], columns[0]], axis=0)
+        peer_accuracy = 100 * np.mean(model.classes_[best] == corpus.test_labels)
+    jobs = [
+        ("all classes", np.median(together, 0), np.sum),
+        ("two classes", np.mean(apart, 0), np.mean),
+    ]
+    for job, (training, _, scoring), combine in jobs:
+        slow_training, slow_scoring = combine(theirs, axis=0) if peer else (None, None)
+        print_row(
+            name, f"training, {job}, s", training, slow_training, ratio(slow_training, training)
+        )
+        rates = len(texts) / scoring, slow_scoring and len(texts) / slow_scoring
+        print_row(name, f"trees scored a second, {job}", *rates, ratio(*rates))
+    one_by_one, _ = timed(lambda: [model.decision_function([text]) for text in texts], 1)
+    preparing = np.median(together, 0)[1]
     print_row(name, "scoring one tree, µs", 1e6 * one_by_one / len(texts), "", "")
     print_row(name, "a model's first call, ms", 1e3 * preparing, "", "")
     accuracy = 100 * model.score(corpus.test, corpus.test_labels)
     print_row(name, "accuracy, %", accuracy, peer_accuracy, "")
-    return model
 
 
-def measure_threads(name: str, corpus: Corpus, model: tk.SVC) -> None:
+def measure_threads(name: str, corpus: Corpus) -> None:
+    model = fit(name, corpus)
     outs = {threads: np.ones((len(corpus.train),) * 2) for threads in (1, 2)}
     jobs = {
         "Gram matrix": lambda threads: KERNELS[name](corpus.train, n_jobs=threads),
         "the same, reused memory": lambda threads: refill(
             name, corpus.train, outs[threads], threads
         ),
+        "training": lambda threads: fit(name, corpus, threads=threads).dual_coef_,
         "scoring": lambda threads: model.set_params(n_jobs=threads).decision_function(corpus.train),
     }
     for title, job in jobs.items():
         speedups = []
-        for _ in range(9):
+        for _ in range(5):
             (one, serial), (two, parallel) = (timed(lambda n=n, f=job: f(n), 1) for n in (1, 2))
             assert np.array_equal(serial, parallel)
             speedups.append(one / two)
@@ -158,11 +180,12 @@ def measure_parser(corpus: Corpus, scratch: Path) -> None:
 
 
 def main() -> None:
-    corpora = {"trec": trec, "gum": gum, "python": python}
+    corpora = {"trec": trec, "gum": gum, "binarised": binarised, "python": python}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", choices=corpora)
     parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
     parser.add_argument("--quick", action="store_true", help="leave out the peer's training")
+    parser.add_argument("--threads", action="store_true", help="only compare two threads with one")
     arguments = parser.parse_args()
     corpus = corpora[arguments.corpus]()
     nodes = len(tk._core.pack_trees(corpus.train)[0]) / len(corpus.train)
@@ -177,11 +200,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         measure_parser(corpus, Path(scratch))
     for name in KERNELS:
+        if arguments.threads:
+            measure_threads(name, corpus)
+            continue
         with tempfile.TemporaryDirectory() as scratch:
             peer = arguments.svmlight and SvmLightTk(arguments.svmlight, Path(scratch), name)
             measure_matrices(name, corpus, peer)
-            model = measure_learning(name, corpus, None if arguments.quick else peer)
-        measure_threads(name, corpus, model)
+            measure_learning(name, corpus, None if arguments.quick else peer)
         print_row(name, "peak memory of training, MB", peak_megabytes(fit, name, corpus), "", "")
 
 

@@ -13,6 +13,8 @@ from sklearn.preprocessing import normalize
 
 import treekernels as tk
 from samples import labelled_trees
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.combinations import NormalizedKernel
 
 TOLERANCE = 1e-6
 
@@ -66,6 +68,37 @@ def test_the_cache_size_and_threads_change_nothing():
     for other in others:
         assert_array_equal(other.dual_coef_, first.dual_coef_)
         assert_array_equal(other.intercept_, first.intercept_)
+
+
+def assert_is_optimal(model, X, signs, C):
+    """On the exact kernel, whatever the solver has read."""
+    alpha, slack = signs * coefficients(model, len(X)), 1 - signs * model.decision_function(X)
+    assert (slack[alpha < C] <= model.tol).all()
+    assert (slack[alpha > 0] >= -model.tol).all()
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 99), st.sampled_from([1e-3, 2e-5, 1e-11]), st.sampled_from([1e-6, 0.3, 100]))
+def test_rounded_rows_leave_the_solution_within_the_tolerance(seed, tolerance, cache_size):
+    X, signs = labelled_trees(400, seed)[0], np.random.default_rng(seed).choice([-1, 1], 400)
+    model = tk.SVC(tk.SubsetTreeKernel(), C=10, tol=tolerance, cache_size=cache_size)
+    assert_is_optimal(model.fit(X, signs), X, signs, 10)
+
+
+def test_normalised_values_far_above_one_are_not_rounded():
+    points, y = np.random.default_rng(0).random((300, 1)), np.arange(300) % 2
+    kernel = NormalizedKernel(as_kernel(lambda A, B: 1 + 9 * (np.asarray(A) != np.asarray(B).T)))
+    plain = tk.SVC("precomputed").fit(kernel(points), y)
+    assert_allclose(tk.SVC(kernel).fit(points, y).dual_coef_, plain.dual_coef_)
+
+
+@pytest.mark.parametrize("kernel", [tk.SubsetTreeKernel(), tk.PartialTreeKernel()])
+def test_a_corpus_too_large_for_the_cache_is_solved_without_rows(kernel):
+    X, y = labelled_trees(16_001)
+    signs = np.where((np.array(y) == y[0]) ^ (np.arange(len(y)) % 1000 == 1), 1, -1)
+    one, two = (tk.SVC(kernel, cache_size=1, n_jobs=own).fit(X, signs) for own in (1, 2))
+    assert_is_optimal(one, X, signs, 1)
+    assert_array_equal(one.dual_coef_, two.dual_coef_)
 
 
 def test_the_iteration_cap_warns(questions):

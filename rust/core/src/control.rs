@@ -43,6 +43,10 @@ impl<'a> Control<'a> {
         Self::new(threads, &|_| true)
     }
 
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
     /// For the rest of the call.
     pub fn use_one_thread(&self) {
         self.in_parallel.store(true, Relaxed);

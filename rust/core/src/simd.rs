@@ -204,25 +204,26 @@ pub fn add_scaled(target: &mut [f64], factor: f64, source: &[f64]) {
 }
 
 /// [`add_scaled`] for each row in turn, to the bit. Rows read side by side come faster from memory.
-pub fn add_scaled_rows(target: &mut [f64], factors: &[f64], rows: &[&[f64]]) {
+pub fn add_scaled_rows<V: Copy + Into<f64>>(target: &mut [f64], factors: &[f64], rows: &[&[V]]) {
     const AT_ONCE: usize = 4;
     let (groups, rest) = rows.as_chunks::<AT_ONCE>();
-    for (rows, &factors) in groups.iter().zip(factors.as_chunks::<AT_ONCE>().0) {
-        dispatch(
-            #[inline(always)]
-            || {
-                let [a, b, c, d] = rows;
+    dispatch(
+        #[inline(always)]
+        || {
+            for ([a, b, c, d], &[p, q, r, s]) in groups.iter().zip(factors.as_chunks().0) {
                 let columns = a.iter().zip(*b).zip(*c).zip(*d);
-                for (target, (((a, b), c), d)) in target.iter_mut().zip(columns) {
-                    *target =
-                        *target + factors[0] * a + factors[1] * b + factors[2] * c + factors[3] * d;
+                for (target, (((&a, &b), &c), &d)) in target.iter_mut().zip(columns) {
+                    *target = *target + p * a.into() + q * b.into() + r * c.into() + s * d.into();
                 }
-            },
-        );
-    }
-    for (row, &factor) in rest.iter().zip(&factors[groups.len() * AT_ONCE..]) {
-        add_scaled(target, factor, row);
-    }
+            }
+            for (row, &factor) in rest.iter().zip(&factors[groups.len() * AT_ONCE..]) {
+                target
+                    .iter_mut()
+                    .zip(*row)
+                    .for_each(|(target, &value)| *target += factor * value.into());
+            }
+        },
+    );
 }
 
 /// `target *= factor · source`, entry by entry.
@@ -235,6 +236,25 @@ pub fn multiply(target: &mut [f64], factor: f64, source: &[f64]) {
             }
         },
     );
+}
+
+/// Adding it rounds to an integer, which lands in the lowest bits.
+const ROUNDER: f64 = (3_u64 << 51) as f64;
+
+/// `target = factor · source`, to the nearest integer. Returns whether all of them fit.
+pub fn round(target: &mut [i32], factor: f64, source: &[f64]) -> bool {
+    dispatch(
+        #[inline(always)]
+        || {
+            let mut excess = 0;
+            for (target, source) in target.iter_mut().zip(source) {
+                let bits = (factor * source + ROUNDER).to_bits();
+                excess |= bits.wrapping_sub(ROUNDER.to_bits() - (1 << 31)) >> 32;
+                *target = bits as i32;
+            }
+            excess == 0
+        },
+    )
 }
 
 pub fn raise(values: &mut [f64], exponent: usize) {
@@ -253,8 +273,6 @@ pub fn exp_of_negatives(values: &mut [f64]) {
     // ln 2 in two parts, the first with so few bits that its multiples are exact.
     const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & !0xFFFF_FFFF);
     const LN_2_LOW: f64 = (std::f64::consts::LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
-    // Adding it rounds to an integer, which lands in the lowest bits.
-    const ROUNDER: f64 = (3_u64 << 51) as f64;
     const TAYLOR: [f64; 14] = {
         let (mut terms, mut n) = ([1.0; 14], 1);
         while n < terms.len() {

@@ -11,7 +11,7 @@ const PANELS: usize = 6;
 
 /// Enough to reuse an index while it is in the processor's cache, few enough to balance threads.
 /// A user's kernel gets more, since it keeps no index between calls, and it gets one thread.
-pub(super) fn rows_per_task(queries: &dyn Batch, control: &Control) -> usize {
+pub(crate) fn rows_per_task(queries: &dyn Batch, control: &Control) -> usize {
     if !queries.calls_back() {
         return 16;
     }
@@ -27,7 +27,7 @@ fn rows_per_matrix_task(queries: &dyn Batch, width: usize, control: &Control) ->
         .next_multiple_of(rows_per_task(queries, control))
 }
 
-pub(super) fn fill_finite(
+pub(crate) fn fill_finite(
     columns: &dyn Columns,
     queries: &dyn Batch,
     which: &[usize],

@@ -19,10 +19,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use expansion::{Coefficients, scorer};
+pub(crate) use matrix::{fill_finite, rows_per_task};
 pub use matrix::{fill_matrix, fill_rows, fill_symmetric_matrix};
 pub use nearest::{Selection, nearest};
 
-use crate::{Control, Error, Result};
+use crate::{Control, Error, Result, simd};
 
 /// The most steps that one pair of examples may take.
 const MAX_STEPS: f64 = 1e10;
@@ -55,6 +56,17 @@ pub trait Batch: Any + Send + Sync {
     /// compute their rows once.
     fn folds_cheaply(&self) -> bool {
         false
+    }
+
+    /// Whether a solver does better with [`Columns::sum_rows`] and [`Self::subset`] than with a cache
+    /// that holds this share of the rows.
+    fn sums_rows_cheaply(&self, _cached_share: f64) -> bool {
+        false
+    }
+
+    /// Some of its examples. Only a batch that sums rows cheaply needs to have this.
+    fn subset(&self, _examples: &[usize]) -> Option<Arc<dyn Batch>> {
+        None
     }
 
     /// The vectors whose dot products the kernel is, where they are at hand or cheap to make.
@@ -96,6 +108,35 @@ pub trait Columns: Send + Sync {
         rows: &mut [&mut [f64]],
         control: &Control,
     ) -> Result<()>;
+
+    /// `Σ factors[k] · row of example which[k]`
+    fn sum_rows(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        factors: &[f64],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        sum_each_row(self, queries, which, factors, control)
+    }
+}
+
+fn sum_each_row(
+    columns: &(impl Columns + ?Sized),
+    queries: &dyn Batch,
+    which: &[usize],
+    factors: &[f64],
+    control: &Control,
+) -> Result<Vec<f64>> {
+    let (mut sums, mut row) = (vec![0.0; columns.width()], vec![0.0; columns.width()]);
+    for (&query, &factor) in which.iter().zip(factors) {
+        columns.fill(queries, &[query], &mut [&mut row], control)?;
+        if !simd::all_finite(&row) {
+            return Err(Error::Overflow(queries.numbers()[query]));
+        }
+        simd::add_scaled(&mut sums, factor, &row);
+    }
+    Ok(sums)
 }
 
 /// One value, refusing a value that is not finite.

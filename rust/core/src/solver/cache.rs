@@ -1,13 +1,21 @@
 //! Kernel rows computed on demand and kept within a memory budget, least recently used first out.
+//!
+//! Supplying and reading that memory is much of a fit. So where the solver can bear an error of
+//! 2⁻³¹, cosines are kept as 32-bit integers.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::gram::Rows;
+use super::gram::{Rows, Uncached, Value, Values};
 use super::products::Products;
-use crate::kernel::{Batch, Coefficients, Columns, fill_rows};
+use crate::kernel::{Batch, Coefficients, Columns, fill_finite, fill_rows, rows_per_task};
 use crate::pages::Pages;
-use crate::{Control, Result};
+use crate::{Control, Result, simd};
+
+thread_local! {
+    static SPARE_ROWS: Cell<Vec<f64>> = Cell::default();
+}
 
 pub struct RowCache {
     batch: Arc<dyn Batch>,
@@ -15,6 +23,9 @@ pub struct RowCache {
     /// `capacity` frames, each holding one row.
     memory: Pages,
     capacity: usize,
+    /// Whether the rows that it holds are rounded, and whether the next ones are to be.
+    is_rounded: bool,
+    may_round: bool,
     folds_cheaply: bool,
     /// By item, the frame that holds its row.
     frames: Vec<Option<usize>>,
@@ -38,6 +49,8 @@ impl RowCache {
             batch,
             memory,
             capacity,
+            is_rounded: false,
+            may_round: false,
             frames: vec![None; count],
             last_use: vec![0; count],
             held: Vec::new(),
@@ -46,8 +59,59 @@ impl RowCache {
         })
     }
 
+    /// Forgets all rows, if they are not of the kind that is wanted now.
+    fn adapt(&mut self) {
+        if self.is_rounded != self.may_round {
+            let count = self.frames.len();
+            let rows_per_exact_row = if self.may_round { 2 } else { 1 };
+            self.capacity = (self.memory.len() / count.max(1) * rows_per_exact_row)
+                .min(count)
+                .max(1);
+            self.is_rounded = self.may_round;
+            self.free_frames = (0..self.capacity).rev().collect();
+            self.held
+                .drain(..)
+                .for_each(|item| self.frames[item] = None);
+        }
+    }
+
+    /// Computes the rows of `items`, into the free frames from `first` on. Returns false if a value
+    /// is too large to round, as under a kernel that is not positive semi-definite.
+    fn compute(&mut self, items: &[usize], first: usize, control: &Control) -> Result<bool> {
+        let (columns, batch, count) = (&*self.columns, &*self.batch, self.frames.len());
+        let frames = &self.free_frames[first..];
+        if !self.is_rounded {
+            let mut rows = pick(&mut self.memory, count, frames);
+            return fill_rows(columns, batch, items, &mut rows, control).map(|()| true);
+        }
+        let mut rows = pick(
+            bytemuck::cast_slice_mut::<_, i32>(&mut self.memory),
+            count,
+            frames,
+        );
+        let step = rows_per_task(batch, control);
+        let fits = control.map(
+            items.chunks(step).zip(rows.chunks_mut(step)),
+            |(items, rows)| {
+                let mut exact = SPARE_ROWS.take();
+                exact.resize(exact.len().max(items.len() * count), 0.0);
+                let mut exact_rows =
+                    Vec::from_iter(exact.chunks_exact_mut(count).take(items.len()));
+                fill_finite(columns, batch, items, &mut exact_rows, control)?;
+                let fits = rows
+                    .iter_mut()
+                    .zip(exact_rows)
+                    .all(|(row, exact)| simd::round(row, i32::UNIT.recip(), exact));
+                SPARE_ROWS.set(exact);
+                Ok(fits)
+            },
+        )?;
+        Ok(!fits.contains(&false))
+    }
+
     /// Brings in the rows of `items`, which fit the cache, computing the missing ones together.
-    fn load(&mut self, items: &[usize], control: &Control) -> Result<()> {
+    /// Returns false if they cannot be rounded.
+    fn load(&mut self, items: &[usize], control: &Control) -> Result<bool> {
         self.clock += 1;
         let mut missing = Vec::new();
         for &item in items {
@@ -57,7 +121,7 @@ impl RowCache {
             self.last_use[item] = self.clock;
         }
         if missing.is_empty() {
-            return Ok(());
+            return Ok(true);
         }
 
         let kept = self.capacity - missing.len();
@@ -69,18 +133,21 @@ impl RowCache {
                 .extend(evicted.filter_map(|item| self.frames[item].take()));
         }
         let first_taken = self.free_frames.len() - missing.len();
-        let mut all_rows: Vec<_> = self.memory.chunks_exact_mut(self.frames.len()).collect();
-        let taken = self.free_frames[first_taken..].iter();
-        let mut rows: Vec<_> = taken
-            .map(|&frame| std::mem::take(&mut all_rows[frame]))
-            .collect();
-        fill_rows(&*self.columns, &*self.batch, &missing, &mut rows, control)?;
+        let fits = self.compute(&missing, first_taken, control)?;
         for (&item, frame) in missing.iter().zip(self.free_frames.drain(first_taken..)) {
             self.frames[item] = Some(frame);
         }
         self.held.append(&mut missing);
-        Ok(())
+        Ok(fits)
     }
+}
+
+fn pick<'a, V>(memory: &'a mut [V], length: usize, frames: &[usize]) -> Vec<&'a mut [V]> {
+    let mut all_rows = Vec::from_iter(memory.chunks_exact_mut(length));
+    frames
+        .iter()
+        .map(|&frame| std::mem::take(&mut all_rows[frame]))
+        .collect()
 }
 
 impl Products for RowCache {
@@ -95,6 +162,23 @@ impl Products for RowCache {
 }
 
 impl Rows for RowCache {
+    fn cheap_sums(&self) -> Option<Uncached<'_>> {
+        let exact_rows = self.memory.len() / self.row_count().max(1);
+        let cached_share = exact_rows as f64 / self.row_count() as f64;
+        self.batch
+            .sums_rows_cheaply(cached_share)
+            .then_some(Uncached {
+                batch: &self.batch,
+                columns: &*self.columns,
+            })
+    }
+
+    fn round_within(&mut self, error: f64) -> f64 {
+        self.may_round =
+            self.batch.is_normalized() && !self.folds_cheaply && error >= i32::UNIT / 2.0;
+        if self.may_round { i32::UNIT / 2.0 } else { 0.0 }
+    }
+
     fn cheap_products(&self) -> Option<&dyn Products> {
         self.folds_cheaply.then_some(self)
     }
@@ -108,18 +192,31 @@ impl Rows for RowCache {
         &mut self,
         items: &[usize],
         control: &Control,
-        mut visit: impl FnMut(usize, &[&[f64]]),
+        mut visit: impl FnMut(usize, Values) -> Result<()>,
     ) -> Result<()> {
-        let count = self.row_count();
-        for (first, chunk) in (0..)
-            .step_by(self.capacity)
-            .zip(items.chunks(self.capacity))
-        {
-            self.load(chunk, control)?;
-            let values: &[f64] = &self.memory;
-            let row =
-                |&item: &usize| &values[self.frames[item].expect("just loaded") * count..][..count];
-            visit(first, &Vec::from_iter(chunk.iter().map(row)));
+        let (count, mut first) = (self.row_count(), 0);
+        while first < items.len() {
+            self.adapt();
+            let chunk = &items[first..items.len().min(first + self.capacity)];
+            if !self.load(chunk, control)? {
+                self.may_round = false;
+                continue;
+            }
+            let start = |&item: &usize| self.frames[item].expect("just loaded") * count;
+            let spans = chunk.iter().map(start).map(|start| start..start + count);
+            if self.is_rounded {
+                let values: &[i32] = bytemuck::cast_slice(&self.memory);
+                visit(
+                    first,
+                    Values::Rounded(&Vec::from_iter(spans.map(|span| &values[span]))),
+                )?;
+            } else {
+                visit(
+                    first,
+                    Values::Exact(&Vec::from_iter(spans.map(|span| &self.memory[span]))),
+                )?;
+            }
+            first += chunk.len();
         }
         Ok(())
     }

@@ -1,11 +1,17 @@
 //! The two things that solvers ask of a kernel matrix.
 
+use std::sync::Arc;
+
 use super::Features;
 use super::products::Products;
+use crate::kernel::{Batch, Columns};
 use crate::{Control, Result, simd};
 
 /// The numbers in a cache line.
 const BAND: usize = 8;
+
+/// The size of a subproblem. Its matrix takes 512 kB.
+pub(super) const MAX_ACTIVE: usize = 256;
 
 /// A sum per item.
 pub struct Sums<'a> {
@@ -15,6 +21,36 @@ pub struct Sums<'a> {
 }
 
 impl Sums<'_> {
+    fn add_rows<V: Value>(
+        &mut self,
+        factors: &[f64],
+        rows: &[&[V]],
+        control: &Control,
+    ) -> Result<()> {
+        let factors = Vec::from_iter(factors[..rows.len()].iter().map(|factor| factor * V::UNIT));
+        // Picking values from a row only pays for a small part of it.
+        if self
+            .wanted
+            .is_some_and(|wanted| wanted.len() < self.values.len() / BAND)
+        {
+            for (factor, row) in factors.iter().zip(rows) {
+                self.add_each(|item| factor * row[item].into());
+            }
+            return Ok(());
+        }
+        let tasks = control
+            .threads()
+            .min(self.values.len() * rows.len() / VALUES_PER_THREAD)
+            .max(1);
+        let width = self.values.len().div_ceil(tasks).max(1);
+        control.map(self.values.chunks_mut(width).enumerate(), |(task, sums)| {
+            let parts = Vec::from_iter(rows.iter().map(|row| &row[task * width..]));
+            simd::add_scaled_rows(sums, &factors, &parts);
+            Ok(())
+        })?;
+        Ok(())
+    }
+
     pub(super) fn add_each(&mut self, term: impl Fn(usize) -> f64) {
         match self.wanted {
             Some(wanted) => wanted
@@ -25,6 +61,36 @@ impl Sums<'_> {
                 .for_each(|(item, sum)| *sum += term(item)),
         }
     }
+}
+
+/// Reading fewer takes no longer than starting a thread.
+const VALUES_PER_THREAD: usize = 1 << 18;
+
+/// A kernel value, as a multiple of a unit.
+pub(super) trait Value: Copy + Into<f64> + Sync {
+    const UNIT: f64;
+}
+
+impl Value for f64 {
+    const UNIT: f64 = 1.0;
+}
+
+/// For cosines.
+impl Value for i32 {
+    const UNIT: f64 = 1.0 / (1 << 30) as f64;
+}
+
+/// Some rows of a kernel matrix.
+pub enum Values<'a> {
+    Exact(&'a [&'a [f64]]),
+    Rounded(&'a [&'a [i32]]),
+}
+
+/// A kernel's examples and their index, without any rows.
+#[derive(Clone, Copy)]
+pub struct Uncached<'a> {
+    pub batch: &'a Arc<dyn Batch>,
+    pub columns: &'a dyn Columns,
 }
 
 pub trait Gram {
@@ -49,6 +115,21 @@ pub trait Gram {
 
     /// The vectors whose dot products K is, where they are at hand.
     fn vectors(&self) -> Option<&dyn Features> {
+        None
+    }
+
+    /// How many variables a round of the solver takes.
+    fn round_size(&self) -> usize {
+        MAX_ACTIVE
+    }
+
+    /// Lets each value be off by this much from now on. Returns by how much they will be at most.
+    fn allow_error(&mut self, _error: f64) -> f64 {
+        0.0
+    }
+
+    /// The same matrix, where it is better not to keep its rows.
+    fn uncached(&self) -> Option<Uncached<'_>> {
         None
     }
 
@@ -103,12 +184,21 @@ pub trait Rows {
         None
     }
 
+    fn cheap_sums(&self) -> Option<Uncached<'_>> {
+        None
+    }
+
+    /// As [`Gram::allow_error`].
+    fn round_within(&mut self, _error: f64) -> f64 {
+        0.0
+    }
+
     /// Calls `visit(k, rows of items[k..])` with one run of rows after another.
     fn visit(
         &mut self,
         items: &[usize],
         control: &Control,
-        visit: impl FnMut(usize, &[&[f64]]),
+        visit: impl FnMut(usize, Values) -> Result<()>,
     ) -> Result<()>;
 }
 
@@ -121,18 +211,23 @@ impl<R: Rows> Gram for R {
         self.cheap_products()
     }
 
+    fn uncached(&self) -> Option<Uncached<'_>> {
+        self.cheap_sums()
+    }
+
+    fn allow_error(&mut self, error: f64) -> f64 {
+        self.round_within(error)
+    }
+
     fn lower_triangle(
         &mut self,
         items: &[usize],
         matrix: &mut [f64],
         control: &Control,
     ) -> Result<()> {
-        self.visit(items, control, |first, rows| {
-            for (k, row) in (first..).zip(rows) {
-                for (value, &item) in matrix[k * items.len()..].iter_mut().zip(&items[..=k]) {
-                    *value = row[item];
-                }
-            }
+        self.visit(items, control, |first, rows| match rows {
+            Values::Exact(rows) => pick_triangle(rows, first, items, matrix, control),
+            Values::Rounded(rows) => pick_triangle(rows, first, items, matrix, control),
         })
     }
 
@@ -143,16 +238,37 @@ impl<R: Rows> Gram for R {
         mut sums: Sums,
         control: &Control,
     ) -> Result<()> {
-        self.visit(items, control, |first, rows| match sums.wanted {
-            // Picking values from a row only pays for a small part of it.
-            Some(wanted) if wanted.len() < sums.values.len() / BAND => {
-                for (factor, row) in factors[first..].iter().zip(rows) {
-                    sums.add_each(|item| factor * row[item]);
-                }
-            }
-            _ => simd::add_scaled_rows(sums.values, &factors[first..], rows),
+        self.visit(items, control, |first, rows| match rows {
+            Values::Exact(rows) => sums.add_rows(&factors[first..], rows, control),
+            Values::Rounded(rows) => sums.add_rows(&factors[first..], rows, control),
         })
     }
+}
+
+/// Copies from the rows of `items[first..]` to the lower triangle of `K[items, items]`.
+fn pick_triangle<V: Value>(
+    rows: &[&[V]],
+    first: usize,
+    items: &[usize],
+    matrix: &mut [f64],
+    control: &Control,
+) -> Result<()> {
+    const ROWS_PER_TASK: usize = 96;
+    let targets = matrix[first * items.len()..].chunks_mut(ROWS_PER_TASK * items.len().max(1));
+    // The longest rows first, which balances the threads.
+    control.map(
+        rows.chunks(ROWS_PER_TASK).zip(targets).enumerate().rev(),
+        |(task, (rows, targets))| {
+            let each = rows.iter().zip(targets.chunks_mut(items.len()));
+            for (k, (row, target)) in (first + task * ROWS_PER_TASK..).zip(each) {
+                for (value, &item) in target.iter_mut().zip(&items[..=k]) {
+                    *value = V::UNIT * row[item].into();
+                }
+            }
+            Ok(())
+        },
+    )?;
+    Ok(())
 }
 
 /// A row-major matrix that is all there already.
@@ -170,10 +286,9 @@ impl Rows for Precomputed<'_> {
         &mut self,
         items: &[usize],
         _: &Control,
-        mut visit: impl FnMut(usize, &[&[f64]]),
+        mut visit: impl FnMut(usize, Values) -> Result<()>,
     ) -> Result<()> {
         let row = |item: &usize| &self.values[item * self.count..][..self.count];
-        visit(0, &Vec::from_iter(items.iter().map(row)));
-        Ok(())
+        visit(0, Values::Exact(&Vec::from_iter(items.iter().map(row))))
     }
 }

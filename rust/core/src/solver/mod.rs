@@ -17,6 +17,7 @@ mod smo;
 mod sparse;
 #[cfg(test)]
 mod tests;
+mod uncached;
 
 use std::hint::select_unpredictable;
 

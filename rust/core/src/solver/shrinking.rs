@@ -8,16 +8,13 @@ use hashbrown::HashMap;
 
 use super::balance::balance;
 use super::descent::descend;
-use super::gram::Sums;
+use super::gram::{MAX_ACTIVE, Sums};
 use super::newton::newton;
 use super::products::ascend;
 use super::progress::Progress;
 use super::smo::Subproblem;
 use super::{Features, Gram, Linear, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
-
-/// The size of a subproblem. Its matrix takes 512 kB.
-pub(super) const MAX_ACTIVE: usize = 256;
 
 struct State<'a> {
     problem: &'a Problem<'a>,
@@ -28,8 +25,8 @@ struct State<'a> {
     gradient: Vec<f64>,
 }
 
-/// Linear problems share nothing but their vectors, so each gets a thread. Others share the rows
-/// of a cache, and the threads compute those.
+/// Problems that share only their vectors or an index each get a thread. Others share the rows of a
+/// cache, and the threads compute those.
 pub fn solve_all(
     gram: &mut dyn Gram,
     problems: &[(Problem, Stopping)],
@@ -40,9 +37,45 @@ pub fn solve_all(
             solve(&mut Linear::new(vectors), problem, *stopping, control)
         });
     }
-    let each = problems.iter();
-    each.map(|(problem, stopping)| solve(gram, problem, *stopping, control))
-        .collect()
+    if let Some(uncached) = gram.uncached() {
+        return control.map(problems.iter(), |(problem, stopping)| {
+            solve(&mut { uncached }, problem, *stopping, control)
+        });
+    }
+    // A gradient is off by at most the error of a value times Σ|β|. The solver stops only when the
+    // true gradients must be within the tolerance too.
+    const SHARE_FOR_ROUNDING: f64 = 0.25;
+    let bearable = |(problem, stopping): &(Problem, Stopping)| {
+        SHARE_FOR_ROUNDING * stopping.tolerance / gap_per_error(problem)
+    };
+    let error = gram.allow_error(problems.iter().map(bearable).fold(f64::INFINITY, f64::min));
+    let solutions = problems.iter().map(|(problem, stopping)| {
+        let margin = if error > 0.0 {
+            error * gap_per_error(problem)
+        } else {
+            0.0
+        };
+        let tolerance = stopping.tolerance - margin;
+        solve(
+            gram,
+            problem,
+            Stopping {
+                tolerance,
+                ..*stopping
+            },
+            control,
+        )
+    });
+    let solutions = solutions.collect();
+    gram.allow_error(0.0);
+    solutions
+}
+
+/// By how much two gradients can drift apart if each kernel value is off by 1.
+fn gap_per_error(problem: &Problem) -> f64 {
+    let bounds = problem.lower.iter().zip(problem.upper);
+    let values_per_entry = if problem.rivals.is_some() { 4.0 } else { 1.0 };
+    2.0 * values_per_entry * bounds.map(|(lower, upper)| upper.max(-lower)).sum::<f64>()
 }
 
 pub fn solve(
@@ -92,7 +125,7 @@ pub fn solve(
     while highest - lowest >= stopping.tolerance && iterations < stopping.max_iterations {
         control.check()?;
         let gap = highest - lowest;
-        newest_first = state.choose_active(&newest_first, highest, lowest);
+        newest_first = state.choose_active(&newest_first, gram.round_size(), (highest, lowest));
         // So that their kernel values are read in the order in which they lie.
         let mut active = newest_first.clone();
         active.sort_unstable();
@@ -226,8 +259,13 @@ impl State<'_> {
 
     /// The worst violators on either side, then the free variables of the last round. Without
     /// those the rounds zigzag, and take up to ten times as long.
-    fn choose_active(&self, previous: &[usize], highest: f64, lowest: f64) -> Vec<usize> {
-        if self.variables().len() <= MAX_ACTIVE {
+    fn choose_active(
+        &self,
+        previous: &[usize],
+        size: usize,
+        (highest, lowest): (f64, f64),
+    ) -> Vec<usize> {
+        if self.variables().len() <= size {
             return self.variables().collect();
         }
         let (mut rising, mut falling) = (Vec::new(), Vec::new());
@@ -239,14 +277,14 @@ impl State<'_> {
                 falling.push((gradient, v));
             }
         }
-        let mut active = Vec::with_capacity(MAX_ACTIVE);
+        let mut active = Vec::with_capacity(size);
         let mut is_active = vec![false; self.gradient.len()];
         let mut activate = |v: usize| {
-            if active.len() < MAX_ACTIVE && !std::mem::replace(&mut is_active[v], true) {
+            if active.len() < size && !std::mem::replace(&mut is_active[v], true) {
                 active.push(v);
             }
         };
-        let per_side = MAX_ACTIVE / 2;
+        let per_side = size / 2;
         for side in [&mut rising, &mut falling] {
             let order =
                 |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::shrinking::MAX_ACTIVE;
+use super::gram::MAX_ACTIVE;
 use super::*;
 use crate::Control;
 use crate::kernel::vector::{Header, Rule, VectorBatch, Vectors};

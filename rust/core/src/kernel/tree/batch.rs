@@ -1,6 +1,7 @@
 //! Some trees, with the rule that compares them and the scales that normalise them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::limits::{self, Example};
 use super::plan::Tuning;
@@ -12,7 +13,7 @@ use crate::tree::Tree;
 use crate::{Control, Result};
 
 pub struct TreeBatch<R> {
-    pub rule: R,
+    pub rule: Arc<R>,
     pub tuning: Tuning,
     pub trees: Vec<Tree>,
     /// What error messages call each tree.
@@ -34,7 +35,7 @@ impl<R: Rule> TreeBatch<R> {
         rule.properties().check()?;
         let mut scales = vec![Scaled::from(1.0); trees.len()];
         let batch = Self {
-            rule,
+            rule: Arc::new(rule),
             tuning,
             trees,
             numbers,
@@ -52,7 +53,7 @@ impl<R: Rule> TreeBatch<R> {
         let tasks = scales.chunks_mut(TREES_PER_TASK).enumerate();
         control.map(tasks, |(task, scales)| {
             let properties = self.rule.properties();
-            let mut evaluator = pair_evaluator(&self.rule, &self.tuning);
+            let mut evaluator = pair_evaluator(&*self.rule, &self.tuning);
             for (index, scale) in (task * TREES_PER_TASK..).zip(scales) {
                 let tree = self.example(index, &properties);
                 *scale = evaluator.value(tree, tree, control)?.inverse_root();
@@ -72,7 +73,7 @@ impl<R: Rule> TreeBatch<R> {
             self.example(first, &properties),
             self.example(second, &properties),
         );
-        let raw = pair_evaluator(&self.rule, &self.tuning).value(a, b, control)?;
+        let raw = pair_evaluator(&*self.rule, &self.tuning).value(a, b, control)?;
         Ok((raw * self.scales[first] * self.scales[second]).to_f64())
     }
 
@@ -96,7 +97,7 @@ impl<R: Rule> TreeBatch<R> {
         control: &Control,
     ) -> Result<()> {
         let (ours, theirs) = (self.rule.properties(), queries.rule.properties());
-        let child_pairs = child_pairs(&self.rule);
+        let child_pairs = child_pairs(&*self.rule);
         which.iter().try_for_each(|&query| {
             let others = range.clone().map(|index| self.example(index, &ours));
             limits::check_query(

@@ -32,7 +32,7 @@ pub use parameters::{Parameter, Parameters};
 
 use self::batch::TreeBatch;
 use self::plan::Tuning;
-use self::rule::Rule;
+use self::rule::{Rule, child_pairs};
 use super::Batch;
 use crate::tree::Tree;
 use crate::{Control, Result};
@@ -74,13 +74,9 @@ impl rules::Job for Bind<'_> {
             control,
         } = self;
         let (rule, normalize) = (R::new(parameters)?, parameters.flag("normalize")?);
+        let tuning = Tuning::of(child_pairs(&rule));
         Ok(Arc::new(TreeBatch::new(
-            rule,
-            Tuning::DEFAULT,
-            normalize,
-            trees,
-            numbers,
-            control,
+            rule, tuning, normalize, trees, numbers, control,
         )?))
     }
 }

@@ -27,6 +27,23 @@ impl<R: Rule> Batch for TreeBatch<R> {
         self.pair_value(first, second, control)
     }
 
+    fn sums_rows_cheaply(&self, cached_share: f64) -> bool {
+        self.tuning.sums_rows(self.count(), cached_share)
+    }
+
+    fn subset(&self, examples: &[usize]) -> Option<Arc<dyn Batch>> {
+        Some(Arc::new(Self {
+            rule: Arc::clone(&self.rule),
+            trees: examples
+                .iter()
+                .map(|&own| self.trees[own].clone())
+                .collect(),
+            numbers: examples.iter().map(|&own| self.numbers[own]).collect(),
+            scales: examples.iter().map(|&own| self.scales[own]).collect(),
+            ..*self
+        }))
+    }
+
     fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
         self.explicit_vectors(control)
     }
@@ -49,7 +66,10 @@ impl<R: Rule> Batch for TreeBatch<R> {
             trace::note(Path::WrittenOut);
             return Ok(scorer);
         }
-        if !self.tuning.folds(coefficients.outputs) {
+        if !self
+            .tuning
+            .folds(coefficients.by_example.items().len(), self.count())
+        {
             trace::note(Path::ByRows);
             return expansion::from_rows(self, coefficients, control);
         }

@@ -34,6 +34,8 @@ pub struct Tuning {
     pub max_rare_count: u32,
     /// Nodes with more children get no links for subsequences: those grow with the arity squared.
     pub max_linked_arity: usize,
+    /// So many members with one production are linked as a run. Starting one costs a few edges.
+    pub min_run: usize,
     /// How many similarities among its own words a block keeps. Each costs a dot product.
     pub max_similarities: usize,
 
@@ -59,9 +61,17 @@ pub struct Tuning {
     /// costs as much as scoring a tree.
     pub max_spare_numbers: usize,
 
-    /// Folding costs a weight per node and output. With more outputs, rows times sparse
-    /// coefficients are quicker.
-    pub max_folded_outputs: usize,
+    /// Dense folding costs a weight per node and output. With more outputs, only the weights that
+    /// are not 0 are kept.
+    pub max_dense_outputs: usize,
+    /// If a support tree has more coefficients than this on average, rows take less memory.
+    pub max_folded_coefficients: usize,
+    /// Up to so many trees a solver always keeps rows, however small its cache.
+    pub max_cached_trees: usize,
+    /// Past that, it sums rows without making them if its cache would hold a smaller share.
+    pub min_cached_share: f64,
+    /// A thread sums so many rows at a time. It is fixed, so that threads change no rounding.
+    pub rows_per_sum: usize,
     /// Downward paths are written out as features if there are at most so many per node.
     pub max_paths_per_node: usize,
 }
@@ -100,19 +110,39 @@ impl Tuning {
         always_rare_count: 2,
         max_rare_count: 256,
         max_linked_arity: MAX_PAIRED_ARITY,
+        min_run: 16,
         max_similarities: 1 << 25,
         min_memo_count: 3,
         trees_per_memoised: 100,
-        memo_size_for_rows: 4,
+        memo_size_for_rows: 2,
         memo_size_for_scores: 8,
         memo_steps_per_node: 1024,
         max_memo_arity: 64,
         trees_per_linear_root: 32,
         max_sweep_numbers: 1 << 23,
         max_spare_numbers: 1 << 19,
-        max_folded_outputs: 16,
+        max_dense_outputs: 16,
+        max_folded_coefficients: 16,
+        max_cached_trees: 16_000,
+        min_cached_share: 0.0625,
+        rows_per_sum: 256,
         max_paths_per_node: MAX_GROWTH,
     };
+
+    /// Where children match by position, as in SST, vectors are cheap. So what a query pays per
+    /// block, per exception and per tree of the corpus weighs more.
+    pub fn of(child_pairs: ChildPairs) -> Self {
+        match child_pairs {
+            ChildPairs::SamePosition => Self {
+                nodes_per_block: 1 << 20,
+                nodes_per_rare_key: 10_000,
+                max_rare_count: 64,
+                min_cached_share: 0.25,
+                ..Self::DEFAULT
+            },
+            _ => Self::DEFAULT,
+        }
+    }
 
     /// Whether to try the rule's direct self-kernel before the walk.
     pub fn tries_direct(&self, tree: &Tree) -> bool {
@@ -136,8 +166,17 @@ impl Tuning {
     }
 
     /// Whether to fold a model's coefficients into the index, or to score by rows.
-    pub fn folds(&self, outputs: usize) -> bool {
-        outputs <= self.max_folded_outputs
+    pub fn folds(&self, coefficients: usize, trees: usize) -> bool {
+        coefficients <= self.max_folded_coefficients * trees
+    }
+
+    pub fn folds_densely(&self, outputs: usize) -> bool {
+        outputs <= self.max_dense_outputs
+    }
+
+    /// Whether a solver should sum rows without making them, if its cache holds this share of them.
+    pub fn sums_rows(&self, trees: usize, cached_share: f64) -> bool {
+        trees > self.max_cached_trees && cached_share < self.min_cached_share
     }
 
     /// Whether to skip the index, and write these trees' downward paths out as features.
@@ -190,6 +229,7 @@ impl Tuning {
             max_rare_count: 0,
             child_pairs,
             max_linked_arity,
+            min_run: self.min_run,
         }
     }
 

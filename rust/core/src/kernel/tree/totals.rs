@@ -60,3 +60,15 @@ impl<N: Number> Totals<N> {
         })
     }
 }
+
+impl Totals<f64> {
+    #[inline(always)]
+    pub fn add_scaled(&mut self, factor: f64, Deltas { key, values }: Deltas<f64>) {
+        let start = *self.starts.entry(key).or_insert(self.sums.len());
+        if start == self.sums.len() {
+            self.spans.push((key, start..start + values.len()));
+            self.sums.resize(start + values.len(), 0.0);
+        }
+        simd::add_scaled(&mut self.sums[start..], factor, values);
+    }
+}

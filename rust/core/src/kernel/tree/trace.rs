@@ -8,12 +8,15 @@ pub enum Path {
     WideFloats,
     Sweep,
     Links,
+    Runs,
     Exceptions,
     Memo,
     LinearRoot,
     Blocks,
     Folded,
+    SparseWeights,
     ByRows,
+    RowSum,
     WrittenOut,
 }
 

@@ -18,9 +18,10 @@ pub use descent::descend;
 use subproblem::Subproblem;
 
 use super::descent::MAX_PASSES;
+use super::gram::MAX_ACTIVE;
 use super::gram::Sums;
 use super::progress::Progress;
-use super::shrinking::{MAX_ACTIVE, diverged};
+use super::shrinking::diverged;
 use super::{Gram, Stopping};
 use crate::{Control, Result, simd};
 

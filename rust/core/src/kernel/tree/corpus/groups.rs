@@ -40,7 +40,19 @@ impl Groups {
             let section = usize::from(arity > 0) + usize::from(arity > max_linked_arity);
             Some((first_section + section, node as u32))
         });
-        let nodes = Lists::bucket(key_count * SECTIONS, entries);
+        let mut nodes = Lists::bucket(key_count * SECTIONS, entries);
+        // Members with one production come side by side, so that their links form runs.
+        let hash_of_production = |&node: &u32| {
+            let codes = children_of(node as usize).map(|child| Key::code(keys[child]));
+            codes.fold(1, |hash: u32, code| {
+                hash.wrapping_mul(0x9E37_79B1).wrapping_add(code)
+            })
+        };
+        for key in 0..key_count {
+            nodes
+                .get_mut(key * SECTIONS + 1)
+                .sort_by_cached_key(hash_of_production);
+        }
 
         let member = Member::default();
         let mut addresses = Vec::from_iter(keys.iter().map(|&key| Address { key, member }));

@@ -8,17 +8,19 @@ mod groups;
 mod keys;
 mod links;
 mod nodes;
+mod sibling_links;
 mod skeletons;
 mod smoothing;
 
 pub use groups::{Address, Groups};
 pub use keys::{NodeKeys, Vocabulary};
-pub use links::{Edge, EdgeList, Links, MAX_PAIRED_ARITY, Siblings};
+pub use links::Links;
+pub use sibling_links::{Edge, EdgeList, Edges, MAX_PAIRED_ARITY, SiblingLinks, Siblings};
 pub use skeletons::Terminals;
 pub use smoothing::{Guests, Smoothing};
 
-use self::nodes::{ABOVE_ROOTS, Nodes};
-use self::skeletons::{Skeleton, SkeletonId, Skeletons};
+use self::nodes::Nodes;
+use self::skeletons::{Skeleton, Skeletons};
 use super::ids::{Key, Member, NodeId, TreeId};
 use super::properties::{ChildPairs, Properties};
 use crate::lists::Lists;
@@ -34,6 +36,8 @@ pub struct CorpusPlan {
     pub child_pairs: ChildPairs,
     /// Nodes with more children get no links.
     pub max_linked_arity: usize,
+    /// So many members with one production are linked as a run.
+    pub min_run: usize,
 }
 
 /// A member of a group, found in a tree.
@@ -41,6 +45,15 @@ pub struct CorpusPlan {
 pub struct Occurrence {
     pub member: Member,
     pub tree: TreeId,
+}
+
+/// A node with a rare key. It has all that most queries ask of it, which spares a trip to memory.
+#[derive(Clone, Copy, Default)]
+pub struct CutNode {
+    pub node: NodeId,
+    pub tree: TreeId,
+    pub parent_key: Option<Key>,
+    pub arity: u32,
 }
 
 pub struct Corpus {
@@ -52,8 +65,9 @@ pub struct Corpus {
     pub smoothing: Option<Smoothing>,
     /// Those that occur more than once. Children come before their parents.
     pub recurring: Vec<Skeleton>,
-    /// By key. A cut key has no members, so there `member` holds the node's id.
+    /// Both by key. A key has only one of the two.
     occurrences: Lists<Occurrence>,
+    cut_nodes: Lists<CutNode>,
     /// By key. The groups tell this too, but a byte per key stays in the cache.
     is_cut: Vec<bool>,
 }
@@ -73,20 +87,18 @@ impl Corpus {
         let children_of = |skeleton| skeletons.children(skeleton);
         let (groups, addresses) = Groups::new(key_count, &keys, children_of, plan.max_linked_arity);
         for (node, &skeleton) in skeletons.of_node.iter().enumerate() {
-            nodes[NodeId::new(node)].address.member = match skeleton {
-                SkeletonId::CUT => Member::new(node),
-                _ => addresses[skeleton.index()].member,
-            };
+            nodes[NodeId::new(node)].address.member = addresses[skeleton.index()].member;
         }
         let mut recurring = skeletons.all;
         recurring.retain(|skeleton| skeleton.count > 1);
+        recurring.shrink_to_fit();
+        let is_cut = Vec::from_iter(groups.keys().map(|key| groups.all(key).is_empty()));
+        let (occurrences, cut_nodes) = list_by_key(&nodes, &is_cut);
         Self {
-            occurrences: list_occurrences(&nodes, key_count),
-            is_cut: groups
-                .keys()
-                .map(|key| groups.all(key).is_empty())
-                .collect(),
-            links: Links::new(&groups, plan.child_pairs),
+            occurrences,
+            cut_nodes,
+            is_cut,
+            links: Links::new(&groups, plan),
             smoothing: Smoothing::new(&groups, &words, plan.max_similarities),
             recurring,
             nodes,
@@ -106,22 +118,42 @@ impl Corpus {
         &self.occurrences[key.index()]
     }
 
-    /// The nodes that have a cut key, in order, each with its tree.
+    /// The nodes that have a cut key, in order.
     #[inline(always)]
-    pub fn cut_nodes(&self, key: Key) -> impl Iterator<Item = (NodeId, TreeId)> + '_ {
-        let occurrences = self.occurrences[key.index()].iter();
-        occurrences.map(|found| (NodeId(found.member.0), found.tree))
+    pub fn cut_nodes(&self, key: Key) -> &[CutNode] {
+        &self.cut_nodes[key.index()]
     }
 }
 
-fn list_occurrences(nodes: &Nodes, key_count: usize) -> Lists<Occurrence> {
-    let with_trees = nodes.all()[1..].iter().scan(0, |roots, node| {
-        *roots += usize::from(node.parent == ABOVE_ROOTS);
-        Some((node.address, TreeId::new(*roots - 1)))
+fn list_by_key(nodes: &Nodes, is_cut: &[bool]) -> (Lists<Occurrence>, Lists<CutNode>) {
+    let keyed = (0..nodes.tree_count()).map(TreeId::new).flat_map(|tree| {
+        let root = nodes.root(tree);
+        let own = (root.0..).map(NodeId).zip(nodes.subtree(root));
+        own.filter_map(move |(id, node)| Some((node.address.key?.index(), id, tree)))
     });
-    let entries = with_trees.filter_map(|(address, tree)| {
-        let member = address.member;
-        Some((address.key?.index(), Occurrence { member, tree }))
-    });
-    Lists::bucket(key_count, entries)
+    let occurrences = keyed
+        .clone()
+        .filter(|&(key, ..)| !is_cut[key])
+        .map(|(key, node, tree)| {
+            let member = nodes[node].address.member;
+            (key, Occurrence { member, tree })
+        });
+    let cut_nodes = keyed
+        .filter(|&(key, ..)| is_cut[key])
+        .map(|(key, node, tree)| {
+            let (parent_key, arity) = (nodes.parent_key(node), nodes.children(node).count() as u32);
+            (
+                key,
+                CutNode {
+                    node,
+                    tree,
+                    parent_key,
+                    arity,
+                },
+            )
+        });
+    (
+        Lists::bucket(is_cut.len(), occurrences),
+        Lists::bucket(is_cut.len(), cut_nodes),
+    )
 }

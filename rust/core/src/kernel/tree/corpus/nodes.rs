@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::groups::Address;
 use super::keys::{KeyWord, NodeKeys, Vocabulary};
-use crate::kernel::tree::ids::{Label, Member, NodeId};
+use crate::kernel::tree::ids::{Key, Label, Member, NodeId, TreeId};
 use crate::kernel::tree::properties::Properties;
 use crate::tree::Tree;
 
@@ -19,7 +19,11 @@ pub struct Node {
 /// The first node belongs to no tree and has no key. It is the parent of all roots.
 pub const ABOVE_ROOTS: NodeId = NodeId(0);
 
-pub struct Nodes(Vec<Node>);
+pub struct Nodes {
+    all: Vec<Node>,
+    /// By tree.
+    roots: Vec<NodeId>,
+}
 
 /// What word similarity must know of each node. Both are empty for a rule without it.
 #[derive(Default)]
@@ -51,7 +55,7 @@ impl Nodes {
             words.labels.push(Label::UNSEEN);
             words.words.push(None);
         }
-        let mut keys = NodeKeys::default();
+        let (mut keys, mut roots) = (NodeKeys::default(), Vec::with_capacity(trees.len()));
         for tree in trees {
             keys.assign(properties, tree, &mut *vocabulary);
             if has_words {
@@ -59,6 +63,7 @@ impl Nodes {
                 words.words.extend(&keys.words);
             }
             let (root, own) = (nodes.len(), keys.keys.iter().enumerate());
+            roots.push(NodeId::new(root));
             nodes.extend(own.map(|(node, &key)| node_of(key, tree.size(node))));
             for node in 0..tree.node_count() {
                 for child in tree.children(node) {
@@ -66,30 +71,39 @@ impl Nodes {
                 }
             }
         }
-        (Self(nodes), words)
+        (Self { all: nodes, roots }, words)
     }
 
     #[inline(always)]
     pub fn all(&self) -> &[Node] {
-        &self.0
+        &self.all
+    }
+
+    pub fn tree_count(&self) -> usize {
+        self.roots.len()
+    }
+
+    pub fn root(&self, tree: TreeId) -> NodeId {
+        self.roots[tree.index()]
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        self.roots.iter().copied()
+    }
+
+    #[inline(always)]
+    pub fn parent_key(&self, node: NodeId) -> Option<Key> {
+        self[self[node].parent].address.key
     }
 
     /// A node and all below it.
     pub fn subtree(&self, node: NodeId) -> &[Node] {
-        &self.0[node.index()..][..self[node].size as usize]
+        &self.all[node.index()..][..self[node].size as usize]
     }
 
     #[inline(always)]
     pub fn children(&self, parent: NodeId) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        self.siblings(parent.0 + 1, parent.0 + self[parent].size)
-    }
-
-    pub fn roots(&self) -> impl Iterator<Item = NodeId> + Clone + '_ {
-        self.siblings(1, self.0.len() as u32)
-    }
-
-    #[inline(always)]
-    fn siblings(&self, mut next: u32, end: u32) -> impl Iterator<Item = NodeId> + Clone + '_ {
+        let (mut next, end) = (parent.0 + 1, parent.0 + self[parent].size);
         std::iter::from_fn(move || {
             let node = (next < end).then_some(NodeId(next))?;
             next += self[node].size;
@@ -103,13 +117,13 @@ impl Index<NodeId> for Nodes {
 
     #[inline(always)]
     fn index(&self, node: NodeId) -> &Node {
-        &self.0[node.index()]
+        &self.all[node.index()]
     }
 }
 
 impl IndexMut<NodeId> for Nodes {
     #[inline(always)]
     fn index_mut(&mut self, node: NodeId) -> &mut Node {
-        &mut self.0[node.index()]
+        &mut self.all[node.index()]
     }
 }

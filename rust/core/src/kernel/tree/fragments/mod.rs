@@ -37,7 +37,7 @@ impl<R: Rule> TreeFragments<R> {
         let (properties, trees) = (&batch.rule.properties(), &batch.trees);
         let corpus = Corpus::new(
             properties,
-            batch.tuning.uncut_corpus(child_pairs(&batch.rule)),
+            batch.tuning.uncut_corpus(child_pairs(&*batch.rule)),
             trees,
         );
         let listing = match properties.fragments {
@@ -93,7 +93,7 @@ impl<R: Rule> Fragments for TreeFragments<R> {
         let (tree, weights) = (&queries.trees[0], self.member_weights(coefficients)?);
         let mut scores = vec![0.0; tree.node_count()];
         walk_corpus(
-            &queries.rule,
+            &*queries.rule,
             &self.corpus,
             tree,
             control,

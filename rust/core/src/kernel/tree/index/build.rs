@@ -5,12 +5,14 @@ use std::ops::Range;
 use super::memo::Memo;
 use super::readout::Readout;
 use super::roots::{LinearRoot, frequent_roots};
+use super::sparse_weights::SparseWeights;
 use crate::kernel::Coefficients;
 use crate::kernel::tree::batch::TreeBatch;
 use crate::kernel::tree::corpus::Corpus;
 use crate::kernel::tree::plan::Purpose;
 use crate::kernel::tree::recurrence::Recurrence;
 use crate::kernel::tree::rule::Rule;
+use crate::kernel::tree::trace::{self, Path};
 use crate::{Control, Result};
 
 pub struct Index {
@@ -44,6 +46,15 @@ impl Index {
                 .map(|scale| scale.to_f64()),
         );
         let readout = match coefficients {
+            Some(coefficients) if !batch.tuning.folds_densely(coefficients.outputs) => {
+                trace::note(Path::SparseWeights);
+                Readout::SparseScores(SparseWeights::new(
+                    &corpus,
+                    coefficients,
+                    range.start,
+                    &scales,
+                ))
+            }
             Some(coefficients) => Readout::scores(&corpus, coefficients, range.start, &scales),
             None => Readout::Row { trees: trees.len() },
         };

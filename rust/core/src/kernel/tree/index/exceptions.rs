@@ -4,20 +4,20 @@
 //! match. They also miss what it adds to the two parents, if those match, and so on upwards.
 //! These pairs are few, and are computed one at a time.
 
-use std::hint::black_box;
 use std::ops::Range;
 
-use crate::Result;
 use crate::control::Meter;
-use crate::kernel::tree::corpus::Corpus;
+use crate::kernel::tree::corpus::{Corpus, CutNode};
 use crate::kernel::tree::ids::{Key, NodeId, TreeId};
 use crate::kernel::tree::recurrence::{Deltas, QueryNode, Recurrence};
+use crate::{Result, simd};
 
 /// A query node's true Δ with one node of the corpus.
 #[derive(Clone, Copy)]
 pub struct Exception {
     pub node: NodeId,
     pub tree: TreeId,
+    pub parent_key: Option<Key>,
     pub value: f64,
 }
 
@@ -40,29 +40,23 @@ pub struct Exceptions {
     other_children: Vec<NodeId>,
 }
 
-/// Touches the nodes of a cut key, and those just before them, where their parents tend to be. In
-/// this loop the trips to memory overlap; later they would be made one by one.
-#[inline(always)]
-pub fn prefetch(corpus: &Corpus, key: Key) {
-    let size = |node: usize| corpus.nodes.all()[node].size;
-    black_box(corpus.cut_nodes(key).fold(0, |any, (node, _)| {
-        any | size(node.index()) | size(node.index().saturating_sub(4))
-    }));
-}
-
 impl Exceptions {
     /// Before [`Self::compute`], tells of the exceptions that a child of the query node has.
     #[inline(always)]
     pub fn inherit(&mut self, corpus: &Corpus, key: Key, position: usize, of_child: Range<usize>) {
-        for &exception in &self.all[of_child] {
-            let parent = corpus.nodes[exception.node].parent;
-            if corpus.nodes[parent].address.key == Some(key) {
-                self.inherited.push(Inherited {
-                    parent,
-                    position: position as u32,
-                    exception,
-                });
-            }
+        // In two loops, so that no trip to memory waits behind a branch that is hard to predict.
+        let (start, position) = (self.inherited.len(), position as u32);
+        let matching = self.all[of_child]
+            .iter()
+            .filter(|own| own.parent_key == Some(key));
+        self.inherited.extend(matching.map(|&exception| Inherited {
+            parent: NodeId::default(),
+            position,
+            exception,
+        }));
+        for inherited in &mut self.inherited[start..] {
+            inherited.parent = corpus.nodes[inherited.exception.node].parent;
+            simd::prefetch(&corpus.nodes.all()[inherited.parent.index()..][..1]);
         }
     }
 
@@ -76,18 +70,24 @@ impl Exceptions {
         node: QueryNode,
         meter: &mut Meter,
     ) -> Result<()> {
-        let (mut last_arity, mut value) = (usize::MAX, 0.0);
-        for (other, tree) in corpus.cut_nodes(node.key) {
-            let arity = match corpus.nodes[other].size {
-                size @ ..=2 => size as usize - 1,
-                _ => corpus.nodes.children(other).count(),
-            };
+        let (mut last_arity, mut value) = (u32::MAX, 0.0);
+        for &CutNode {
+            node: other,
+            tree,
+            parent_key,
+            arity,
+        } in corpus.cut_nodes(node.key)
+        {
             if arity != last_arity {
-                (last_arity, value) = (arity, recurrence.pair(node, arity, |_, _| 0.0, meter)?);
+                (last_arity, value) = (
+                    arity,
+                    recurrence.pair(node, arity as usize, |_, _| 0.0, meter)?,
+                );
             }
             self.all.push(Exception {
                 node: other,
                 tree,
+                parent_key,
                 value,
             });
         }
@@ -109,9 +109,11 @@ impl Exceptions {
         self.inherited
             .sort_unstable_by_key(|inherited| (inherited.parent, cell_of(inherited)));
         let mut unused = &self.inherited[..];
-        let mut cut_nodes = corpus.is_cut(node.key).then(|| corpus.cut_nodes(node.key));
+        let mut cut_nodes = corpus
+            .is_cut(node.key)
+            .then(|| corpus.cut_nodes(node.key).iter());
         while let Some((other, tree)) = match &mut cut_nodes {
-            Some(cut_nodes) => cut_nodes.next(),
+            Some(cut_nodes) => cut_nodes.next().map(|next| (next.node, next.tree)),
             None => unused
                 .first()
                 .map(|next| (next.parent, next.exception.tree)),
@@ -142,6 +144,7 @@ impl Exceptions {
             self.all.push(Exception {
                 node: other,
                 tree,
+                parent_key: corpus.nodes.parent_key(other),
                 value,
             });
         }

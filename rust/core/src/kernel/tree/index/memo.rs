@@ -152,9 +152,7 @@ impl Memo {
                 Some(outputs @ [_, ..]) => simd::add_scaled(sums, 1.0, outputs),
                 _ => {
                     readout.add(corpus, self.deltas(id), sums);
-                    let children = self.signatures.slice(id.index())[1..].iter();
-                    let held = children.filter(|&&child| child != Signature::CUT);
-                    pending.extend(held.map(|&child| MemoId(child)));
+                    pending.extend(self.children(id));
                 }
             }
         }
@@ -176,7 +174,20 @@ impl Memo {
         &self.vectors[id.index()]
     }
 
-    fn deltas(&self, id: MemoId) -> Deltas<'_, f64> {
+    pub fn len(&self) -> usize {
+        self.vectors.len()
+    }
+
+    /// They come before it in the memo.
+    #[inline(always)]
+    pub fn children(&self, id: MemoId) -> impl Iterator<Item = MemoId> {
+        let children = self.signatures.slice(id.index())[1..].iter();
+        children
+            .filter(|&&child| child != Signature::CUT)
+            .map(|&child| MemoId(child))
+    }
+
+    pub fn deltas(&self, id: MemoId) -> Deltas<'_, f64> {
         let key = Key::new(self.signatures.slice(id.index())[0] as usize);
         Deltas {
             key,

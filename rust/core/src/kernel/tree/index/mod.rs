@@ -6,8 +6,11 @@ mod exceptions;
 mod memo;
 mod readout;
 mod roots;
+mod sinks;
+mod sparse_weights;
 mod sweep;
 
 pub use build::Index;
 pub use readout::scatter;
+pub use sinks::{OutputBuffers, Outputs, RowSum};
 pub use sweep::{Sweep, SweptQuery};

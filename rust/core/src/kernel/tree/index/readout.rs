@@ -1,5 +1,6 @@
 //! Turns Δ vectors into outputs: a row of kernel values, or a model's scores.
 
+use super::sparse_weights::SparseWeights;
 use crate::kernel::Coefficients;
 use crate::kernel::tree::corpus::{Corpus, Occurrence};
 use crate::kernel::tree::ids::{Key, TreeId};
@@ -19,6 +20,8 @@ pub enum Readout {
         /// By group, then by output, then by member.
         by_member: Vec<f64>,
     },
+    /// The same without the weights that are 0.
+    SparseScores(SparseWeights),
 }
 
 impl Readout {
@@ -53,6 +56,7 @@ impl Readout {
         match *self {
             Self::Row { trees } => trees,
             Self::Scores { outputs, .. } => outputs,
+            Self::SparseScores(ref weights) => weights.outputs,
         }
     }
 
@@ -61,6 +65,7 @@ impl Readout {
         match *self {
             Self::Row { .. } => corpus.occurrences(key).len(),
             Self::Scores { outputs, .. } => outputs * corpus.groups.all(key).len(),
+            Self::SparseScores(ref weights) => weights.cost(key),
         }
     }
 
@@ -72,6 +77,7 @@ impl Readout {
                 let weights = &by_member[corpus.groups.all(key).start * sums.len()..];
                 simd::add_products(sums, &weights[..sums.len() * values.len()], values);
             }
+            Self::SparseScores(weights) => weights.add(Deltas { key, values }, sums),
         }
     }
 
@@ -80,6 +86,7 @@ impl Readout {
     pub fn add_for_tree(&self, tree: TreeId, value: f64, sums: &mut [f64]) {
         match self {
             Self::Row { .. } => sums[tree.index()] += value,
+            Self::SparseScores(weights) => weights.add_for_tree(tree, value, sums),
             Self::Scores { by_tree, .. } => {
                 let weights = &by_tree[tree.index() * sums.len()..];
                 for (sum, weight) in sums.iter_mut().zip(weights) {
@@ -103,7 +110,7 @@ impl Readout {
             by_member,
         } = self
         else {
-            return Boosted::Row { factor, extra };
+            return Boosted::ByTree { factor, extra };
         };
         let group = corpus.groups.all(key);
         let mut weights = by_member[group.start * outputs..group.end * outputs].to_vec();
@@ -113,17 +120,18 @@ impl Readout {
 }
 
 pub enum Boosted {
-    Row { factor: f64, extra: Vec<Occurrence> },
+    ByTree { factor: f64, extra: Vec<Occurrence> },
     Scores(Vec<f64>),
 }
 
 impl Boosted {
-    pub fn add(&self, corpus: &Corpus, Deltas { key, values }: Deltas<f64>, sums: &mut [f64]) {
+    pub fn add(&self, corpus: &Corpus, readout: &Readout, deltas: Deltas<f64>, sums: &mut [f64]) {
+        let values = deltas.values;
         match self {
-            Self::Row { factor, extra } => {
-                scatter(corpus.occurrences(key), values, sums);
+            Self::ByTree { factor, extra } => {
+                readout.add(corpus, deltas, sums);
                 for_each_unrolled(extra, |found| {
-                    sums[found.tree.index()] += factor * values[found.member.index()];
+                    readout.add_for_tree(found.tree, factor * values[found.member.index()], sums);
                 });
             }
             Self::Scores(weights) => simd::add_products(sums, weights, values),
@@ -152,8 +160,18 @@ fn fold(
 /// Adds each member's value to the row's entry for each tree that has it.
 #[inline(never)]
 pub fn scatter<N: Number>(occurrences: &[Occurrence], values: &[N], row: &mut [N]) {
-    for_each_unrolled(occurrences, |found| {
+    let mut add = |found: &Occurrence| {
         let sum = &mut row[found.tree.index()];
         *sum = *sum + values[found.member.index()];
-    });
+    };
+    // Neighbours often add to one tree, and would wait for each other. So four parts take turns.
+    let quarter = occurrences.len() / 4;
+    let part = |index: usize| &occurrences[index * quarter..][..quarter];
+    for (((a, b), c), d) in part(0).iter().zip(part(1)).zip(part(2)).zip(part(3)) {
+        add(a);
+        add(b);
+        add(c);
+        add(d);
+    }
+    occurrences[4 * quarter..].iter().for_each(add);
 }

@@ -3,20 +3,20 @@
 //! For each node the sweep:
 //! 1. finds its Δ vector in the memo, or computes it from its children's;
 //! 2. corrects for the exceptions that rare keys make;
-//! 3. reads the vector out. A node from the memo waits for its parent: if the memo has that too,
+//! 3. hands the vector to a sink. A node from the memo waits for its parent: if the memo has that too,
 //!    one readout covers both.
 
 use super::build::Index;
-use super::exceptions::{Exception, Exceptions, prefetch};
+use super::exceptions::{Exception, Exceptions};
 use super::memo::{Memo, Signature};
 use super::roots::LinearRoot;
+use super::sinks::Sink;
 use crate::control::Meter;
 use crate::kernel::tree::corpus::{Guests, NodeKeys};
-use crate::kernel::tree::ids::{Key, MemoId};
+use crate::kernel::tree::ids::{Key, MemoId, TreeId};
 use crate::kernel::tree::plan::Tuning;
 use crate::kernel::tree::properties::Properties;
 use crate::kernel::tree::recurrence::{Child, Deltas, QueryNode, Recurrence};
-use crate::kernel::tree::totals::Totals;
 use crate::kernel::tree::trace::{self, Path};
 use crate::tree::Tree;
 use crate::{Control, Result, simd};
@@ -54,18 +54,20 @@ struct Children {
 
 pub struct SweptQuery<'a, C> {
     pub tree: &'a Tree,
+    /// Which tree of the corpus it is, if any. Its keys are then known already.
+    pub in_corpus: Option<TreeId>,
     pub properties: &'a Properties<'a>,
     pub recurrence: &'a mut C,
     pub tuning: &'a Tuning,
 }
 
 /// What stays the same throughout one query.
-struct Context<'a, C> {
+struct Context<'a, C, S> {
     properties: &'a Properties<'a>,
     recurrence: &'a mut C,
     index: &'a Index,
     meter: Meter<'a>,
-    sums: &'a mut [f64],
+    sink: &'a mut S,
 }
 
 /// Keeps its buffers from one query to the next.
@@ -77,9 +79,7 @@ pub struct Sweep {
     buffers: Vec<Vec<f64>>,
     free_buffers: Vec<u32>,
     exceptions: Exceptions,
-    totals: Totals<f64>,
     signature: Signature,
-    pending: Vec<MemoId>,
     guests: Guests,
 }
 
@@ -112,29 +112,28 @@ impl Sweep {
         }
     }
 
-    /// Overwrites `sums` with the outputs of a query whose own scale is 1. Returns false if that
-    /// would take too much memory.
+    /// Returns false, with the sink half served, if it would take too much memory.
     pub fn run(
         &mut self,
         query: SweptQuery<impl Recurrence<f64>>,
         index: &Index,
-        sums: &mut [f64],
+        sink: &mut impl Sink,
         control: &Control,
     ) -> Result<bool> {
         let SweptQuery {
             tree,
+            in_corpus,
             properties,
             recurrence,
             tuning,
         } = query;
-        self.start(tree, properties, index);
-        sums.fill(0.0);
+        self.start((tree, in_corpus), properties, index);
         let context = &mut Context {
             properties,
             recurrence,
             index,
             meter: control.meter(),
-            sums,
+            sink,
         };
         let linear_root = self.linear_root(tree, index);
 
@@ -190,11 +189,10 @@ impl Sweep {
                 };
                 if let Some(root) = root_above {
                     trace::note(Path::LinearRoot);
-                    root.child_readout.add(&index.corpus, deltas, context.sums);
-                    simd::add_scaled(context.sums, 1.0, &root.constant);
+                    context.sink.add_below_root(index, root, deltas);
                     break;
                 }
-                self.totals.add(deltas);
+                context.sink.add_vector(index, deltas);
             }
             self.stack.push(done);
             let vectors = (self.buffers.len() - self.free_buffers.len()) * index.largest_group;
@@ -203,24 +201,33 @@ impl Sweep {
             }
         }
         self.retire(context, 0);
-        for deltas in self.totals.iter() {
-            index.readout.add(&index.corpus, deltas, context.sums);
-        }
         trace::note(Path::Sweep);
         Ok(true)
     }
 
-    fn start(&mut self, tree: &Tree, properties: &Properties, Index { corpus, .. }: &Index) {
-        self.keys.assign(properties, tree, &corpus.vocabulary);
+    fn start(
+        &mut self,
+        (tree, in_corpus): (&Tree, Option<TreeId>),
+        properties: &Properties,
+        Index { corpus, .. }: &Index,
+    ) {
+        if let Some(own) = in_corpus.filter(|_| properties.lexicon().is_none()) {
+            let nodes = corpus.nodes.subtree(corpus.nodes.root(own));
+            self.keys.keys.clear();
+            self.keys
+                .keys
+                .extend(nodes.iter().map(|node| node.address.key));
+        } else {
+            self.keys.assign(properties, tree, &corpus.vocabulary);
+        }
         self.stack.clear();
         self.free_buffers.clear();
         self.free_buffers
             .extend((0..self.buffers.len() as u32).rev());
         self.exceptions.all.clear();
-        self.totals.clear();
         for &key in self.keys.keys.iter().flatten() {
             if corpus.is_cut(key) {
-                prefetch(corpus, key);
+                simd::prefetch(corpus.cut_nodes(key));
             }
         }
     }
@@ -284,7 +291,7 @@ impl Sweep {
     #[inline(never)]
     fn compute(
         &mut self,
-        context: &mut Context<impl Recurrence<f64>>,
+        context: &mut Context<impl Recurrence<f64>, impl Sink>,
         node: QueryNode,
         at: usize,
     ) -> Result<Vector> {
@@ -334,7 +341,7 @@ impl Sweep {
     #[inline(never)]
     fn add_exceptions(
         &mut self,
-        context: &mut Context<impl Recurrence<f64>>,
+        context: &mut Context<impl Recurrence<f64>, impl Sink>,
         node: QueryNode,
         done: DoneNode,
         root_above: Option<&LinearRoot>,
@@ -344,7 +351,7 @@ impl Sweep {
             recurrence,
             index,
             meter,
-            sums,
+            sink,
         } = context;
         let (corpus, memo) = (&index.corpus, &index.memo);
         let children = &self.stack[self.stack.len() - node.arity..];
@@ -376,35 +383,38 @@ impl Sweep {
         let of_skeletons = done
             .deltas(memo, &self.buffers)
             .map_or(&[][..], |deltas| deltas.values);
-        for &Exception { node, tree, value } in &self.exceptions.all[start..] {
+        for &Exception {
+            node,
+            tree,
+            parent_key,
+            value,
+        } in &self.exceptions.all[start..]
+        {
             trace::note(Path::Exceptions);
-            let other = corpus.nodes[node];
-            let mut gain = value
-                - of_skeletons
-                    .get(other.address.member.index())
-                    .unwrap_or(&0.0);
+            let mut gain = match of_skeletons {
+                [] => value,
+                _ => value - of_skeletons[corpus.nodes[node].address.member.index()],
+            };
             if let Some(root) = root_above
-                && corpus.nodes[other.parent].address.key == Some(root.key)
+                && parent_key == Some(root.key)
             {
                 gain += root.factor * gain;
             }
-            index.readout.add_for_tree(tree, gain, sums);
+            sink.add_for_tree(index, tree, gain);
         }
         Ok([start as u32, self.exceptions.all.len() as u32])
     }
 
     /// Lets go of the nodes on the stack from `start` on. Those from the memo are read out now.
     #[inline(always)]
-    fn retire<C>(&mut self, Context { index, sums, .. }: &mut Context<C>, start: usize) {
+    fn retire<C>(&mut self, Context { index, sink, .. }: &mut Context<C, impl Sink>, start: usize) {
         for node in &self.stack[start..] {
             match node.vector {
                 Vector::Cut => {}
                 Vector::Computed(buffer) => self.free_buffers.push(buffer),
                 Vector::Memo(id) => {
                     trace::note(Path::Memo);
-                    index
-                        .memo
-                        .read_out(id, &index.corpus, &index.readout, sums, &mut self.pending);
+                    sink.add_memo(index, id);
                 }
             }
         }

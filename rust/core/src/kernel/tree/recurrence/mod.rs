@@ -4,6 +4,7 @@
 //! give a Δ vector: one query node against all the corpus's nodes with its key.
 //! [`PairByPair`] makes both from a plain formula; the other two are fast forms of SST's and PTK's.
 
+mod linked;
 mod pair_by_pair;
 mod product;
 mod subsequence;

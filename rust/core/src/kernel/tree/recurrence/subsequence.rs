@@ -12,14 +12,13 @@
 //! Most cells of S are 0, since most children differ. For narrow members of a group the links list
 //! the other cells. Wide members would need too many links, and are *scanned*, a row at a time.
 
+use super::linked::Linked;
 use super::{Child, QueryNode, Recurrence, Target};
 use crate::Result;
 use crate::control::Meter;
-use crate::kernel::tree::corpus::{Edge, EdgeList, Groups, Links, MAX_PAIRED_ARITY, Siblings};
+use crate::kernel::tree::corpus::Groups;
 use crate::kernel::tree::parameters::Parameters;
 use crate::kernel::tree::properties::ChildPairs;
-use crate::kernel::tree::trace::{self, Path};
-use crate::lists::for_each_unrolled;
 use crate::number::Number;
 
 #[derive(Clone, Copy)]
@@ -70,10 +69,7 @@ impl<N: Number> Subsequences<N> {
                 unmatched,
                 max_length,
             },
-            linked: Linked {
-                earlier: Vec::new(),
-                sums: Vec::new(),
-            },
+            linked: Linked::new(lam, mu, max_length),
             scanned: Scanned {
                 prefixes: Vec::new(),
                 next_position: 0,
@@ -122,8 +118,7 @@ impl<N: Number> Recurrence<N> for Subsequences<N> {
         let unmatched = &self.formula.unmatched[usize::from(node.arity == 0)..];
         values.resize(groups.leaves(node.key).len(), unmatched[1]);
         values.resize(groups.all(node.key).len(), unmatched[0]);
-        self.linked.earlier.clear();
-        self.linked.sums.clear();
+        self.linked.clear();
         self.scanned.prefixes.clear();
         // Before the first child that is absorbed, P is 0 and needs no decay.
         self.scanned.next_position = usize::MAX;
@@ -139,7 +134,7 @@ impl<N: Number> Recurrence<N> for Subsequences<N> {
     ) -> usize {
         let formula = &self.formula;
         let steps = match target.links {
-            Some(links) => self.linked.absorb(formula, links, node, child, values),
+            Some(links) => self.linked.absorb(&links.anywhere, node, child, values),
             None => 0,
         };
         steps
@@ -265,135 +260,4 @@ impl<N: Number> Scanned<N> {
         }
         cells
     }
-}
-
-/// The state for the members that have links: S of the query's children so far, a cell per edge.
-#[derive(Clone)]
-struct Linked<N> {
-    earlier: Vec<Earlier>,
-    sums: Vec<N>,
-}
-
-/// Earlier children with one key share a list of edges, so their S are kept as one decayed sum.
-#[derive(Clone)]
-struct Earlier {
-    list: EdgeList,
-    /// Of the last of those children.
-    position: usize,
-    /// Where its layers start in [`Linked::sums`].
-    start: usize,
-    edge_count: usize,
-}
-
-impl<N: Number> Linked<N> {
-    /// Computes only the cells of S that can be other than 0, for all members at once.
-    #[inline(always)]
-    fn absorb(
-        &mut self,
-        formula: &Formula<N>,
-        links: &Links,
-        node: QueryNode,
-        Child { position, deltas }: Child<N>,
-        values: &mut [N],
-    ) -> usize {
-        let Some((list, edges)) = links.edges_anywhere(node.key, deltas.key) else {
-            return 0;
-        };
-        trace::note(Path::Links);
-        if node.arity == 1 {
-            add_only_child(edges, formula.mu, deltas.values, values);
-            return edges.len();
-        }
-        // The new cells start as μ, take in P from the earlier children, and are then times Δ.
-        let layers = formula.layers(node.arity.min(MAX_PAIRED_ARITY));
-        let (start, edge_count) = (self.sums.len(), edges.len());
-        self.sums.resize(start + edge_count, formula.mu);
-        self.sums
-            .resize(start + edge_count * layers.unwrap_or(1), N::from(0.0));
-        let (old_sums, sums) = self.sums.split_at_mut(start);
-        let mut steps = sums.len() + self.earlier.len();
-
-        for earlier in &self.earlier {
-            let Some(pairs) = links.siblings(earlier.list, list) else {
-                continue;
-            };
-            let query_gap = position - 1 - earlier.position;
-            let mut decays = [formula.lam.power(query_gap); MAX_PAIRED_ARITY];
-            for gap in 1..MAX_PAIRED_ARITY {
-                decays[gap] = decays[gap - 1] * formula.lam;
-            }
-            let sources = old_sums[earlier.start..].chunks_exact(earlier.edge_count);
-            let targets = sums
-                .chunks_exact_mut(edge_count)
-                .skip(usize::from(layers.is_some()));
-            for (target, source) in targets.zip(sources) {
-                add_earlier(pairs, &decays, source, target);
-                steps += pairs.len();
-            }
-        }
-
-        for layer in sums.chunks_exact_mut(edge_count) {
-            finish_layer(edges, deltas.values, layer, values);
-        }
-
-        if let Some(earlier) = self.earlier.iter_mut().find(|other| other.list == list) {
-            let decay = formula.lam.power(position - earlier.position);
-            for (old, &new) in old_sums[earlier.start..].iter_mut().zip(&*sums) {
-                *old = *old * decay + new;
-            }
-            earlier.position = position;
-            self.sums.truncate(start);
-        } else {
-            self.earlier.push(Earlier {
-                list,
-                position,
-                start,
-                edge_count,
-            });
-        }
-        steps
-    }
-}
-
-// These three loops take most of the time. They are not inlined, so their slices stay in registers.
-
-/// S of an only child goes straight into Δ, since no later child needs it.
-#[inline(never)]
-fn add_only_child<N: Number>(edges: &[Edge], mu: N, children: &[N], values: &mut [N]) {
-    for_each_unrolled(edges, |edge| {
-        let value = &mut values[edge.parent.index()];
-        *value = *value + mu * children[edge.child.index()];
-    });
-}
-
-/// Adds an earlier child's share of P.
-#[inline(never)]
-fn add_earlier<N: Number>(
-    pairs: &[Siblings],
-    decays: &[N; MAX_PAIRED_ARITY],
-    source: &[N],
-    target: &mut [N],
-) {
-    for_each_unrolled(pairs, |pair| {
-        // The remainder changes no gap. It spares the check of the bounds.
-        let decay = decays[usize::from(pair.gap) % MAX_PAIRED_ARITY];
-        let sum = &mut target[pair.later as usize];
-        *sum = *sum + decay * source[pair.earlier as usize];
-    });
-}
-
-/// Turns `μ + P` into S, and adds it to Δ.
-#[inline(never)]
-fn finish_layer<N: Number>(edges: &[Edge], children: &[N], sums: &mut [N], values: &mut [N]) {
-    let mut finish = |(sum, edge): (&mut N, &Edge)| {
-        *sum = *sum * children[edge.child.index()];
-        let value = &mut values[edge.parent.index()];
-        *value = *value + *sum;
-    };
-    let ((sums, other_sums), (edges, other_edges)) =
-        (sums.as_chunks_mut::<4>(), edges.as_chunks::<4>());
-    for (sums, edges) in sums.iter_mut().zip(edges) {
-        sums.iter_mut().zip(edges).for_each(&mut finish);
-    }
-    other_sums.iter_mut().zip(other_edges).for_each(finish);
 }

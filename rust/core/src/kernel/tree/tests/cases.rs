@@ -10,6 +10,7 @@ pub enum Operation {
     Pairs,
     SelfKernels,
     Rows,
+    RowSums,
     Scores,
 }
 
@@ -54,6 +55,8 @@ const SHORTCUTS: Tuning = Tuning {
     always_rare_count: 3,
     max_rare_count: 3,
     max_linked_arity: 2,
+    min_run: 3,
+    rows_per_sum: 2,
     max_similarities: 6,
     min_memo_count: 2,
     max_memo_arity: 2,
@@ -62,7 +65,7 @@ const SHORTCUTS: Tuning = Tuning {
     ..Tuning::DEFAULT
 };
 
-const ROWS_AND_SCORES: &[Operation] = &[Operation::Rows, Operation::Scores];
+const ROWS_AND_SCORES: &[Operation] = &[Operation::Rows, Operation::RowSums, Operation::Scores];
 
 #[rustfmt::skip]
 pub const CASES: &[Case] = {
@@ -96,9 +99,15 @@ pub const CASES: &[Case] = {
             operations: ROWS_AND_SCORES, takes: &[Walk, WideFloats], avoids: &[] },
         Case { name: "scales beyond f64", tuning: Tuning { max_f64_scale: 1.0, ..SHORTCUTS },
             operations: ROWS_AND_SCORES, takes: &[Walk, WideFloats], avoids: &[] },
+        Case { name: "runs", tuning: Tuning { max_linked_arity: 16, min_run: 2, ..PLAIN },
+            operations: ROWS_AND_SCORES, takes: &[Links, Runs], avoids: &[] },
         Case { name: "folded", tuning: PLAIN,
             operations: &[Scores], takes: &[Folded], avoids: &[ByRows, WrittenOut] },
-        Case { name: "by rows", tuning: Tuning { max_folded_outputs: 1, ..SHORTCUTS },
+        Case { name: "sparse weights", tuning: Tuning { max_dense_outputs: 1, ..SHORTCUTS },
+            operations: &[Scores], takes: &[SparseWeights, Memo, LinearRoot], avoids: &[ByRows] },
+        Case { name: "sums of rows", tuning: SHORTCUTS,
+            operations: &[RowSums], takes: &[RowSum, Memo, LinearRoot], avoids: &[Walk] },
+        Case { name: "by rows", tuning: Tuning { max_folded_coefficients: 1, ..SHORTCUTS },
             operations: &[Scores], takes: &[ByRows], avoids: &[Folded] },
         Case { name: "written out", tuning: Tuning::DEFAULT,
             operations: &[Scores], takes: &[WrittenOut], avoids: &[] },
@@ -113,6 +122,7 @@ impl Allowed<'_> {
                 self.child_pairs,
                 ChildPairs::SamePosition | ChildPairs::Subsequences { .. }
             ),
+            Path::Runs => matches!(self.child_pairs, ChildPairs::Subsequences { .. }),
             Path::Exceptions => self.properties.skeletons,
             Path::Memo => self.properties.memo,
             Path::LinearRoot => self.properties.linear_root.is_some(),
@@ -122,6 +132,8 @@ impl Allowed<'_> {
             | Path::Sweep
             | Path::Blocks
             | Path::Folded
+            | Path::SparseWeights
+            | Path::RowSum
             | Path::ByRows => true,
         }
     }

@@ -130,6 +130,19 @@ impl<R: Rule> Sample<'_, R> {
                         .for_each(|(b, &actual)| check_pair(a, b, actual));
                 }
             }
+            Operation::RowSums => {
+                let (range, which) = (1..CORPUS.end, Vec::from_iter(0..QUERIES.len()));
+                let factors = Vec::from_iter(QUERIES.map(|query| coefficient(query, 0)));
+                let columns = corpus.columns(range.clone(), control).unwrap();
+                let sums = columns
+                    .sum_rows(&*queries, &which, &factors, control)
+                    .unwrap();
+                assert_eq!(sums.len(), range.len());
+                for (b, actual) in range.zip(sums) {
+                    let terms = QUERIES.map(|a| coefficient(a, 0) * self.value(a, b));
+                    assert_close(actual, terms.sum(), || format!("{name}: {}", all.trees[b]));
+                }
+            }
             Operation::Scores => {
                 let by_tree = CORPUS.map(|tree| {
                     (0..OUTPUTS).map(move |output| (output, coefficient(tree, output)))
