@@ -18,7 +18,7 @@ from treekernels.memory import check_memory
 from treekernels.running import one_thread_at_a_time, running
 
 # A row of kernel values is never longer than this, and `add` indexes no more than this again.
-_SEGMENT = 8192
+_SEGMENT = 2**16
 _QUERIES = 1024
 # So that a threshold of 1 finds copies, whose similarity rounding can leave just below it.
 _ROUNDING = 1e-12
