@@ -23,6 +23,8 @@ TAGGERS = {
     "ava": tk.SVMTagger(multiclass="ava", scheme="IOE2", direction="backward", beam=3),
     "cubic": tk.SVMTagger(degree=3, multiclass="ova", scheme="IOBES"),
     "perceptron": tk.PerceptronTagger(),
+    "crf": tk.CRFTagger(),
+    "calibrated": tk.CalibratedTagger(tk.PerceptronTagger()),
     "generative": tk.GenerativeTagger(),
     "reranking": tk.RerankingTagger(n_best=4),
     "voting": tk.VotingTagger([tk.SVMTagger("F:0:1 T:-1"), tk.PerceptronTagger("F:0:1")]),

@@ -66,8 +66,9 @@ from treekernels.tagging.concepts.sequences import concept_error_rate, oracle_er
 from treekernels.tagging.concepts.trees import concept_tree
 from treekernels.tagging.frames.corpora import read_utterances
 from treekernels.tagging.frames.parser import FrameParser
+from treekernels.tagging.taggers.calibrated import CalibratedTagger
+from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.perceptron import PerceptronTagger
 from treekernels.tagging.taggers.svm import SVMTagger
 from treekernels.tagging.taggers.voting import VotingTagger
 
@@ -79,6 +80,8 @@ __all__ = [
     "ActiveLearner",
     "ArgmaxDecoder",
     "BlockFeatures",
+    "CRFTagger",
+    "CalibratedTagger",
     "ForestKernel",
     "FragmentVectorizer",
     "FrameParser",

@@ -214,23 +214,24 @@ class Encoder:
     def keys(self, features: NDArray[np.uintp]) -> NDArray[np.uint32]: ...
 
 @final
-class Perceptron:
+class Chain:
     def __new__(
         cls, encoder: Encoder, weights: NDArray[np.float32], transitions: NDArray[np.float64]
     ) -> Self: ...
     @staticmethod
     def train(
-        encoded: tuple[Encoder, NDArray[np.uint32]],
+        encoded: tuple[Encoder, NDArray[np.uint32], NDArray[np.float32]],
         tagged: tuple[Sentences, NDArray[np.uint32]],
         order: NDArray[np.uintp],
         transitions: list[float],
+        likelihood: tuple[float, float, float, int] | None,
         run: Run,
     ) -> tuple[NDArray[np.uintp], NDArray[np.float32], NDArray[np.float64]]: ...
     def tag(
-        self, sentences: Sentences, with_margins: bool, run: Run
+        self, sentences: Sentences, vectors: NDArray[np.float32], with_margins: bool, run: Run
     ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
     def best_paths(
-        self, sentences: Sentences, count: int, run: Run
+        self, sentences: Sentences, vectors: NDArray[np.float32], count: int, run: Run
     ) -> tuple[NDArray[np.uint32], list[list[float]]]: ...
 
 @final

@@ -11,48 +11,62 @@ from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.cli.tagger_data import FORMATS, blocks, input_paths, read_classes, read_tagged
+from treekernels.cli.tagger_data import (
+    FORMATS,
+    Block,
+    blocks,
+    input_paths,
+    read_classes,
+    read_tagged,
+)
 from treekernels.formats.columns import Rows, column_text
+from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.container import load, save
-from treekernels.tagging.annotation.active import STRATEGIES, uncertainty
+from treekernels.tagging.annotation.active import COMMITTEE_STRATEGIES, STRATEGIES, most_useful
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import SCHEMES
 from treekernels.tagging.concepts.reranking import RerankingTagger
-from treekernels.tagging.concepts.sequences import concept_error_rate, words_of
+from treekernels.tagging.concepts.sequences import Concept, concept_error_rate, words_of
 from treekernels.tagging.concepts.trees import STYLES
 from treekernels.tagging.frames.parser import FrameParser
-from treekernels.tagging.frames.slots import frames_of
+from treekernels.tagging.frames.slots import frames_of, tags_of
+from treekernels.tagging.taggers.calibrated import CalibratedTagger
+from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.perceptron import PerceptronTagger
 from treekernels.tagging.taggers.svm import SVMTagger
 from treekernels.tagging.taggers.voting import VotingTagger
 
 _TAGGERS: dict[str, Any] = {
     "svm": SVMTagger,
     "perceptron": PerceptronTagger,
+    "crf": CRFTagger,
     "voting": VotingTagger,
     "generative": GenerativeTagger,
     "reranking": lambda: RerankingTagger(GenerativeTagger()),
-    "frames": lambda: FrameParser(RerankingTagger(GenerativeTagger())),
+    "frames": lambda: FrameParser(RerankingTagger(CRFTagger())),
 }
 
 _FLAGS: Flags = {
-    "features": {"metavar": "TEMPLATES", "help": "svm, perceptron: as 'F:-2..2:0.. T:-2..-1'"},
+    "features": {"metavar": "TEMPLATES", "help": "svm, perceptron, crf: as 'F:-2..2:0.. T:-2..-1'"},
     "degree": {"type": int, "help": "svm (default: 2)"},
     "C": {"type": float, "help": "svm (default: 1); reranking, frames (default: 0.05)"},
     "scheme": {"choices": SCHEMES, "help": "svm: the scheme to learn in (default: IOB2)"},
     "direction": {"choices": ["forward", "backward"], "help": "svm (default: forward)"},
     "beam": {"type": int, "help": "svm (default: 1)"},
     "multiclass": {"choices": ["joint", "ava", "ova"], "help": "svm (default: joint)"},
-    "epochs": {"type": int, "help": "perceptron (default: 10)"},
+    "epochs": {"type": int, "help": "perceptron, crf, frames (default: 10)"},
     "weights": {"choices": ["cross_validation", "uniform"], "help": "voting"},
-    "order": {"type": int, "help": "generative, reranking, frames (default: 3)"},
+    "order": {
+        "type": int,
+        "help": "generative, reranking (default: 3); frames: a generative first pass",
+    },
     "classes": {
         "action": "append",
         "metavar": "NAME=FILE",
-        "help": "generative, reranking, frames: a class of words or phrases, one a line",
+        "help": "a class of words or phrases, one a line",
     },
+    "similarity": {"metavar": "VECTORS", "help": "all but generative: a GloVe or word2vec file"},
     "tree": {"choices": STYLES, "help": "reranking, frames (default: enriched)"},
     "n_best": {"type": int, "help": "reranking, frames (default: 10)"},
 }
@@ -83,7 +97,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("-o", "--output", required=True, metavar="MODEL", help="the file to write")
     train.add_argument("--tagger", choices=_TAGGERS, default="svm", help="default: svm")
     add_flags(train, _FLAGS)
-    add(_tag)
+    train.add_argument(
+        "--probability", action="store_true", help="learn confidences, as frames always does"
+    )
+    tag = add(_tag)
+    tag.add_argument("--details", action="store_true", help="print JSON lines with confidences")
     score = add(_score)
     score.add_argument("--strict", action="store_true", help="count well-formed chunks only")
     score.add_argument("--concepts", action="store_true", help="add the concept error rate")
@@ -99,16 +117,21 @@ def run(arguments: Namespace) -> None:
 def _train(arguments: Namespace) -> None:
     """Train a tagger on a column file that ends in the tag, or on tagged utterances."""
     check_output(arguments.output, input_paths(arguments))
-    tagger = _TAGGERS[arguments.tagger]().set_params(
-        n_jobs=arguments.jobs, verbose=shows_progress()
-    )
-    settings = given_flags(arguments, _FLAGS)
-    # A flag finds its parameter in whichever part has it.
-    paths = {path.rpartition("__")[2]: path for path in tagger.get_params()}
+    tagger, settings = _TAGGERS[arguments.tagger](), given_flags(arguments, _FLAGS)
+    if isinstance(tagger, FrameParser) and "order" in settings:
+        tagger.set_params(tagger__base=GenerativeTagger())
+    # A flag finds its parameter in the outermost part that has it.
+    deepest_first = sorted(tagger.get_params(), key=lambda path: -path.count("__"))
+    paths = {path.rpartition("__")[2]: path for path in deepest_first}
     refuse_unused(settings, paths, f"--tagger {arguments.tagger}")
     if "classes" in settings:
         settings["classes"] = read_classes(settings["classes"], arguments.encoding)
+    if path := settings.get("similarity"):
+        settings["similarity"] = WordSimilarity.from_vectors(path, encoding=arguments.encoding)
     tagger.set_params(**{paths[name]: value for name, value in settings.items()})
+    if arguments.probability and isinstance(tagger, Tagger):
+        tagger = CalibratedTagger(tagger)
+    tagger.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     X, y, intents = read_tagged(arguments)
     tagger.fit(X, _frames(X, y, intents) if isinstance(tagger, FrameParser) else y)
     save(tagger.set_params(n_jobs=None, verbose=False), arguments.output)
@@ -118,17 +141,30 @@ def _train(arguments: Namespace) -> None:
 def _tag(arguments: Namespace) -> None:
     """Print the predicted tag as one more column, for conlleval; or frames as JSON lines."""
     model, tagger = _load(arguments)
+    if arguments.details:
+        _check_confidence(model, arguments.model)
     reads_text = model is not tagger and tagger.n_columns_ == 1
-    for sentences, _ in blocks(arguments, "text" if reads_text else "columns"):
-        if model is tagger:
-            sentences = list(filter(None, sentences))  # Columns cannot hold an empty one.
-        results = model.predict(_tokens(tagger, sentences, arguments.data))
-        if model is tagger:
-            print(column_text(sentences, results), end="", flush=True)
-            continue
-        for rows, frame in zip(sentences, results, strict=True):
-            print(json.dumps({"text": " ".join(words_of(rows)), **frame}, ensure_ascii=False))
-        sys.stdout.flush()
+    for block in blocks(arguments, "text" if reads_text else "columns"):
+        if model is tagger and not arguments.details:
+            sentences = list(filter(None, block.sentences))  # Columns cannot hold an empty one.
+            tags = model.predict(_tokens(tagger, sentences, arguments.data))
+            print(column_text(sentences, tags), end="", flush=True)
+        else:
+            for record in _records(model, tagger, block, arguments):
+                print(json.dumps(record, ensure_ascii=False))
+            sys.stdout.flush()
+
+
+def _records(model: Any, tagger: Tagger, block: Block, arguments: Namespace) -> list[Any]:
+    tokens = _tokens(tagger, block.sentences, arguments.data)
+    texts = [" ".join(words_of(rows)) for rows in tokens]
+    if model is tagger:
+        answers = [{"chunks": chunks} for chunks in model.chunks(tokens)]
+    else:
+        # Offsets count the characters of a line as it was typed.
+        texts = block.lines if block.lines and arguments.details else texts
+        answers = model.predict(texts if block.lines else tokens, details=arguments.details)
+    return [{"text": text, **answer} for text, answer in zip(texts, answers, strict=True)]
 
 
 def _score(arguments: Namespace) -> None:
@@ -143,16 +179,18 @@ def _score(arguments: Namespace) -> None:
         gold, predicted = [[row[-1] for row in rows] for rows in X], last
     else:
         model, tagger = _load(arguments)
-        gold, predicted = last, tagger.predict(X)
+        found = model.predict(X)
+        gold, predicted = last, found if model is tagger else list(map(_tags_of_frame, found, X))
     print(chunk_scores(gold, predicted, strict=arguments.strict))
     rates = {}
     if arguments.concepts or intents:
         rates["concept error rate"] = concept_error_rate(gold, predicted)
         rates["with values"] = concept_error_rate(gold, predicted, words=X)
     if isinstance(model, FrameParser) and any(intents):
-        found = model._intents(X)
-        rates["intent accuracy"] = float(np.mean(np.array(found, object) == intents))
-        pairs = zip(frames_of(X, predicted, found), _frames(X, gold, intents), strict=True)
+        rates["intent accuracy"] = float(
+            np.mean([f["intent"] == i for f, i in zip(found, intents, strict=True)])
+        )
+        pairs = zip(found, _frames(X, gold, intents), strict=True)
         rates["frame accuracy"] = float(np.mean([ours == theirs for ours, theirs in pairs]))
     if rates:
         print_fields({name: f"{rate:.2%}" for name, rate in rates.items()})
@@ -160,16 +198,29 @@ def _score(arguments: Namespace) -> None:
 
 def _select(arguments: Namespace) -> None:
     """Print the sentences that are most worth annotating next, the best first."""
-    _, tagger = _load(arguments)
-    if arguments.strategy != "margin" and not isinstance(tagger, VotingTagger):
+    model, tagger = _load(arguments)
+    if arguments.strategy == "confidence":
+        _check_confidence(model, arguments.model)
+    else:
+        model = tagger.tagger_ if isinstance(tagger, CalibratedTagger) else tagger
+    if arguments.strategy in COMMITTEE_STRATEGIES and not isinstance(model, VotingTagger):
         raise ValueError(f"{arguments.strategy} needs a committee: train with --tagger voting")
     sentences = [rows for block in blocks(arguments) for rows in block.sentences if rows]
-    pool, committee = _tokens(tagger, sentences, arguments.data), getattr(tagger, "taggers_", [])
-    order = np.argsort(-uncertainty(tagger, committee, pool, arguments.strategy), kind="stable")
-    print(
-        column_text(sentences[position] for position in order[: checks.count("-n", arguments.n)]),
-        end="",
+    pool, committee = _tokens(tagger, sentences, arguments.data), getattr(model, "taggers_", [])
+    chosen = most_useful(
+        model, committee, pool, arguments.strategy, checks.count("-n", arguments.n)
     )
+    print(column_text(sentences[position] for position in chosen), end="")
+
+
+def _check_confidence(model: Any, name: str) -> None:
+    if not (isinstance(model, CalibratedTagger) or getattr(model, "confidences_", None)):
+        raise ValueError(f"{name} has learned no confidences: train it again with --probability")
+
+
+def _tags_of_frame(frame: Any, tokens: Rows) -> list[str]:
+    concepts = [Concept(slot["name"], slot["start"], slot["end"]) for slot in frame["slots"]]
+    return tags_of(concepts, len(tokens))
 
 
 def _frames(X: list[Rows], tags: list[list[str]], intents: list[str | None]) -> list[Any]:

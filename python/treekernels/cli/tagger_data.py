@@ -25,6 +25,7 @@ class Block(NamedTuple):
 
     sentences: list[Rows]
     intents: list[str | None]
+    lines: list[str] | None = None  # As typed, where the file has an utterance a line.
 
 
 def blocks(
@@ -52,7 +53,8 @@ def read_tagged(arguments: Namespace) -> tuple[list[Rows], list[list[str]], list
 
 def input_paths(arguments: Namespace) -> list[str]:
     parallel = (f"{arguments.data}/{name}{end}" for name in PARALLEL_NAMES for end in ("", ".gz"))
-    return [arguments.data, *parallel, *(own.partition("=")[2] for own in arguments.classes or [])]
+    lists = (own.partition("=")[2] for own in arguments.classes or [])
+    return [arguments.data, *parallel, *lists, *filter(None, [arguments.similarity])]
 
 
 def read_classes(entries: list[str], encoding: str) -> dict[str, list[str]]:
@@ -74,4 +76,4 @@ def _of_utterances(utterances: list[TaggedUtterance]) -> Block:
 def _text_blocks(file: TextFile) -> Iterator[Block]:
     """A blank line is an utterance too: a program that sends one waits for its answer."""
     for lines in file.line_blocks():
-        yield Block([[(word,) for word in CELL.findall(line)] for line in lines], [])
+        yield Block([[(word,) for word in CELL.findall(line)] for line in lines], [], lines)

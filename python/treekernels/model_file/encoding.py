@@ -20,18 +20,24 @@ from treekernels.data_frames import is_frame, is_series, to_matrix
 from treekernels.kernels.features import check_rows
 from treekernels.kernels.fragments import Vocabulary
 from treekernels.kernels.similarity import WordSimilarity
+from treekernels.learners.base import StructuredEstimator
 from treekernels.model_file.labels import join_label, split_label
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
+from treekernels.tagging.taggers.word_vectors import WordVectors
 
-_SHARED = (WordSimilarity, Vocabulary)
+_SHARED = (WordSimilarity, WordVectors, Vocabulary)
 
 
 def parameters_of(value: Any) -> dict[str, Any]:
     """The arguments that construct `value` again."""
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value) if field.init}
-    return dict(value.get_params(deep=False))
+    parameters = dict(value.get_params(deep=False))
+    # A tagger uses a far smaller form of its word vectors, and takes that form too.
+    if isinstance(value, StructuredEstimator) and "similarity" in parameters:
+        parameters["similarity"] = WordVectors.of(parameters["similarity"])
+    return parameters
 
 
 def encode(value: Any, pools: PoolWriter) -> Any:
@@ -103,7 +109,8 @@ def _encode_array(array: NDArray[Any], pools: PoolWriter) -> Any:
 
 def decode(value: Any, pools: PoolReader) -> Any:
     if isinstance(value, list):
-        return [decode(member, pools) for member in value]
+        is_words = set(map(type, value)) == {str}
+        return value if is_words else [decode(member, pools) for member in value]
     match value:
         case {"scalar": array}:
             return decode(array, pools)[()]

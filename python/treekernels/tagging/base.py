@@ -25,7 +25,7 @@ SEQUENCES = (list, tuple, np.ndarray)
 
 _SENTENCES_PER_CHUNK = 4096
 # A margin is judged among this many annotations.
-_MARGIN_RIVALS = 10
+MARGIN_RIVALS = 10
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,14 @@ class Tagger(StructuredEstimator, ABC):
             for sentences in self._sentences(X):
                 yield self._tag(sentences, with_margins, run)
 
+    def _with_margins(self, X: Any) -> tuple[list[list[str]], list[Floats]]:
+        """Each sentence's tags, and its tokens' margins."""
+        lists, margins = [], []
+        for tags, own in self._tagged(X, with_margins=True):
+            lists += tags.in_scheme(self.scheme_).lists()
+            margins += np.split(own, tags.starts[1:])[:-1]
+        return lists, margins
+
     def _margins(self, X: Any) -> Floats:
         """Of all tokens, end to end."""
         return np.concatenate([np.empty(0), *(m for _, m in self._tagged(X, with_margins=True))])
@@ -140,18 +148,21 @@ class ListTagger(Tagger):
     def _tag(
         self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
     ) -> tuple[Tags, Floats]:
-        """A token's margin is the lead over the best annotation that tags it otherwise.
+        tags, scores = self._best_lists(sentences, MARGIN_RIVALS if with_margins else 1, run)
+        return best_with_margins(tags, scores) if with_margins else (tags, np.empty(0))
 
-        Where none on the list does, it is the lead over the list's last.
-        """
-        tags, scores = self._best_lists(sentences, _MARGIN_RIVALS if with_margins else 1, run)
-        if not with_margins:
-            return tags, np.empty(0)
-        best, margins, first = [], [], 0
-        for own in scores:
-            ids = tags.ids[tags.starts[first] : tags.starts[first + len(own)]]
-            paths, leads = ids.reshape(len(own), -1), own[0] - np.array(own)
-            best.append(paths[0])
-            margins.append(np.where(paths != paths[0], leads[:, None], leads[-1]).min(axis=0))
-            first += len(own)
-        return Tags(tags.names, np.concatenate(best), sentences.starts()), np.concatenate(margins)
+
+def best_with_margins(tags: Tags, scores: list[list[float]]) -> tuple[Tags, Floats]:
+    """Each list's first. A token's margin is the lead over the best that tags it otherwise.
+
+    Where none on the list does, it is the lead over the list's last.
+    """
+    best, margins, first = [np.empty(0, np.intp)], [np.empty(0)], 0
+    for own in scores:
+        ids = tags.ids[tags.starts[first] : tags.starts[first + len(own)]]
+        paths, leads = ids.reshape(len(own), -1), own[0] - np.array(own)
+        best.append(paths[0])
+        margins.append(np.where(paths != paths[0], leads[:, None], leads[-1]).min(axis=0))
+        first += len(own)
+    starts = np.cumsum(list(map(len, best)))
+    return Tags(tags.names, np.concatenate(best), starts), np.concatenate(margins)

@@ -6,6 +6,7 @@ from typing import Any, Self
 from sklearn.base import clone
 
 from treekernels.learners.base import StructuredEstimator
+from treekernels.tagging.taggers.word_vectors import WordVectors
 
 
 class Composite(StructuredEstimator):
@@ -15,14 +16,14 @@ class Composite(StructuredEstimator):
     verbose: bool
 
     def _defaults(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return {}
 
     def _part(self, name: str) -> Any:
         return self._defaults()[name] if getattr(self, name) is None else getattr(self, name)
 
-    def _fitted(self, part: Any, X: Any, y: Any) -> Any:
+    def _fitted(self, part: Any, *data: Any) -> Any:
         """A clone that is fitted on the threads of the whole, and keeps its own settings."""
-        fitted = with_jobs(clone(part, safe=False), self.n_jobs, self.verbose).fit(X, y)
+        fitted = with_jobs(clone(part, safe=False), self.n_jobs, self.verbose).fit(*data)
         if _is_ours(part):
             fitted.n_jobs, fitted.verbose = part.n_jobs, part.verbose
         return fitted
@@ -43,6 +44,21 @@ def with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any:
     part = copy.copy(part)
     part.n_jobs, part.verbose = n_jobs or part.n_jobs, verbose or part.verbose
     return part
+
+
+def with_knowledge(
+    parts: list[Any], classes: Any, similarity: Any, must_be_used: bool = True
+) -> list[Any]:
+    """Copies that have the whole's word lists and vectors, where they take them and have none."""
+    parts = [copy.copy(part) if _is_ours(part) else part for part in parts]
+    for name, value in {"classes": classes, "similarity": WordVectors.of(similarity)}.items():
+        takers = [part for part in parts if _is_ours(part) and hasattr(part, name)]
+        if value is not None and must_be_used and not takers:
+            raise ValueError(f"{parts[0]!r} takes no {name}: use CRFTagger, or leave it out")
+        for part in takers:
+            if getattr(part, name) is None:
+                setattr(part, name, value)
+    return parts
 
 
 def _is_ours(part: Any) -> bool:

@@ -6,7 +6,9 @@ use numpy::{
     IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
-use treekernels_core::tagging::{self as core, Beam, Decisions, PolynomialScorer, Support, Tagged};
+use treekernels_core::tagging::{
+    self as core, Beam, Decisions, PolynomialScorer, Rule, Support, Tagged,
+};
 
 use crate::Array;
 use crate::kernel::Weights;
@@ -33,21 +35,29 @@ fn flatten_paths<'py>(py: Python<'py>, lists: &[Vec<core::Path>]) -> FlatPaths<'
     (tags.into_pyarray(py), scores.collect())
 }
 
+/// A row per token.
+fn vectors_of<'a>(matrix: &'a PyReadonlyArray2<f32>) -> PyResult<core::Vectors<'a>> {
+    Ok(core::Vectors {
+        values: matrix.as_slice()?,
+        dimensions: matrix.shape()[1],
+    })
+}
+
 #[pyclass(frozen, module = "treekernels._core")]
-pub struct Perceptron {
+pub struct Chain {
     encoder: Arc<core::Encoder>,
-    model: core::Perceptron,
+    model: core::Chain,
 }
 
 #[pymethods]
-impl Perceptron {
+impl Chain {
     #[new]
     fn new(
         encoder: &Encoder,
         weights: PyReadonlyArray1<f32>,
         transitions: PyReadonlyArray1<f64>,
     ) -> PyResult<Self> {
-        let model = core::Perceptron {
+        let model = core::Chain {
             tag_count: transitions.len().isqrt() - 1,
             weights: weights.to_vec()?,
             transitions: transitions.to_vec()?,
@@ -59,25 +69,36 @@ impl Perceptron {
     }
 
     /// Returns the features that have weights, those weights, and the transitions.
+    /// `likelihood` is a rate, dropout, margin and seed; without it, this is a perceptron.
     #[staticmethod]
     fn train<'py>(
         py: Python<'py>,
-        encoded: (PyRef<Encoder>, PyReadonlyArray1<u32>),
+        encoded: (PyRef<Encoder>, PyReadonlyArray1<u32>, PyReadonlyArray2<f32>),
         tagged: (PyRef<Sentences>, PyReadonlyArray1<u32>),
         order: PyReadonlyArray1<usize>,
         transitions: Vec<f64>,
+        likelihood: Option<(f64, f64, f64, u64)>,
         run: &Run,
     ) -> PyResult<(Array<'py, usize>, Array<'py, f32>, Array<'py, f64>)> {
-        let ((encoder, features), (sentences, tags)) = (encoded, tagged);
+        let ((encoder, features, vectors), (sentences, tags)) = (encoded, tagged);
         let set = core::TrainingSet {
             sentences: &sentences.0,
             tags: tags.as_slice()?,
             encoder: &encoder.0,
             features: features.as_slice()?,
+            vectors: vectors_of(&vectors)?,
         };
         let order = order.as_slice()?;
+        let rule = likelihood.map_or(Rule::Perceptron, |(rate, dropout, margin, seed)| {
+            Rule::Likelihood {
+                rate,
+                dropout,
+                margin,
+                seed,
+            }
+        });
         let (model, used) = run.detach(py, |control| {
-            core::Perceptron::train(set, order, transitions, control)
+            core::Chain::train(set, rule, order, transitions, control)
         })?;
         Ok((
             used.into_pyarray(py),
@@ -90,12 +111,14 @@ impl Perceptron {
         &self,
         py: Python<'py>,
         sentences: &Sentences,
+        vectors: PyReadonlyArray2<f32>,
         with_margins: bool,
         run: &Run,
     ) -> PyResult<Flat<'py>> {
+        let vectors = vectors_of(&vectors)?;
         let tagged = run.detach(py, |control| {
             self.model
-                .tag(&self.encoder, &sentences.0, with_margins, control)
+                .tag(&self.encoder, &sentences.0, vectors, with_margins, control)
         })?;
         Ok(flatten(py, tagged))
     }
@@ -104,12 +127,14 @@ impl Perceptron {
         &self,
         py: Python<'py>,
         sentences: &Sentences,
+        vectors: PyReadonlyArray2<f32>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
+        let vectors = vectors_of(&vectors)?;
         let lists = run.detach(py, |control| {
             self.model
-                .best_paths(&self.encoder, &sentences.0, count, control)
+                .best_paths(&self.encoder, &sentences.0, vectors, count, control)
         })?;
         Ok(flatten_paths(py, &lists))
     }

@@ -26,10 +26,15 @@ from treekernels.kernels.base import Kernel
 from treekernels.kernels.columns import check_columns, in_column_order, names_of
 from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
+from treekernels.tagging.annotation.diversity import diverse_batch
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.chunks.schemes import Chunks, Tags
+from treekernels.tagging.concepts.sequences import words_of
+from treekernels.tagging.frames.parser import FrameParser
+from treekernels.tagging.taggers.calibrated import CalibratedTagger
 
-STRATEGIES = ("margin", "vote_entropy", "f_complement")
+STRATEGIES = ("margin", "vote_entropy", "f_complement", "confidence")
+COMMITTEE_STRATEGIES = ("vote_entropy", "f_complement")
 
 
 class ActiveLearner(BaseEstimator):
@@ -38,9 +43,10 @@ class ActiveLearner(BaseEstimator):
     Parameters
     ----------
     estimator : classifier or tagger
-    strategy : "margin", "vote_entropy" or "f_complement"
-        The smallest margin; or where a committee disagrees most, by the entropy of its votes or,
-        for chunkers, by 1 − F1 between its members (Ngai & Yarowsky 2000).
+    strategy : "margin", "vote_entropy", "f_complement" or "confidence"
+        The smallest margin; where a committee disagrees most, by the entropy of its votes or, for
+        chunkers, by 1 − F1 between its members (Ngai & Yarowsky 2000); or the least confidence of
+        a `CalibratedTagger`. By margin or confidence, a tagger's batch is also diverse.
     n_members : int
         The committee is this many copies, each fitted on a random two thirds of the examples.
     random_state : int or None
@@ -77,7 +83,7 @@ class ActiveLearner(BaseEstimator):
         y = getattr(self, "y_", []) + y
         if is_tagger or len(set(y)) > 1:  # A classifier must wait for its second class.
             estimator = clone(self.estimator).fit(X, y)
-            self.committee_ = [] if self.strategy == "margin" else self._committee(X, y)
+            self.committee_ = self._committee(X, y)
             self.estimator_ = estimator
         self.X_: Batch = X
         self.column_names_ = names
@@ -90,10 +96,8 @@ class ActiveLearner(BaseEstimator):
         if not hasattr(self, "estimator_") or size(pool) == 0:
             return np.asarray(check_random_state(self.random_state).permutation(size(pool))[:n])
         self._checked_is_tagger()
-        if self.strategy != "margin" and not self.committee_:  # Changed since it was taught.
-            self.committee_ = self._committee(self.X_, self.y_)
-        doubts = uncertainty(self.estimator_, self.committee_, pool, self.strategy)
-        return np.argsort(-doubts, kind="stable")[:n]
+        self.committee_ = self.committee_ or self._committee(self.X_, self.y_)  # A new strategy.
+        return most_useful(self.estimator_, self.committee_, pool, self.strategy, n)
 
     def predict(self, X: Any) -> Any:
         """By the estimator as taught so far."""
@@ -116,6 +120,8 @@ class ActiveLearner(BaseEstimator):
         is_tagger = isinstance(self.estimator, Tagger)
         if checks.choice("strategy", self.strategy, STRATEGIES) == "f_complement" and not is_tagger:
             raise ValueError("f_complement compares chunkings, so it needs a tagger")
+        if self.strategy == "confidence" and not isinstance(self.estimator, CalibratedTagger):
+            raise ValueError("the strategy confidence needs a CalibratedTagger")
         return is_tagger
 
     def _fitted(self) -> Any:
@@ -124,6 +130,8 @@ class ActiveLearner(BaseEstimator):
         return self.estimator_
 
     def _committee(self, X: Batch, y: list[Any]) -> list[Any]:
+        if self.strategy not in COMMITTEE_STRATEGIES:
+            return []
         if checks.count("n_members", self.n_members) < 2:
             raise ValueError("n_members must be at least 2")
         random = check_random_state(self.random_state)
@@ -147,28 +155,55 @@ class ActiveLearner(BaseEstimator):
                 check_part(member, BaseEstimator)
 
 
-def uncertainty(estimator: Any, committee: list[Any], pool: Batch, strategy: str) -> Floats:
-    """A number per example. A sentence's is per word, since words are what annotation costs."""
-    if not isinstance(estimator, Tagger):
-        if strategy != "margin":
-            return _entropy(np.array([member.predict(pool) for member in committee]))
-        scores = getattr(estimator, "decision_function", None) or estimator.predict_proba
-        decisions = np.asarray(scores(pool))
-        if decisions.ndim == 1:
-            return np.asarray(-np.abs(decisions))
-        return np.asarray(-np.diff(np.sort(decisions)[:, -2:])[:, 0])
+def most_useful(estimator: Any, committee: list[Any], pool: Any, strategy: str, n: int) -> Indices:
+    """A sentence's doubt counts per word, since words are what annotation costs."""
+    if not isinstance(estimator, Tagger | FrameParser):
+        doubts = _classifier_doubts(estimator, committee, pool, strategy)
+    elif strategy in COMMITTEE_STRATEGIES:
+        doubts = _disagreement(committee, pool, strategy)
+    else:
+        by_token = _margin_doubts if strategy == "margin" else _expected_errors
+        return diverse_batch(list(map(words_of, pool)), by_token(estimator, pool), n)
+    return np.argsort(-doubts, kind="stable")[:n]
 
+
+def _classifier_doubts(estimator: Any, committee: list[Any], pool: Batch, strategy: str) -> Floats:
+    if strategy != "margin":
+        return _entropy(np.array([member.predict(pool) for member in committee]))
+    scores = getattr(estimator, "decision_function", None) or estimator.predict_proba
+    decisions = np.asarray(scores(pool))
+    if decisions.ndim == 1:
+        return np.asarray(-np.abs(decisions))
+    return np.asarray(-np.diff(np.sort(decisions)[:, -2:])[:, 0])
+
+
+def _margin_doubts(tagger: Any, pool: Any) -> Floats:
+    margins = tagger._margins(pool).clip(0, 1e300)
+    # Learners differ in the unit of their margins, so the pool's typical one sets it.
+    return np.asarray(np.exp(-3 * margins / max(1e-9, np.median(margins) if len(margins) else 1)))
+
+
+def _expected_errors(model: Any, pool: Any) -> Floats:
+    """The chance that a chunk or a frame is wrong, shared among its words."""
+    doubts = [np.zeros(len(words_of(sentence))) for sentence in pool]
+    if isinstance(model, FrameParser):
+        for own, frame in zip(doubts, model.predict(pool, details=True), strict=True):
+            own[:] = (1 - frame["confidence"]) / max(1, len(own))
+    else:
+        for own, chunks in zip(doubts, model.chunks(pool), strict=True):
+            for chunk in chunks:
+                words = own[chunk["start"] : chunk["end"]]
+                words[:] = (1 - chunk["confidence"]) / len(words)
+    return np.concatenate([np.empty(0), *doubts])
+
+
+def _disagreement(committee: list[Any], pool: Any, strategy: str) -> Floats:
     lengths = np.array([len(sentence) for sentence in pool], np.intp)
     sentence_of = np.repeat(np.arange(len(lengths)), lengths)
-    if strategy == "margin":
-        margins = estimator._margins(pool).clip(0, 1e300)
-        # Learners differ in the unit of their margins, so the pool's typical one sets it.
-        doubts = np.exp(-4 * margins / max(1e-9, np.median(margins) if len(margins) else 1))
-    else:
-        outputs = [Tags.of(member.predict(pool)) for member in committee]
-        if strategy == "f_complement":
-            return _f_complement(outputs, sentence_of, len(lengths))
-        doubts = _entropy(np.array([tags.flat() for tags in outputs]))
+    outputs = [Tags.of(member.predict(pool)) for member in committee]
+    if strategy == "f_complement":
+        return _f_complement(outputs, sentence_of, len(lengths))
+    doubts = _entropy(np.array([tags.flat() for tags in outputs]))
     return np.asarray(np.bincount(sentence_of, doubts, len(lengths)) / lengths.clip(min=1))
 
 

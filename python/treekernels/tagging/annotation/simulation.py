@@ -87,7 +87,8 @@ def simulate_annotation(
             if len(left) == 0:
                 break
             if strategy in STRATEGIES and spent:
-                left = left[learner.query(take(X, left), len(left))]
+                asked = learner.query(take(X, left), step)
+                left = np.r_[left[asked], np.delete(left, asked)]
             count = np.searchsorted(spent + np.cumsum(costs[left]), min(goal, budget)) + 1
             chosen, left = left[:count], left[count:]
             spent += int(costs[chosen].sum())

@@ -1,5 +1,6 @@
 """A first pass proposes annotations, and a kernel model chooses (Dinarelli et al. 2008)."""
 
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
@@ -18,20 +19,28 @@ from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.running import map_in_threads
-from treekernels.tagging.base import ListTagger, NBest, TaggedSentences, Tagger
+from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags
-from treekernels.tagging.composite import Composite, with_jobs
+from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
+from treekernels.tagging.concepts.intents import IntentTagger, Proposal, as_paths, distinct_tags
 from treekernels.tagging.concepts.pieces import MAX_TOKENS, joined, pieces_of
 from treekernels.tagging.concepts.sequences import Concept, concepts_of
 from treekernels.tagging.concepts.trees import STYLES, Utterance
 from treekernels.tagging.taggers.generative import GenerativeTagger
 from treekernels.tagging.taggers.word_classes import WordClasses
+from treekernels.tagging.taggers.word_vectors import WordVectors
 
 _FOLDS = 10
 _HELD_OUT = 0.2
 # Far below the margin of 1. A finer one takes longer and chooses the same annotations.
 _TOLERANCE = 0.1
 _SENTENCES_PER_STEP = 512
+# An `IntentTagger` is slower to fit, and gives probabilities. So it gets fewer folds, and a frame
+# that is this far behind its best, in log-odds, is not worth the kernel's time.
+_FRAME_FOLDS, _FRAME_REACH = 5, 5.0
+
+# The concepts, and perhaps the intent.
+_Annotation = tuple[list[Concept], Any]
 
 
 @dataclass(frozen=True)
@@ -46,26 +55,27 @@ class _List:
 class _Views:
     """Turns annotations into what a kernel reads."""
 
-    def __init__(self, base: Any, kernel: Kernel, style: str) -> None:
-        self._classes = WordClasses(getattr(base, "classes", None))
+    def __init__(self, base: Any, kernel: Kernel, style: str, vectors: WordVectors | None) -> None:
+        self._classes, self._vectors = WordClasses(getattr(base, "classes", None)), vectors
         self._names, self._style = kernel._views() or [], style
 
-    def of(self, tokens: Any, annotations: list[list[Concept]]) -> list[dict[str, Any]]:
-        utterance, names = Utterance(tokens, self._classes), self._names
+    def of(self, tokens: Any, annotations: list[_Annotation]) -> list[dict[str, Any]]:
+        utterance, names = Utterance(tokens, self._classes, self._vectors), self._names
         return [
             {
-                "tree": utterance.tree(concepts, self._style) if "tree" in names else None,
+                "tree": utterance.tree(concepts, self._style, intent) if "tree" in names else None,
                 "sequence": utterance.sequence(concepts) if "sequence" in names else None,
             }
-            for concepts in annotations
+            for concepts, intent in annotations
         ]
 
     def training_list(
-        self, tokens: Any, found: list[list[Concept]], gold: list[Concept], scores: Floats
+        self, tokens: Any, found: list[_Annotation], gold: _Annotation, scores: Floats
     ) -> _List:
         annotations = found if gold in found else [*found, gold]
-        losses = [len(set(gold) ^ set(own)) for own in annotations]
-        return _List(self.of(tokens, annotations), losses, scores)
+        losses = [len(set(gold[0]) ^ set(own)) + (intent != gold[1]) for own, intent in annotations]
+        # A lone annotation teaches nothing, so it needs no tree.
+        return _List(self.of(tokens, annotations if len(annotations) > 1 else []), losses, scores)
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -88,6 +98,10 @@ class RerankingTagger(Composite, ListTagger):
         The annotations to choose among, and so the most that `nbest` gives.
     C : float
         Of the `Reranker`.
+    classes : mapping or None
+        Lists of words or phrases, by name, for the first pass and the kernel.
+    similarity : WordSimilarity or None
+        In an enriched tree, each word gets its clusters. A first pass that takes vectors gets them.
     random_state : int or None
         For the folds, and the fifth of the lists that the first pass's weight is chosen on.
     n_jobs, verbose
@@ -100,7 +114,9 @@ class RerankingTagger(Composite, ListTagger):
     base_weight_ : the weight of the first pass's score, beside the reranker's
     """
 
-    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_")
+    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_", "vectors_")
+
+    vectors_: WordVectors | None = None  # A file of format version 1 has none.
 
     def __init__(
         self,
@@ -110,6 +126,8 @@ class RerankingTagger(Composite, ListTagger):
         tree: str = "enriched",
         n_best: int = 10,
         C: float = 0.05,
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -119,6 +137,8 @@ class RerankingTagger(Composite, ListTagger):
         self.tree = tree
         self.n_best = n_best
         self.C = C
+        self.classes = classes
+        self.similarity = similarity
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -131,80 +151,112 @@ class RerankingTagger(Composite, ListTagger):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
+        return self._fit(self._first_pass(), X, y)
+
+    def _fit_frames(self, X: Any, y: Any, intents: list[Any], classifier: Any) -> Self:
+        """Learns to choose the intent too. The first pass must be a `CRFTagger`."""
+        return self._fit(IntentTagger(self._first_pass(), classifier), X, y, intents)
+
+    def _first_pass(self) -> Any:
         if not hasattr(base := self._part("base"), "nbest"):
             raise TypeError(
                 f"base must be a tagger with nbest, such as GenerativeTagger(), not {base!r}"
             )
+        return with_knowledge([base], self.classes, self.similarity, must_be_used=False)[0]
+
+    def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> Self:
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
         kernel = _on_views(self._part("kernel"))
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
         data = TaggedSentences.of(X, y)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
-        fitted = self._fitted(base, _plain(tokens), tags)
+        fitted = self._fitted(base, _plain(tokens), tags, *filter(None, [intents]))
 
         pieces = list(map(pieces_of, tags))
+        owners = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
         tokens, tags = _cut(tokens, pieces), _cut(tags, pieces)
         rows = np.flatnonzero([0 < len(own) <= MAX_TOKENS for own in tags])
         rows = check_random_state(self.random_state).permutation(rows)
         tokens, tags = take(tokens, rows), take(tags, rows)
-        nbest = self._jackknifed(base, _plain(tokens), tags, count)
-        parts = tokens, _annotations(nbest), concepts_of(Tags.of(tags)), _scores(nbest)
-        lists = list(map(_Views(fitted, kernel, style).training_list, *parts))
+        intents = intents and take(intents, owners[rows])
+        nbest = [
+            _in_reach(base, own) for own in self._jackknifed(base, count, tokens, tags, intents)
+        ]
+        gold = zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True)
+        views = _Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
+        lists = map(views.training_list, tokens, _annotations(nbest), gold, _scores(nbest))
         reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
-        self.reranker_, self.base_weight_ = _fit_reranker(reranker, lists)
-        self.base_, self.tree_ = fitted, style
+        useful = [own for own in lists if own.candidates]
+        self.reranker_, self.base_weight_ = _fit_reranker(reranker, useful)
+        self.base_, self.tree_, self.vectors_ = fitted, style, vectors
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 
-    def _jackknifed(self, base: Any, X: list[Any], y: list[list[str]], count: int) -> NBest:
-        if len(X) < 2:
-            return [[(tags, 0.0)] for tags in y]
+    def _jackknifed(
+        self, base: Any, count: int, tokens: list[Any], y: list[list[str]], intents: Any
+    ) -> list[list[Proposal]]:
+        if len(X := _plain(tokens)) < 2:
+            return [[Proposal(tags, 0.0, intents and intents[0])] for tags in y]
 
         def propose(fold: Any) -> Any:
             others = np.setdiff1d(np.arange(len(X)), fold)
-            tagger = with_jobs(clone(base, safe=False), 1).fit(take(X, others), take(y, others))
-            return tagger.nbest(take(X, fold), count)
+            data = (take(part, others) for part in (X, y, intents) if part)
+            tagger = with_jobs(clone(base, safe=False), 1).fit(*data)
+            return _proposals(tagger, take(X, fold), count)
 
-        folds = np.array_split(np.arange(len(X)), min(_FOLDS, len(X)))
+        folds = np.array_split(np.arange(len(X)), min(_FRAME_FOLDS if intents else _FOLDS, len(X)))
         return [own for lists in map_in_threads(propose, folds, self.n_jobs) for own in lists]
 
     def _best_lists(
         self, sentences: _core.Sentences, count: int, run: _core.Run
     ) -> tuple[Tags, list[list[float]]]:
-        base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
-        lists, unread = [], iter(sentences.tokens())
+        base, tokens = with_jobs(self.base_, self.n_jobs), sentences.tokens()
         count = min(count, checks.count("n_best", self.n_best))
-        while tokens := list(islice(unread, _SENTENCES_PER_STEP)):
-            pieces = [
-                pieces_of(base.nbest(_plain([own]), 1)[0][0][0])
-                if len(own) > MAX_TOKENS
-                else [slice(None)]
-                for own in tokens
-            ]
-            ranked = iter(self._reranked(base, reranker, _cut(tokens, pieces), count))
-            lists += [
-                joined(list(islice(ranked, len(own))), count, self.scheme_ is not None)
-                for own in pieces
-            ]
-            run.advance(len(tokens))
-        paths = Tags.of(tags for own in lists for tags, _ in own)
-        return paths, [[score for _, score in own] for own in lists]
-
-    def _reranked(self, base: Any, reranker: Any, tokens: list[Any], count: int) -> NBest:
-        nbest = base.nbest(_plain(tokens), self.n_best)
-        totals = [self.base_weight_ * own for own in _scores(nbest)]
-        if reranker:
-            views = _Views(base, reranker.expansion_.kernel, self.tree_)
-            lists = list(map(views.of, tokens, _annotations(nbest)))
-            totals = list(map(np.add, totals, reranker.decision_function(lists)))
-        return [
-            [(own[at][0], float(total[at])) for at in np.argsort(-total, kind="stable")[:count]]
-            for own, total in zip(nbest, totals, strict=True)
+        pieces = [
+            pieces_of(base.nbest(_plain([own]), 1)[0][0][0])
+            if len(own) > MAX_TOKENS
+            else [slice(None)]
+            for own in tokens
         ]
+        ranked = (distinct_tags(own)[:count] for own in self._reranked(_cut(tokens, pieces)))
+        lists = []
+        for own in pieces:
+            lists.append(joined(list(islice(ranked, len(own))), count, self.scheme_ is not None))
+            run.advance(1)
+        return as_paths(lists)
+
+    def _tag(
+        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
+    ) -> tuple[Tags, Floats]:
+        """Margins are in the first pass's unit, which changes less from one fit to the next."""
+        tags, margins = super()._tag(sentences, with_margins, run)
+        return tags, margins / self.base_weight_
+
+    def _reranked(self, sentences: list[Any]) -> Iterator[list[Proposal]]:
+        """Each sentence's proposals with their final scores, the best first."""
+        base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
+        views = reranker and _Views(base, reranker.expansion_.kernel, self.tree_, self.vectors_)
+        for start in range(0, len(sentences), _SENTENCES_PER_STEP):
+            tokens = sentences[start : start + _SENTENCES_PER_STEP]
+            nbest = _proposals(base, _plain(tokens), checks.count("n_best", self.n_best))
+            totals = [self.base_weight_ * own for own in _scores(nbest)]
+            rivals = [_in_reach(base, own) for own in nbest]
+            rows = [row for row, own in enumerate(rivals) if len(own) > 1]
+            if views and rows:
+                lists = list(map(views.of, take(tokens, rows), _annotations(take(rivals, rows))))
+                for row, judged in zip(rows, reranker.decision_function(lists), strict=True):
+                    # Those out of reach stay behind all the others.
+                    totals[row] += judged.min()
+                    totals[row][: len(judged)] += judged - judged.min()
+            for own, total in zip(nbest, totals, strict=True):
+                pairs = sorted(zip(own, total.tolist(), strict=True), key=lambda pair: -pair[1])
+                yield [Proposal(old.tags, score, old.intent) for old, score in pairs]
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        checks.real("base_weight_", self.base_weight_)
+        checks.positive("base_weight_", self.base_weight_)
+        if self.vectors_ is not None:
+            check_part(self.vectors_, WordVectors)
         checks.choice("tree_", self.tree_, STYLES)
         check_part(self.base_, ListTagger)
         if (
@@ -233,13 +285,27 @@ def _cut(sentences: list[Any], pieces: list[list[slice]]) -> list[Any]:
     return [own[piece] for own, cuts in zip(sentences, pieces, strict=True) for piece in cuts]
 
 
-def _annotations(nbest: NBest) -> list[list[list[Concept]]]:
-    found = iter(concepts_of(Tags.of(tags for own in nbest for tags, _ in own)))
-    return [list(islice(found, len(own))) for own in nbest]
+def _proposals(base: Any, X: list[Any], count: int) -> list[list[Proposal]]:
+    if isinstance(base, IntentTagger):
+        return base.proposals(X, count)
+    return [[Proposal(*pair) for pair in own] for own in base.nbest(X, count)]
 
 
-def _scores(nbest: NBest) -> list[Floats]:
-    return [np.array([score for _, score in own]) for own in nbest]
+def _in_reach(base: Any, proposals: list[Proposal]) -> list[Proposal]:
+    if not isinstance(base, IntentTagger):
+        return proposals
+    # A list is no use for a long sentence, and comparing its annotations is slow.
+    reach = _FRAME_REACH if len(proposals[0].tags) <= MAX_TOKENS else 0
+    return [own for own in proposals if proposals[0].score - own.score < reach] or proposals[:1]
+
+
+def _annotations(nbest: list[list[Proposal]]) -> list[list[_Annotation]]:
+    found = iter(concepts_of(Tags.of(proposal.tags for own in nbest for proposal in own)))
+    return [[(next(found), proposal.intent) for proposal in own] for own in nbest]
+
+
+def _scores(nbest: list[list[Proposal]]) -> list[Floats]:
+    return [np.array([proposal.score for proposal in own]) for own in nbest]
 
 
 def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float]:

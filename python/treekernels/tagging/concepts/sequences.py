@@ -19,6 +19,10 @@ class Concept(NamedTuple):
     start: int
     end: int  # One past its last token.
 
+    def as_slot(self, words: Sequence[str]) -> dict[str, Any]:
+        value = " ".join(words[self.start : self.end])
+        return {"name": self.name, "value": value, "start": self.start, "end": self.end}
+
     def tags(self) -> list[str]:
         """Of its tokens, in IOB2."""
         suffix = self.name and f"-{self.name}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
 from treekernels import _core, checks
@@ -10,6 +11,7 @@ from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import NULL, Concept, concepts_of
 from treekernels.tagging.taggers.word_classes import SHAPES, WordClasses, shape_of
+from treekernels.tagging.taggers.word_vectors import WordVectors
 
 STYLES = ("enriched", "multilevel", "flat")
 
@@ -22,8 +24,13 @@ _AFFIX_LENGTH, _LONG_WORD = 3, 5
 class Utterance:
     """Builds the trees of its annotations, which share the nodes that they agree on."""
 
-    def __init__(self, tokens: Sequence[tuple[str, ...]], classes: WordClasses) -> None:
-        self._tokens = tokens
+    def __init__(
+        self,
+        tokens: Sequence[tuple[str, ...]],
+        classes: WordClasses,
+        vectors: WordVectors | None = None,
+    ) -> None:
+        self._tokens, self._vectors = tokens, vectors
         self._words = [token[0] for token in tokens]
         self._lower = [word.lower() for word in self._words]
         self._classes = classes.of(self._words)
@@ -31,8 +38,8 @@ class Utterance:
         self._word_nodes: dict[tuple[int, bool], Tree] = {}
         self._surroundings: dict[tuple[int, int], list[Tree]] = {}
 
-    def tree(self, concepts: list[Concept], style: str) -> Tree:
-        nodes: list[Tree] = []
+    def tree(self, concepts: list[Concept], style: str, intent: Any = None) -> Tree:
+        nodes = [] if intent is None else [self._intent_node(intent, concepts)]
         earlier: tuple[str, ...] = ()
         for concept in self._with_nulls(concepts):
             if (concept, earlier) not in self._nodes:
@@ -49,6 +56,14 @@ class Utterance:
         for name, start, end in reversed(concepts):
             runs[start:end] = [[f"[ {name}"], *runs[start:end], [f"{name} ]"]]
         return [symbol for run in runs for symbol in run]
+
+    def _intent_node(self, intent: Any, concepts: list[Concept]) -> Tree:
+        """Over the words, with each slot as its name, and over the neighbouring pairs of those."""
+        pattern = list(self._lower)
+        for name, start, end in reversed(concepts):
+            pattern[start:end] = [f"concept={name}"]
+        pairs = map(" ".join, pairwise(["^", *pattern, "$"]))
+        return Tree(f"intent={intent}", [*pattern, *pairs])
 
     def _with_nulls(self, concepts: list[Concept]) -> Iterator[Concept]:
         covered = 0
@@ -103,6 +118,8 @@ class Utterance:
             features.append(f"class={name}")
         if shape := shape_of(self._words[at]):
             features.append(f"shape={SHAPES[shape]}")
+        if self._vectors:
+            features += [f"cluster={name}" for name in self._vectors.clusters_of(self._words[at])]
         return features + [f"{n}={cell}" for n, cell in enumerate(self._tokens[at][1:], 1)]
 
 

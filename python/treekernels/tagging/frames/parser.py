@@ -1,39 +1,75 @@
 """From an utterance to its intent and slots."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any, Self
+import copy
+from collections.abc import Collection, Hashable, Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
-from treekernels.batches import as_batch, as_list, items
+from treekernels import checks
+from treekernels.batches import Floats, as_batch, as_list, items, take
 from treekernels.kernels.string import SpectrumKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.targets import weighted_mean
-from treekernels.sentences.sentence import Sentence
-from treekernels.tagging.base import SEQUENCES, Tagger
-from treekernels.tagging.composite import Composite, with_jobs
+from treekernels.tagging.base import Tagger, best_with_margins
+from treekernels.tagging.chunks.schemes import Tags
+from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
+from treekernels.tagging.concepts.intents import (
+    IntentTagger,
+    as_paths,
+    distinct_tags,
+    intent_scores,
+    lower_words,
+)
 from treekernels.tagging.concepts.reranking import RerankingTagger
-from treekernels.tagging.concepts.sequences import Concept, words_of
-from treekernels.tagging.frames.slots import Frame, frames_of, place_slots, tags_of
+from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
+from treekernels.tagging.confidence import (
+    CHUNK_EVIDENCE,
+    Confidence,
+    chunk_evidence,
+    held_out,
+    on_three_scales,
+)
+from treekernels.tagging.frames.readings import Reading
+from treekernels.tagging.frames.slots import Frame, place_slots
+from treekernels.tagging.frames.tokeniser import Tokeniser
+from treekernels.tagging.taggers.chain import CRFTagger
+
+# An intent's score, its lead over the next, and the share of the words that training had.
+_UTTERANCE_EVIDENCE = 3
+_FRAME_EVIDENCE, _SLOT_EVIDENCE = _UTTERANCE_EVIDENCE + 6, _UTTERANCE_EVIDENCE + CHUNK_EVIDENCE
+
+
+class _Parses(NamedTuple):
+    intents: list[Any]
+    slots: list[list[Concept]]  # These count tokens, not words.
+    margins: list[Floats]
 
 
 class FrameParser(Composite):
     """Turns utterances into frames: `{"intent": ..., "slots": [...]}`.
 
-    An utterance is a text, which is split at white space, or a list of tokens. A slot is
-    `{"name": ..., "value": ..., "start": ..., "end": ...}`, where the value is `words[start:end]`
-    joined by spaces. Slots keep their order, and a name may recur.
+    An utterance is a text or a list of tokens. It is tokenised as the training data was, so
+    punctuation and capitals that those lack do no harm. A slot is `{"name": ..., "value": ...,
+    "start": ..., "end": ...}`. Its value is in `words[start:end]`, where the words of a text are
+    `text.split()`. Slots keep their order, and a name may recur.
 
     Parameters
     ----------
     tagger : tagger or None
-        For the slots. None is `RerankingTagger()`.
+        None is `RerankingTagger(CRFTagger())`, which chooses the intent and the slots together.
+        Any other kind of tagger finds the slots on its own.
     intent : classifier or None
         It gets each utterance as a list of words in lower case. None is
         `SVC(SpectrumKernel(2, min_length=1), C=10)`.
+    classes, similarity
+        Word lists and word vectors for the tagger, as in `PerceptronTagger`.
+    probability : bool
+        Whether to learn confidences, as `CalibratedTagger` does. That nearly doubles the time.
     n_jobs, verbose
         As in `SVC`.
 
@@ -44,23 +80,40 @@ class FrameParser(Composite):
     intents_ : the intents that it knows
     """
 
-    _stored = ("tagger_", "intent_", "intents_")
+    _stored = ("tagger_", "intent_", "intents_", "tokeniser_", "confidences_")
+
+    # A file of format version 1 has neither.
+    tokeniser_: Tokeniser | None = None
+    confidences_: tuple[Confidence, Confidence] | None = None  # Of frames, and of slots.
 
     def __init__(
         self,
         tagger: Any = None,
         *,
         intent: Any = None,
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
+        probability: bool = True,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.tagger = tagger
         self.intent = intent
+        self.classes = classes
+        self.similarity = similarity
+        self.probability = probability
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _defaults(self) -> dict[str, Any]:
-        return {"tagger": RerankingTagger(), "intent": SVC(SpectrumKernel(2, min_length=1), C=10)}
+        intent = SVC(SpectrumKernel(2, min_length=1), C=10)
+        return {"tagger": RerankingTagger(CRFTagger()), "intent": intent}
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `tagger__base__order` makes the first pass a `GenerativeTagger`."""
+        if "tagger__base__order" in params and params.get("tagger", self.tagger) is None:
+            params["tagger"] = RerankingTagger()
+        return super().set_params(**params)
 
     def fit(self, X: Any, y: Any) -> Self:
         """y holds a frame per utterance.
@@ -68,72 +121,174 @@ class FrameParser(Composite):
         A slot without `start` and `end`, or a `(name, value)` pair, is the first free place where
         its value occurs. In place of the slots, a list with a tag per word works too.
         """
-        sentences = _sentences(X)
-        intents, slots = _taken_apart(y, sentences)
-        tags = [tags_of(own, len(tokens)) for own, tokens in zip(slots, sentences, strict=True)]
-        known, intent = list(dict.fromkeys(intents)), None
-        if len(known) > 1:
-            intent = self._fitted(self._part("intent"), _lower(sentences), intents)
-        self.tagger_ = self._fitted(self._part("tagger"), sentences, tags)
-        self.intent_, self.intents_ = intent, known
+        X, y = items(as_batch(X)), as_list(y)
+        readings = [Reading.of(own, number, None, peels=True) for number, own in enumerate(X)]
+        intents, slots = _taken_apart(y, readings)
+        sentences = [own.tokens() for own in readings]
+        tags = list(map(Reading.tags, readings, slots))
+        # The smaller fits come first, so that the full model is not in memory beside them.
+        confidences = (
+            self._calibrated(X, y) if checks.flag("probability", self.probability) else None
+        )
+        self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents)
+        self.intents_ = list(dict.fromkeys(intents))
+        self.tokeniser_, self.confidences_ = (
+            Tokeniser.of(list(map(words_of, sentences))),
+            confidences,
+        )
         return self
 
-    def predict(self, X: Any) -> list[Frame]:
-        """A frame per utterance, of plain values that `json.dumps` takes."""
-        check_is_fitted(self)
-        sentences = _sentences(X)
-        tags = with_jobs(self.tagger_, self.n_jobs, self.verbose).predict(sentences)
-        return frames_of(sentences, tags, self._intents(sentences))
+    def predict(self, X: Any, *, details: bool = False) -> list[Frame]:
+        """A frame per utterance, of plain values that `json.dumps` takes.
 
-    def parse(self, utterance: Any) -> Frame:
-        """The frame of one utterance."""
-        return self.predict([utterance])[0]
+        With `details`, the frame and each slot have a `confidence`: the probability that it is
+        wholly right, or None if the parser learned none. A slot also has `char_start` and
+        `char_end`, so that it is `text[char_start:char_end]`.
+        """
+        readings = self._readings(X)
+        is_judged = checks.flag("details", details) and self.confidences_ is not None
+        parses = self._parse(readings, is_judged)
+        frames = [
+            {"intent": intent, "slots": reading.slots(slots, details)}
+            for reading, intent, slots in zip(readings, parses.intents, parses.slots, strict=True)
+        ]
+        if details:
+            all_slots = [slot for frame in frames for slot in frame["slots"]]
+            for answer in frames + all_slots:
+                answer["confidence"] = None
+            if self.confidences_:
+                evidence = self._evidence(readings, parses)
+                frame_values, slot_values = map(Confidence.of, self.confidences_, evidence)
+                for answer, value in zip(
+                    frames + all_slots, frame_values + slot_values, strict=True
+                ):
+                    answer["confidence"] = value
+        return frames
+
+    def parse(self, utterance: Any, *, details: bool = False) -> Frame:
+        """The frame of one utterance. `details` is as in `predict`."""
+        return self.predict([utterance], details=details)[0]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of frames whose intent and slots are all right."""
-        sentences = _sentences(X)
-        gold = zip(*_taken_apart(y, sentences), strict=True)
-        found = zip(*_taken_apart(self.predict(sentences), sentences), strict=True)
-        are_right = [a == b for a, b in zip(gold, found, strict=True)]
-        return weighted_mean(are_right, sample_weight) if sentences else 0.0
+        readings = self._readings(X)
+        frames, _ = _marked(readings, self._parse(readings, False), as_list(y))
+        return weighted_mean(frames, sample_weight) if readings else 0.0
+
+    def _fitted_parts(self, sentences: list[Any], tags: Any, intents: list[Any]) -> tuple[Any, Any]:
+        [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
+        classifier, has_choice = self._part("intent"), len(set(intents)) > 1
+        if not (isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger)):
+            intent = (
+                self._fitted(classifier, lower_words(sentences), intents) if has_choice else None
+            )
+            return self._fitted(tagger, sentences, tags), intent
+        joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
+        joint._fit_frames(sentences, tags, intents, classifier)
+        return joint.set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose), joint.base_.intent_
+
+    def _calibrated(self, X: list[Any], y: list[Any]) -> tuple[Confidence, Confidence]:
+        plain = copy.copy(self).set_params(probability=False)
+        frames, slots = [np.empty((0, _FRAME_EVIDENCE))], [np.empty((0, _SLOT_EVIDENCE))]
+        right_frames, right_slots = [], []
+        for model, rows in held_out(len(X), lambda rows: plain.fit(take(X, rows), take(y, rows))):
+            readings = model._readings(take(X, rows))
+            parses = model._parse(readings, True)
+            evidence, marks = (
+                model._evidence(readings, parses),
+                _marked(readings, parses, take(y, rows)),
+            )
+            frames.append(evidence[0])
+            slots.append(evidence[1])
+            right_frames += marks[0]
+            right_slots += marks[1]
+        return Confidence.learn(np.vstack(frames), right_frames), Confidence.learn(
+            np.vstack(slots), right_slots
+        )
+
+    def _readings(self, X: Any) -> list[Reading]:
+        check_is_fitted(self, "tagger_")
+        return [Reading.of(own, at, self.tokeniser_) for at, own in enumerate(items(as_batch(X)))]
+
+    def _parse(self, readings: list[Reading], with_margins: bool) -> _Parses:
+        sentences = [own.tokens() for own in readings]
+        tagger, margins = with_jobs(self.tagger_, self.n_jobs, self.verbose), []
+        if isinstance(getattr(tagger, "base_", None), IntentTagger):
+            tokens = [own for batch in tagger._sentences(sentences) for own in batch.tokens()]
+            tags, intents = [], []
+            for proposals in tagger._reranked(tokens):
+                tags.append(proposals[0].tags)
+                intents.append(proposals[0].intent)
+                if with_margins:
+                    leads = best_with_margins(*as_paths([distinct_tags(proposals)]))[1]
+                    margins.append(leads / tagger.base_weight_)
+        else:
+            intents = self._intents(sentences)
+            if with_margins and isinstance(tagger, Tagger):
+                tags, margins = tagger._with_margins(sentences)
+            else:  # A tagger of the user's own has no margins.
+                tags = tagger.predict(sentences)
+                margins = [np.zeros(len(own)) for own in sentences if with_margins]
+        return _Parses(intents, concepts_of(Tags.of(tags)), margins)
 
     def _intents(self, sentences: list[Any]) -> list[Any]:
         if self.intent_ is None or not sentences:
             return self.intents_ * len(sentences)
-        found = with_jobs(self.intent_, self.n_jobs).predict(_lower(sentences))
+        found = with_jobs(self.intent_, self.n_jobs).predict(lower_words(sentences))
         return list(np.asarray(found).tolist())
+
+    def _evidence(self, readings: list[Reading], parses: _Parses) -> tuple[Floats, Floats]:
+        """A row for each frame, and one for each slot."""
+        assert self.tokeniser_ is not None
+        sentences = [[piece.text for piece in own.pieces] for own in readings]
+        scores = intent_scores(with_jobs(self.intent_, self.n_jobs), self.intents_, sentences)
+        chosen = (
+            np.arange(len(scores)),
+            np.array([self.intents_.index(i) for i in parses.intents], int),
+        )
+        best = scores[chosen]
+        scores[chosen] = scores.min(axis=1)
+        shares = list(map(self.tokeniser_.known_share, sentences))
+        whole = np.column_stack([best, best - scores.max(axis=1), shares])
+        # The least margin, and a middling one, which tells one doubt from many.
+        least = [(own.min(), np.median(own)) if len(own) else (0, 0) for own in parses.margins]
+        repeated = np.repeat(whole, list(map(len, parses.slots)), axis=0)
+        return (
+            np.hstack([whole, on_three_scales(np.reshape(least, (-1, 2)))]),
+            np.hstack([repeated, chunk_evidence(parses.margins, parses.slots)]),
+        )
 
     def _check_loaded(self) -> None:
         check_part(self.tagger_, Tagger)
         if len(check_part(self.intents_, list)) != 1 or self.intent_ is not None:
             check_part(self.intent_, KernelClassifier)
+        if self.tokeniser_ is not None or self.confidences_ is not None:
+            check_part(self.tokeniser_, Tokeniser)
+        if self.confidences_ is not None:
+            for own, width in zip(
+                self.confidences_, (_FRAME_EVIDENCE, _SLOT_EVIDENCE), strict=True
+            ):
+                check_part(own, Confidence).check(width)
 
 
-def _sentences(X: Any) -> list[list[Any]]:
-    sentences = []
-    for number, own in enumerate(items(as_batch(X))):
-        if not isinstance(own, str | list | tuple | np.ndarray | Sentence):
-            raise TypeError(
-                f"utterance {number} must be a text or a list of tokens, not {own!r:.40}"
-            )
-        sentences.append(own.split() if isinstance(own, str) else list(own))
-        if not all(
-            isinstance(t, str) or (isinstance(t, SEQUENCES) and len(t) and isinstance(t[0], str))
-            for t in sentences[-1]
-        ):
-            raise TypeError(f"utterance {number}: a token must be a str or a tuple of them")
-    return sentences
+def _marked(
+    readings: list[Reading], parses: _Parses, y: list[Any]
+) -> tuple[list[bool], list[bool]]:
+    """Whether each frame is right, and each slot."""
+    frames, slots = [], []
+    found = zip(readings, parses.intents, parses.slots, *_taken_apart(y, readings), strict=True)
+    for reading, intent, concepts, gold_intent, gold_slots in found:
+        ours = list(map(reading.in_words, concepts))
+        frames.append(intent == gold_intent and ours == list(gold_slots))
+        slots += [concept in gold_slots for concept in ours]
+    return frames, slots
 
 
-def _lower(sentences: list[list[Any]]) -> list[list[str]]:
-    return [[word.lower() for word in words_of(tokens)] for tokens in sentences]
-
-
-def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[list[Concept]]]:
-    if len(frames := as_list(y)) != len(sentences):
-        raise ValueError(f"there are {len(sentences)} utterances, but {len(frames)} frames")
+def _taken_apart(frames: list[Any], readings: list[Reading]) -> tuple[list[Any], list[Any]]:
+    if len(frames) != len(readings):
+        raise ValueError(f"there are {len(readings)} utterances, but {len(frames)} frames")
     intents, slots = [], []
-    for number, (frame, words) in enumerate(zip(frames, _lower(sentences), strict=True)):
+    for number, (frame, reading) in enumerate(zip(frames, readings, strict=True)):
         if not isinstance(frame, Mapping) or not {"intent", "slots"} <= frame.keys():
             raise TypeError(
                 f'frame {number} must have an "intent" and "slots", not be {frame!r:.60}'
@@ -144,7 +299,7 @@ def _taken_apart(y: Any, sentences: list[list[Any]]) -> tuple[list[Any], list[li
             )
         intents.append(intent.item() if isinstance(intent, np.generic) else intent)
         try:
-            slots.append(place_slots(frame["slots"], words))
+            slots.append(place_slots(frame["slots"], [word.lower() for word in reading.words]))
         except (TypeError, ValueError) as error:
             raise ValueError(f"frame {number}: {error}") from None
     return intents, slots

@@ -5,31 +5,27 @@ from typing import Any, TypeAlias
 
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import OUTSIDE, Concept, concepts_of, words_of
+from treekernels.tagging.frames.tokeniser import EDGE_MARKS
 
 Frame: TypeAlias = dict[str, Any]
 
 
 def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -> list[Frame]:
-    frames = []
-    for tokens, concepts, intent in zip(
-        sentences, concepts_of(Tags.of(tags)), intents, strict=True
-    ):
-        words = words_of(tokens)
-        slots = [
-            {"name": name, "value": " ".join(words[start:end]), "start": start, "end": end}
-            for name, start, end in concepts
-        ]
-        frames.append({"intent": intent, "slots": slots})
-    return frames
+    found = concepts_of(Tags.of(tags))
+    return [
+        {"intent": intent, "slots": [concept.as_slot(words) for concept in concepts]}
+        for words, concepts, intent in zip(map(words_of, sentences), found, intents, strict=True)
+    ]
 
 
-def place_slots(slots: Any, words: list[str]) -> list[Concept]:
+def place_slots(slots: Any, words: list[str]) -> dict[Concept, tuple[int, int]]:
+    """In order, each with how many marks before and after its value its words have."""
     slots = list(slots.items() if isinstance(slots, Mapping) else slots)
     if slots and all(isinstance(slot, str) for slot in slots):
         if len(slots) != len(words):
             raise ValueError(f"it has {len(words)} words, but {len(slots)} tags")
-        return concepts_of(Tags.of([slots]))[0]
-    concepts, free = [], set(range(len(words)))
+        return dict.fromkeys(concepts_of(Tags.of([slots]))[0], (0, 0))
+    concepts, free = {}, set(range(len(words)))
     slots = [
         s if isinstance(s, Mapping) else dict(zip(("name", "value"), s, strict=True)) for s in slots
     ]
@@ -39,11 +35,12 @@ def place_slots(slots: Any, words: list[str]) -> list[Concept]:
         if (span := next((span for span in spans if span and free >= set(span)), None)) is None:
             raise ValueError(f"the slot {slot} is not in the utterance, or overlaps another")
         free -= set(span)
-        concepts.append(Concept(slot["name"], span.start, span.stop))
-    return sorted(concepts, key=lambda concept: concept.start)
+        concepts[Concept(slot["name"], span.start, span.stop)] = spans[span]
+    return dict(sorted(concepts.items(), key=lambda own: own[0].start))
 
 
-def _spans(slot: Mapping[str, Any], words: list[str]) -> list[range]:
+def _spans(slot: Mapping[str, Any], words: list[str]) -> dict[range, tuple[int, int]]:
+    """Where it may be, with the marks around its value. Places without such marks come first."""
     has_span = {"start", "end"} <= slot.keys()
     if not isinstance(slot.get("name"), str) or not (has_span or "value" in slot):
         raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
@@ -55,8 +52,16 @@ def _spans(slot: Mapping[str, Any], words: list[str]) -> list[range]:
     else:
         spans = [range(start, start + len(value)) for start in range(len(words))]
     if "value" not in slot:
-        return spans
-    return [span for span in spans if " ".join(words[span.start : span.stop]).split() == value]
+        return dict.fromkeys(spans, (0, 0))
+    exact, marked = {}, {}
+    for span in spans:
+        text = " ".join(" ".join(words[span.start : span.stop]).split())
+        before, found, after = text.partition(" ".join(value)) if value else (text, "", "")
+        if text.split() == value:
+            exact[span] = (0, 0)
+        elif found and not (before + after).strip(EDGE_MARKS):
+            marked[span] = (len(before), len(after))
+    return exact | marked
 
 
 def tags_of(concepts: list[Concept], length: int) -> list[str]:

@@ -1,5 +1,6 @@
 """Chunking with support vector machines (Kudo & Matsumoto 2001)."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -20,6 +21,7 @@ from treekernels.learners.training import Training, training_run
 from treekernels.memory import check_memory
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags
+from treekernels.tagging.taggers.lexicon import Lexicon
 from treekernels.tagging.taggers.templates import FeatureSet, parse_templates
 
 
@@ -78,11 +80,15 @@ class SVMTagger(Tagger):
         Hypotheses to keep; 1 is greedy.
     multiclass : "joint", "ava" or "ova"
         One Crammer-Singer problem; a classifier per pair of tags, as in YamCha; or one per tag.
+    classes, similarity
+        As in `PerceptronTagger`, but it sees the clusters of the word vectors.
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
     """
 
-    _stored = (*Tagger._stored, "model_")
+    _stored = (*Tagger._stored, "model_", "lexicon_")
+
+    lexicon_ = Lexicon()  # A file of format version 1 has none.
 
     def __init__(
         self,
@@ -94,6 +100,8 @@ class SVMTagger(Tagger):
         direction: str = "forward",
         beam: int = 1,
         multiclass: str = "joint",
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
         tol: float = 0.1,
         cache_size: float = 1024,
         max_iter: int | None = None,
@@ -107,6 +115,8 @@ class SVMTagger(Tagger):
         self.direction = direction
         self.beam = beam
         self.multiclass = multiclass
+        self.classes = classes
+        self.similarity = similarity
         self.tol = tol
         self.cache_size = cache_size
         self.max_iter = max_iter
@@ -122,7 +132,9 @@ class SVMTagger(Tagger):
         multiclass = checks.choice("multiclass", self.multiclass, ["joint", "ava", "ova"])
         data = TaggedSentences.of(X, y)
         tags = data.tags_in(self.scheme)
-        templates = parse_templates(self.features, data.width, is_backward)
+        lexicon = Lexicon.of(self.classes, self.similarity, as_clusters=True)
+        text, columns = lexicon.templates(self.features, data.width), data.width + lexicon.width
+        templates = parse_templates(text, columns, is_backward)
         width, count = len(templates.conjunctions), len(tags.names)
         if degree * np.log10(width + 1) > 100:
             raise ValueError(f"degree {degree} makes the kernel's values too large")
@@ -132,7 +144,7 @@ class SVMTagger(Tagger):
 
         with training_run(self, problems) as run:
             encoder, flat = _core.Encoder.fit(
-                templates, data.sentences, tags.ids.astype(np.uint32), run
+                templates, lexicon.extended(data.sentences), tags.ids.astype(np.uint32), run
             )
             features = flat.reshape(-1, width)
             expansion = self._solve(features, tags, None if multiclass == "joint" else code, run)
@@ -140,7 +152,7 @@ class SVMTagger(Tagger):
         used, renumbered = np.unique(features[expansion.support], return_inverse=True)
         keys = encoder.keys(used.astype(np.uintp))
         self.model_ = SupportTokens(
-            FeatureSet(self.features, data.width, is_backward, encoder.values(), keys),
+            FeatureSet(text, columns, is_backward, encoder.values(), keys),
             tags.names,
             renumbered.reshape(-1, width).astype(np.uint32),
             expansion.coefficients,
@@ -148,7 +160,7 @@ class SVMTagger(Tagger):
             degree,
             is_pairwise,
         )
-        self.n_columns_, self.scheme_ = data.width, data.scheme
+        self.lexicon_, self.n_columns_, self.scheme_ = lexicon, data.width, data.scheme
         return self
 
     def _solve(
@@ -174,9 +186,11 @@ class SVMTagger(Tagger):
         self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
     ) -> tuple[Tags, Floats]:
         model, beam = self.model_, checks.count("beam", self.beam)
-        ids, margins = model.classifier(run).tag(sentences, model.known.is_backward, beam, run)
+        extended = self.lexicon_.extended(sentences)
+        ids, margins = model.classifier(run).tag(extended, model.known.is_backward, beam, run)
         return Tags(model.tags, ids, sentences.starts()), margins
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
-        check_part(self.model_, SupportTokens).known.check_width(self.n_columns_)
+        width = self.n_columns_ + check_part(self.lexicon_, Lexicon).width
+        check_part(self.model_, SupportTokens).known.check_width(width)

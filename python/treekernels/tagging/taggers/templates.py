@@ -47,6 +47,12 @@ def parse_templates(text: object, width: int, is_backward: bool = False) -> Temp
     return Templates(views, placed)
 
 
+def with_closed_ranges(text: str, width: int) -> str:
+    """Checks the templates, and writes `0..` out, so that it takes no columns added later."""
+    parse_templates(text, width)
+    return re.sub(r"\.\.(?=[:/\s]|$)", f"..{width - 1}", text)
+
+
 def _atoms(factor: str, width: int, is_backward: bool) -> list[Atom]:
     match factor.split(":"):
         case ["T", rows]:

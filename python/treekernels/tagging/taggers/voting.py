@@ -1,5 +1,7 @@
 """A weighted vote of taggers (Kudo & Matsumoto 2001)."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,23 +14,28 @@ from treekernels.batches import Floats, as_batch, as_list, items, take
 from treekernels.learners.base import check_part
 from treekernels.running import map_in_threads, thread_count
 from treekernels.tagging.base import TaggedSentences, Tagger
-from treekernels.tagging.chunks.schemes import Tags
+from treekernels.tagging.chunks.schemes import Chunks, Tags, split_tags
+from treekernels.tagging.composite import with_knowledge
+from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.svm import SVMTagger
 
 _FOLDS = 3
 
 
 class VotingTagger(Tagger):
-    """Converts its taggers' outputs to IOBES, and gives each token the tag with the most weight.
+    """Keeps each chunk that taggers with half of the weight or more find, whole.
 
-    The result is read as chunks again, so it is always a valid sequence.
+    Plain tags, such as parts of speech, are voted on token by token.
 
     Parameters
     ----------
     taggers : list of taggers or None
-        None is `SVMTagger` in IOB1, IOB2, IOE1 and IOE2, forward and backward.
+        None is three `CRFTagger`s, a `PerceptronTagger` and three `SVMTagger`s, which differ in
+        features, scheme and direction.
     weights : "cross_validation" or "uniform"
         Each tagger's score in three-fold cross-validation, which triples the training time.
+    classes, similarity
+        As in `PerceptronTagger`. They go to each tagger that takes them and has none of its own.
     n_jobs, verbose
         As in `SVC`. Taggers train side by side, each with memory of its own.
 
@@ -37,18 +44,25 @@ class VotingTagger(Tagger):
     taggers_, weights_
     """
 
-    _stored = (*Tagger._stored, "taggers_", "weights_")
+    _stored = (*Tagger._stored, "taggers_", "weights_", "outside_")
+
+    # The tag outside chunks. Without one, as in format version 1, the vote is by token alone.
+    outside_: str | None = None
 
     def __init__(
         self,
         taggers: list[Tagger] | None = None,
         *,
         weights: str = "cross_validation",
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.taggers = taggers
         self.weights = weights
+        self.classes = classes
+        self.similarity = similarity
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -58,7 +72,8 @@ class VotingTagger(Tagger):
             checks.choice("weights", self.weights, ["cross_validation", "uniform"]) == "uniform"
         )
         X, y = items(as_batch(X)), as_list(y)
-        data, taggers = TaggedSentences.of(X, y), self._members()
+        data = TaggedSentences.of(X, y)
+        taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
         rows = np.flatnonzero(np.diff(data.tags.starts))
         folds = [] if is_uniform or len(rows) < _FOLDS else list(KFold(_FOLDS).split(rows))
         jobs = [(tagger, fold) for fold in [None, *folds] for tagger in taggers]
@@ -77,13 +92,14 @@ class VotingTagger(Tagger):
         self.weights_ = (
             scores / scores.sum() if scores.any() else np.full(len(taggers), 1 / len(taggers))
         )
+        parts = zip(data.tags.names, split_tags(data.tags.names), strict=True)
+        self.outside_ = next((name for name, part in parts if data.scheme and not part), None)
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 
-    def _members(self) -> list[Tagger]:
+    def _members(self, width: int) -> list[Tagger]:
         if self.taggers is None:
-            schemes, directions = ("IOE2", "IOB2", "IOE1", "IOB1"), ("backward", "forward")
-            return [SVMTagger(scheme=s, direction=d) for s in schemes for d in directions]
+            return _default_members(width)
         if not self.taggers or not all(isinstance(tagger, Tagger) for tagger in self.taggers):
             raise TypeError(f"taggers must be a list of taggers, not {self.taggers!r}")
         return list(self.taggers)
@@ -101,10 +117,41 @@ class VotingTagger(Tagger):
         winners = np.take_along_axis(ballots, backing.argmax(axis=0)[None], 0)[0]
         margins = backing.max(axis=0) - np.where(ballots == winners, 0, backing).max(axis=0)
         run.advance(len(outputs[0].starts) - 1)
-        return Tags(names, winners, outputs[0].starts), margins
+        voted = Tags(names, winners, outputs[0].starts)
+        if self.outside_ is None:
+            return voted, margins
+        return self._backed_whole(voted, outputs, self.outside_), margins
+
+    def _backed_whole(self, voted: Tags, outputs: list[Tags], outside: str) -> Tags:
+        """A chunk with a majority also wins each of its tokens, so `voted` holds all those."""
+        found = [Chunks.of(tags).spans() for tags in outputs]
+        chunks = Chunks.of(voted)
+        written, is_dropped = chunks.write("IOBES"), np.zeros(len(voted.ids), bool)
+        for span in chunks.spans() - set.intersection(*found):
+            backing = round(self.weights_ @ [span in own for own in found], 12)
+            is_dropped[span[1] : span[2] + 1] = backing < 0.5
+        ids = np.where(is_dropped, len(written.names), written.ids)
+        return replace(written, names=[*written.names, outside], ids=ids)
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
+        if self.outside_ is not None:
+            check_part(self.outside_, str)
         widths = {check_part(tagger, Tagger).n_columns_ for tagger in self.taggers_}
         if widths != {self.n_columns_} or self.weights_.shape != (len(self.taggers_),):
             raise ValueError("its taggers do not fit it")
+
+
+def _default_members(width: int) -> list[Tagger]:
+    near, far = (f" F:{rows}:1.." if width > 1 else "" for rows in ("-1..1", "-2..2"))
+    window = f"F:-2..2:0:lower{far} F:0:0:shape F:0:0:lower:suffix3 T:-2..-1"
+    return [
+        CRFTagger(),
+        CRFTagger(random_state=1),
+        # Worse alone, but it errs elsewhere, since it leans on the words.
+        CRFTagger(CRFTagger()._default_templates(1) + near, random_state=2),
+        PerceptronTagger(),
+        SVMTagger(window, scheme="IOE2", direction="backward"),
+        SVMTagger(window, scheme="IOB2"),
+        SVMTagger(window, scheme="IOE1", direction="backward"),
+    ]

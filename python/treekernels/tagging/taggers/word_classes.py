@@ -1,7 +1,7 @@
 """What words have in common: their shape, being a number, or being on one of the user's lists."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 SHAPES = ("lower", "capital", "digit")
@@ -36,19 +36,26 @@ class WordClasses:
         for name, members in listed_classes(classes).items():
             for member in members:
                 self._names.setdefault(tuple(member.split()), name)
-        self._lengths = sorted(set(map(len, self._names)) - {0}, reverse=True)
+        # By first word, so that most words cost one look.
+        self._lengths: dict[str, list[int]] = {}
+        for first, length in sorted({(own[0], len(own)) for own in self._names if own})[::-1]:
+            self._lengths.setdefault(first, []).append(length)
+
+    def members(self, lower: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+        """The name, start and end of each member in a sentence."""
+        end = 0
+        for start, word in enumerate(lower):
+            for length in self._lengths.get(word, ()) if start >= end else ():
+                phrase = (word,) if length == 1 else tuple(lower[start : start + length])
+                if (name := self._names.get(phrase)) is not None:
+                    yield name, start, (end := start + len(phrase))
+                    break
 
     def of(self, words: Sequence[str]) -> list[str | None]:
         """`<city>` begins a member and `<city+>` continues it. A number is `<00:00>` or such."""
         lower = [word.lower() for word in words]
-        found: list[str | None] = []
-        while (start := len(found)) < len(lower):
-            for length in self._lengths:
-                member = tuple(lower[start : start + length])
-                if (name := self._names.get(member)) is not None:
-                    found += [f"<{name}>"] + [f"<{name}+>"] * (len(member) - 1)
-                    break
-            else:
-                pattern, digits = _DIGIT.subn("0", lower[start])
-                found.append(f"<{pattern}>" if digits else None)
+        patterns = (_DIGIT.subn("0", word) for word in lower)
+        found = [f"<{pattern}>" if digits else None for pattern, digits in patterns]
+        for name, start, end in self.members(lower):
+            found[start:end] = [f"<{name}>"] + [f"<{name}+>"] * (end - start - 1)
         return found

@@ -1,0 +1,146 @@
+"""`FrameParser` on SNIPS's development set: accuracy, raw text, confidence, memory and speed."""
+
+import argparse
+import gzip
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+import treekernels as tk
+from harness import data_path, own_peak_megabytes, print_header, print_row, ratio, timed
+
+TYPINGS = {
+    "As in the corpus": lambda text: text,
+    "With a full stop": lambda text: f"{text}.",
+    "And a capital first letter": lambda text: f"{text.capitalize()}.",
+    "In capitals, with an exclamation mark": lambda text: f"{text.upper()}!",
+}
+
+
+def snips(part: str) -> tuple[list[str], list[dict[str, Any]]]:
+    with gzip.open(data_path(f"snips/{part}.tsv.gz"), "rt", encoding="utf-8") as file:
+        rows = [line.rstrip("\n").split("\t") for line in file]
+    frames = [{"intent": intent.strip(), "slots": tags.split()} for _, tags, intent in rows]
+    return [" ".join(words.split()) for words, _, _ in rows], frames
+
+
+def tags_of(frame: dict[str, Any], length: int) -> list[str]:
+    tags = ["O"] * length
+    for slot in frame["slots"]:
+        inside = [f"I-{slot['name']}"] * (slot["end"] - slot["start"] - 1)
+        tags[slot["start"] : slot["end"]] = [f"B-{slot['name']}", *inside]
+    return tags
+
+
+def accuracy(parser: Any, X: list[str], y: list[dict[str, Any]]) -> list[str]:
+    """Slot F1, and the shares of right intents and frames."""
+    found, gold = parser.predict(X), [frame["slots"] for frame in y]
+    tags = list(map(tags_of, found, map(len, gold)))
+    intents = np.array([a["intent"] == b["intent"] for a, b in zip(found, y, strict=True)])
+    frames = intents & [a == b for a, b in zip(tags, gold, strict=True)]
+    return [
+        f"{100 * own:.1f}"
+        for own in (tk.chunk_scores(gold, tags).f1, intents.mean(), frames.mean())
+    ]
+
+
+def calibration_error(confidences: list[float], are_right: list[bool]) -> str:
+    """The mean gap between confidence and accuracy, over ten bins of equal width."""
+    bins = (10 * np.array(confidences)).astype(int).clip(max=9)
+    gaps = np.bincount(bins, np.subtract(confidences, are_right, dtype=float))
+    return f"{100 * np.abs(gaps).sum() / len(bins):.1f}"
+
+
+def confidence(parser: Any) -> None:
+    X, y = snips("valid")
+    found = parser.predict(X, details=True)
+    are_right, slots, right_slots = [], [], []
+    for frame, gold in zip(found, y, strict=True):
+        tags, length = [*gold["slots"], "O"], len(gold["slots"])
+        are_right.append((frame["intent"], tags_of(frame, length)) == (gold["intent"], tags[:-1]))
+        for slot in frame["slots"]:
+            span = slice(slot["start"], slot["end"])
+            is_whole = tags[span.stop] != f"I-{slot['name']}"
+            slots.append(slot["confidence"])
+            right_slots.append(is_whole and tags_of(frame, length)[span] == tags[span])
+    ours = np.array([frame["confidence"] for frame in found])
+    flights = tk.read_utterances(data_path("atis/atis.test.w-intent.iob")).X
+    foreign = np.array([frame["confidence"] for frame in parser.predict(flights, details=True)])
+    area = roc_auc_score([1] * len(ours) + [0] * len(foreign), np.r_[ours, foreign])
+    print(
+        f"\nCalibration error, points: frames {calibration_error(list(ours), are_right)}, slots "
+        f"{calibration_error(slots, right_slots)}. AUC of SNIPS against ATIS: {area:.3f}."
+    )
+    print_header("Declining", "Below", "SNIPS kept, %", "Right of those, %", "ATIS turned away, %")
+    for least in (0.3, 0.5, 0.7, 0.9):
+        shares = ours >= least, np.array(are_right)[ours >= least], foreign < least
+        print_row(str(least), *(f"{100 * own.mean():.1f}" for own in shares))
+
+
+def train(path: Path, vectors: str | None) -> list[float]:
+    settings = {"similarity": tk.WordSimilarity.from_vectors(vectors)} if vectors else {}
+    X, y = snips("train")
+    seconds, parser = timed(lambda: tk.FrameParser(**settings).fit([x.split() for x in X], y), 1)
+    peak = own_peak_megabytes()
+    tk.save(parser, path)
+    return [seconds, peak, path.stat().st_size / 1e6]
+
+
+def use(path: Path, _: str | None) -> list[Any]:
+    X, y = snips("valid")
+    started = time.perf_counter()
+    parser = tk.load(path).set_params(n_jobs=1)
+    parser.parse(X[0])
+    first = time.perf_counter() - started
+    rates = [
+        len(X) / timed(job, 3)[0]
+        for job in (lambda: parser.predict(X), lambda: list(map(parser.parse, X)))
+    ]
+    return [first, *rates, *(accuracy(parser, list(map(own, X)), y) for own in TYPINGS.values())]
+
+
+def measure(python: str, path: Path, vectors: str | None) -> list[Any]:
+    """Training and use each get a fresh process."""
+    flags, results = ["--model", str(path), *(["--vectors", vectors] if vectors else [])], []
+    for job in ("train", "use"):
+        results += pickle.loads(
+            subprocess.check_output([python, __file__, "--worker", job, *flags])
+        )
+    return results
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--other-python", help="a Python with the build to compare with")
+    parser.add_argument("--vectors", help="a GloVe or word2vec file for this build")
+    parser.add_argument("--worker", choices=["train", "use"], help=argparse.SUPPRESS)
+    parser.add_argument("--model", type=Path, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.worker:
+        job = train if arguments.worker == "train" else use
+        sys.stdout.buffer.write(pickle.dumps(job(arguments.model, arguments.vectors)))
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        ours = measure(sys.executable, path := Path(scratch, "ours.tkm"), arguments.vectors)
+        theirs = [None] * len(ours)
+        if arguments.other_python:
+            theirs = measure(arguments.other_python, Path(scratch, "theirs.tkm"), None)
+        names = ["Fit on two threads, s", "Its peak MB", "File, MB", "First answer, s"]
+        names += ["Utterances a second", "The same, one a call"]
+        print_header("SNIPS", "", "This build", "The other", "Ratio")
+        for name, a, b in zip(names, ours, theirs, strict=False):
+            print_row(name, a, b, ratio(a, b) if b else "")
+        for name, a, b in zip(TYPINGS, ours[len(names) :], theirs[len(names) :], strict=True):
+            print_row(f"{name}: slot F1, intents, frames", ", ".join(a), b and ", ".join(b), "")
+        confidence(tk.load(path))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,266 @@
+"""Taggers that score whole tag sequences by features and tag bigrams."""
+
+from abc import abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from treekernels import _core, checks
+from treekernels.batches import Floats
+from treekernels.learners.base import check_part
+from treekernels.memory import check_memory
+from treekernels.running import PERCENT_ONLY, running
+from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
+from treekernels.tagging.chunks.schemes import Tags, allowed_transitions, split_tags
+from treekernels.tagging.taggers.lexicon import Lexicon
+from treekernels.tagging.taggers.templates import FeatureSet, Templates, parse_templates
+
+_WORD_TEMPLATES = (
+    "F:-2..2:0:lower F:-1,1:0:lower/F:0:0:lower F:0:0:shape F:0:0:lower:suffix2 F:0:0:lower:suffix3"
+)
+# Words alone must also say what a column of tags would.
+_WORD_ONLY_TEMPLATES = (
+    "F:-1,1:0:shape F:-1,1:0:lower:suffix3 F:0:0:suffix1 F:0:0:lower:prefix3 F:0:0:lower:suffix4"
+)
+_COLUMN_TEMPLATES = (
+    "F:-2..2:{0} F:-2:{0}/F:-1:{0} F:-1,1:{0}/F:0:{0} F:1:{0}/F:2:{0} "
+    "F:-2:{0}/F:-1:{0}/F:0:{0} F:-1:{0}/F:0:{0}/F:1:{0} F:0:{0}/F:1:{0}/F:2:{0} "
+    "F:0:0:lower/F:-1..1:{0}"
+)
+
+# The CRF is regularised, so it gains from more features. The perceptron does not.
+_CRF_WORD_TEMPLATES = (
+    "F:-2:0:lower/F:-1:0:lower F:1:0:lower/F:2:0:lower F:-1,1:0:shape F:-1,1:0:lower:suffix3 "
+    "F:0:0:lower:prefix3 F:0:0:lower:suffix4"
+)
+_CRF_WORD_ONLY_TEMPLATES = "F:-4,-3,3,4:0:lower F:-1:0:lower/F:1:0:lower"
+_CRF_COLUMN_TEMPLATES = (
+    "F:-3,3:{0} F:-1:{0}/F:1:{0} F:-1,1:0:lower/F:0:{0} F:-1:0:lower/F:-1:{0} F:1:0:lower/F:1:{0} "
+    "F:-1:0:lower/F:0:{0}/F:1:{0} F:-1:{0}/F:0:0:lower/F:1:{0} F:-1:{0}/F:0:{0}/F:1:0:lower"
+)
+_RATE, _DROPOUT, _MARGIN = 0.15, 0.2, 2.0
+# Two ways to make a CRF smaller that cost no accuracy: see the functions that use these.
+_LARGE_CORPUS, _LEAST_WEIGHT = 50_000, 0.03
+_HIDDEN = 2**32 - 1
+
+
+def _for_width(width: int, always: str, word_only: str, per_column: str) -> str:
+    others = [per_column.format(column) for column in range(1, width)]
+    return " ".join([always, *(others or [word_only])])
+
+
+@dataclass(eq=False)
+class ChainWeights:
+    """The fitted model. Most weights are 0, so it holds the others with their indices."""
+
+    known: FeatureSet
+    tags: list[str]
+    places: NDArray[Any]  # Flat indices in rows × tags. The name is part of the file format.
+    weights: NDArray[np.float32]
+    transitions: Floats  # Earlier × later tag, and last the sentence's ends; −∞ forbids.
+    dimensions: int = 0  # Of the word vectors. Three rows for each come before those of features.
+    decoder: _core.Chain = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not (
+            self.tags
+            and all(isinstance(tag, str) for tag in self.tags)
+            and self.transitions.shape == (len(self.tags) + 1,) * 2
+            and (self.transitions < np.inf).all()
+            and np.isfinite(self.weights).all()
+        ):
+            raise ValueError("its weights do not fit its tags")
+        # The core takes a copy.
+        rows = 3 * self.dimensions + len(self.known.encoder)
+        check_memory(count := rows * len(self.tags), "its table of weights")
+        dense = np.zeros(count, np.float32)
+        dense[self.places] = self.weights
+        self.decoder = _core.Chain(self.known.encoder, dense, self.transitions.ravel())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        weights = self.places, self.weights, self.transitions
+        return type(self), (self.known, self.tags, *weights, self.dimensions)
+
+
+class ChainTagger(ListTagger):
+    """It learns chunks as IOBES, considers valid sequences only, and finds the best by Viterbi."""
+
+    _stored = (*Tagger._stored, "model_", "lexicon_")
+
+    lexicon_ = Lexicon()  # A file of format version 1 has none.
+
+    def __init__(
+        self,
+        features: str | None = None,
+        *,
+        epochs: int = 10,
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.features = features
+        self.epochs = epochs
+        self.classes = classes
+        self.similarity = similarity
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @abstractmethod
+    def _default_templates(self, width: int) -> str: ...
+
+    @abstractmethod
+    def _lexicon(self, data: TaggedSentences) -> tuple[Lexicon, _core.Sentences]:
+        """Also gives the training set with the lexicon's columns."""
+
+    @abstractmethod
+    def _likelihood(self, random: Any) -> tuple[float, float, float, int] | None:
+        """The rate, dropout, margin and seed for training on the likelihood."""
+
+    def _templates(self, width: int) -> str:
+        return self._default_templates(width) if self.features is None else self.features
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learns from sentences, each a list of tokens, and their lists of tags."""
+        data = TaggedSentences.of(X, y)
+        lexicon, sentences = self._lexicon(data)
+        text = lexicon.templates(self._templates(data.width), data.width)
+        templates = parse_templates(text, width := data.width + lexicon.width)
+        if any(view is None for atoms in templates.conjunctions for view, _ in atoms):
+            name = type(self).__name__
+            raise ValueError(f"{name} takes no T templates: it always weighs tag bigrams")
+        tags = data.tags_in("IOBES")
+        # A sentence of any length needs a valid sequence, so some tag must stand alone.
+        if data.scheme and all(part and part[0] != "S" for part in split_tags(tags.names)):
+            tags = replace(tags, names=[*tags.names, "O"])
+        allowed = allowed_transitions(tags.names, data.scheme and "IOBES")
+        random, epochs = check_random_state(self.random_state), checks.count("epochs", self.epochs)
+        order = np.concatenate([random.permutation(len(tags.starts) - 1) for _ in range(epochs)])
+
+        bar = {"total": len(order), "desc": "training", "bar_format": PERCENT_ONLY}
+        with running(self.n_jobs, self.verbose, **bar) as run:
+            ids = tags.ids.astype(np.uint32)
+            encoder, features = _core.Encoder.fit(templates, sentences, ids, run)
+            if (likelihood := self._likelihood(random)) and len(ids) > _LARGE_CORPUS:
+                _hide_lone_conjunctions(features, templates)
+            used, weights, transitions = _core.Chain.train(
+                (encoder, features, lexicon.matrix(sentences)),
+                (sentences, ids),
+                order.astype(np.uintp),
+                np.where(allowed, 0, -np.inf).ravel().tolist(),
+                likelihood,
+                run,
+            )
+        if likelihood:
+            used, weights = _pruned(used, weights.reshape(-1, len(tags.names)))
+        known = FeatureSet(text, width, False, encoder.values(), encoder.keys(used))
+        places = np.flatnonzero(weights)
+        places = places.astype(np.min_scalar_type(len(weights)))
+        weights, transitions = weights[places], transitions.reshape(allowed.shape)
+        self.model_ = ChainWeights(
+            known, tags.names, places, weights, transitions, lexicon.dimensions
+        )
+        self.lexicon_, self.n_columns_, self.scheme_ = lexicon, data.width, data.scheme
+        return self
+
+    def _read(self, sentences: _core.Sentences) -> tuple[_core.Sentences, NDArray[np.float32]]:
+        return self.lexicon_.extended(sentences), self.lexicon_.matrix(sentences)
+
+    def _best_lists(
+        self, sentences: _core.Sentences, count: int, run: _core.Run
+    ) -> tuple[Tags, list[list[float]]]:
+        ids, scores = self.model_.decoder.best_paths(*self._read(sentences), count, run)
+        return self._paths(self.model_.tags, ids, sentences, scores), scores
+
+    def _tag(
+        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
+    ) -> tuple[Tags, Floats]:
+        ids, margins = self.model_.decoder.tag(*self._read(sentences), with_margins, run)
+        return Tags(self.model_.tags, ids, sentences.starts()), margins
+
+    def _check_loaded(self) -> None:
+        super()._check_loaded()
+        model, lexicon = check_part(self.model_, ChainWeights), check_part(self.lexicon_, Lexicon)
+        model.known.check_width(self.n_columns_ + lexicon.width)
+        if model.dimensions != lexicon.dimensions:
+            raise ValueError("its weights do not fit its word vectors")
+
+
+def _hide_lone_conjunctions(features: NDArray[np.uint32], templates: Templates) -> None:
+    """Those that occur once are half of all features, and seldom occur again."""
+    is_lone = np.bincount(features) == 1
+    by_template = features.reshape(-1, len(templates.conjunctions)).T
+    for column, atoms in zip(by_template, templates.conjunctions, strict=True):
+        if len(atoms) > 1:
+            column[is_lone[column]] = _HIDDEN
+
+
+def _pruned(used: NDArray[np.uintp], rows: NDArray[np.float32]) -> tuple[Any, Any]:
+    """Without the features' tiny weights, and the features that have no others."""
+    of_vectors, of_features = np.split(rows, [len(rows) - len(used)])
+    of_features[np.abs(of_features) < _LEAST_WEIGHT] = 0
+    is_kept = of_features.any(axis=1)
+    return used[is_kept], np.vstack([of_vectors, of_features[is_kept]]).ravel()
+
+
+class PerceptronTagger(ChainTagger):
+    """The averaged structured perceptron (Collins 2002), and the fastest tagger.
+
+    It scores whole tag sequences by features and tag bigrams, and finds the best by Viterbi.
+
+    Parameters
+    ----------
+    features : str or None
+        Templates without `T`. None suits words, with any further columns such as parts of speech.
+    epochs : int
+    classes : mapping or None
+        Lists of words or phrases, by name: `{"city": ["boston", "new york"]}`.
+    similarity : WordSimilarity or None
+        The vectors of each word and its two neighbours become features.
+    random_state : int or None
+        For the order of the sentences.
+    n_jobs, verbose
+        As in `SVC`. Training uses one thread.
+    """
+
+    def _default_templates(self, width: int) -> str:
+        return _for_width(width, _WORD_TEMPLATES, _WORD_ONLY_TEMPLATES, _COLUMN_TEMPLATES)
+
+    def _lexicon(self, data: TaggedSentences) -> tuple[Lexicon, _core.Sentences]:
+        lexicon = Lexicon.of(self.classes, self.similarity)
+        return lexicon, lexicon.extended(data.sentences)
+
+    def _likelihood(self, random: Any) -> None:
+        return None
+
+
+class CRFTagger(ChainTagger):
+    """A conditional random field (Lafferty et al. 2001), and the most accurate single tagger.
+
+    Beside its templates, it sees whether a phrase was a chunk in training, and how rare a word was.
+
+    Parameters
+    ----------
+    features, epochs, classes, similarity, random_state, n_jobs, verbose
+        As in `PerceptronTagger`.
+    """
+
+    def _default_templates(self, width: int) -> str:
+        more = _for_width(
+            width, _CRF_WORD_TEMPLATES, _CRF_WORD_ONLY_TEMPLATES, _CRF_COLUMN_TEMPLATES
+        )
+        return (
+            f"{_for_width(width, _WORD_TEMPLATES, _WORD_ONLY_TEMPLATES, _COLUMN_TEMPLATES)} {more}"
+        )
+
+    def _lexicon(self, data: TaggedSentences) -> tuple[Lexicon, _core.Sentences]:
+        return Lexicon.of(self.classes, self.similarity).remembering(data)
+
+    def _likelihood(self, random: Any) -> tuple[float, float, float, int]:
+        return _RATE, _DROPOUT, _MARGIN, int(random.randint(2**31))

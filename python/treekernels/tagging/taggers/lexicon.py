@@ -1,0 +1,149 @@
+"""What a tagger knows of words beyond one sentence, as further columns that templates read."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from treekernels import _core
+from treekernels.tagging.base import TaggedSentences
+from treekernels.tagging.chunks.schemes import Chunks
+from treekernels.tagging.taggers.templates import with_closed_ranges
+from treekernels.tagging.taggers.word_classes import WordClasses, listed_classes
+from treekernels.tagging.taggers.word_vectors import WordVectors
+
+_FOLDS = 10
+_LONGEST_CHUNK = 10
+# Words are told apart by having occurred 0, 1, 2 to 3, 4 to 7, or more times.
+_FREQUENCY_BANDS = 4
+
+Lists = dict[str, list[str]]
+Tokens = list[tuple[str, ...]]
+
+
+@dataclass(eq=False)
+class Lexicon:
+    """Each set of lists is a column: the list that a word is on, and its place in the phrase.
+
+    A tagger takes `vectors` as they are or, if `as_clusters`, as a column per kind of cluster.
+    """
+
+    lists: list[Lists] = field(default_factory=list)
+    vectors: WordVectors | None = None
+    as_clusters: bool = False
+    _finders: list[WordClasses] = field(init=False, repr=False)
+
+    @classmethod
+    def of(cls, classes: Any, similarity: Any, as_clusters: bool = False) -> Self:
+        lists = listed_classes(classes)
+        return cls([lists] if lists else [], WordVectors.of(similarity), as_clusters)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.vectors, WordVectors | None):
+            raise ValueError("its word vectors are malformed")
+        self._finders = list(map(WordClasses, self.lists))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.lists, self.vectors, self.as_clusters)
+
+    @property
+    def width(self) -> int:
+        """The columns that it adds."""
+        vectors = self.vectors if self.as_clusters else None
+        return len(self.lists) + (vectors.clusters.shape[1] if vectors else 0)
+
+    @property
+    def dimensions(self) -> int:
+        return self.vectors.components.shape[1] if self.vectors and not self.as_clusters else 0
+
+    def templates(self, given: str, width: int) -> str:
+        """The templates for tokens of `width` columns, and those for the columns that it adds."""
+        if not self.width:
+            return given
+        added = f"{width}..{width + self.width - 1}"
+        paired = f" F:0:{added}/F:0:{width - 1}" if width > 1 else ""
+        return f"{with_closed_ranges(given, width)} F:-1..1:{added}{paired}"
+
+    def extended(self, sentences: _core.Sentences) -> _core.Sentences:
+        if not self.width:
+            return sentences
+        return _as_sentences(list(map(self._with_columns, sentences.tokens())))
+
+    def matrix(self, sentences: _core.Sentences) -> NDArray[np.float32]:
+        """A vector per token, which may have no dimensions."""
+        if self.vectors is None or not self.dimensions:
+            return np.empty((sentences.starts()[-1], 0), np.float32)
+        return self.vectors.matrix(token[0] for tokens in sentences.tokens() for token in tokens)
+
+    def remembering(self, data: TaggedSentences) -> tuple[Self, _core.Sentences]:
+        """With two more columns: the training set's chunks by type, and its words by frequency.
+
+        Also gives the training set with all columns. Each tenth of it is looked up in the other
+        nine, as new text would be. Otherwise the lists would know every chunk, and look perfect.
+        """
+        tokens = list(map(self._with_columns, data.sentences.tokens()))
+        words = [[token[0].lower() for token in own] for own in tokens]
+        chunks = list(_chunks(data, words))
+        all_words = Counter(word for own in words for word in own)
+        all_chunks = Counter(chunk for own in chunks for chunk in own)
+        for fold in range(_FOLDS):
+            own_words = Counter(word for own in words[fold::_FOLDS] for word in own)
+            own_chunks = Counter(chunk for own in chunks[fold::_FOLDS] for chunk in own)
+            # Only what this tenth can meet is worth listing.
+            seen = Counter({word: all_words[word] - count for word, count in own_words.items()})
+            found = (own for own in all_chunks.items() if own_words.keys() >= set(own[0][0]))
+            others = Lexicon(_remembered(+seen, Counter(dict(found)) - own_chunks))
+            tokens[fold::_FOLDS] = map(others._with_columns, tokens[fold::_FOLDS])
+        whole = replace(self, lists=self.lists + _remembered(all_words, all_chunks))
+        return whole, _as_sentences(tokens)
+
+    def _with_columns(self, tokens: Tokens) -> Tokens:
+        lower = [token[0].lower() for token in tokens]
+        columns = [_marks(finder, lower) for finder in self._finders]
+        if self.vectors and self.as_clusters:
+            unknown = [""] * self.vectors.clusters.shape[1]
+            cells = (self.vectors.clusters_of(token[0]) or unknown for token in tokens)
+            columns += map(list, zip(*cells, strict=True))
+        return list(map(tuple.__add__, tokens, zip(*columns, strict=True))) if columns else tokens
+
+
+def _as_sentences(tokens: list[Tokens]) -> _core.Sentences:
+    return _core.Sentences(tokens, next((len(own[0]) for own in tokens if own), 1), 0)
+
+
+def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
+    """As IOBES tags. A longer phrase is better evidence, so those of two words are marked apart."""
+    marks = [""] * len(lower)
+    for name, start, end in finder.members(lower):
+        if end - start == 1:
+            marks[start] = f"S {name}"
+        elif end - start == 2:
+            marks[start:end] = f"B2 {name}", f"E2 {name}"
+        else:
+            marks[start:end] = f"B {name}", *[f"I {name}"] * (end - start - 2), f"E {name}"
+    return marks
+
+
+def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Any]]:
+    """Each sentence's chunks, as their words and their type."""
+    flat = [word for own in words for word in own]
+    spans = Chunks.of(data.tags).spans() if data.scheme else set()
+    by_first = {first: (tuple(flat[first : last + 1]), name) for name, first, last in spans}
+    for start, end in pairwise(data.tags.starts.tolist()):
+        found = filter(None, map(by_first.get, range(start, end)))
+        yield [chunk for chunk in found if len(chunk[0]) <= _LONGEST_CHUNK]
+
+
+def _remembered(words: Counter[str], chunks: Counter[Any]) -> list[Lists]:
+    """A phrase is listed under its most common type."""
+    by_type: Lists = {}
+    for phrase, name in dict(chunk for chunk, _ in reversed(chunks.most_common())).items():
+        by_type.setdefault(name, []).append(" ".join(phrase))
+    by_frequency: Lists = {}
+    for word, count in words.items():
+        by_frequency.setdefault(str(min(count.bit_length(), _FREQUENCY_BANDS)), []).append(word)
+    return [by_type, by_frequency]

@@ -1,0 +1,184 @@
+//! A linear model of whole tag sequences: a weight per feature and tag, and one per tag bigram.
+
+mod posterior;
+mod training;
+
+use std::ops::Range;
+
+pub use training::{Rule, TrainingSet};
+
+use super::decode::{Lattice, Path, Tagged};
+use super::features::{Encoder, Sentences, UNKNOWN, Values};
+use crate::{Control, Result, simd};
+
+pub struct Chain {
+    pub tag_count: usize,
+    /// By row, then by tag. The rows of the vectors come first, and then one per feature.
+    /// `f32` halves the memory traffic, which bounds the speed.
+    pub weights: Vec<f32>,
+    /// As in [`Lattice`].
+    pub transitions: Vec<f64>,
+}
+
+/// A vector for each token, which may have no dimensions.
+#[derive(Clone, Copy)]
+pub struct Vectors<'a> {
+    pub values: &'a [f32],
+    pub dimensions: usize,
+}
+
+impl Vectors<'_> {
+    /// The vectors of a token and of its two neighbours count, each with rows of weights of its own.
+    pub fn row_count(&self) -> usize {
+        3 * self.dimensions
+    }
+
+    /// The rows of weights that a token's vectors touch, and their factors.
+    fn rows(
+        &self,
+        sentence: &Range<usize>,
+        token: usize,
+    ) -> impl Iterator<Item = (usize, f64)> + Clone {
+        let (first, last) = (token.saturating_sub(1), (token + 1).min(sentence.len() - 1));
+        let values = &self.values[sentence.start * self.dimensions..];
+        let window = &values[first * self.dimensions..(last + 1) * self.dimensions];
+        let skipped = (first + 1 - token) * self.dimensions;
+        (skipped..).zip(window.iter().map(|&value| f64::from(value)))
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    values: Values,
+    key: Vec<u32>,
+    features: Vec<u32>,
+    emissions: Vec<f64>,
+    best: Vec<f64>,
+}
+
+impl Chain {
+    /// Margins are left empty unless asked for, since they cost several times the tags.
+    pub fn tag(
+        &self,
+        encoder: &Encoder,
+        sentences: &Sentences,
+        vectors: Vectors,
+        with_margins: bool,
+        control: &Control,
+    ) -> Result<Vec<Tagged>> {
+        sentences.map(control, |scratch, tokens| {
+            control.advance(1);
+            let tagged = self.read(
+                encoder,
+                sentences,
+                vectors,
+                tokens,
+                scratch,
+                |lattice, best| {
+                    let tags = lattice.best_path(best);
+                    let margins = if with_margins {
+                        lattice.margins(best, &tags)
+                    } else {
+                        Vec::new()
+                    };
+                    Tagged { tags, margins }
+                },
+            );
+            Ok(tagged.unwrap_or_default())
+        })
+    }
+
+    pub fn best_paths(
+        &self,
+        encoder: &Encoder,
+        sentences: &Sentences,
+        vectors: Vectors,
+        count: usize,
+        control: &Control,
+    ) -> Result<Vec<Vec<Path>>> {
+        sentences.map(control, |scratch, tokens| {
+            let paths = self.read(
+                encoder,
+                sentences,
+                vectors,
+                tokens,
+                scratch,
+                |lattice, best| lattice.best_paths(best, count, &mut control.meter()),
+            );
+            paths.unwrap_or_else(|| Ok(vec![Path::default()]))
+        })
+    }
+
+    /// None for an empty sentence.
+    fn read<R>(
+        &self,
+        encoder: &Encoder,
+        sentences: &Sentences,
+        vectors: Vectors,
+        tokens: Range<usize>,
+        scratch: &mut Scratch,
+        result: impl FnOnce(&Lattice, &[f64]) -> R,
+    ) -> Option<R> {
+        let (length, width) = (tokens.len(), encoder.template_count());
+        encoder.read(sentences, tokens.clone(), &mut scratch.values);
+        scratch.features.resize(length * width, 0);
+        // Template by template, which the processor's branch predictor learns.
+        for template in 0..width {
+            for token in 0..length {
+                let feature =
+                    encoder.feature(template, &scratch.values, token, |_| 0, &mut scratch.key);
+                scratch.features[token * width + template] = feature;
+            }
+        }
+        (length > 0).then(|| {
+            self.emit(&scratch.features, vectors, &tokens, &mut scratch.emissions);
+            let lattice = self.lattice(&scratch.emissions);
+            lattice.forward(&mut scratch.best);
+            result(&lattice, &scratch.best)
+        })
+    }
+
+    /// Writes each token's score for each tag. `features` are by token, then by template.
+    fn emit(
+        &self,
+        features: &[u32],
+        vectors: Vectors,
+        tokens: &Range<usize>,
+        emissions: &mut Vec<f64>,
+    ) {
+        let (tag_count, width) = (self.tag_count, features.len() / tokens.len());
+        emissions.clear();
+        emissions.resize(tokens.len() * tag_count, 0.0);
+        let (mut rows, mut more) = (vec![0; width], vec![0.0; tag_count]);
+        for (token, sums) in emissions.chunks_mut(tag_count).enumerate() {
+            let mut known = 0;
+            for &row in &features[token * width..][..width] {
+                rows[known] = (vectors.row_count() + row as usize) * tag_count;
+                known += usize::from(row != UNKNOWN);
+            }
+            let rows = rows[..known].iter().map(|&start| (start, 1.0));
+            simd::fold_rows(
+                sums,
+                &self.weights,
+                rows,
+                (0.0, |sum, _, weight| sum + weight),
+            );
+            if vectors.dimensions > 0 {
+                let rows = vectors
+                    .rows(tokens, token)
+                    .map(|(row, by)| (row * tag_count, by));
+                let step = |sum: f64, by: f64, weight: f64| sum + by * weight;
+                simd::fold_rows(&mut more, &self.weights, rows, (0.0, step));
+                simd::add_scaled(sums, 1.0, &more);
+            }
+        }
+    }
+
+    fn lattice<'a>(&'a self, emissions: &'a [f64]) -> Lattice<'a> {
+        Lattice {
+            tag_count: self.tag_count,
+            emissions,
+            transitions: &self.transitions,
+        }
+    }
+}
