@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import treekernels as tk
+from frames import tags_of
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
 
 PTK = tk.PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)
@@ -65,7 +66,7 @@ def fit_default() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the first pass and the default")
+    parser.add_argument("--quick", action="store_true", help="only the first pass and the defaults")
     is_quick = parser.parse_args().quick
     train, test = corpus()
     columns = ("Error rate, %", "Below the first pass", "With values, %", "F1", "Fit, s")
@@ -76,12 +77,15 @@ def main() -> None:
     def rates(rate: float, with_values: float) -> list[str]:
         return [f"{100 * rate:.2f}", f"{1 - rate / first_rate:.0%}", f"{100 * with_values:.2f}"]
 
-    def measure(name: str, tagger: Any) -> float:
-        fit, _ = timed(lambda: tagger.fit(train.X, train.tags), 1)
-        tagging, tags = timed(lambda: tagger.predict(test.X), 3)
+    def report(name: str, tags: list[list[str]], fit: float, tagging: float) -> None:
         errors = (tk.concept_error_rate(test.tags, tags, words=w) for w in (None, test.X))
         f1 = f"{100 * tk.chunk_scores(test.tags, tags).f1:.2f}"
         print_row(name, *rates(*errors), f1, fit, len(test.X) / tagging)
+
+    def measure(name: str, tagger: Any) -> float:
+        fit, _ = timed(lambda: tagger.fit(train.X, train.tags), 1)
+        tagging, tags = timed(lambda: tagger.predict(test.X), 3)
+        report(name, tags, fit, tagging)
         return fit
 
     measure("First pass", tk.GenerativeTagger(n_jobs=2))
@@ -89,6 +93,13 @@ def main() -> None:
     oracle = (tk.oracle_error_rate(test.tags, lists, words=w) for w in (None, test.X))
     print_row("Oracle of its 10 best", *rates(*oracle), "", "", "")
     ours = measure("`RerankingTagger()`", tk.RerankingTagger(n_jobs=2))
+    frames = tk.FrameParser(probability=False, n_jobs=2)
+    fit, _ = timed(lambda: frames.fit(train.X, train.frames), 1)
+    seconds, found = timed(lambda: frames.predict(test.X), 3)
+    report("`FrameParser()`", list(map(tags_of, found, map(len, test.X))), fit, seconds)
+    right = sum(f["intent"] == intent for f, intent in zip(found, test.intents, strict=True))
+    whole = frames.score(test.X, test.frames)
+    print_row(f"Its intents {right / len(found):.1%}, whole frames {whole:.1%}", *[""] * 6)
     if is_quick:
         return
     measure("Subsequence kernel", tk.RerankingTagger(kernel=SEQUENCE, n_jobs=2))
@@ -101,14 +112,9 @@ def main() -> None:
     else:
         print_row("python-crfsuite", None, *[""] * 5)
 
-    frames = tk.FrameParser(n_jobs=2).fit(train.X, train.frames)
-    seconds, found = timed(lambda: frames.predict(test.X), 3)
-    right = sum(f["intent"] == intent for f, intent in zip(found, test.intents, strict=True))
     print(
         f"\nThe default trains {ratio(theirs, ours) or '?'} as fast as the quicker CRF, in "
-        f"{peak_megabytes(fit_default):.0f} MB. `FrameParser()`: intents {right / len(found):.1%}, "
-        f"whole frames {frames.score(test.X, test.frames):.1%}, "
-        f"{len(found) / seconds:.0f} utterances/s."
+        f"{peak_megabytes(fit_default):.0f} MB."
     )
 
 

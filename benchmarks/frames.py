@@ -51,6 +51,12 @@ def accuracy(parser: Any, X: list[str], y: list[dict[str, Any]]) -> list[str]:
     ]
 
 
+def is_in(slot: dict[str, Any], gold: list[str]) -> bool:
+    """Whether some IOB2 tags have this slot or chunk."""
+    span, goes_on = slice(slot["start"], slot["end"]), [*gold, "O"][slot["end"]].startswith("I")
+    return not goes_on and tags_of({"slots": [slot]}, len(gold))[span] == gold[span]
+
+
 def calibration_error(confidences: list[float], are_right: list[bool]) -> str:
     """The mean gap between confidence and accuracy, over ten bins of equal width."""
     bins = (10 * np.array(confidences)).astype(int).clip(max=9)
@@ -63,13 +69,10 @@ def confidence(parser: Any) -> None:
     found = parser.predict(X, details=True)
     are_right, slots, right_slots = [], [], []
     for frame, gold in zip(found, y, strict=True):
-        tags, length = [*gold["slots"], "O"], len(gold["slots"])
-        are_right.append((frame["intent"], tags_of(frame, length)) == (gold["intent"], tags[:-1]))
-        for slot in frame["slots"]:
-            span = slice(slot["start"], slot["end"])
-            is_whole = tags[span.stop] != f"I-{slot['name']}"
-            slots.append(slot["confidence"])
-            right_slots.append(is_whole and tags_of(frame, length)[span] == tags[span])
+        tags = tags_of(frame, len(gold["slots"]))
+        are_right.append((frame["intent"], tags) == (gold["intent"], gold["slots"]))
+        slots += [slot["confidence"] for slot in frame["slots"]]
+        right_slots += [is_in(slot, gold["slots"]) for slot in frame["slots"]]
     ours = np.array([frame["confidence"] for frame in found])
     flights = tk.read_utterances(data_path("atis/atis.test.w-intent.iob")).X
     foreign = np.array([frame["confidence"] for frame in parser.predict(flights, details=True)])
@@ -132,7 +135,7 @@ def main() -> None:
         theirs = [None] * len(ours)
         if arguments.other_python:
             theirs = measure(arguments.other_python, Path(scratch, "theirs.tkm"), None)
-        names = ["Fit on two threads, s", "Its peak MB", "File, MB", "First answer, s"]
+        names = ["Fit, s", "Its peak MB", "File, MB", "First answer, s"]
         names += ["Utterances a second", "The same, one a call"]
         print_header("SNIPS", "", "This build", "The other", "Ratio")
         for name, a, b in zip(names, ours, theirs, strict=False):

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 import nltk
+from sklearn.metrics import roc_auc_score
 
 import treekernels as tk
+from frames import calibration_error, is_in
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
 
 FILES = {
@@ -30,14 +32,29 @@ def fit_and_save(path: Path) -> None:
     tk.save(tk.SVMTagger(n_jobs=1).fit(*corpus()[0]), path)
 
 
-def accuracy(_: argparse.Namespace, scratch: Path) -> None:
+def accuracy(arguments: argparse.Namespace, _: Path) -> None:
+    similarity = arguments.vectors and tk.WordSimilarity.from_vectors(arguments.vectors)
     print_header("Accuracy", "Corpus", "Tagger", "F1")
     for name in FILES:
         train, (X, y) = corpus(name)
-        voter = tk.VotingTagger().fit(*train)
+        seconds, voter = timed(lambda t=train: tk.VotingTagger(similarity=similarity).fit(*t), 1)
         for member in voter.taggers_:
-            print_row(name, f"{member.scheme} {member.direction}", f1(y, member.predict(X)))
-        print_row(name, "vote", f1(y, voter.predict(X)))
+            kind = " ".join(getattr(member, own, "") for own in ("scheme", "direction"))
+            print_row(name, f"{type(member).__name__} {kind}", f1(y, member.predict(X)))
+        print_row(name, f"The vote, fitted in {seconds:.0f} s", f1(y, voter.predict(X)))
+
+
+def confidence(*_: Any) -> None:
+    train, (X, y) = corpus()
+    print_header("Chunks of CoNLL-2000", "Tagger", "Calibration error, points", "AUC")
+    for tagger in (tk.CRFTagger(), tk.PerceptronTagger(), tk.SVMTagger()):
+        found = tk.CalibratedTagger(tagger).fit(*train).chunks(X)
+        values = [chunk["confidence"] for own in found for chunk in own]
+        are_right = [
+            is_in(chunk, tags) for own, tags in zip(found, y, strict=True) for chunk in own
+        ]
+        area = f"{roc_auc_score(are_right, values):.3f}"
+        print_row(repr(tagger), calibration_error(values, are_right), area)
 
 
 def run_yamcha(prefix: Path, scratch: Path, train: Any, test: Any) -> tuple[float, float, str]:
@@ -157,29 +174,25 @@ def active(arguments: argparse.Namespace, _: Path) -> None:
         r"NP: {<DT|PRP\$|POS|\$>?<JJ.*|CD|NN.*>*<CD|NN.*>}" "\n{<PRP|WP|WDT|EX>}"
     )
     strategies = ("margin", "corpus", "random")
-    result = tk.simulate_annotation(
-        tk.PerceptronTagger(), *corpus("baseNP"), strategies=strategies, baseline=rules
-    )
-    goal = result.curves["corpus"][-1][1]
-    print_header(
-        "Words to annotate on baseNP",
-        "Strategy",
-        f"For F1 {100 * goal:.2f}",
-        f"For the rules' {100 * result.baseline:.2f}",
-    )
-    for name in strategies:
-        print_row(
-            name, *(result.cost_of(score, name) or "more" for score in (goal, result.baseline))
+    for tagger in (tk.PerceptronTagger(), tk.CRFTagger()):
+        result = tk.simulate_annotation(
+            tagger, *corpus("baseNP"), strategies=strategies, baseline=rules
         )
+        goals = result.curves["corpus"][-1][1], result.baseline
+        columns = f"For F1 {100 * goals[0]:.2f}", f"For the rules' {100 * goals[1]:.2f}"
+        print_header(f"Words to annotate on baseNP, {tagger!r}", "Strategy", *columns)
+        for name in strategies:
+            print_row(name, *(result.cost_of(score, name) or "more" for score in goals))
     if arguments.chart:
         result.plot().figure.savefig(arguments.chart)
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (svm, perceptron, active, accuracy)}
+    jobs = {job.__name__: job for job in (svm, perceptron, active, accuracy, confidence)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=jobs)
     parser.add_argument("--yamcha", type=Path, help="the prefix that YamCha 0.33 is installed in")
+    parser.add_argument("--vectors", help="a GloVe or word2vec file, for the accuracy")
     parser.add_argument("--chart", type=Path, help="where to draw the learning curves")
     arguments = parser.parse_args()
     for name in [arguments.only] if arguments.only else jobs:

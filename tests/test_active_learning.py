@@ -3,12 +3,15 @@ from itertools import combinations
 import nltk
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy.stats import entropy
 from sklearn.exceptions import NotFittedError
 
 import treekernels as tk
 from samples import chunked_sentences
+from treekernels.tagging.annotation.diversity import diverse_batch
 
 X, Y = chunked_sentences(200)
 
@@ -45,6 +48,36 @@ def test_the_strategy_can_change_after_teaching():
     assert (
         late.set_params(strategy="f_complement").query(X, 9).tolist() == early.query(X, 9).tolist()
     )
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        tk.ActiveLearner(tk.CRFTagger()),
+        tk.ActiveLearner(tk.CalibratedTagger(), strategy="confidence"),
+    ],
+)
+def test_a_batch_does_not_ask_one_question_again_and_again(learner):
+    pool = [*X[:50], *[[("new", "?")]] * 9, *[[("odd", "?")]] * 9, []]
+    kinds = [["B-NP"], ["B-VP"]] * 5
+    learner.teach(X[:50] + [[(f"w{at}", "?")] for at in range(10)], Y[:50] + kinds)
+    assert sorted(pool[at][0][0] for at in learner.query(pool, 2)) == ["new", "odd"]
+    assert sorted(learner.query(pool, 999)) == list(range(len(pool)))
+
+
+@given(st.lists(st.lists(st.sampled_from("abc"), max_size=4), max_size=8), st.integers(0, 99))
+def test_a_batch_takes_the_best_sentence_each_time(sentences, seed):
+    doubts = [np.random.default_rng([seed, n]).random(len(own)) for n, own in enumerate(sentences)]
+    tokens = [list(zip(*own, strict=True)) for own in zip(sentences, doubts, strict=True)]
+    worth = {w: sum(d for own in tokens for v, d in own if v == w) ** 0.4 for w in "abc"}
+    left = list(range(len(sentences)))
+    for row in diverse_batch(sentences, np.concatenate([[], *doubts]), 9):
+        gains = {n: sum(worth[w] * d for w, d in tokens[n]) / max(1, len(tokens[n])) for n in left}
+        assert gains[row] == pytest.approx(max(gains.values()))
+        left.remove(row)
+        for word, doubt in tokens[row]:
+            worth[word] *= 0.3**doubt
+    assert left == []
 
 
 def vote_entropy(outputs):

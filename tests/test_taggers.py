@@ -1,3 +1,4 @@
+import json
 from itertools import product
 from pathlib import Path
 
@@ -51,6 +52,8 @@ def test_format_version_1_loads(name):
     [
         tk.SVMTagger(),
         tk.PerceptronTagger(),
+        tk.CRFTagger(),
+        tk.CalibratedTagger(),
         tk.VotingTagger(),
         tk.GenerativeTagger(),
         tk.RerankingTagger(),
@@ -223,7 +226,39 @@ def test_votes_are_weighed():
     assert weighed.score(X, Y) == 1
 
 
-@pytest.mark.parametrize("kind", ["svm", "perceptron", "voting --weights uniform"])
+def test_a_vote_keeps_only_chunks_that_a_majority_finds_whole():
+    words = list("abcd")
+    opinions = [["B-X", "I-X", "O", "B-Y"], ["O", "B-X", "I-X", "B-Y"], ["B-X", "I-X", "I-X", "O"]]
+    voter = tk.VotingTagger([tk.SVMTagger()] * 3, weights="uniform").fit([words], opinions[:1])
+    voter.taggers_ = [tk.SVMTagger().fit([words], [tags]) for tags in opinions]
+    assert voter.predict([words]) == [["O", "O", "O", "B-Y"]]
+
+
+@pytest.mark.parametrize("tagger", [None, tk.GenerativeTagger()], ids=repr)
+def test_a_chunks_confidence_is_how_often_such_chunks_are_right(tagger):
+    kinds = np.random.default_rng(0).choice(["B-Y", "B-Z"], 400, p=[0.7, 0.3]).tolist()
+    X, y = [["sure", "or", "toss"]] * 400, [["B-X", "O", kind] for kind in kinds]
+    [[sure, toss], []] = tk.CalibratedTagger(tagger).fit(X, y).chunks([X[0], []])
+    assert sure == {
+        "name": "X",
+        "value": "sure",
+        "start": 0,
+        "end": 1,
+        "confidence": pytest.approx(1, abs=0.05),
+    }
+    assert toss["confidence"] == pytest.approx(kinds.count(f"B-{toss['name']}") / 400, abs=0.1)
+
+
+def test_the_commands_give_confidences(cli, tmp_path, monkeypatch, write):
+    monkeypatch.chdir(tmp_path)
+    tk.write_columns("train.txt", X, Y)
+    cli("tagger train train.txt --tagger perceptron --probability -o m.tkm")
+    lines = map(json.loads, cli("tagger tag m.tkm train.txt --details").splitlines())
+    assert [line["chunks"] for line in lines] == tk.load("m.tkm").chunks(X)
+    assert cli("tagger select m.tkm train.txt --strategy confidence -n 3").count("\n\n") == 3
+
+
+@pytest.mark.parametrize("kind", ["svm", "perceptron", "crf", "voting --weights uniform"])
 def test_the_tagger_commands(cli, tmp_path, monkeypatch, write, kind):
     monkeypatch.chdir(tmp_path)
     tk.write_columns("train.txt", X, Y)

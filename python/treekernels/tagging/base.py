@@ -17,6 +17,7 @@ from treekernels.learners.targets import sample_weights
 from treekernels.running import running
 from treekernels.tagging.chunks.metrics import paired_tags
 from treekernels.tagging.chunks.schemes import SCHEMES, Chunks, Tags
+from treekernels.tagging.taggers.word_classes import WordClasses
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
 
@@ -137,6 +138,10 @@ class ListTagger(Tagger):
         self, sentences: _core.Sentences, count: int, run: _core.Run
     ) -> tuple[Tags, list[list[float]]]:
         """All lists' annotations end to end, in any scheme, and each list's scores."""
+
+    def _word_classes(self) -> WordClasses:
+        """The user's word lists, ready to be searched, for a re-ranker's trees."""
+        return WordClasses({})
 
     @staticmethod
     def _paths(

@@ -46,14 +46,12 @@ def with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any:
     return part
 
 
-def with_knowledge(
-    parts: list[Any], classes: Any, similarity: Any, must_be_used: bool = True
-) -> list[Any]:
+def with_knowledge(parts: list[Any], classes: Any, similarity: Any) -> list[Any]:
     """Copies that have the whole's word lists and vectors, where they take them and have none."""
     parts = [copy.copy(part) if _is_ours(part) else part for part in parts]
     for name, value in {"classes": classes, "similarity": WordVectors.of(similarity)}.items():
         takers = [part for part in parts if _is_ours(part) and hasattr(part, name)]
-        if value is not None and must_be_used and not takers:
+        if value is not None and not takers:
             raise ValueError(f"{parts[0]!r} takes no {name}: use CRFTagger, or leave it out")
         for part in takers:
             if getattr(part, name) is None:

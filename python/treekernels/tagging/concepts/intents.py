@@ -1,7 +1,10 @@
 """A first pass that proposes whole frames: annotations under each intent that is plausible."""
 
+import math
 from collections import Counter
-from itertools import islice
+from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,12 +14,14 @@ from treekernels import _core
 from treekernels.batches import Floats
 from treekernels.learners.base import check_part
 from treekernels.learners.classifier import KernelClassifier
-from treekernels.tagging.base import ListTagger, Tagger
+from treekernels.running import running
+from treekernels.tagging.base import MARGIN_RIVALS, ListTagger, Tagger
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.taggers.chain import CRFTagger
 from treekernels.tagging.taggers.templates import with_closed_ranges
+from treekernels.tagging.taggers.word_classes import WordClasses
 
 # The log-odds that one unit of an SVM's margin is worth.
 _INTENT_WEIGHT = 6.0
@@ -66,10 +71,6 @@ class IntentTagger(Composite, ListTagger):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @property
-    def classes(self) -> Any:
-        return self.tagger.classes
-
     def fit(self, X: list[Any], y: list[list[str]], intents: list[Any]) -> Self:
         """`y` is in IOB2."""
         numbers = {intent: number for number, intent in enumerate(dict.fromkeys(intents))}
@@ -86,46 +87,56 @@ class IntentTagger(Composite, ListTagger):
         self.n_columns_, self.scheme_ = width, self.tagger_.scheme_
         return self
 
-    def proposals(self, X: list[Any], count: int) -> list[list[Proposal]]:
-        """Each sentence's best frames, the best first."""
+    def proposals(self, X: list[Any], count: int, reach: float = np.inf) -> list[list[Proposal]]:
+        """Each sentence's best frames, the best first. Those `reach` behind it may be left out."""
         classifier = with_jobs(self.intent_, self.n_jobs)
         odds = _INTENT_WEIGHT * intent_scores(classifier, self.intents_, X)
         odds -= odds.max(axis=1, keepdims=True)
-        ranked = np.argsort(-odds, kind="stable")[:, :_MOST_INTENTS].tolist()
-        tried = [
-            [intent for intent in best if own[intent] > -_INTENT_REACH]
-            for own, best in zip(odds.tolist(), ranked, strict=True)
-        ]
-        sentences = [
-            _with_intent(x, intent) for x, own in zip(X, tried, strict=True) for intent in own
-        ]
-        lists = iter(with_jobs(self.tagger_, self.n_jobs).nbest(sentences, count))
-        found = []
-        for own_odds, intents in zip(odds.tolist(), tried, strict=True):
-            frames = [
-                frame
-                for intent, nbest in zip(intents, islice(lists, len(intents)), strict=True)
-                for frame in self._frames(nbest, intent, own_odds[intent])
-            ]
-            found.append(sorted(frames, key=lambda frame: -frame.score)[:count])
-        return found
+        ranks = np.argsort(-odds, kind="stable").argsort()
+        rows, intents = np.nonzero((odds > -_INTENT_REACH) & (ranks < _MOST_INTENTS))
+        tried = list(zip(rows.tolist(), intents.tolist(), strict=True))
+        sentences = [_with_intent(X[row], intent) for row, intent in tried]
+        with running(self.n_jobs) as run:
+            read = _core.Sentences(sentences, self.n_columns_ + 1, 0)
+            tags, scores = self.tagger_._best_lists(read, count, run)
+        flat, starts = replace(tags, names=_in_iob2(*tags.names)).flat(), tags.starts.tolist()
+        found: list[list[Proposal]] = [[] for _ in X]
+        firsts = accumulate(map(len, scores), initial=0)
+        for (row, intent), own, first in zip(tried, scores, firsts, strict=False):
+            paths = flat[starts[first] : starts[first + len(own)]].reshape(len(own), -1)
+            found[row] += self._frames(paths, own, intent, float(odds[row, intent]), reach)
+        return [sorted(own, key=lambda frame: -frame.score)[:count] for own in found]
 
-    def _frames(self, nbest: list[Any], intent: int, odds: float) -> list[Proposal]:
+    def _frames(
+        self, paths: Any, scores: list[float], intent: int, odds: float, reach: float
+    ) -> list[Proposal]:
         # The listed annotations hold nearly all the probability, so they normalise it.
-        total = float(np.logaddexp.reduce([score for _, score in nbest]))
-        excluded = set(self.excluded_[intent])
-        allowed = [own for own in nbest if excluded.isdisjoint(own[0])]
-        if not allowed:
-            tags, score = nbest[0]
-            allowed = [(["O" if tag in excluded else tag for tag in tags], score)]
+        shift = odds - scores[0] - math.log(sum(math.exp(score - scores[0]) for score in scores))
+        excluded, label = set(self.excluded_[intent]), self.intents_[intent]
+        frames: list[Proposal] = []
+        for at, score in enumerate(scores):
+            if frames and frames[0].score - (score + shift) > reach:
+                break
+            if excluded.isdisjoint(tags := paths[at].tolist()):
+                frames.append(Proposal(tags, score + shift, label))
+        if frames:
+            return frames
         return [
-            Proposal(tags, odds + score - total, self.intents_[intent]) for tags, score in allowed
+            Proposal(
+                ["O" if tag in excluded else tag for tag in paths[0]], scores[0] + shift, label
+            )
         ]
 
     def _best_lists(
         self, sentences: _core.Sentences, count: int, run: _core.Run
     ) -> tuple[Tags, list[list[float]]]:
-        return as_paths(list(map(distinct_tags, self.proposals(sentences.tokens(), count))))
+        # More than asked for, since an intent may exclude the first few.
+        found = self.proposals(sentences.tokens(), max(count, MARGIN_RIVALS))
+        return as_paths([distinct_tags(own)[:count] for own in found])
+
+    def _word_classes(self) -> WordClasses:
+        tagger: CRFTagger = self.tagger_
+        return tagger._word_classes()
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
@@ -149,6 +160,12 @@ def distinct_tags(proposals: list[Proposal]) -> list[tuple[list[str], float]]:
 def as_paths(lists: list[list[tuple[list[str], float]]]) -> tuple[Tags, list[list[float]]]:
     paths = Tags.of(tags for own in lists for tags, _ in own)
     return paths, [[score for _, score in own] for own in lists]
+
+
+@lru_cache(16)
+def _in_iob2(*names: str) -> list[str]:
+    """From IOBES. For one utterance, this is far quicker than `Tags.in_scheme`."""
+    return [{"S": "B", "E": "I"}.get(name[0], name[0]) + name[1:] for name in names]
 
 
 def _with_intent(tokens: list[Any], intent: int) -> list[tuple[str, ...]]:

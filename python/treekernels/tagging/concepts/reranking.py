@@ -27,7 +27,7 @@ from treekernels.tagging.concepts.pieces import MAX_TOKENS, joined, pieces_of
 from treekernels.tagging.concepts.sequences import Concept, concepts_of
 from treekernels.tagging.concepts.trees import STYLES, Utterance
 from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.word_classes import WordClasses
+from treekernels.tagging.taggers.word_classes import WordClasses, listed_classes
 from treekernels.tagging.taggers.word_vectors import WordVectors
 
 _FOLDS = 10
@@ -35,9 +35,11 @@ _HELD_OUT = 0.2
 # Far below the margin of 1. A finer one takes longer and chooses the same annotations.
 _TOLERANCE = 0.1
 _SENTENCES_PER_STEP = 512
-# An `IntentTagger` is slower to fit, and gives probabilities. So it gets fewer folds, and a frame
-# that is this far behind its best, in log-odds, is not worth the kernel's time.
-_FRAME_FOLDS, _FRAME_REACH = 5, 5.0
+# An `IntentTagger` is slower to fit, so it gets fewer folds.
+_FRAME_FOLDS = 5
+# Its scores are log-odds, and the kernel judges only the frames that are this near its best. The
+# far reach takes several times as long, so it is for data where the kernel mends that many errors.
+_NEAR, _FAR, _WORTH_GOING_FAR = 5.0, 25.0, 0.12
 
 # The concepts, and perhaps the intent.
 _Annotation = tuple[list[Concept], Any]
@@ -56,7 +58,11 @@ class _Views:
     """Turns annotations into what a kernel reads."""
 
     def __init__(self, base: Any, kernel: Kernel, style: str, vectors: WordVectors | None) -> None:
-        self._classes, self._vectors = WordClasses(getattr(base, "classes", None)), vectors
+        if isinstance(base, ListTagger):
+            self._classes = base._word_classes()
+        else:
+            self._classes = WordClasses(listed_classes(getattr(base, "classes", None)))
+        self._vectors = vectors
         self._names, self._style = kernel._views() or [], style
 
     def of(self, tokens: Any, annotations: list[_Annotation]) -> list[dict[str, Any]]:
@@ -114,9 +120,11 @@ class RerankingTagger(Composite, ListTagger):
     base_weight_ : the weight of the first pass's score, beside the reranker's
     """
 
-    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_", "vectors_")
+    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_", "vectors_", "reach_")
 
-    vectors_: WordVectors | None = None  # A file of format version 1 has none.
+    # A file of format version 1 has neither.
+    vectors_: WordVectors | None = None
+    reach_: float | None = None
 
     def __init__(
         self,
@@ -162,7 +170,9 @@ class RerankingTagger(Composite, ListTagger):
             raise TypeError(
                 f"base must be a tagger with nbest, such as GenerativeTagger(), not {base!r}"
             )
-        return with_knowledge([base], self.classes, self.similarity, must_be_used=False)[0]
+        # The trees use the vectors even if the first pass does not.
+        similarity = self.similarity if hasattr(base, "similarity") else None
+        return with_knowledge([base], self.classes, similarity)[0]
 
     def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> Self:
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
@@ -179,15 +189,19 @@ class RerankingTagger(Composite, ListTagger):
         rows = check_random_state(self.random_state).permutation(rows)
         tokens, tags = take(tokens, rows), take(tags, rows)
         intents = intents and take(intents, owners[rows])
-        nbest = [
-            _in_reach(base, own) for own in self._jackknifed(base, count, tokens, tags, intents)
-        ]
-        gold = zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True)
+        proposed = self._jackknifed(base, count, tokens, tags, intents)
+        gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
         views = _Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
-        lists = map(views.training_list, tokens, _annotations(nbest), gold, _scores(nbest))
-        reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
-        useful = [own for own in lists if own.candidates]
-        self.reranker_, self.base_weight_ = _fit_reranker(reranker, useful)
+        for reach in (_NEAR, _FAR) if intents else [None]:
+            nbest = [_in_reach(own, reach) for own in proposed]
+            lists = map(views.training_list, tokens, _annotations(nbest), gold, _scores(nbest))
+            reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
+            judge, weight, mended = _fit_reranker(
+                reranker, [own for own in lists if own.candidates]
+            )
+            if mended < _WORTH_GOING_FAR:
+                break
+        self.reranker_, self.base_weight_, self.reach_ = judge, weight, reach
         self.base_, self.tree_, self.vectors_ = fitted, style, vectors
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
@@ -232,15 +246,19 @@ class RerankingTagger(Composite, ListTagger):
         tags, margins = super()._tag(sentences, with_margins, run)
         return tags, margins / self.base_weight_
 
-    def _reranked(self, sentences: list[Any]) -> Iterator[list[Proposal]]:
-        """Each sentence's proposals with their final scores, the best first."""
+    def _reranked(self, sentences: list[Any], is_whole: bool = True) -> Iterator[list[Proposal]]:
+        """Each sentence's proposals with their final scores, the best first.
+
+        Unless `is_whole`, a list may lack those that are out of reach, which saves time.
+        """
+        count, reach = checks.count("n_best", self.n_best), None if is_whole else self.reach_
         base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
         views = reranker and _Views(base, reranker.expansion_.kernel, self.tree_, self.vectors_)
         for start in range(0, len(sentences), _SENTENCES_PER_STEP):
             tokens = sentences[start : start + _SENTENCES_PER_STEP]
-            nbest = _proposals(base, _plain(tokens), checks.count("n_best", self.n_best))
+            nbest = _proposals(base, _plain(tokens), count, reach)
             totals = [self.base_weight_ * own for own in _scores(nbest)]
-            rivals = [_in_reach(base, own) for own in nbest]
+            rivals = [_in_reach(own, self.reach_) for own in nbest]
             rows = [row for row, own in enumerate(rivals) if len(own) > 1]
             if views and rows:
                 lists = list(map(views.of, take(tokens, rows), _annotations(take(rivals, rows))))
@@ -255,6 +273,8 @@ class RerankingTagger(Composite, ListTagger):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         checks.positive("base_weight_", self.base_weight_)
+        if self.reach_ is not None:
+            checks.positive("reach_", self.reach_)
         if self.vectors_ is not None:
             check_part(self.vectors_, WordVectors)
         checks.choice("tree_", self.tree_, STYLES)
@@ -285,18 +305,20 @@ def _cut(sentences: list[Any], pieces: list[list[slice]]) -> list[Any]:
     return [own[piece] for own, cuts in zip(sentences, pieces, strict=True) for piece in cuts]
 
 
-def _proposals(base: Any, X: list[Any], count: int) -> list[list[Proposal]]:
+def _proposals(
+    base: Any, X: list[Any], count: int, reach: float | None = None
+) -> list[list[Proposal]]:
     if isinstance(base, IntentTagger):
-        return base.proposals(X, count)
+        return base.proposals(X, count, reach or np.inf)
     return [[Proposal(*pair) for pair in own] for own in base.nbest(X, count)]
 
 
-def _in_reach(base: Any, proposals: list[Proposal]) -> list[Proposal]:
-    if not isinstance(base, IntentTagger):
+def _in_reach(proposals: list[Proposal], reach: float | None) -> list[Proposal]:
+    if reach is None:
         return proposals
-    # A list is no use for a long sentence, and comparing its annotations is slow.
-    reach = _FRAME_REACH if len(proposals[0].tags) <= MAX_TOKENS else 0
-    return [own for own in proposals if proposals[0].score - own.score < reach] or proposals[:1]
+    if len(proposals[0].tags) > MAX_TOKENS:  # Its pieces would not agree on one intent.
+        return proposals[:1]
+    return [own for own in proposals if proposals[0].score - own.score < reach]
 
 
 def _annotations(nbest: list[list[Proposal]]) -> list[list[_Annotation]]:
@@ -308,8 +330,10 @@ def _scores(nbest: list[list[Proposal]]) -> list[Floats]:
     return [np.array([proposal.score for proposal in own]) for own in nbest]
 
 
-def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float]:
-    """Also gives the first pass's weight, which is chosen on the first of the shuffled lists.
+def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float, float]:
+    """Also gives the first pass's weight, and the share of its errors that the two together mend.
+
+    Both are found on the first of the shuffled lists.
 
     The kernel model never sees the first pass's scores. With them, it would learn from the few
     lists that the first pass gets wrong, and little from the rest.
@@ -318,7 +342,7 @@ def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | No
     cut = int(_HELD_OUT * len(lists))
     has_pair = [min(own) < max(own) for own in losses]
     if not any(has_pair):
-        return None, 1.0
+        return None, 1.0, 0.0
     if not (any(has_pair[:cut]) and any(has_pair[cut:])):
         cut = 0  # Too few to hold any out.
     held_out = lists[: cut or None]
@@ -327,7 +351,13 @@ def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | No
     if cut:
         reranker.fit(X, losses)
     reranker.set_params(n_jobs=None, verbose=False)
-    return reranker, _best_weight(held_out, judged)
+    weight = _best_weight(held_out, judged)
+    before = sum(own.losses[0] for own in held_out)
+    after = sum(
+        own.losses[np.argmax(scores + weight * own.first_scores)]
+        for own, scores in zip(held_out, judged, strict=True)
+    )
+    return reranker, weight, 1 - after / before if before and cut else 1.0
 
 
 def _best_weight(lists: list[_List], judged: list[Floats]) -> float:

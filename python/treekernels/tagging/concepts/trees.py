@@ -10,7 +10,7 @@ from treekernels._core import Tree
 from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import NULL, Concept, concepts_of
-from treekernels.tagging.taggers.word_classes import SHAPES, WordClasses, shape_of
+from treekernels.tagging.taggers.word_classes import SHAPES, WordClasses, listed_classes, shape_of
 from treekernels.tagging.taggers.word_vectors import WordVectors
 
 STYLES = ("enriched", "multilevel", "flat")
@@ -151,4 +151,6 @@ def concept_tree(words: Any, tags: Any, style: str = "enriched", *, classes: Any
     width = max(1, len(words[0])) if words and isinstance(words[0], SEQUENCES) else 1
     sentences, own = _core.Sentences([words], width, 0), Tags.of([tags])
     own.check_lengths(sentences.starts(), "words")
-    return Utterance(sentences.tokens()[0], WordClasses(classes)).tree(concepts_of(own)[0], style)
+    return Utterance(sentences.tokens()[0], WordClasses(listed_classes(classes))).tree(
+        concepts_of(own)[0], style
+    )

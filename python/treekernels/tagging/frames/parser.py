@@ -216,7 +216,7 @@ class FrameParser(Composite):
         if isinstance(getattr(tagger, "base_", None), IntentTagger):
             tokens = [own for batch in tagger._sentences(sentences) for own in batch.tokens()]
             tags, intents = [], []
-            for proposals in tagger._reranked(tokens):
+            for proposals in tagger._reranked(tokens, is_whole=with_margins):
                 tags.append(proposals[0].tags)
                 intents.append(proposals[0].intent)
                 if with_margins:

@@ -140,5 +140,7 @@ def _peel(word: str, known: Any) -> list[tuple[int, int]]:
 
 def _is_mark(token: str) -> bool:
     """Punctuation and pictures, such as emoji. A sign of money or arithmetic carries a value."""
+    if not token or token.isalnum():
+        return False
     kinds = map(unicodedata.category, token)
-    return bool(token) and all(kind[0] == "P" or kind in ("So", "Mn", "Cf") for kind in kinds)
+    return all(kind[0] == "P" or kind in ("So", "Mn", "Cf") for kind in kinds)

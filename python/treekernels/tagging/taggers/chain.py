@@ -18,6 +18,7 @@ from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags, allowed_transitions, split_tags
 from treekernels.tagging.taggers.lexicon import Lexicon
 from treekernels.tagging.taggers.templates import FeatureSet, Templates, parse_templates
+from treekernels.tagging.taggers.word_classes import WordClasses
 
 _WORD_TEMPLATES = (
     "F:-2..2:0:lower F:-1,1:0:lower/F:0:0:lower F:0:0:shape F:0:0:lower:suffix2 F:0:0:lower:suffix3"
@@ -168,6 +169,9 @@ class ChainTagger(ListTagger):
         )
         self.lexicon_, self.n_columns_, self.scheme_ = lexicon, data.width, data.scheme
         return self
+
+    def _word_classes(self) -> WordClasses:
+        return self.lexicon_.finders[0] if self.classes else WordClasses({})
 
     def _read(self, sentences: _core.Sentences) -> tuple[_core.Sentences, NDArray[np.float32]]:
         return self.lexicon_.extended(sentences), self.lexicon_.matrix(sentences)

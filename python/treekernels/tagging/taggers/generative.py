@@ -146,6 +146,9 @@ class GenerativeTagger(ListTagger):
         ids, scores = self.model_.best_paths(sentences, count, run)
         return self._paths(self.model_.tags, ids, sentences, scores), scores
 
+    def _word_classes(self) -> WordClasses:
+        return self.model_._finder
+
     def _check_loaded(self) -> None:
         super()._check_loaded()
         check_part(self.model_, PairCounts)

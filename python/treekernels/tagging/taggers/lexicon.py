@@ -35,7 +35,7 @@ class Lexicon:
     lists: list[Lists] = field(default_factory=list)
     vectors: WordVectors | None = None
     as_clusters: bool = False
-    _finders: list[WordClasses] = field(init=False, repr=False)
+    finders: list[WordClasses] = field(init=False, repr=False)
 
     @classmethod
     def of(cls, classes: Any, similarity: Any, as_clusters: bool = False) -> Self:
@@ -45,7 +45,7 @@ class Lexicon:
     def __post_init__(self) -> None:
         if not isinstance(self.vectors, WordVectors | None):
             raise ValueError("its word vectors are malformed")
-        self._finders = list(map(WordClasses, self.lists))
+        self.finders = list(map(WordClasses, self.lists))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.lists, self.vectors, self.as_clusters)
@@ -103,7 +103,7 @@ class Lexicon:
 
     def _with_columns(self, tokens: Tokens) -> Tokens:
         lower = [token[0].lower() for token in tokens]
-        columns = [_marks(finder, lower) for finder in self._finders]
+        columns = [_marks(finder, lower) for finder in self.finders]
         if self.vectors and self.as_clusters:
             unknown = [""] * self.vectors.clusters.shape[1]
             cells = (self.vectors.clusters_of(token[0]) or unknown for token in tokens)
@@ -132,7 +132,8 @@ def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Any]
     """Each sentence's chunks, as their words and their type."""
     flat = [word for own in words for word in own]
     spans = Chunks.of(data.tags).spans() if data.scheme else set()
-    by_first = {first: (tuple(flat[first : last + 1]), name) for name, first, last in spans}
+    # Of a name such as `from.city`, only the last part belongs to the words.
+    by_first = {a: (tuple(flat[a : z + 1]), name.rpartition(".")[2]) for name, a, z in spans}
     for start, end in pairwise(data.tags.starts.tolist()):
         found = filter(None, map(by_first.get, range(start, end)))
         yield [chunk for chunk in found if len(chunk[0]) <= _LONGEST_CHUNK]

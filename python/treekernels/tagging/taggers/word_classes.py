@@ -31,15 +31,16 @@ def listed_classes(classes: Any) -> dict[str, list[str]]:
 class WordClasses:
     """Finds the members of the lists in a sentence, the longest first. The earlier list wins."""
 
-    def __init__(self, classes: Any) -> None:
-        self._names: dict[tuple[str, ...], str] = {}
-        for name, members in listed_classes(classes).items():
-            for member in members:
-                self._names.setdefault(tuple(member.split()), name)
+    def __init__(self, lists: dict[str, list[str]]) -> None:
+        """`lists` are as `listed_classes` gives them."""
+        self._names = {
+            tuple(str.split(member)): name for name in reversed(lists) for member in lists[name]
+        }
         # By first word, so that most words cost one look.
         self._lengths: dict[str, list[int]] = {}
-        for first, length in sorted({(own[0], len(own)) for own in self._names if own})[::-1]:
-            self._lengths.setdefault(first, []).append(length)
+        for phrase in sorted(filter(None, self._names), key=len, reverse=True):
+            if len(phrase) not in (lengths := self._lengths.setdefault(phrase[0], [])):
+                lengths.append(len(phrase))
 
     def members(self, lower: Sequence[str]) -> Iterator[tuple[str, int, int]]:
         """The name, start and end of each member in a sentence."""

@@ -1,0 +1,166 @@
+"""`FrameParser` on text as people type it, and its details."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.base import clone
+
+import treekernels as tk
+from samples import flight_requests
+from treekernels.tagging.frames.tokeniser import Tokeniser
+
+X, Y, INTENTS = flight_requests(120)
+FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, Y, strict=True)]
+TEXT = "show fares from new york to rome landing at about 7"
+
+
+@pytest.fixture(scope="module")
+def parser():
+    return tk.FrameParser().fit(X, FRAMES)
+
+
+def without_values(frame):
+    return frame["intent"], [(slot["name"], slot["start"], slot["end"]) for slot in frame["slots"]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        (f"{TEXT}.", ["new york", "rome", "7"]),
+        (f"{TEXT.upper()} !!! 😀", ["NEW YORK", "ROME", "7"]),
+        (
+            ' Show fares, from "New\t York" to (Rome), landing at about 7?',
+            ["New York", "Rome", "7"],
+        ),
+    ],
+)
+def test_punctuation_and_capitals_change_nothing(parser, typed, values):
+    frame = parser.parse(typed, details=True)
+    assert without_values(frame) == without_values(parser.parse(TEXT))
+    assert [slot["value"] for slot in frame["slots"]] == values
+    spans = [typed[slot["char_start"] : slot["char_end"]] for slot in frame["slots"]]
+    assert [" ".join(span.split()) for span in spans] == values
+    assert frame["confidence"] == parser.parse(TEXT, details=True)["confidence"]
+    assert parser.score([typed], [parser.parse(typed)]) == 1
+
+
+def test_only_details_add_keys(parser):
+    plain, detailed = parser.parse(TEXT), json.loads(json.dumps(parser.parse(TEXT, details=True)))
+    assert list(plain) == ["intent", "slots"]
+    assert list(plain["slots"][0]) == ["name", "value", "start", "end"]
+    assert detailed.keys() - plain.keys() == {"confidence"}
+    assert list(detailed["slots"][0])[4:] == ["char_start", "char_end", "confidence"]
+    assert parser.predict([], details=True) == []
+
+
+@given(st.lists(st.sampled_from([*TEXT.split(), *" \n.,'’-()İß😀", "  ", "\u0301"]), max_size=14))
+def test_offsets_and_word_numbers_hold_for_any_text(parser, parts):
+    text = "".join(part + " " * (len(part) > 2) for part in parts)
+    frame = parser.parse(text, details=True)
+    assert without_values(frame) == without_values(parser.parse(text))
+    for slot in frame["slots"]:
+        assert slot["value"] == " ".join(text[slot["char_start"] : slot["char_end"]].split()) != ""
+        assert slot["value"] in " ".join(text.split()[slot["start"] : slot["end"]])
+    assert all(0 < own["confidence"] < 1 for own in [frame, *frame["slots"]])
+
+
+@pytest.mark.parametrize(
+    ("training", "typed", "tokens"),
+    [
+        ("what s on", "What's on?", "what s on"),
+        ("what's on in st. louis", "What’s on in St. Louis.", "what's on in st. louis"),
+        ("do n't , it 's ok .", "Don't, Bob's ok.", "do n't , bob 's ok ."),
+        ("st . louis", "St. Paul.", "st . paul"),
+        ("hip hop at 7:30", "hip-hop at 8:45, -5 or .5 $9 c++", "hip hop at 8:45 -5 or .5 $9 c++"),
+        ("fly to Rome", "FLY TO ROME", "fly to Rome"),
+        ("pay the bill to Bill", "Pay Bill the bill", "pay Bill the bill"),
+    ],
+)
+def test_text_is_tokenised_as_the_training_data_was(training, typed, tokens):
+    pieces = Tokeniser.of([training.split()]).pieces(typed.split())
+    assert [piece.text for piece in pieces] == tokens.split()
+
+
+def test_training_texts_may_have_punctuation_around_values():
+    texts = ['Play "Help!" now.', "Play Wham!", "Play Help (live), please."]
+    values = ["Help!", "Wham", "Help (live)"]
+    frames = [{"intent": "play", "slots": [("song", value)]} for value in values]
+    parser = tk.FrameParser().fit(texts * 3, frames * 3)
+    assert [frame["slots"][0]["value"] for frame in parser.predict(texts)] == values
+    assert parser.score(texts, frames) == 1
+
+
+def test_tokens_keep_their_numbers_and_columns():
+    tokens = [[(word, str(len(word))) for word in own] for own in X]
+    parser = tk.FrameParser(probability=False).fit(tokens, FRAMES)
+    typed = [("-", "1"), *((word.upper(), cell) for word, cell in tokens[0]), (".", "1")]
+    starts = [[slot["start"] for slot in parser.parse(own)["slots"]] for own in (tokens[0], typed)]
+    assert starts[1] == [start + 1 for start in starts[0]] != []
+    assert parser.parse(typed, details=True)["confidence"] is None
+
+
+def test_slots_fit_the_intent():
+    names = [f"name{number}" for number in range(30)]
+    kinds = {"play": "song", "watch": "film"}
+    texts = [f"{verb} please could you now just get {name}" for verb in kinds for name in names]
+    frames = [
+        {"intent": t[:5].strip(), "slots": [(kinds[t[:5].strip()], t.split()[-1])]} for t in texts
+    ]
+    parser = tk.FrameParser(probability=False).fit(texts, frames)
+    queries = [text.replace("name", "new") for text in texts] + ["get name1", "play watch name2"]
+    for frame in parser.predict(queries):
+        assert {slot["name"] for slot in frame["slots"]} <= {kinds[frame["intent"]]}
+    assert parser.score(texts, frames) == 1
+
+
+def test_its_parts_work_alone(parser):
+    assert parser.tagger_.predict(X[:9]) == parser.tagger_.base_.predict(X[:9]) == Y[:9]
+    assert parser.intent_.predict(X[:9]).tolist() == INTENTS[:9]
+    [best] = parser.tagger_.nbest(X[:1], 3)
+    assert len({tuple(tags) for tags, _ in best}) == len(best) > 1
+    assert len(parser.parse(TEXT.split() * 30, details=True)["slots"]) > 60
+
+
+@pytest.mark.parametrize("tagger", [None, tk.SVMTagger(), tk.GenerativeTagger()], ids=repr)
+def test_confidence_follows_the_share_of_right_frames(tagger):
+    X, y, intents = flight_requests(300)
+    # Nobody can tell which way the annotator will go with a fare.
+    coins = np.random.default_rng(0).choice(["cheap", "dear"], len(X))
+    intents = [coin if own == "fares" else own for own, coin in zip(intents, coins, strict=True)]
+    frames = [{"intent": intent, "slots": tags} for intent, tags in zip(intents, y, strict=True)]
+    parser = tk.FrameParser(tagger).fit(X[:150], frames[:150])
+    found = parser.predict(X[150:], details=True)
+    confidence = np.array([frame["confidence"] for frame in found])
+    assert confidence.mean() == pytest.approx(parser.score(X[150:], frames[150:]), abs=0.12)
+    is_toss = np.isin(intents[150:], coins)
+    assert confidence[is_toss].mean() < confidence[~is_toss].mean()
+
+
+def test_files_give_the_same_details(parser, tmp_path):
+    tk.save(parser, tmp_path / "m.tkm")
+    loaded = tk.load(tmp_path / "m.tkm")
+    assert loaded.parse(f"{TEXT}!", details=True) == parser.parse(f"{TEXT}!", details=True)
+    assert clone(loaded).get_params() == parser.get_params()
+
+
+@pytest.mark.parametrize(("version", "has_confidence"), [(1, False), (2, True)])
+def test_details_from_each_format_version(version, has_confidence):
+    parser = tk.load(Path(__file__).parent / "models" / f"frames-v{version}.tkm")
+    assert parser.score(X[:6], FRAMES[:6]) == 1
+    frame = parser.parse(X[0], details=True)
+    assert (frame["confidence"] is not None) == has_confidence
+    assert frame["slots"][0]["char_end"] > frame["slots"][0]["char_start"] > 0
+
+
+def test_the_commands_give_details_and_select_by_them(cli, write, parser, tmp_path):
+    tk.save(parser, model := tmp_path / "m.tkm")
+    texts = [f"  {TEXT.title()}.", "cancel my card"]
+    data = write("new.txt", "\r\n".join(texts))
+    lines = list(map(json.loads, cli(f"tagger tag {model} {data} --details").splitlines()))
+    assert lines == [{"text": text, **parser.parse(text, details=True)} for text in texts]
+    chosen = cli(f"tagger select {model} {data} --format text --strategy confidence -n 1")
+    assert chosen.split() == texts[1].split()
