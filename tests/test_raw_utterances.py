@@ -76,12 +76,15 @@ def test_offsets_and_word_numbers_hold_for_any_text(parser, parts):
         ("do n't , it 's ok .", "Don't, Bob's ok.", "do n't , bob 's ok ."),
         ("st . louis", "St. Paul.", "st . paul"),
         ("hip hop at 7:30", "hip-hop at 8:45, -5 or .5 $9 c++", "hip hop at 8:45 -5 or .5 $9 c++"),
+        ("set it", "set 21.5, 1,000 or 4/5 at 7:30", "set 21.5 1,000 or 4/5 at 7:30"),
+        ("at 7 pm", "\ufeff*At* 7 P.M.? in D.C.~ `ok`🙂 👍🏽", "at 7 pm in d.c. ok"),
+        ("Call will will Will", "Call Will", "Call Will"),
         ("fly to Rome", "FLY TO ROME", "fly to Rome"),
         ("pay the bill to Bill", "Pay Bill the bill", "pay Bill the bill"),
     ],
 )
 def test_text_is_tokenised_as_the_training_data_was(training, typed, tokens):
-    pieces = Tokeniser.of([training.split()]).pieces(typed.split())
+    pieces = Tokeniser.of([words := training.split()], [["O"] * len(words)]).pieces(typed.split())
     assert [piece.text for piece in pieces] == tokens.split()
 
 
@@ -92,6 +95,49 @@ def test_training_texts_may_have_punctuation_around_values():
     parser = tk.FrameParser().fit(texts * 3, frames * 3)
     assert [frame["slots"][0]["value"] for frame in parser.predict(texts)] == values
     assert parser.score(texts, frames) == 1
+
+
+def test_a_value_may_be_part_of_a_word():
+    texts = ["play Adele's album", "weather in Paris,France", "set it to 21.5"]
+    slots = [[("artist", "Adele")], [("city", "Paris"), ("land", "France")], [("n", "21.5")]]
+    frames = [{"intent": "a", "slots": own} for own in slots]
+    parser = tk.FrameParser(probability=False).fit(texts * 3, frames * 3)
+    found = parser.predict(texts)
+    assert [[(s["name"], s["value"]) for s in frame["slots"]] for frame in found] == slots
+    assert parser.score(texts, found) == 1
+    assert parser.score(texts[:1], [{"intent": "a", "slots": [("artist", "Adele's")]}]) == 0
+    with pytest.raises(ValueError, match="not in the utterance"):
+        parser.fit(texts[2:], [{"intent": "a", "slots": [("n", "5")]}])
+
+
+def test_rare_marks_count_where_training_gave_them_a_meaning():
+    rare = {
+        "?": ("help", []),
+        "👍": ("yes", []),
+        "rate it 👎": ("rate", ["👎"]),
+        "play Help!": ("play", ["Help!"]),
+    }
+    rows = [
+        *rare.items(),
+        *[("play jazz", ("play", ["jazz"])), ("rate it ok", ("rate", ["ok"]))] * 300,
+    ]
+    frames = [
+        {"intent": intent, "slots": [("x", v) for v in values]} for _, (intent, values) in rows
+    ]
+    parser = tk.FrameParser(probability=False).fit([text for text, _ in rows], frames)
+    for text, expected in [*rare.items(), ("play jazz!", ("play", ["jazz"]))]:
+        frame = parser.parse(text)
+        assert (frame["intent"], [slot["value"] for slot in frame["slots"]]) == expected
+
+
+def test_an_active_learner_asks_for_the_unfamiliar():
+    learner = tk.ActiveLearner(tk.FrameParser(tk.PerceptronTagger())).teach(X[:20], FRAMES[:20])
+    assert learner.query([TEXT, "cancel my card", X[0]], 1).tolist() == [1]
+
+
+def test_an_order_asks_for_the_generative_first_pass():
+    tagger = tk.FrameParser().set_params(tagger__C=1).set_params(tagger__base__order=2).tagger
+    assert (tagger.C, tagger.base.order) == (1, 2)
 
 
 def test_tokens_keep_their_numbers_and_columns():

@@ -24,6 +24,7 @@ TAGGERS = [
     tk.SVMTagger(),
     tk.PerceptronTagger("F:0:0.."),
     tk.CRFTagger(),
+    tk.CalibratedTagger(),
     tk.RerankingTagger(),
     tk.VotingTagger(weights="uniform"),
 ]

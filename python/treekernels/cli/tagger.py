@@ -2,7 +2,7 @@
 
 import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from typing import Any
 
 import numpy as np
@@ -98,7 +98,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     train.add_argument("--tagger", choices=_TAGGERS, default="svm", help="default: svm")
     add_flags(train, _FLAGS)
     train.add_argument(
-        "--probability", action="store_true", help="learn confidences, as frames always does"
+        "--probability",
+        action=BooleanOptionalAction,
+        help="learn confidences (default: for frames)",
     )
     tag = add(_tag)
     tag.add_argument("--details", action="store_true", help="print JSON lines with confidences")
@@ -119,7 +121,7 @@ def _train(arguments: Namespace) -> None:
     check_output(arguments.output, input_paths(arguments))
     tagger, settings = _TAGGERS[arguments.tagger](), given_flags(arguments, _FLAGS)
     if isinstance(tagger, FrameParser) and "order" in settings:
-        tagger.set_params(tagger__base=GenerativeTagger())
+        tagger.set_params(tagger__base__order=settings["order"])
     # A flag finds its parameter in the outermost part that has it.
     deepest_first = sorted(tagger.get_params(), key=lambda path: -path.count("__"))
     paths = {path.rpartition("__")[2]: path for path in deepest_first}
@@ -131,6 +133,8 @@ def _train(arguments: Namespace) -> None:
     tagger.set_params(**{paths[name]: value for name, value in settings.items()})
     if arguments.probability and isinstance(tagger, Tagger):
         tagger = CalibratedTagger(tagger)
+    elif arguments.probability is False and isinstance(tagger, FrameParser):
+        tagger.set_params(probability=False)
     tagger.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     X, y, intents = read_tagged(arguments)
     tagger.fit(X, _frames(X, y, intents) if isinstance(tagger, FrameParser) else y)

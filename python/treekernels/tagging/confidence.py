@@ -11,7 +11,7 @@ from scipy.special import expit
 from treekernels.batches import Floats, Indices
 from treekernels.tagging.concepts.sequences import Concept
 
-_FOLDS = 5
+_FOLDS, _MOST_FITS = 5, 3
 _ENOUGH_SENTENCES = 1000
 # A token that can take no other tag has an infinite margin.
 _LARGEST_MARGIN = 1e3
@@ -74,10 +74,10 @@ def on_three_scales(margins: Floats) -> Floats:
 def held_out(count: int, fit: Callable[[Indices], Any]) -> Iterator[tuple[Any, Indices]]:
     """Models that `fit` makes from four fifths of the rows, each with its unseen fifth.
 
-    One fifth of a large corpus is enough. A small one gives all five.
+    One fifth of a large corpus is enough. A small one gives up to three.
     """
     rows, given = np.random.RandomState(0).permutation(count), 0
-    for fold in np.array_split(rows, min(_FOLDS, count)) if count > 1 else []:
+    for fold in np.array_split(rows, min(_FOLDS, count))[:_MOST_FITS] if count > 1 else []:
         try:
             model = fit(np.setdiff1d(rows, fold))
         except ValueError:  # The whole was accepted, so these are too few for the learner.

@@ -42,11 +42,12 @@ class ActiveLearner(BaseEstimator):
 
     Parameters
     ----------
-    estimator : classifier or tagger
+    estimator : classifier, tagger or FrameParser
     strategy : "margin", "vote_entropy", "f_complement" or "confidence"
         The smallest margin; where a committee disagrees most, by the entropy of its votes or, for
         chunkers, by 1 − F1 between its members (Ngai & Yarowsky 2000); or the least confidence of
         a `CalibratedTagger`. By margin or confidence, a tagger's batch is also diverse.
+        A `FrameParser` goes by its confidence under either.
     n_members : int
         The committee is this many copies, each fitted on a random two thirds of the examples.
     random_state : int or None
@@ -81,7 +82,9 @@ class ActiveLearner(BaseEstimator):
         names = self.column_names_ if hasattr(self, "X_") else names_of(X)
         X = concatenate(self.X_, X) if hasattr(self, "X_") else take(X, range(len(y)))
         y = getattr(self, "y_", []) + y
-        if is_tagger or len(set(y)) > 1:  # A classifier must wait for its second class.
+        if (
+            is_tagger or isinstance(self.estimator, FrameParser) or len(set(y)) > 1
+        ):  # A classifier must wait for its second class.
             estimator = clone(self.estimator).fit(X, y)
             self.committee_ = self._committee(X, y)
             self.estimator_ = estimator
@@ -120,8 +123,13 @@ class ActiveLearner(BaseEstimator):
         is_tagger = isinstance(self.estimator, Tagger)
         if checks.choice("strategy", self.strategy, STRATEGIES) == "f_complement" and not is_tagger:
             raise ValueError("f_complement compares chunkings, so it needs a tagger")
-        if self.strategy == "confidence" and not isinstance(self.estimator, CalibratedTagger):
-            raise ValueError("the strategy confidence needs a CalibratedTagger")
+        if isinstance(self.estimator, FrameParser):
+            if self.strategy in COMMITTEE_STRATEGIES or not self.estimator.probability:
+                raise ValueError(
+                    "a FrameParser needs the strategy confidence, and probability=True"
+                )
+        elif self.strategy == "confidence" and not isinstance(self.estimator, CalibratedTagger):
+            raise ValueError("the strategy confidence needs a CalibratedTagger or a FrameParser")
         return is_tagger
 
     def _fitted(self) -> Any:
@@ -162,7 +170,8 @@ def most_useful(estimator: Any, committee: list[Any], pool: Any, strategy: str, 
     elif strategy in COMMITTEE_STRATEGIES:
         doubts = _disagreement(committee, pool, strategy)
     else:
-        by_token = _margin_doubts if strategy == "margin" else _expected_errors
+        by_margin = strategy == "margin" and isinstance(estimator, Tagger)
+        by_token = _margin_doubts if by_margin else _expected_errors
         return diverse_batch(list(map(words_of, pool)), by_token(estimator, pool), n)
     return np.argsort(-doubts, kind="stable")[:n]
 

@@ -180,7 +180,7 @@ class RerankingTagger(Composite, ListTagger):
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
         data = TaggedSentences.of(X, y)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
-        fitted = self._fitted(base, _plain(tokens), tags, *filter(None, [intents]))
+        fitted = self._fitted(base, _plain(tokens), tags, *([intents] if intents else []))
 
         pieces = list(map(pieces_of, tags))
         owners = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
@@ -188,7 +188,7 @@ class RerankingTagger(Composite, ListTagger):
         rows = np.flatnonzero([0 < len(own) <= MAX_TOKENS for own in tags])
         rows = check_random_state(self.random_state).permutation(rows)
         tokens, tags = take(tokens, rows), take(tags, rows)
-        intents = intents and take(intents, owners[rows])
+        intents = take(intents, owners[rows]) if intents else None
         proposed = self._jackknifed(base, count, tokens, tags, intents)
         gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
         views = _Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
@@ -210,7 +210,7 @@ class RerankingTagger(Composite, ListTagger):
         self, base: Any, count: int, tokens: list[Any], y: list[list[str]], intents: Any
     ) -> list[list[Proposal]]:
         if len(X := _plain(tokens)) < 2:
-            return [[Proposal(tags, 0.0, intents and intents[0])] for tags in y]
+            return [[Proposal(tags, 0.0, intents[0] if intents else None)] for tags in y]
 
         def propose(fold: Any) -> Any:
             others = np.setdiff1d(np.arange(len(X)), fold)

@@ -38,6 +38,7 @@ from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.slots import Frame, place_slots
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
+from treekernels.tagging.taggers.generative import GenerativeTagger
 
 # An intent's score, its lead over the next, and the share of the words that training had.
 _UTTERANCE_EVIDENCE = 3
@@ -69,13 +70,13 @@ class FrameParser(Composite):
     classes, similarity
         Word lists and word vectors for the tagger, as in `PerceptronTagger`.
     probability : bool
-        Whether to learn confidences, as `CalibratedTagger` does. That nearly doubles the time.
+        Whether to learn confidences, which takes two to four times as long.
     n_jobs, verbose
         As in `SVC`.
 
     Attributes
     ----------
-    tagger_ : the fitted tagger
+    tagger_ : the fitted tagger. The default's `base_` holds the CRF and the classifier together
     intent_ : the fitted classifier; None if all training frames have one intent
     intents_ : the intents that it knows
     """
@@ -111,8 +112,10 @@ class FrameParser(Composite):
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `tagger__base__order` makes the first pass a `GenerativeTagger`."""
-        if "tagger__base__order" in params and params.get("tagger", self.tagger) is None:
-            params["tagger"] = RerankingTagger()
+        if "tagger__base__order" in params and "tagger__base" not in params:
+            tagger = params.get("tagger", self.tagger)
+            if tagger is None or isinstance(getattr(tagger, "base", None), CRFTagger):
+                params["tagger__base"] = GenerativeTagger()
         return super().set_params(**params)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -122,20 +125,18 @@ class FrameParser(Composite):
         its value occurs. In place of the slots, a list with a tag per word works too.
         """
         X, y = items(as_batch(X)), as_list(y)
-        readings = [Reading.of(own, number, None, peels=True) for number, own in enumerate(X)]
+        readings = [Reading.of(own, number, None) for number, own in enumerate(X)]
         intents, slots = _taken_apart(y, readings)
-        sentences = [own.tokens() for own in readings]
-        tags = list(map(Reading.tags, readings, slots))
+        tagged = list(map(Reading.for_training, readings, slots))
+        sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
         # The smaller fits come first, so that the full model is not in memory beside them.
         confidences = (
             self._calibrated(X, y) if checks.flag("probability", self.probability) else None
         )
         self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents)
         self.intents_ = list(dict.fromkeys(intents))
-        self.tokeniser_, self.confidences_ = (
-            Tokeniser.of(list(map(words_of, sentences))),
-            confidences,
-        )
+        self.tokeniser_ = Tokeniser.of(list(map(words_of, sentences)), tags)
+        self.confidences_ = confidences
         return self
 
     def predict(self, X: Any, *, details: bool = False) -> list[Frame]:
@@ -153,16 +154,7 @@ class FrameParser(Composite):
             for reading, intent, slots in zip(readings, parses.intents, parses.slots, strict=True)
         ]
         if details:
-            all_slots = [slot for frame in frames for slot in frame["slots"]]
-            for answer in frames + all_slots:
-                answer["confidence"] = None
-            if self.confidences_:
-                evidence = self._evidence(readings, parses)
-                frame_values, slot_values = map(Confidence.of, self.confidences_, evidence)
-                for answer, value in zip(
-                    frames + all_slots, frame_values + slot_values, strict=True
-                ):
-                    answer["confidence"] = value
+            self._add_confidences(frames, readings, parses)
         return frames
 
     def parse(self, utterance: Any, *, details: bool = False) -> Frame:
@@ -237,6 +229,21 @@ class FrameParser(Composite):
         found = with_jobs(self.intent_, self.n_jobs).predict(lower_words(sentences))
         return list(np.asarray(found).tolist())
 
+    def _add_confidences(
+        self, frames: list[Frame], readings: list[Reading], parses: _Parses
+    ) -> None:
+        if self.confidences_ is None:
+            for answer in [*frames, *(slot for frame in frames for slot in frame["slots"])]:
+                answer["confidence"] = None
+            return
+        evidence = self._evidence(readings, parses)
+        of_frames, of_slots = map(iter, map(Confidence.of, self.confidences_, evidence))
+        for frame, value in zip(frames, of_frames, strict=True):
+            for slot in frame["slots"]:
+                slot["confidence"] = next(of_slots)
+            # A frame is right only if each of its slots is.
+            frame["confidence"] = min([value, *(slot["confidence"] for slot in frame["slots"])])
+
     def _evidence(self, readings: list[Reading], parses: _Parses) -> tuple[Floats, Floats]:
         """A row for each frame, and one for each slot."""
         assert self.tokeniser_ is not None
@@ -278,9 +285,9 @@ def _marked(
     frames, slots = [], []
     found = zip(readings, parses.intents, parses.slots, *_taken_apart(y, readings), strict=True)
     for reading, intent, concepts, gold_intent, gold_slots in found:
-        ours = list(map(reading.in_words, concepts))
-        frames.append(intent == gold_intent and ours == list(gold_slots))
-        slots += [concept in gold_slots for concept in ours]
+        ours, gold = map(reading.without_marks, (reading.in_characters(concepts), gold_slots))
+        frames.append(intent == gold_intent and ours == gold)
+        slots += [concept in gold for concept in ours]
     return frames, slots
 
 
@@ -299,7 +306,7 @@ def _taken_apart(frames: list[Any], readings: list[Reading]) -> tuple[list[Any],
             )
         intents.append(intent.item() if isinstance(intent, np.generic) else intent)
         try:
-            slots.append(place_slots(frame["slots"], [word.lower() for word in reading.words]))
+            slots.append(place_slots(frame["slots"], reading.words))
         except (TypeError, ValueError) as error:
             raise ValueError(f"frame {number}: {error}") from None
     return intents, slots

@@ -1,8 +1,9 @@
 """An utterance as its user gave it, and the tokens that the tagger gets for it."""
 
 import re
-from dataclasses import dataclass
-from itertools import accumulate
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from treekernels.sentences.sentence import Sentence
 from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.concepts.sequences import Concept, words_of
-from treekernels.tagging.frames.slots import tags_of
-from treekernels.tagging.frames.tokeniser import Piece, Tokeniser, peeled
+from treekernels.tagging.frames.slots import tags_of, word_starts
+from treekernels.tagging.frames.tokeniser import Piece, Tokeniser, edge_cuts, is_mark
 
 _WORD = re.compile(r"\S+")
 _CLOSERS = {")": "(", "]": "[", "}": "{", "”": "“", "»": "«"}
@@ -27,10 +28,8 @@ class Reading:
     pieces: list[Piece]
 
     @classmethod
-    def of(
-        cls, utterance: Any, number: int, tokeniser: Tokeniser | None, peels: bool = False
-    ) -> Self:
-        """Without a tokeniser the words are the tokens; with `peels`, a text's marks are too."""
+    def of(cls, utterance: Any, number: int, tokeniser: Tokeniser | None) -> Self:
+        """Without a tokeniser, the words are the tokens."""
         if not isinstance(utterance, str | list | tuple | np.ndarray | Sentence):
             raise TypeError(
                 f"utterance {number} must be a text or a list of tokens, not {utterance!r:.40}"
@@ -44,12 +43,24 @@ class Reading:
             raise TypeError(f"utterance {number}: a token must be a str or a tuple of them")
         words = words_of(given)
         if tokeniser:
-            pieces = tokeniser.pieces(words)
-        elif peels and text is not None:
-            pieces = peeled(words)
-        else:
-            pieces = [Piece(word, at, 0, len(word)) for at, word in enumerate(words)]
-        return cls(text, given, words, pieces)
+            return cls(text, given, words, tokeniser.pieces(words))
+        return cls(text, given, words, [Piece(w, at, 0, len(w)) for at, w in enumerate(words)])
+
+    def for_training(self, slots: list[Concept]) -> tuple[list[Any], list[str]]:
+        """Tokens and tags. Words are cut at the edges of slots, and those of a text at marks too."""
+        starts, pieces = word_starts(self.words), []
+        edges = [edge for slot in slots for edge in (slot.start, slot.end)]
+        for number, (word, first) in enumerate(zip(self.words, starts, strict=False)):
+            cuts = [0, len(word)] if self.text is None else edge_cuts(word)
+            cuts += {edge - first for edge in edges if 0 < edge - first < len(word)} - set(cuts)
+            pieces += [Piece(word[a:z], number, a, z) for a, z in pairwise(sorted(cuts))]
+        firsts = [starts[piece.word] + piece.start for piece in pieces]
+        lasts = [starts[piece.word] + piece.end for piece in pieces]
+        concepts = [
+            Concept(name, bisect_left(firsts, start), bisect_right(lasts, end))
+            for name, start, end in slots
+        ]
+        return replace(self, pieces=pieces).tokens(), tags_of(concepts, len(pieces))
 
     def tokens(self) -> list[Any]:
         """A piece has the further columns of its word."""
@@ -60,35 +71,40 @@ class Reading:
             for piece in self.pieces
         ]
 
-    def tags(self, slots: dict[Concept, tuple[int, int]]) -> list[str]:
-        """Of its pieces, from slots of its words and the marks around their values."""
-        concepts = []
-        for (name, start, end), (before, after) in slots.items():
-            last = len(self.words[end - 1]) - after
-            inside = [
-                at
-                for at, piece in enumerate(self.pieces)
-                if (piece.word, piece.end) > (start, before - (not before))
-                and (piece.word, piece.start) < (end - 1, last + (not after))
-            ]
-            concepts.append(Concept(name, inside[0], inside[-1] + 1))
-        return tags_of(concepts, len(self.pieces))
+    def in_characters(self, concepts: list[Concept]) -> list[Concept]:
+        """From those that count pieces, to the form that `place_slots` gives."""
+        starts, spans = word_starts(self.words), []
+        for name, start, end in concepts:
+            first, last = self.pieces[start], self.pieces[end - 1]
+            if self.text is None:
+                spans.append(Concept(name, starts[first.word], starts[last.word + 1] - 1))
+            else:
+                spans.append(
+                    Concept(name, starts[first.word] + first.start, starts[last.word] + last.end)
+                )
+        return spans
 
-    def in_words(self, concept: Concept) -> Concept:
-        """From one that counts pieces."""
-        first, last = self.pieces[concept.start], self.pieces[concept.end - 1]
-        return Concept(concept.name, first.word, last.word + 1)
+    def without_marks(self, slots: list[Concept]) -> list[Concept]:
+        """So that "Rome" counts as right where a tag for the word "Rome?" is the answer."""
+        text, bare = " ".join(self.words), []
+        for name, start, end in slots:
+            while end - start > 1 and (text[start] == " " or is_mark(text[start])):
+                start += 1
+            while end - start > 1 and (text[end - 1] == " " or is_mark(text[end - 1])):
+                end -= 1
+            bare.append(Concept(name, start, end))
+        return bare
 
     def slots(self, concepts: list[Concept], with_offsets: bool) -> list[dict[str, Any]]:
         """Offsets count the characters of the text, or of the words joined by spaces."""
         if self.text is None:
-            text, starts = " ".join(self.words), [0, *accumulate(len(w) + 1 for w in self.words)]
+            text, starts = " ".join(self.words), word_starts(self.words)
         else:
             text, starts = self.text, [word.start() for word in _WORD.finditer(self.text)]
         slots = []
         for concept in concepts:
-            slot = self.in_words(concept).as_slot(self.words)
             first, last = self.pieces[concept.start], self.pieces[concept.end - 1]
+            slot = Concept(concept.name, first.word, last.word + 1).as_slot(self.words)
             if self.text is None:
                 start, end = starts[first.word], starts[last.word + 1] - 1
             else:

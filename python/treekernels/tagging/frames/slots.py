@@ -1,11 +1,12 @@
 """A frame's slots from tags, and from the forms in which users write them."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import OUTSIDE, Concept, concepts_of, words_of
-from treekernels.tagging.frames.tokeniser import EDGE_MARKS
 
 Frame: TypeAlias = dict[str, Any]
 
@@ -18,50 +19,57 @@ def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -
     ]
 
 
-def place_slots(slots: Any, words: list[str]) -> dict[Concept, tuple[int, int]]:
-    """In order, each with how many marks before and after its value its words have."""
-    slots = list(slots.items() if isinstance(slots, Mapping) else slots)
+def word_starts(words: list[str]) -> list[int]:
+    """In the words joined by spaces, and one more for where a further word would start."""
+    return list(accumulate((len(word) + 1 for word in words), initial=0))
+
+
+def place_slots(slots: Any, words: list[str]) -> list[Concept]:
+    """In order. `start` and `end` count the characters of the words, joined by spaces."""
+    slots, starts = list(slots.items() if isinstance(slots, Mapping) else slots), word_starts(words)
     if slots and all(isinstance(slot, str) for slot in slots):
         if len(slots) != len(words):
             raise ValueError(f"it has {len(words)} words, but {len(slots)} tags")
-        return dict.fromkeys(concepts_of(Tags.of([slots]))[0], (0, 0))
-    concepts, free = {}, set(range(len(words)))
+        found = concepts_of(Tags.of([slots]))[0]
+        return [Concept(name, starts[start], starts[end] - 1) for name, start, end in found]
+    placed: list[Concept] = []
     slots = [
         s if isinstance(s, Mapping) else dict(zip(("name", "value"), s, strict=True)) for s in slots
     ]
     # Those that say where they are take their places first, and then the longest values.
     for slot in sorted(slots, key=lambda s: ("start" not in s, -len(str(s.get("value"))))):
-        spans = _spans(slot, words)
-        if (span := next((span for span in spans if span and free >= set(span)), None)) is None:
+        for start, end in _places(slot, words, starts):
+            if all(end <= other.start or other.end <= start for other in placed):
+                placed.append(Concept(slot["name"], start, end))
+                break
+        else:
             raise ValueError(f"the slot {slot} is not in the utterance, or overlaps another")
-        free -= set(span)
-        concepts[Concept(slot["name"], span.start, span.stop)] = spans[span]
-    return dict(sorted(concepts.items(), key=lambda own: own[0].start))
+    return sorted(placed, key=lambda concept: concept.start)
 
 
-def _spans(slot: Mapping[str, Any], words: list[str]) -> dict[range, tuple[int, int]]:
-    """Where it may be, with the marks around its value. Places without such marks come first."""
+def _places(
+    slot: Mapping[str, Any], words: list[str], starts: list[int]
+) -> Iterator[tuple[int, int]]:
+    """Whole words first. Then parts of words, such as "Rome" in "Rome?" or "Rome's"."""
     has_span = {"start", "end"} <= slot.keys()
     if not isinstance(slot.get("name"), str) or not (has_span or "value" in slot):
         raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
     if slot["name"] in OUTSIDE:
         raise ValueError(f"no slot may be named {slot['name']}, which marks words outside slots")
-    value = str(slot.get("value")).lower().split()
-    if has_span:
-        spans = [range(slot["start"], min(slot["end"], len(words) + 1))]
-    else:
-        spans = [range(start, start + len(value)) for start in range(len(words))]
-    if "value" not in slot:
-        return dict.fromkeys(spans, (0, 0))
-    exact, marked = {}, {}
-    for span in spans:
-        text = " ".join(" ".join(words[span.start : span.stop]).split())
-        before, found, after = text.partition(" ".join(value)) if value else (text, "", "")
-        if text.split() == value:
-            exact[span] = (0, 0)
-        elif found and not (before + after).strip(EDGE_MARKS):
-            marked[span] = (len(before), len(after))
-    return exact | marked
+    value = str(slot.get("value")).split()
+    spans = [(at, at + len(value)) for at in range(len(words))]
+    spans = [(slot["start"], slot["end"])] if has_span else spans
+    spans = [(start, end) for start, end in spans if 0 <= start < end <= len(words)]
+    lower = [word.lower() for word in value]
+    for start, end in spans:
+        if "value" not in slot or " ".join(words[start:end]).lower().split() == lower:
+            yield starts[start], starts[end] - 1
+    if "value" in slot and value:
+        # Neither inside a word, nor inside a number such as 21.5.
+        pattern = rf"(?<![^\W_])(?<!\d[.,:]){re.escape(' '.join(value))}(?![^\W_]|[.,:]\d)"
+        for start, end in spans:
+            for found in re.finditer(pattern, " ".join(words[start:end]), re.IGNORECASE):
+                yield starts[start] + found.start(), starts[start] + found.end()
 
 
 def tags_of(concepts: list[Concept], length: int) -> list[str]:

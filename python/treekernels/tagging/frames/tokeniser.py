@@ -3,14 +3,16 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
-# Punctuation that clings to words without being part of them. "$", "%", "+" and "#" are parts.
-EDGE_MARKS = ".,;:!?…¡¿\"'“”‘’«»„()[]{}。、，！？؟।"
-_INNER_MARK = re.compile(r"[-–—/,;:.!?…'’]")
+# These belong to the value beside them, as in "5%", "-3" and "C#". So do signs such as "$" and "+".
+_PARTS_OF_VALUES = "%‰#@&°-/\\_§"
+# A point needs two letters on each side, or it belongs to an abbreviation. Numbers are never cut.
+_INNER_MARK = re.compile(r"(?<=[^\W\d])[-–—/,;:!?…'](?=[^\W\d])|(?<=[^\W\d]{2})\.(?=[^\W\d]{2})")
+_ABBREVIATION = re.compile(r"(?:[^\W\d]\.){2,}")
 _CLITIC = re.compile(r"(?:n't|'[^\W\d]{1,2})$", re.IGNORECASE)
 # What fewer training utterances have than this share, the tagger cannot have learned.
 _RARE = 0.002
@@ -25,122 +27,130 @@ class Piece(NamedTuple):
     end: int
 
 
-def peeled(words: list[str]) -> list[Piece]:
-    """Each word, with the marks at its edges as tokens of their own."""
-    return [
-        Piece(word[start:end], number, start, end)
-        for number, word in enumerate(words)
-        for start, end in _peel(word, ())
-    ]
-
-
 @dataclass(eq=False)
 class Tokeniser:
+    """A *mark* is a token of punctuation or emoji alone."""
+
     words: list[str]  # Of the training data, the most common first.
-    marks: list[str]  # Tokens of punctuation alone that it has.
-    final_marks: list[str]  # Those that end its utterances.
-    inner_marks: list[str]  # Punctuation inside its words.
+    marks: list[str]  # Those that are common, or mean something by themselves.
+    final_marks: list[str]  # Those of them that end utterances.
+    slot_marks: list[tuple[str, str]]  # Those inside slots, each after the token before it.
+    inner_marks: list[str]  # Punctuation that is common inside words.
     is_cased: bool
     _known: set[str] = field(init=False, repr=False)
     _by_lower: dict[str, str] = field(init=False, repr=False)
+    _in_slots: set[tuple[str, str]] = field(init=False, repr=False)
 
     @classmethod
-    def of(cls, sentences: list[list[str]]) -> Self:
-        def common(sets: Iterator[set[Any]]) -> list[Any]:
+    def of(cls, sentences: list[list[str]], tags: list[list[str]]) -> Self:
+        """The tags are in IOB2."""
+
+        def common(sets: Iterator[set[Any]]) -> set[Any]:
             counts = Counter(member for own in sets for member in own)
-            return sorted(key for key, count in counts.items() if count > _RARE * len(sentences))
+            return {key for key, count in counts.items() if count > _RARE * len(sentences)}
 
         counts = Counter(word for own in sentences for word in own)
-        marks = set(filter(_is_mark, counts))
+        marks, whole_slots, in_slots = set(filter(is_mark, counts)), set(), set()
+        for words, own in zip(sentences, tags, strict=True):
+            for at in (at for at, word in enumerate(words) if word in marks and own[at] != "O"):
+                in_slots.add((words[at - 1].lower() if at else "", words[at]))
+                if own[at][0] == "B" and [*own, "O"][at + 1][0] != "I":
+                    whole_slots.add(words[at])
+        inner = ({mark for word in own for mark in _INNER_MARK.findall(word)} for own in sentences)
         return cls(
             [word for word, _ in counts.most_common() if word not in marks],
-            common(marks.intersection(own) for own in sentences),
-            common(marks.intersection(own[-1:]) for own in sentences),
-            common(
-                {m for word in own for m in _INNER_MARK.findall(word[1:-1])} for own in sentences
-            ),
+            sorted(whole_slots | common(marks.intersection(own) for own in sentences)),
+            sorted(whole_slots | common(marks.intersection(own[-1:]) for own in sentences)),
+            sorted(in_slots),
+            sorted(common(inner)),
             True in common({word != word.lower() for word in own} for own in sentences),
         )
 
     def __post_init__(self) -> None:
-        self._known = set(self.words)
+        self._known, self._in_slots = set(self.words), set(self.slot_marks)
         self._by_lower = {word.lower(): word for word in reversed(self.words)}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        marks = self.marks, self.final_marks, self.inner_marks
+        marks = self.marks, self.final_marks, self.slot_marks, self.inner_marks
         return type(self), (self.words, *marks, self.is_cased)
 
     def pieces(self, words: list[str]) -> list[Piece]:
-        """Punctuation that the training data lacks is left out."""
-        text = " ".join(words)
-        has_case = self.is_cased and not (text.islower() or text.isupper() or text.istitle())
-        pieces = []
+        """Marks that the training data lacks are left out, unless there is nothing else."""
+        text, pieces = " ".join(words), []
+        has_case = self.is_cased and not (text.islower() or text.isupper())
         for number, word in enumerate(words):
-            if word in self._known and not self.is_cased:
+            if word in self._known:
                 pieces.append(Piece(word, number, 0, len(word)))
                 continue
-            plain = word.replace("’", "'") if word.lower() not in self._by_lower else word
+            plain = word if word.lower() in self._by_lower else word.replace("’", "'")
             for start, end in self._spans(plain):
-                token = self._in_case(plain[start:end], has_case and number > 0)
-                if token in self._known or token in self.marks or not _is_mark(token):
-                    pieces.append(Piece(token, number, start, end))
-        while pieces and _is_mark(last := pieces[-1].text) and last not in self.final_marks:
-            pieces.pop()
-        return pieces
+                token = self._usual(plain[start:end], has_case and number > 0)
+                pieces.append(Piece(token, number, start, end))
+        if not any(is_mark(piece.text) for piece in pieces):
+            return pieces
+        kept: list[Piece] = []
+        last_word = max((at for at, own in enumerate(pieces) if not is_mark(own.text)), default=-1)
+        for at, piece in enumerate(pieces):
+            is_usual = piece.text in (self.marks if at < last_word else self.final_marks)
+            pair = (kept[-1].text.lower() if kept else "", piece.text)
+            if is_usual or pair in self._in_slots or last_word < 0 or not is_mark(piece.text):
+                kept.append(piece)
+        return kept
 
     def known_share(self, tokens: list[str]) -> float:
-        words = [token for token in tokens if not _is_mark(token)]
+        words = [token for token in tokens if not is_mark(token)]
         return sum(word.lower() in self._by_lower for word in words) / max(1, len(words))
 
-    def _in_case(self, token: str, keeps_case: bool) -> str:
-        if keeps_case:
+    def _usual(self, token: str, keeps_case: bool) -> str:
+        lower = token.lower()
+        if lower not in self._by_lower and _ABBREVIATION.fullmatch(token):  # "p.m." may be "pm".
+            return self._by_lower.get(lower.replace(".", ""), token if self.is_cased else lower)
+        if keeps_case or token in self._known:
             return token
-        return self._by_lower.get(token.lower(), token if self.is_cased else token.lower())
+        return self._by_lower.get(lower, token if self.is_cased else lower)
 
     def _spans(self, word: str) -> Iterator[tuple[int, int]]:
-        if word.lower() in self._by_lower or word.isalnum() or word in self.marks:
+        if word.isalnum() or word in self.marks or any(word == mark for _, mark in self._in_slots):
             yield 0, len(word)
             return
-        for start, end in _peel(word, self._by_lower):
-            for cut in self._cuts(word[start:end]):
-                yield start, start + cut
-                start += cut
-            yield start, end
+        for start, end in pairwise(edge_cuts(word, self._by_lower)):
+            inner = (start + cut for cut in self._inner_cuts(word[start:end]))
+            yield from pairwise([start, *inner, end])
 
-    def _cuts(self, word: str) -> Iterator[int]:
-        """The lengths of all pieces of a word but the last."""
+    def _inner_cuts(self, word: str) -> list[int]:
         if word.lower() in self._by_lower:
-            return
+            return []
         if (clitic := _CLITIC.search(word, 1)) and clitic[0].lower() in self._by_lower:
-            yield clitic.start()
-            return
-        parts = _INNER_MARK.split(word.lower())
-        has_known_parts = all(part.isalpha() and part in self._by_lower for part in parts)
-        start = 0
-        for mark in _INNER_MARK.finditer(word, 1, len(word) - 1):
-            if has_known_parts or mark[0] not in self.inner_marks:
-                yield from filter(None, [mark.start() - start, 1])
-                start = mark.end()
+            return [clitic.start()]
+        has_known_parts = all(part.lower() in self._by_lower for part in _INNER_MARK.split(word))
+        marks = _INNER_MARK.finditer(word)
+        return [
+            at for m in marks if has_known_parts or m[0] not in self.inner_marks for at in m.span()
+        ]
 
 
-def _peel(word: str, known: Any) -> list[tuple[int, int]]:
-    """Takes marks off both edges, one by one, until a known word is left."""
+def edge_cuts(word: str, known: Container[str] = ()) -> list[int]:
+    """0, the length, and the cuts that take marks off both edges until a known word is left."""
     start, end = 0, len(word)
-    while end - start > 1 and word[start:end].lower() not in known:
-        # A point before a digit belongs to the number.
-        if word[start] in EDGE_MARKS and not (word[start] == "." and word[start + 1].isdigit()):
+    while end - start > 1 and (rest := word[start:end].lower()) not in known:
+        if _comes_off(rest[0]) and not (rest[0] == "." and rest[1].isdigit()):
             start += 1
-        elif word[end - 1] in EDGE_MARKS:
+        elif _comes_off(rest[-1]) and not _ABBREVIATION.fullmatch(rest):
             end -= 1
         else:
             break
-    cuts = [*range(start + 1), *range(end, len(word) + 1)]
-    return list(pairwise(cuts))
+    return [*range(start + 1), *range(end, len(word) + 1)]
 
 
-def _is_mark(token: str) -> bool:
-    """Punctuation and pictures, such as emoji. A sign of money or arithmetic carries a value."""
-    if not token or token.isalnum():
-        return False
-    kinds = map(unicodedata.category, token)
-    return all(kind[0] == "P" or kind in ("So", "Mn", "Cf") for kind in kinds)
+def is_mark(token: str) -> bool:
+    return bool(token) and not token.isalnum() and all(map(_is_mark_character, token))
+
+
+def _comes_off(character: str) -> bool:
+    return character not in _PARTS_OF_VALUES and _is_mark_character(character)
+
+
+def _is_mark_character(character: str) -> bool:
+    """Punctuation, a picture, or an invisible character, such as one that colours an emoji."""
+    kind = unicodedata.category(character)
+    return kind[0] == "P" or kind in ("So", "Sk", "Cf") or character in "~\ufe0f"

@@ -1,5 +1,6 @@
 """Chunks with the probability that they are right."""
 
+from collections.abc import Collection, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from treekernels.batches import Floats, as_batch, as_list, items, take
 from treekernels.learners.base import check_part
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.chunks.schemes import Tags
-from treekernels.tagging.composite import Composite, with_jobs
+from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
 from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
 from treekernels.tagging.confidence import CHUNK_EVIDENCE, Confidence, chunk_evidence, held_out
 from treekernels.tagging.taggers.chain import CRFTagger
@@ -19,12 +20,14 @@ from treekernels.tagging.taggers.chain import CRFTagger
 class CalibratedTagger(Composite, Tagger):
     """A tagger that also says how likely each chunk is to be right, in type and extent.
 
-    It learns that from a second fit on four fifths of the data, or from five if those are few.
+    It learns that from a second fit on four fifths of the data, or from three if those are few.
 
     Parameters
     ----------
     tagger : tagger or None
         None is `CRFTagger()`.
+    classes, similarity
+        Word lists and word vectors for the tagger, as in `PerceptronTagger`.
     n_jobs, verbose
         As in `SVC`.
 
@@ -36,9 +39,17 @@ class CalibratedTagger(Composite, Tagger):
     _stored = (*Tagger._stored, "tagger_", "confidence_")
 
     def __init__(
-        self, tagger: Any = None, *, n_jobs: int | None = None, verbose: bool = False
+        self,
+        tagger: Any = None,
+        *,
+        classes: Mapping[str, Collection[str]] | None = None,
+        similarity: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.tagger = tagger
+        self.classes = classes
+        self.similarity = similarity
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -49,6 +60,7 @@ class CalibratedTagger(Composite, Tagger):
         """Learns from sentences, each a list of tokens, and their lists of tags."""
         if not isinstance(tagger := self._part("tagger"), Tagger):
             raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
+        [tagger] = with_knowledge([tagger], self.classes, self.similarity)
         X, y = items(as_batch(X)), as_list(y)
         fitted = self._fitted(tagger, X, y)
         evidence, is_right = [np.empty((0, CHUNK_EVIDENCE))], []
