@@ -7,7 +7,11 @@ import matplotlib.pyplot as plt
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 # The titles of the panels, by how their rows start.
-JOBS = {"Million kernel values": "Kernel values", "Training": "Training", "Trees scored": "Scoring"}
+JOBS = {
+    "Million kernel values": "Kernel values",
+    "Training": "Training, two classes",
+    "Trees scored": "Scoring, two classes",
+}
 COLOURS = {"SST": "#1f6fb2", "PTK": "#d9822b"}
 
 
@@ -20,7 +24,7 @@ def main() -> None:
     page = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
     names = cells(page, "Job")
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "", "font.family": "sans-serif"})
-    figure, panels = plt.subplots(1, len(JOBS), figsize=(9, 2.6), sharey=True, layout="constrained")
+    figure, panels = plt.subplots(1, len(JOBS), figsize=(9, 3.2), sharey=True, layout="constrained")
     for panel, (start, title) in zip(panels, JOBS.items(), strict=True):
         texts = [re.findall(r"\(([\d,]+×)\)", cell)[0] for cell in cells(page, start)]
         ratios = [int(re.sub(r"\D", "", text)) for text in texts]

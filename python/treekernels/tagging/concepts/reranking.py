@@ -1,7 +1,6 @@
 """A first pass proposes annotations, and a kernel model chooses (Dinarelli et al. 2008)."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Self
 
@@ -11,10 +10,7 @@ from sklearn.utils import check_random_state
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, take
-from treekernels.kernels.base import Kernel
-from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.combinations import ViewKernel
-from treekernels.kernels.string import TEXT_KERNELS, SubsequenceKernel
+from treekernels.kernels.string import SubsequenceKernel
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.base import check_part
 from treekernels.learners.ranking.reranker import Reranker
@@ -23,15 +19,21 @@ from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
 from treekernels.tagging.concepts.intents import IntentTagger, Proposal, as_paths, distinct_tags
+from treekernels.tagging.concepts.lists import (
+    Views,
+    annotations_of,
+    fit_reranker,
+    in_reach,
+    on_views,
+    scores_of,
+)
 from treekernels.tagging.concepts.pieces import MAX_TOKENS, joined, pieces_of
-from treekernels.tagging.concepts.sequences import Concept, concepts_of
-from treekernels.tagging.concepts.trees import STYLES, Utterance
+from treekernels.tagging.concepts.sequences import concepts_of
+from treekernels.tagging.concepts.trees import STYLES
 from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.word_classes import WordClasses, listed_classes
 from treekernels.tagging.taggers.word_vectors import WordVectors
 
 _FOLDS = 10
-_HELD_OUT = 0.2
 # Far below the margin of 1. A finer one takes longer and chooses the same annotations.
 _TOLERANCE = 0.1
 _SENTENCES_PER_STEP = 512
@@ -40,48 +42,6 @@ _FRAME_FOLDS = 5
 # Its scores are log-odds, and the kernel judges only the frames that are this near its best. The
 # far reach takes several times as long, so it is for data where the kernel mends that many errors.
 _NEAR, _FAR, _WORTH_GOING_FAR = 5.0, 25.0, 0.12
-
-# The concepts, and perhaps the intent.
-_Annotation = tuple[list[Concept], Any]
-
-
-@dataclass(frozen=True)
-class _List:
-    """One training utterance's annotations. The gold one ends it if the first pass missed it."""
-
-    candidates: list[dict[str, Any]]
-    losses: list[int]
-    first_scores: Floats
-
-
-class _Views:
-    """Turns annotations into what a kernel reads."""
-
-    def __init__(self, base: Any, kernel: Kernel, style: str, vectors: WordVectors | None) -> None:
-        if isinstance(base, ListTagger):
-            self._classes = base._word_classes()
-        else:
-            self._classes = WordClasses(listed_classes(getattr(base, "classes", None)))
-        self._vectors = vectors
-        self._names, self._style = kernel._views() or [], style
-
-    def of(self, tokens: Any, annotations: list[_Annotation]) -> list[dict[str, Any]]:
-        utterance, names = Utterance(tokens, self._classes, self._vectors), self._names
-        return [
-            {
-                "tree": utterance.tree(concepts, self._style, intent) if "tree" in names else None,
-                "sequence": utterance.sequence(concepts) if "sequence" in names else None,
-            }
-            for concepts, intent in annotations
-        ]
-
-    def training_list(
-        self, tokens: Any, found: list[_Annotation], gold: _Annotation, scores: Floats
-    ) -> _List:
-        annotations = found if gold in found else [*found, gold]
-        losses = [len(set(gold[0]) ^ set(own)) + (intent != gold[1]) for own, intent in annotations]
-        # A lone annotation teaches nothing, so it needs no tree.
-        return _List(self.of(tokens, annotations if len(annotations) > 1 else []), losses, scores)
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -176,7 +136,7 @@ class RerankingTagger(Composite, ListTagger):
 
     def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> Self:
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
-        kernel = _on_views(self._part("kernel"))
+        kernel = on_views(self._part("kernel"))
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
         data = TaggedSentences.of(X, y)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
@@ -191,14 +151,12 @@ class RerankingTagger(Composite, ListTagger):
         intents = take(intents, owners[rows]) if intents else None
         proposed = self._jackknifed(base, count, tokens, tags, intents)
         gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
-        views = _Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
+        views = Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
         for reach in (_NEAR, _FAR) if intents else [None]:
-            nbest = [_in_reach(own, reach) for own in proposed]
-            lists = map(views.training_list, tokens, _annotations(nbest), gold, _scores(nbest))
+            nbest = [in_reach(own, reach) for own in proposed]
+            lists = map(views.training_list, tokens, annotations_of(nbest), gold, scores_of(nbest))
             reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
-            judge, weight, mended = _fit_reranker(
-                reranker, [own for own in lists if own.candidates]
-            )
+            judge, weight, mended = fit_reranker(reranker, [own for own in lists if own.candidates])
             if mended < _WORTH_GOING_FAR:
                 break
         self.reranker_, self.base_weight_, self.reach_ = judge, weight, reach
@@ -253,15 +211,15 @@ class RerankingTagger(Composite, ListTagger):
         """
         count, reach = checks.count("n_best", self.n_best), None if is_whole else self.reach_
         base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
-        views = reranker and _Views(base, reranker.expansion_.kernel, self.tree_, self.vectors_)
+        views = reranker and Views(base, reranker.expansion_.kernel, self.tree_, self.vectors_)
         for start in range(0, len(sentences), _SENTENCES_PER_STEP):
             tokens = sentences[start : start + _SENTENCES_PER_STEP]
             nbest = _proposals(base, _plain(tokens), count, reach)
-            totals = [self.base_weight_ * own for own in _scores(nbest)]
-            rivals = [_in_reach(own, self.reach_) for own in nbest]
+            totals = [self.base_weight_ * own for own in scores_of(nbest)]
+            rivals = [in_reach(own, self.reach_) for own in nbest]
             rows = [row for row, own in enumerate(rivals) if len(own) > 1]
             if views and rows:
-                lists = list(map(views.of, take(tokens, rows), _annotations(take(rivals, rows))))
+                lists = list(map(views.of, take(tokens, rows), annotations_of(take(rivals, rows))))
                 for row, judged in zip(rows, reranker.decision_function(lists), strict=True):
                     # Those out of reach stay behind all the others.
                     totals[row] += judged.min()
@@ -286,16 +244,6 @@ class RerankingTagger(Composite, ListTagger):
             raise ValueError("its reranker has no kernel")
 
 
-def _on_views(kernel: Any) -> Kernel:
-    """The same expression, with each part on the view that suits it."""
-    if isinstance(kernel, ViewKernel):
-        return kernel
-    parameters = as_kernel(kernel).get_params(deep=False)
-    if parts := {name: parameters[name] for name in ("kernel", "k1", "k2") if name in parameters}:
-        return type(kernel)(**parameters | {n: _on_views(part) for n, part in parts.items()})  # type: ignore[no-any-return]
-    return ViewKernel(kernel, view="sequence" if isinstance(kernel, TEXT_KERNELS) else "tree")
-
-
 def _plain(sentences: list[list[tuple[str, ...]]]) -> list[Any]:
     """A first pass of the user's own may expect bare words."""
     return [[token[0] if len(token) == 1 else token for token in own] for own in sentences]
@@ -311,66 +259,3 @@ def _proposals(
     if isinstance(base, IntentTagger):
         return base.proposals(X, count, reach or np.inf)
     return [[Proposal(*pair) for pair in own] for own in base.nbest(X, count)]
-
-
-def _in_reach(proposals: list[Proposal], reach: float | None) -> list[Proposal]:
-    if reach is None:
-        return proposals
-    if len(proposals[0].tags) > MAX_TOKENS:  # Its pieces would not agree on one intent.
-        return proposals[:1]
-    return [own for own in proposals if proposals[0].score - own.score < reach]
-
-
-def _annotations(nbest: list[list[Proposal]]) -> list[list[_Annotation]]:
-    found = iter(concepts_of(Tags.of(proposal.tags for own in nbest for proposal in own)))
-    return [[(next(found), proposal.intent) for proposal in own] for own in nbest]
-
-
-def _scores(nbest: list[list[Proposal]]) -> list[Floats]:
-    return [np.array([proposal.score for proposal in own]) for own in nbest]
-
-
-def _fit_reranker(reranker: Reranker, lists: list[_List]) -> tuple[Reranker | None, float, float]:
-    """Also gives the first pass's weight, and the share of its errors that the two together mend.
-
-    Both are found on the first of the shuffled lists.
-
-    The kernel model never sees the first pass's scores. With them, it would learn from the few
-    lists that the first pass gets wrong, and little from the rest.
-    """
-    X, losses = [own.candidates for own in lists], [own.losses for own in lists]
-    cut = int(_HELD_OUT * len(lists))
-    has_pair = [min(own) < max(own) for own in losses]
-    if not any(has_pair):
-        return None, 1.0, 0.0
-    if not (any(has_pair[:cut]) and any(has_pair[cut:])):
-        cut = 0  # Too few to hold any out.
-    held_out = lists[: cut or None]
-    proposed = [own.candidates[: len(own.first_scores)] for own in held_out]
-    judged = reranker.fit(X[cut:], losses[cut:]).decision_function(proposed)
-    if cut:
-        reranker.fit(X, losses)
-    reranker.set_params(n_jobs=None, verbose=False)
-    weight = _best_weight(held_out, judged)
-    before = sum(own.losses[0] for own in held_out)
-    after = sum(
-        own.losses[np.argmax(scores + weight * own.first_scores)]
-        for own, scores in zip(held_out, judged, strict=True)
-    )
-    return reranker, weight, 1 - after / before if before and cut else 1.0
-
-
-def _best_weight(lists: list[_List], judged: list[Floats]) -> float:
-    first = [own.first_scores for own in lists]
-    ours, theirs = (np.mean([np.ptp(scores) for scores in side]) for side in (judged, first))
-    if not ours or not theirs:
-        return 1.0
-    weights = ours / theirs * 2.0 ** np.arange(-8, 8.1, 0.125)
-    totals = sum(
-        np.array(own.losses)[(scores + weights[:, None] * own.first_scores).argmax(axis=1)]
-        for own, scores in zip(lists, judged, strict=True)
-    )
-    # The curve is a noisy staircase, so judge each weight together with its neighbours.
-    smooth = np.convolve(np.pad(totals, 8, "edge"), np.bartlett(17), "valid").round(6)
-    # Among equals the largest, which overrules the first pass no more than it must.
-    return float(weights[np.flatnonzero(smooth == smooth.min())[-1]])

@@ -1,8 +1,8 @@
 """From an utterance to its intent and slots."""
 
 import copy
-from collections.abc import Collection, Hashable, Mapping
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Mapping
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -26,29 +26,24 @@ from treekernels.tagging.concepts.intents import (
     lower_words,
 )
 from treekernels.tagging.concepts.reranking import RerankingTagger
-from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
+from treekernels.tagging.concepts.sequences import concepts_of, words_of
 from treekernels.tagging.confidence import (
-    CHUNK_EVIDENCE,
     Confidence,
-    chunk_evidence,
     held_out,
-    on_three_scales,
+)
+from treekernels.tagging.frames.parses import (
+    FRAME_EVIDENCE,
+    SLOT_EVIDENCE,
+    Parses,
+    evidence_of,
+    marked,
+    taken_apart,
 )
 from treekernels.tagging.frames.readings import Reading
-from treekernels.tagging.frames.slots import Frame, place_slots
+from treekernels.tagging.frames.slots import Frame
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
-
-# An intent's score, its lead over the next, and the share of the words that training had.
-_UTTERANCE_EVIDENCE = 3
-_FRAME_EVIDENCE, _SLOT_EVIDENCE = _UTTERANCE_EVIDENCE + 6, _UTTERANCE_EVIDENCE + CHUNK_EVIDENCE
-
-
-class _Parses(NamedTuple):
-    intents: list[Any]
-    slots: list[list[Concept]]  # These count tokens, not words.
-    margins: list[Floats]
 
 
 class FrameParser(Composite):
@@ -126,7 +121,7 @@ class FrameParser(Composite):
         """
         X, y = items(as_batch(X)), as_list(y)
         readings = [Reading.of(own, number, None) for number, own in enumerate(X)]
-        intents, slots = _taken_apart(y, readings)
+        intents, slots = taken_apart(y, readings)
         tagged = list(map(Reading.for_training, readings, slots))
         sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
         # The smaller fits come first, so that the full model is not in memory beside them.
@@ -164,7 +159,7 @@ class FrameParser(Composite):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of frames whose intent and slots are all right."""
         readings = self._readings(X)
-        frames, _ = _marked(readings, self._parse(readings, False), as_list(y))
+        frames, _ = marked(readings, self._parse(readings, False), as_list(y))
         return weighted_mean(frames, sample_weight) if readings else 0.0
 
     def _fitted_parts(self, sentences: list[Any], tags: Any, intents: list[Any]) -> tuple[Any, Any]:
@@ -181,14 +176,14 @@ class FrameParser(Composite):
 
     def _calibrated(self, X: list[Any], y: list[Any]) -> tuple[Confidence, Confidence]:
         plain = copy.copy(self).set_params(probability=False)
-        frames, slots = [np.empty((0, _FRAME_EVIDENCE))], [np.empty((0, _SLOT_EVIDENCE))]
+        frames, slots = [np.empty((0, FRAME_EVIDENCE))], [np.empty((0, SLOT_EVIDENCE))]
         right_frames, right_slots = [], []
         for model, rows in held_out(len(X), lambda rows: plain.fit(take(X, rows), take(y, rows))):
             readings = model._readings(take(X, rows))
             parses = model._parse(readings, True)
             evidence, marks = (
                 model._evidence(readings, parses),
-                _marked(readings, parses, take(y, rows)),
+                marked(readings, parses, take(y, rows)),
             )
             frames.append(evidence[0])
             slots.append(evidence[1])
@@ -202,7 +197,7 @@ class FrameParser(Composite):
         check_is_fitted(self, "tagger_")
         return [Reading.of(own, at, self.tokeniser_) for at, own in enumerate(items(as_batch(X)))]
 
-    def _parse(self, readings: list[Reading], with_margins: bool) -> _Parses:
+    def _parse(self, readings: list[Reading], with_margins: bool) -> Parses:
         sentences = [own.tokens() for own in readings]
         tagger, margins = with_jobs(self.tagger_, self.n_jobs, self.verbose), []
         if isinstance(getattr(tagger, "base_", None), IntentTagger):
@@ -221,7 +216,7 @@ class FrameParser(Composite):
             else:  # A tagger of the user's own has no margins.
                 tags = tagger.predict(sentences)
                 margins = [np.zeros(len(own)) for own in sentences if with_margins]
-        return _Parses(intents, concepts_of(Tags.of(tags)), margins)
+        return Parses(intents, concepts_of(Tags.of(tags)), margins)
 
     def _intents(self, sentences: list[Any]) -> list[Any]:
         if self.intent_ is None or not sentences:
@@ -230,7 +225,7 @@ class FrameParser(Composite):
         return list(np.asarray(found).tolist())
 
     def _add_confidences(
-        self, frames: list[Frame], readings: list[Reading], parses: _Parses
+        self, frames: list[Frame], readings: list[Reading], parses: Parses
     ) -> None:
         if self.confidences_ is None:
             for answer in [*frames, *(slot for frame in frames for slot in frame["slots"])]:
@@ -244,26 +239,11 @@ class FrameParser(Composite):
             # A frame is right only if each of its slots is.
             frame["confidence"] = min([value, *(slot["confidence"] for slot in frame["slots"])])
 
-    def _evidence(self, readings: list[Reading], parses: _Parses) -> tuple[Floats, Floats]:
-        """A row for each frame, and one for each slot."""
+    def _evidence(self, readings: list[Reading], parses: Parses) -> tuple[Floats, Floats]:
         assert self.tokeniser_ is not None
-        sentences = [[piece.text for piece in own.pieces] for own in readings]
+        sentences = [own.tokens() for own in readings]
         scores = intent_scores(with_jobs(self.intent_, self.n_jobs), self.intents_, sentences)
-        chosen = (
-            np.arange(len(scores)),
-            np.array([self.intents_.index(i) for i in parses.intents], int),
-        )
-        best = scores[chosen]
-        scores[chosen] = scores.min(axis=1)
-        shares = list(map(self.tokeniser_.known_share, sentences))
-        whole = np.column_stack([best, best - scores.max(axis=1), shares])
-        # The least margin, and a middling one, which tells one doubt from many.
-        least = [(own.min(), np.median(own)) if len(own) else (0, 0) for own in parses.margins]
-        repeated = np.repeat(whole, list(map(len, parses.slots)), axis=0)
-        return (
-            np.hstack([whole, on_three_scales(np.reshape(least, (-1, 2)))]),
-            np.hstack([repeated, chunk_evidence(parses.margins, parses.slots)]),
-        )
+        return evidence_of(readings, parses, scores, self.intents_, self.tokeniser_)
 
     def _check_loaded(self) -> None:
         check_part(self.tagger_, Tagger)
@@ -272,41 +252,5 @@ class FrameParser(Composite):
         if self.tokeniser_ is not None or self.confidences_ is not None:
             check_part(self.tokeniser_, Tokeniser)
         if self.confidences_ is not None:
-            for own, width in zip(
-                self.confidences_, (_FRAME_EVIDENCE, _SLOT_EVIDENCE), strict=True
-            ):
+            for own, width in zip(self.confidences_, (FRAME_EVIDENCE, SLOT_EVIDENCE), strict=True):
                 check_part(own, Confidence).check(width)
-
-
-def _marked(
-    readings: list[Reading], parses: _Parses, y: list[Any]
-) -> tuple[list[bool], list[bool]]:
-    """Whether each frame is right, and each slot."""
-    frames, slots = [], []
-    found = zip(readings, parses.intents, parses.slots, *_taken_apart(y, readings), strict=True)
-    for reading, intent, concepts, gold_intent, gold_slots in found:
-        ours, gold = map(reading.without_marks, (reading.in_characters(concepts), gold_slots))
-        frames.append(intent == gold_intent and ours == gold)
-        slots += [concept in gold for concept in ours]
-    return frames, slots
-
-
-def _taken_apart(frames: list[Any], readings: list[Reading]) -> tuple[list[Any], list[Any]]:
-    if len(frames) != len(readings):
-        raise ValueError(f"there are {len(readings)} utterances, but {len(frames)} frames")
-    intents, slots = [], []
-    for number, (frame, reading) in enumerate(zip(frames, readings, strict=True)):
-        if not isinstance(frame, Mapping) or not {"intent", "slots"} <= frame.keys():
-            raise TypeError(
-                f'frame {number} must have an "intent" and "slots", not be {frame!r:.60}'
-            )
-        if not isinstance(intent := frame["intent"], Hashable) or isinstance(intent, tuple):
-            raise TypeError(
-                f"frame {number} must have one intent, such as a str, not {intent!r:.40}"
-            )
-        intents.append(intent.item() if isinstance(intent, np.generic) else intent)
-        try:
-            slots.append(place_slots(frame["slots"], reading.words))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"frame {number}: {error}") from None
-    return intents, slots

@@ -47,7 +47,7 @@ class Reading:
         return cls(text, given, words, [Piece(w, at, 0, len(w)) for at, w in enumerate(words)])
 
     def for_training(self, slots: list[Concept]) -> tuple[list[Any], list[str]]:
-        """Tokens and tags. Words are cut at the edges of slots, and those of a text at marks too."""
+        """Tokens and tags. Words are cut at the edges of slots, and a text at its marks too."""
         starts, pieces = word_starts(self.words), []
         edges = [edge for slot in slots for edge in (slot.start, slot.end)]
         for number, (word, first) in enumerate(zip(self.words, starts, strict=False)):
