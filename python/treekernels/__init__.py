@@ -59,6 +59,7 @@ from treekernels.source.index import SourceIndex
 from treekernels.source.reading import parse_source, read_source
 from treekernels.tagging.annotation.active import ActiveLearner
 from treekernels.tagging.annotation.simulation import simulate_annotation
+from treekernels.tagging.calibration.tagger import CalibratedTagger
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import convert_tags
 from treekernels.tagging.concepts.reranking import RerankingTagger
@@ -66,7 +67,6 @@ from treekernels.tagging.concepts.sequences import concept_error_rate, oracle_er
 from treekernels.tagging.concepts.trees import concept_tree
 from treekernels.tagging.frames.corpora import read_utterances
 from treekernels.tagging.frames.parser import FrameParser
-from treekernels.tagging.taggers.calibrated import CalibratedTagger
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
 from treekernels.tagging.taggers.svm import SVMTagger

@@ -24,6 +24,7 @@ from treekernels.kernels.similarity import WordSimilarity
 from treekernels.model_file.container import load, save
 from treekernels.tagging.annotation.active import COMMITTEE_STRATEGIES, STRATEGIES, most_useful
 from treekernels.tagging.base import Tagger
+from treekernels.tagging.calibration.tagger import CalibratedTagger
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import SCHEMES
 from treekernels.tagging.concepts.reranking import RerankingTagger
@@ -31,7 +32,6 @@ from treekernels.tagging.concepts.sequences import Concept, concept_error_rate, 
 from treekernels.tagging.concepts.trees import STYLES
 from treekernels.tagging.frames.parser import FrameParser
 from treekernels.tagging.frames.slots import frames_of, tags_of
-from treekernels.tagging.taggers.calibrated import CalibratedTagger
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
 from treekernels.tagging.taggers.svm import SVMTagger

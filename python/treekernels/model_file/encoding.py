@@ -24,7 +24,7 @@ from treekernels.learners.base import StructuredEstimator
 from treekernels.model_file.labels import join_label, split_label
 from treekernels.model_file.pools import PoolReader, PoolWriter
 from treekernels.model_file.registry import CLASSES
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.vectors import WordVectors
 
 _SHARED = (WordSimilarity, WordVectors, Vocabulary)
 

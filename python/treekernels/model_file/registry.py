@@ -36,19 +36,19 @@ from treekernels.sentences.sentence import Sentence
 from treekernels.source.index import SourceIndex
 from treekernels.source.unit import SourceUnit
 from treekernels.tagging.annotation.active import ActiveLearner
+from treekernels.tagging.calibration.confidence import Confidence
+from treekernels.tagging.calibration.tagger import CalibratedTagger
 from treekernels.tagging.concepts.intents import IntentTagger
 from treekernels.tagging.concepts.reranking import RerankingTagger
-from treekernels.tagging.confidence import Confidence
 from treekernels.tagging.frames.parser import FrameParser
 from treekernels.tagging.frames.tokeniser import Tokeniser
-from treekernels.tagging.taggers.calibrated import CalibratedTagger
 from treekernels.tagging.taggers.chain import ChainWeights, CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger, PairCounts
 from treekernels.tagging.taggers.lexicon import Lexicon
 from treekernels.tagging.taggers.svm import SupportTokens, SVMTagger
 from treekernels.tagging.taggers.templates import FeatureSet
 from treekernels.tagging.taggers.voting import VotingTagger
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.vectors import WordVectors
 
 CLASSES: dict[str, Any] = {
     cls.__name__: cls

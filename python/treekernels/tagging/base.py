@@ -17,7 +17,7 @@ from treekernels.learners.targets import sample_weights
 from treekernels.running import running
 from treekernels.tagging.chunks.metrics import paired_tags
 from treekernels.tagging.chunks.schemes import SCHEMES, Chunks, Tags
-from treekernels.tagging.taggers.word_classes import WordClasses
+from treekernels.tagging.words.classes import WordClasses
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
 

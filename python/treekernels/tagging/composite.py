@@ -6,7 +6,7 @@ from typing import Any, Self
 from sklearn.base import clone
 
 from treekernels.learners.base import StructuredEstimator
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.vectors import WordVectors
 
 
 class Composite(StructuredEstimator):

@@ -28,10 +28,10 @@ from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
 from treekernels.tagging.annotation.diversity import diverse_batch
 from treekernels.tagging.base import Tagger
+from treekernels.tagging.calibration.tagger import CalibratedTagger
 from treekernels.tagging.chunks.schemes import Chunks, Tags
 from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.frames.parser import FrameParser
-from treekernels.tagging.taggers.calibrated import CalibratedTagger
 
 STRATEGIES = ("margin", "vote_entropy", "f_complement", "confidence")
 COMMITTEE_STRATEGIES = ("vote_entropy", "f_complement")

@@ -21,7 +21,7 @@ from treekernels.tagging.composite import Composite, with_jobs
 from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.taggers.chain import CRFTagger
 from treekernels.tagging.taggers.templates import with_closed_ranges
-from treekernels.tagging.taggers.word_classes import WordClasses
+from treekernels.tagging.words.classes import WordClasses
 
 # The log-odds that one unit of an SVM's margin is worth.
 _INTENT_WEIGHT = 6.0

@@ -17,8 +17,8 @@ from treekernels.tagging.concepts.intents import Proposal
 from treekernels.tagging.concepts.pieces import MAX_TOKENS
 from treekernels.tagging.concepts.sequences import Concept, concepts_of
 from treekernels.tagging.concepts.trees import Utterance
-from treekernels.tagging.taggers.word_classes import WordClasses, listed_classes
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.classes import WordClasses, listed_classes
+from treekernels.tagging.words.vectors import WordVectors
 
 _HELD_OUT = 0.2
 

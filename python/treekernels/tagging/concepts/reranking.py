@@ -31,7 +31,7 @@ from treekernels.tagging.concepts.pieces import MAX_TOKENS, joined, pieces_of
 from treekernels.tagging.concepts.sequences import concepts_of
 from treekernels.tagging.concepts.trees import STYLES
 from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.vectors import WordVectors
 
 _FOLDS = 10
 # Far below the margin of 1. A finer one takes longer and chooses the same annotations.

@@ -10,8 +10,8 @@ from treekernels._core import Tree
 from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import NULL, Concept, concepts_of
-from treekernels.tagging.taggers.word_classes import SHAPES, WordClasses, listed_classes, shape_of
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.classes import SHAPES, WordClasses, listed_classes, shape_of
+from treekernels.tagging.words.vectors import WordVectors
 
 STYLES = ("enriched", "multilevel", "flat")
 

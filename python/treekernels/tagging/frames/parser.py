@@ -16,6 +16,10 @@ from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.targets import weighted_mean
 from treekernels.tagging.base import Tagger, best_with_margins
+from treekernels.tagging.calibration.confidence import (
+    Confidence,
+    held_out,
+)
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
 from treekernels.tagging.concepts.intents import (
@@ -27,10 +31,6 @@ from treekernels.tagging.concepts.intents import (
 )
 from treekernels.tagging.concepts.reranking import RerankingTagger
 from treekernels.tagging.concepts.sequences import concepts_of, words_of
-from treekernels.tagging.confidence import (
-    Confidence,
-    held_out,
-)
 from treekernels.tagging.frames.parses import (
     FRAME_EVIDENCE,
     SLOT_EVIDENCE,

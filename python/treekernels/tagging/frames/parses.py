@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from treekernels.batches import Floats
-from treekernels.tagging.concepts.sequences import Concept, words_of
-from treekernels.tagging.confidence import (
+from treekernels.tagging.calibration.confidence import (
     CHUNK_EVIDENCE,
     chunk_evidence,
     on_three_scales,
 )
+from treekernels.tagging.concepts.sequences import Concept, words_of
 from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.slots import place_slots
 from treekernels.tagging.frames.tokeniser import Tokeniser

@@ -18,7 +18,7 @@ from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags, allowed_transitions, split_tags
 from treekernels.tagging.taggers.lexicon import Lexicon
 from treekernels.tagging.taggers.templates import FeatureSet, Templates, parse_templates
-from treekernels.tagging.taggers.word_classes import WordClasses
+from treekernels.tagging.words.classes import WordClasses
 
 _WORD_TEMPLATES = (
     "F:-2..2:0:lower F:-1,1:0:lower/F:0:0:lower F:0:0:shape F:0:0:lower:suffix2 F:0:0:lower:suffix3"

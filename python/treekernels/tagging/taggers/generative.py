@@ -13,7 +13,7 @@ from treekernels.learners.base import check_part
 from treekernels.running import running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags, allowed_transitions
-from treekernels.tagging.taggers.word_classes import SHAPES, WordClasses, listed_classes, shape_of
+from treekernels.tagging.words.classes import SHAPES, WordClasses, listed_classes, shape_of
 
 _MAX_ORDER = 10
 

@@ -13,8 +13,8 @@ from treekernels import _core
 from treekernels.tagging.base import TaggedSentences
 from treekernels.tagging.chunks.schemes import Chunks
 from treekernels.tagging.taggers.templates import with_closed_ranges
-from treekernels.tagging.taggers.word_classes import WordClasses, listed_classes
-from treekernels.tagging.taggers.word_vectors import WordVectors
+from treekernels.tagging.words.classes import WordClasses, listed_classes
+from treekernels.tagging.words.vectors import WordVectors
 
 _FOLDS = 10
 _LONGEST_CHUNK = 10

@@ -10,10 +10,15 @@ from treekernels import _core
 from treekernels.batches import Floats, as_batch, as_list, items, take
 from treekernels.learners.base import check_part
 from treekernels.tagging.base import Tagger
+from treekernels.tagging.calibration.confidence import (
+    CHUNK_EVIDENCE,
+    Confidence,
+    chunk_evidence,
+    held_out,
+)
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.composite import Composite, with_jobs, with_knowledge
 from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
-from treekernels.tagging.confidence import CHUNK_EVIDENCE, Confidence, chunk_evidence, held_out
 from treekernels.tagging.taggers.chain import CRFTagger
 
 

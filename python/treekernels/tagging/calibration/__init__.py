@@ -1,0 +1,1 @@
+"""The probability that a chunk, a slot or a frame is right."""
