@@ -4,6 +4,7 @@ import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
 from os import PathLike
+from types import GeneratorType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -55,6 +56,8 @@ def as_batch(X: Any) -> Batch:
 
 def as_list(values: Any) -> list[Any]:
     """Plain values from any iterable. Arrow's own iterators give wrapped ones."""
+    if isinstance(values, list | GeneratorType):  # Asking each library of frames takes a while.
+        return list(values)
     values = data_frames.as_frame_or_series(values)
     return data_frames.cells_of(values) if data_frames.is_series(values) else list(values)
 

@@ -41,7 +41,7 @@ _SENTENCES_PER_STEP = 512
 _FRAME_FOLDS = 5
 # Its scores are log-odds, and the kernel judges only the frames that are this near its best. The
 # far reach takes several times as long, so it is for data where the kernel mends that many errors.
-_NEAR, _FAR, _WORTH_GOING_FAR = 5.0, 25.0, 0.12
+_NEAR, _FAR, _WORTH_GOING_FAR = 4.0, 25.0, 0.12
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -140,7 +140,7 @@ class RerankingTagger(Composite, ListTagger):
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
         data = TaggedSentences.of(X, y)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
-        fitted = self._fitted(base, _plain(tokens), tags, *([intents] if intents else []))
+        whole = [_plain(tokens), tags, *([intents] if intents else [])]
 
         pieces = list(map(pieces_of, tags))
         owners = np.repeat(np.arange(len(pieces)), list(map(len, pieces)))
@@ -150,6 +150,7 @@ class RerankingTagger(Composite, ListTagger):
         tokens, tags = take(tokens, rows), take(tags, rows)
         intents = take(intents, owners[rows]) if intents else None
         proposed = self._jackknifed(base, count, tokens, tags, intents)
+        fitted = self._fitted(base, *whole)  # Only now, so that the folds have the memory.
         gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
         views = Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
         for reach in (_NEAR, _FAR) if intents else [None]:

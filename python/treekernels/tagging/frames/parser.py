@@ -76,8 +76,6 @@ class FrameParser(Composite):
     intents_ : the intents that it knows
     """
 
-    _stored = ("tagger_", "intent_", "intents_", "tokeniser_", "confidences_")
-
     # A file of format version 1 has neither.
     tokeniser_: Tokeniser | None = None
     confidences_: tuple[Confidence, Confidence] | None = None  # Of frames, and of slots.
@@ -100,6 +98,16 @@ class FrameParser(Composite):
         self.probability = probability
         self.n_jobs = n_jobs
         self.verbose = verbose
+
+    @property
+    def _stored(self) -> tuple[str, ...]:
+        """A first pass that holds the classifier stores it too."""
+        own = () if self._joint_pass() else ("intent_",)
+        return ("tagger_", *own, "intents_", "tokeniser_", "confidences_")
+
+    def _joint_pass(self) -> IntentTagger | None:
+        base = getattr(vars(self).get("tagger_"), "base_", None)
+        return base if isinstance(base, IntentTagger) else None
 
     def _defaults(self) -> dict[str, Any]:
         intent = SVC(SpectrumKernel(2, min_length=1), C=10)
@@ -200,7 +208,7 @@ class FrameParser(Composite):
     def _parse(self, readings: list[Reading], with_margins: bool) -> Parses:
         sentences = [own.tokens() for own in readings]
         tagger, margins = with_jobs(self.tagger_, self.n_jobs, self.verbose), []
-        if isinstance(getattr(tagger, "base_", None), IntentTagger):
+        if self._joint_pass():
             tokens = [own for batch in tagger._sentences(sentences) for own in batch.tokens()]
             tags, intents = [], []
             for proposals in tagger._reranked(tokens, is_whole=with_margins):
@@ -247,6 +255,8 @@ class FrameParser(Composite):
 
     def _check_loaded(self) -> None:
         check_part(self.tagger_, Tagger)
+        if joint := self._joint_pass():
+            self.intent_ = joint.intent_
         if len(check_part(self.intents_, list)) != 1 or self.intent_ is not None:
             check_part(self.intent_, KernelClassifier)
         if self.tokeniser_ is not None or self.confidences_ is not None:
