@@ -70,6 +70,16 @@ def test_the_cache_size_and_threads_change_nothing():
         assert_array_equal(other.intercept_, first.intercept_)
 
 
+@settings(max_examples=6)
+@given(st.integers(0, 99), st.sampled_from([("ova", 3), ("ova", 35), ("ava", 3)]), st.booleans())
+def test_classes_solved_side_by_side_equal_those_solved_in_turn(seed, classes, is_normalised):
+    (multiclass, count), kernel = classes, tk.SubsetTreeKernel(normalize=is_normalised)
+    X, y = labelled_trees(700, seed)[0], np.random.default_rng(seed).integers(count, size=700)
+    one, three = (tk.SVC(kernel, multiclass=multiclass, n_jobs=own).fit(X, y) for own in (1, 3))
+    assert_array_equal(three.decision_function(X), one.decision_function(X))
+    assert_array_equal(three.n_iter_, one.n_iter_)
+
+
 def assert_is_optimal(model, X, signs, C):
     """On the exact kernel, whatever the solver has read."""
     alpha, slack = signs * coefficients(model, len(X)), 1 - signs * model.decision_function(X)
@@ -85,11 +95,12 @@ def test_rounded_rows_leave_the_solution_within_the_tolerance(seed, tolerance, c
     assert_is_optimal(model.fit(X, signs), X, signs, 10)
 
 
-def test_normalised_values_far_above_one_are_not_rounded():
-    points, y = np.random.default_rng(0).random((300, 1)), np.arange(300) % 2
+@pytest.mark.parametrize("classes", [2, 3])
+def test_normalised_values_far_above_one_are_not_rounded(classes):
+    points, y = np.random.default_rng(0).random((300, 1)), np.arange(300) % classes
     kernel = NormalizedKernel(as_kernel(lambda A, B: 1 + 9 * (np.asarray(A) != np.asarray(B).T)))
     plain = tk.SVC("precomputed").fit(kernel(points), y)
-    assert_allclose(tk.SVC(kernel).fit(points, y).dual_coef_, plain.dual_coef_)
+    assert_allclose(tk.SVC(kernel, n_jobs=2).fit(points, y).dual_coef_, plain.dual_coef_)
 
 
 @pytest.mark.parametrize("kernel", [tk.SubsetTreeKernel(), tk.PartialTreeKernel()])

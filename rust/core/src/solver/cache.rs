@@ -187,6 +187,18 @@ impl Rows for RowCache {
         self.frames.len()
     }
 
+    fn hold_rows(&mut self, items: &[usize], control: &Control) -> Result<Option<HeldRows<'_>>> {
+        self.adapt();
+        if self.folds_cheaply || self.capacity < self.row_count() {
+            return Ok(None);
+        }
+        if !self.load(items, control)? {
+            self.may_round = false;
+            return self.hold_rows(items, control);
+        }
+        Ok(Some(HeldRows(self)))
+    }
+
     /// The order never depends on what is cached, so neither does the solver's rounding.
     fn visit(
         &mut self,
@@ -194,7 +206,7 @@ impl Rows for RowCache {
         control: &Control,
         mut visit: impl FnMut(usize, Values) -> Result<()>,
     ) -> Result<()> {
-        let (count, mut first) = (self.row_count(), 0);
+        let mut first = 0;
         while first < items.len() {
             self.adapt();
             let chunk = &items[first..items.len().min(first + self.capacity)];
@@ -202,22 +214,48 @@ impl Rows for RowCache {
                 self.may_round = false;
                 continue;
             }
-            let start = |&item: &usize| self.frames[item].expect("just loaded") * count;
-            let spans = chunk.iter().map(start).map(|start| start..start + count);
-            if self.is_rounded {
-                let values: &[i32] = bytemuck::cast_slice(&self.memory);
-                visit(
-                    first,
-                    Values::Rounded(&Vec::from_iter(spans.map(|span| &values[span]))),
-                )?;
-            } else {
-                visit(
-                    first,
-                    Values::Exact(&Vec::from_iter(spans.map(|span| &self.memory[span]))),
-                )?;
-            }
+            HeldRows(self).visit(chunk, control, |_, rows| visit(first, rows))?;
             first += chunk.len();
         }
         Ok(())
+    }
+}
+
+/// The rows that a cache holds now, for several threads to read.
+#[derive(Clone, Copy)]
+pub struct HeldRows<'a>(&'a RowCache);
+
+impl HeldRows<'_> {
+    pub fn has_row(&self, item: usize) -> bool {
+        self.0.frames[item].is_some()
+    }
+}
+
+impl Rows for HeldRows<'_> {
+    fn row_count(&self) -> usize {
+        self.0.row_count()
+    }
+
+    fn visit(
+        &mut self,
+        items: &[usize],
+        _: &Control,
+        mut visit: impl FnMut(usize, Values) -> Result<()>,
+    ) -> Result<()> {
+        let (cache, count) = (self.0, self.row_count());
+        let start = |&item: &usize| cache.frames[item].expect("the row is held") * count;
+        let spans = items.iter().map(start).map(|start| start..start + count);
+        if cache.is_rounded {
+            let values: &[i32] = bytemuck::cast_slice(&cache.memory);
+            visit(
+                0,
+                Values::Rounded(&Vec::from_iter(spans.map(|span| &values[span]))),
+            )
+        } else {
+            visit(
+                0,
+                Values::Exact(&Vec::from_iter(spans.map(|span| &cache.memory[span]))),
+            )
+        }
     }
 }

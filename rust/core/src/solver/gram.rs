@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Features;
+use super::cache::HeldRows;
 use super::products::Products;
 use crate::kernel::{Batch, Columns};
 use crate::{Control, Result, simd};
@@ -133,6 +134,11 @@ pub trait Gram {
         None
     }
 
+    /// Where all rows can be kept: computes those of `items`, and gives all that are there so far.
+    fn hold(&mut self, _items: &[usize], _: &Control) -> Result<Option<HeldRows<'_>>> {
+        Ok(None)
+    }
+
     /// Where a product with K costs far less than its rows.
     fn products(&self) -> Option<&dyn Products> {
         None
@@ -188,6 +194,11 @@ pub trait Rows {
         None
     }
 
+    /// As [`Gram::hold`].
+    fn hold_rows(&mut self, _items: &[usize], _: &Control) -> Result<Option<HeldRows<'_>>> {
+        Ok(None)
+    }
+
     /// As [`Gram::allow_error`].
     fn round_within(&mut self, _error: f64) -> f64 {
         0.0
@@ -213,6 +224,10 @@ impl<R: Rows> Gram for R {
 
     fn uncached(&self) -> Option<Uncached<'_>> {
         self.cheap_sums()
+    }
+
+    fn hold(&mut self, items: &[usize], control: &Control) -> Result<Option<HeldRows<'_>>> {
+        self.hold_rows(items, control)
     }
 
     fn allow_error(&mut self, error: f64) -> f64 {

@@ -12,6 +12,7 @@ mod linear;
 mod newton;
 mod products;
 mod progress;
+mod sharing;
 mod shrinking;
 mod smo;
 mod sparse;
@@ -30,7 +31,8 @@ pub use joint::{JointProblem, JointSolution, Slack, solve_joint};
 pub use linear::Linear;
 pub use products::Products;
 pub use progress::PROGRESS_UNITS;
-pub use shrinking::{solve, solve_all};
+pub use sharing::solve_all;
+pub use shrinking::solve;
 pub use sparse::Csr;
 
 /// The dual of an SVM, in signed coefficients `β = y·α`:

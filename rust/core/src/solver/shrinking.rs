@@ -13,7 +13,7 @@ use super::newton::newton;
 use super::products::ascend;
 use super::progress::Progress;
 use super::smo::Subproblem;
-use super::{Features, Gram, Linear, Problem, Solution, Stopping};
+use super::{Features, Gram, Problem, Solution, Stopping};
 use crate::{Control, Error, Result, simd};
 
 struct State<'a> {
@@ -25,143 +25,164 @@ struct State<'a> {
     gradient: Vec<f64>,
 }
 
-/// Problems that share only their vectors or an index each get a thread. Others share the rows of a
-/// cache, and the threads compute those.
-pub fn solve_all(
-    gram: &mut dyn Gram,
-    problems: &[(Problem, Stopping)],
-    control: &Control,
-) -> Result<Vec<Solution>> {
-    if let Some(vectors) = gram.vectors() {
-        return control.map(problems.iter(), |(problem, stopping)| {
-            solve(&mut Linear::new(vectors), problem, *stopping, control)
-        });
-    }
-    if let Some(uncached) = gram.uncached() {
-        return control.map(problems.iter(), |(problem, stopping)| {
-            solve(&mut { uncached }, problem, *stopping, control)
-        });
-    }
-    // A gradient is off by at most the error of a value times Σ|β|. The solver stops only when the
-    // true gradients must be within the tolerance too.
-    const SHARE_FOR_ROUNDING: f64 = 0.25;
-    let bearable = |(problem, stopping): &(Problem, Stopping)| {
-        SHARE_FOR_ROUNDING * stopping.tolerance / gap_per_error(problem)
-    };
-    let error = gram.allow_error(problems.iter().map(bearable).fold(f64::INFINITY, f64::min));
-    let solutions = problems.iter().map(|(problem, stopping)| {
-        let margin = if error > 0.0 {
-            error * gap_per_error(problem)
-        } else {
-            0.0
-        };
-        let tolerance = stopping.tolerance - margin;
-        solve(
-            gram,
-            problem,
-            Stopping {
-                tolerance,
-                ..*stopping
-            },
-            control,
-        )
-    });
-    let solutions = solutions.collect();
-    gram.allow_error(0.0);
-    solutions
-}
-
-/// By how much two gradients can drift apart if each kernel value is off by 1.
-fn gap_per_error(problem: &Problem) -> f64 {
-    let bounds = problem.lower.iter().zip(problem.upper);
-    let values_per_entry = if problem.rivals.is_some() { 4.0 } else { 1.0 };
-    2.0 * values_per_entry * bounds.map(|(lower, upper)| upper.max(-lower)).sum::<f64>()
-}
-
 pub fn solve(
     gram: &mut dyn Gram,
     problem: &Problem,
     stopping: Stopping,
     control: &Control,
 ) -> Result<Solution> {
-    let mut state = State {
-        problem,
-        coefficients: vec![0.0; problem.items.len()],
-        outputs: vec![0.0; gram.count()],
-        used_items: problem.distinct_items(gram.count()),
-        gradient: problem.target.to_vec(),
-    };
-    let mut subproblem = Subproblem::default();
-    let mut newest_first = Vec::new();
-    let mut iterations = 0;
-    let mut start = problem.start.map(<[f64]>::to_vec);
-    if let Some(outputs) = problem.start_outputs {
-        state.coefficients = start.take().expect("outputs come with their start");
-        for (item, &output) in problem.reported_items().zip(outputs) {
-            state.outputs[item] = output;
-        }
-        state.update(&[], &[], gram, control)?;
-    }
-    if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let nearer;
-        (nearer, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
-        start = Some(nearer);
-    }
-    if let Some(mut start) = start {
-        balance(&mut start, problem);
-        state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
-    }
-    if let Some(products) = gram.products().filter(|_| problem.items.len() > MAX_ACTIVE) {
-        let mut nearer;
-        let point = (state.coefficients.clone(), state.gradient.clone());
-        let matrix = (products, gram.count());
-        (nearer, iterations) = ascend(matrix, problem, point, stopping.halved(), control)?;
-        balance(&mut nearer, problem);
-        state.update(&Vec::from_iter(state.variables()), &nearer, gram, control)?;
-    }
-    let (mut highest, mut lowest) = state.extremes();
-    let mut progress = Progress::new(control, highest - lowest, stopping.tolerance);
+    Solver::start(gram, problem, stopping, control)?.finish(gram)
+}
 
-    while highest - lowest >= stopping.tolerance && iterations < stopping.max_iterations {
-        control.check()?;
-        let gap = highest - lowest;
-        newest_first = state.choose_active(&newest_first, gram.round_size(), (highest, lowest));
-        // So that their kernel values are read in the order in which they lie.
-        let mut active = newest_first.clone();
-        active.sort_unstable();
-        state.extract(&active, gram, &mut subproblem, control)?;
-        // Solving a part exactly is wasted while the rest is far from its optimum.
-        let is_whole = active.len() == problem.items.len();
-        let rough = if is_whole { 0.0 } else { 0.1 * gap };
-        let local = Stopping {
-            tolerance: stopping.tolerance.max(rough),
-            max_iterations: (stopping.max_iterations - iterations).min(100_000),
+/// One problem between two rounds.
+pub(super) struct Solver<'a> {
+    state: State<'a>,
+    stopping: Stopping,
+    control: &'a Control<'a>,
+    progress: Progress<'a>,
+    iterations: u64,
+    /// The largest violation of the optimality conditions.
+    gap: f64,
+    /// The variables of the next round, the newest first. Empty when there is no next round.
+    active: Vec<usize>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn start(
+        gram: &mut dyn Gram,
+        problem: &'a Problem,
+        stopping: Stopping,
+        control: &'a Control,
+    ) -> Result<Self> {
+        let mut state = State {
+            problem,
+            coefficients: vec![0.0; problem.items.len()],
+            outputs: vec![0.0; gram.count()],
+            used_items: problem.distinct_items(gram.count()),
+            gradient: problem.target.to_vec(),
         };
-        iterations += match problem.has_intercept {
-            true => subproblem.optimise(local, control)?,
-            false => optimise_by_turns(&mut subproblem, local, control)?,
-        };
-        if !state.update(&active, &subproblem.coefficients, gram, control)? {
-            break;
+        let mut iterations = 0;
+        let mut start = problem.start.map(<[f64]>::to_vec);
+        if let Some(outputs) = problem.start_outputs {
+            state.coefficients = start.take().expect("outputs come with their start");
+            for (item, &output) in problem.reported_items().zip(outputs) {
+                state.outputs[item] = output;
+            }
+            state.update(&[], &[], gram, control)?;
         }
-        (highest, lowest) = state.extremes();
-        progress.report(highest - lowest);
+        if let Some(vectors) = gram.vectors().filter(|_| problem.items.len() > MAX_ACTIVE) {
+            let nearer;
+            (nearer, iterations) = head_start(vectors, problem, stopping.halved(), control)?;
+            start = Some(nearer);
+        }
+        if let Some(mut start) = start {
+            balance(&mut start, problem);
+            state.update(&Vec::from_iter(state.variables()), &start, gram, control)?;
+        }
+        if let Some(products) = gram.products().filter(|_| problem.items.len() > MAX_ACTIVE) {
+            let mut nearer;
+            let point = (state.coefficients.clone(), state.gradient.clone());
+            let matrix = (products, gram.count());
+            (nearer, iterations) = ascend(matrix, problem, point, stopping.halved(), control)?;
+            balance(&mut nearer, problem);
+            state.update(&Vec::from_iter(state.variables()), &nearer, gram, control)?;
+        }
+
+        let (highest, lowest) = state.extremes();
+        let gap = highest - lowest;
+        let progress = Progress::new(control, gap, stopping.tolerance);
+        let mut solver = Self {
+            state,
+            stopping,
+            control,
+            progress,
+            iterations,
+            gap,
+            active: Vec::new(),
+        };
+        solver.plan_round(gram.round_size());
+        Ok(solver)
     }
-    progress.finish();
-    Ok(Solution {
-        intercept: if problem.has_intercept {
-            state.intercept(highest, lowest)
-        } else {
-            0.0
-        },
-        outputs: problem
-            .reported_items()
-            .map(|item| state.outputs[item])
-            .collect(),
-        coefficients: state.coefficients,
-        iterations,
-        converged: highest - lowest < stopping.tolerance,
-    })
+
+    /// The items whose rows the next round reads.
+    pub fn wanted_items(&self) -> Vec<usize> {
+        let mut items = Vec::new();
+        for &v in &self.active {
+            self.state
+                .problem
+                .spread(v, 0.0, |item, _| items.push(item));
+        }
+        items
+    }
+
+    /// Runs rounds to the end, or until one wants a row that is not at hand.
+    pub fn advance(&mut self, gram: &mut dyn Gram, has_row: impl Fn(usize) -> bool) -> Result<()> {
+        let (problem, control, stopping) = (self.state.problem, self.control, self.stopping);
+        let mut subproblem = Subproblem::default();
+        while !self.active.is_empty() && self.wanted_items().into_iter().all(&has_row) {
+            control.check()?;
+            // So that their kernel values are read in the order in which they lie.
+            let mut active = self.active.clone();
+            active.sort_unstable();
+            self.state
+                .extract(&active, gram, &mut subproblem, control)?;
+            // Solving a part exactly is wasted while the rest is far from its optimum.
+            let is_whole = active.len() == problem.items.len();
+            let rough = if is_whole { 0.0 } else { 0.1 * self.gap };
+            let local = Stopping {
+                tolerance: stopping.tolerance.max(rough),
+                max_iterations: (stopping.max_iterations - self.iterations).min(100_000),
+            };
+            self.iterations += match problem.has_intercept {
+                true => subproblem.optimise(local, control)?,
+                false => optimise_by_turns(&mut subproblem, local, control)?,
+            };
+            match self
+                .state
+                .update(&active, &subproblem.coefficients, gram, control)?
+            {
+                true => self.plan_round(gram.round_size()),
+                false => self.active.clear(),
+            }
+        }
+        Ok(())
+    }
+
+    fn plan_round(&mut self, size: usize) {
+        let (highest, lowest) = self.state.extremes();
+        self.gap = highest - lowest;
+        self.progress.report(self.gap);
+        let goes_on =
+            self.gap >= self.stopping.tolerance && self.iterations < self.stopping.max_iterations;
+        self.active = match goes_on {
+            true => self
+                .state
+                .choose_active(&self.active, size, (highest, lowest)),
+            false => Vec::new(),
+        };
+    }
+
+    /// Runs the rounds that are left.
+    pub fn finish(mut self, gram: &mut dyn Gram) -> Result<Solution> {
+        self.advance(gram, |_| true)?;
+        self.progress.finish();
+        let (state, problem) = (&self.state, self.state.problem);
+        let (highest, lowest) = state.extremes();
+        Ok(Solution {
+            intercept: if problem.has_intercept {
+                state.intercept(highest, lowest)
+            } else {
+                0.0
+            },
+            outputs: problem
+                .reported_items()
+                .map(|item| state.outputs[item])
+                .collect(),
+            coefficients: self.state.coefficients,
+            iterations: self.iterations,
+            converged: self.gap < self.stopping.tolerance,
+        })
+    }
 }
 
 /// SMO, with turns of conjugate gradients where it is slow. Returns the steps taken.
