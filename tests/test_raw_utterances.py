@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 import treekernels as tk
 from samples import flight_requests
+from treekernels.tagging.frames import rival
 from treekernels.tagging.frames.tokeniser import Tokeniser
 
 X, Y, INTENTS = flight_requests(120)
@@ -46,6 +47,28 @@ def test_punctuation_and_capitals_change_nothing(parser, typed, values):
     assert [" ".join(span.split()) for span in spans] == values
     assert frame["confidence"] == parser.parse(TEXT, details=True)["confidence"]
     assert parser.score([typed], [parser.parse(typed)]) == 1
+
+
+def test_the_generative_first_pass_needs_enough_data_and_fewer_errors(monkeypatch):
+    joint = tk.RerankingTagger(tk.CRFTagger(), C=0.1)
+    assert rival.better_rival(joint, 1000, X, Y) is None
+    monkeypatch.setattr(rival, "_LEAST_SENTENCES", len(X))
+    assert rival.better_rival(joint, 0, X, Y) is None
+    found = rival.better_rival(joint, 1000, X, Y)
+    assert found.nbest(X[:9], 3) == tk.RerankingTagger(C=0.1).fit(X, Y).nbest(X[:9], 3)
+
+
+def test_a_parser_that_keeps_the_generative_first_pass_is_calibrated_on_it(monkeypatch, tmp_path):
+    def always_better(joint, errors, sentences, tags):
+        return tk.RerankingTagger().fit(sentences, tags)
+
+    monkeypatch.setattr("treekernels.tagging.frames.parser.better_rival", always_better)
+    tk.save(tk.FrameParser().fit(X, FRAMES), path := tmp_path / "parser.tkm")
+    asked_for = tk.FrameParser(tk.RerankingTagger()).fit(X, FRAMES)
+    assert tk.load(path).predict(X, details=True) == asked_for.predict(X, details=True)
+
+    joint = tk.FrameParser(tk.RerankingTagger(tk.CRFTagger()), probability=False).fit(X, FRAMES)
+    assert not isinstance(joint.tagger_.base_, tk.GenerativeTagger)
 
 
 def test_only_details_add_keys(parser):

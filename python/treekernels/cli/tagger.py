@@ -44,7 +44,7 @@ _TAGGERS: dict[str, Any] = {
     "voting": VotingTagger,
     "generative": GenerativeTagger,
     "reranking": lambda: RerankingTagger(GenerativeTagger()),
-    "frames": lambda: FrameParser(RerankingTagger(CRFTagger())),
+    "frames": FrameParser,
 }
 
 _FLAGS: Flags = {
@@ -123,7 +123,8 @@ def _train(arguments: Namespace) -> None:
     if isinstance(tagger, FrameParser) and "order" in settings:
         tagger.set_params(tagger__base__order=settings["order"])
     # A flag finds its parameter in the outermost part that has it.
-    deepest_first = sorted(tagger.get_params(), key=lambda path: -path.count("__"))
+    whole = FrameParser(tagger._part("tagger")) if isinstance(tagger, FrameParser) else tagger
+    deepest_first = sorted(whole.get_params(), key=lambda path: -path.count("__"))
     paths = {path.rpartition("__")[2]: path for path in deepest_first}
     refuse_unused(settings, paths, f"--tagger {arguments.tagger}")
     if "classes" in settings:

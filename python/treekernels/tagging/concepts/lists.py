@@ -1,11 +1,12 @@
 """Lists of annotations as a kernel reads them, and the kernel model that learns from them."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from treekernels.batches import Floats
+from treekernels.batches import Floats, take
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import ViewKernel
@@ -60,7 +61,7 @@ class Views:
         self, tokens: Any, found: list[_Annotation], gold: _Annotation, scores: Floats
     ) -> TrainingList:
         annotations = found if gold in found else [*found, gold]
-        losses = [len(set(gold[0]) ^ set(own)) + (intent != gold[1]) for own, intent in annotations]
+        losses = [errors_between(gold[0], own) + (intent != gold[1]) for own, intent in annotations]
         # A lone annotation teaches nothing, so it needs no tree.
         return TrainingList(
             self.of(tokens, annotations if len(annotations) > 1 else []), losses, scores
@@ -94,21 +95,28 @@ def scores_of(nbest: list[list[Proposal]]) -> list[Floats]:
     return [np.array([proposal.score for proposal in own]) for own in nbest]
 
 
+def errors_between(gold: list[Concept], found: list[Concept]) -> int:
+    """The missing concepts plus the extra ones."""
+    return len(set(gold) ^ set(found))
+
+
 def fit_reranker(
     reranker: Reranker, lists: list[TrainingList]
-) -> tuple[Reranker | None, float, float]:
-    """Also gives the first pass's weight, and the share of its errors that the two together mend.
+) -> tuple[Reranker | None, float, list[int]]:
+    """Also gives the first pass's weight, and what the two together choose from each held-out list.
 
-    Both are found on the first of the shuffled lists.
+    The lists come shuffled, and the first fifth is held out.
 
     The kernel model never sees the first pass's scores. With them, it would learn from the few
     lists that the first pass gets wrong, and little from the rest.
     """
+    choices = [0] * int(_HELD_OUT * len(lists))
+    rows = [row for row, own in enumerate(lists) if own.candidates]
+    lists, cut = take(lists, rows), bisect_left(rows, len(choices))
     X, losses = [own.candidates for own in lists], [own.losses for own in lists]
-    cut = int(_HELD_OUT * len(lists))
     has_pair = [min(own) < max(own) for own in losses]
     if not any(has_pair):
-        return None, 1.0, 0.0
+        return None, 1.0, choices
     if not (any(has_pair[:cut]) and any(has_pair[cut:])):
         cut = 0  # Too few to hold any out.
     held_out = lists[: cut or None]
@@ -118,12 +126,9 @@ def fit_reranker(
         reranker.fit(X, losses)
     reranker.set_params(n_jobs=None, verbose=False)
     weight = _best_weight(held_out, judged)
-    before = sum(own.losses[0] for own in held_out)
-    after = sum(
-        own.losses[np.argmax(scores + weight * own.first_scores)]
-        for own, scores in zip(held_out, judged, strict=True)
-    )
-    return reranker, weight, 1 - after / before if before and cut else 1.0
+    for row, own, scores in zip(rows[:cut], held_out, judged, strict=False):
+        choices[row] = int(np.argmax(scores + weight * own.first_scores))
+    return reranker, weight, choices
 
 
 def _best_weight(lists: list[TrainingList], judged: list[Floats]) -> float:

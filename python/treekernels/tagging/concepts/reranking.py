@@ -22,6 +22,7 @@ from treekernels.tagging.concepts.intents import IntentTagger, Proposal, as_path
 from treekernels.tagging.concepts.lists import (
     Views,
     annotations_of,
+    errors_between,
     fit_reranker,
     in_reach,
     on_views,
@@ -39,9 +40,8 @@ _TOLERANCE = 0.1
 _SENTENCES_PER_STEP = 512
 # An `IntentTagger` is slower to fit, so it gets fewer folds.
 _FRAME_FOLDS = 5
-# Its scores are log-odds, and the kernel judges only the frames that are this near its best. The
-# far reach takes several times as long, so it is for data where the kernel mends that many errors.
-_NEAR, _FAR, _WORTH_GOING_FAR = 4.0, 25.0, 0.12
+# Its scores are log-odds, and the kernel judges only the frames that are this near its best.
+_REACH = 4.0
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -119,11 +119,8 @@ class RerankingTagger(Composite, ListTagger):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
-        return self._fit(self._first_pass(), X, y)
-
-    def _fit_frames(self, X: Any, y: Any, intents: list[Any], classifier: Any) -> Self:
-        """Learns to choose the intent too. The first pass must be a `CRFTagger`."""
-        return self._fit(IntentTagger(self._first_pass(), classifier), X, y, intents)
+        self._fit(self._first_pass(), X, y)
+        return self
 
     def _first_pass(self) -> Any:
         if not hasattr(base := self._part("base"), "nbest"):
@@ -134,10 +131,15 @@ class RerankingTagger(Composite, ListTagger):
         similarity = self.similarity if hasattr(base, "similarity") else None
         return with_knowledge([base], self.classes, similarity)[0]
 
-    def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> Self:
+    def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> int:
+        """With `intents` and an `IntentTagger`, it learns to choose the intent too.
+
+        Returns its errors on a held-out fifth of the data, which the seed alone picks.
+        """
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
         kernel = on_views(self._part("kernel"))
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
+        reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
         data = TaggedSentences.of(X, y)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
         whole = [_plain(tokens), tags, *([intents] if intents else [])]
@@ -153,17 +155,15 @@ class RerankingTagger(Composite, ListTagger):
         fitted = self._fitted(base, *whole)  # Only now, so that the folds have the memory.
         gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
         views = Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
-        for reach in (_NEAR, _FAR) if intents else [None]:
-            nbest = [in_reach(own, reach) for own in proposed]
-            lists = map(views.training_list, tokens, annotations_of(nbest), gold, scores_of(nbest))
-            reranker.set_params(n_jobs=self.n_jobs, verbose=self.verbose)
-            judge, weight, mended = fit_reranker(reranker, [own for own in lists if own.candidates])
-            if mended < _WORTH_GOING_FAR:
-                break
-        self.reranker_, self.base_weight_, self.reach_ = judge, weight, reach
-        self.base_, self.tree_, self.vectors_ = fitted, style, vectors
+        reach = _REACH if intents else None
+        nbest = [in_reach(own, reach) for own in proposed]
+        found = annotations_of(nbest)
+        lists = list(map(views.training_list, tokens, found, gold, scores_of(nbest)))
+        self.reranker_, self.base_weight_, choices = fit_reranker(reranker, lists)
+        self.base_, self.tree_, self.vectors_, self.reach_ = fitted, style, vectors, reach
         self.n_columns_, self.scheme_ = data.width, data.scheme
-        return self
+        held_out = zip(gold, found, choices, strict=False)
+        return sum(errors_between(right[0], own[at][0]) for right, own, at in held_out)
 
     def _jackknifed(
         self, base: Any, count: int, tokens: list[Any], y: list[list[str]], intents: Any

@@ -40,6 +40,7 @@ from treekernels.tagging.frames.parses import (
     taken_apart,
 )
 from treekernels.tagging.frames.readings import Reading
+from treekernels.tagging.frames.rival import better_rival
 from treekernels.tagging.frames.slots import Frame
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
@@ -57,8 +58,9 @@ class FrameParser(Composite):
     Parameters
     ----------
     tagger : tagger or None
-        None is `RerankingTagger(CRFTagger())`, which chooses the intent and the slots together.
-        Any other kind of tagger finds the slots on its own.
+        None is `RerankingTagger(CRFTagger())`, which chooses the intent and the slots together;
+        or `RerankingTagger()`, if that is clearly better on held-out data. Any other kind
+        of tagger finds the slots on its own.
     intent : classifier or None
         It gets each utterance as a list of words in lower case. None is
         `SVC(SpectrumKernel(2, min_length=1), C=10)`.
@@ -71,7 +73,7 @@ class FrameParser(Composite):
 
     Attributes
     ----------
-    tagger_ : the fitted tagger. The default's `base_` holds the CRF and the classifier together
+    tagger_ : the fitted tagger. If it chooses the intent, its `base_` holds the classifier too
     intent_ : the fitted classifier; None if all training frames have one intent
     intents_ : the intents that it knows
     """
@@ -132,14 +134,11 @@ class FrameParser(Composite):
         intents, slots = taken_apart(y, readings)
         tagged = list(map(Reading.for_training, readings, slots))
         sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
-        # The smaller fits come first, so that the full model is not in memory beside them.
-        confidences = (
-            self._calibrated(X, y) if checks.flag("probability", self.probability) else None
-        )
+        has_confidences = checks.flag("probability", self.probability)
         self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents)
         self.intents_ = list(dict.fromkeys(intents))
         self.tokeniser_ = Tokeniser.of(list(map(words_of, sentences)), tags)
-        self.confidences_ = confidences
+        self.confidences_ = self._calibrated(X, y) if has_confidences else None
         return self
 
     def predict(self, X: Any, *, details: bool = False) -> list[Frame]:
@@ -172,18 +171,30 @@ class FrameParser(Composite):
 
     def _fitted_parts(self, sentences: list[Any], tags: Any, intents: list[Any]) -> tuple[Any, Any]:
         [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
-        classifier, has_choice = self._part("intent"), len(set(intents)) > 1
-        if not (isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger)):
-            intent = (
-                self._fitted(classifier, lower_words(sentences), intents) if has_choice else None
+        classifier = self._part("intent")
+        if isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger):
+            joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
+            errors = joint._fit(
+                IntentTagger(joint._first_pass(), classifier), sentences, tags, intents
             )
-            return self._fitted(tagger, sentences, tags), intent
-        joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
-        joint._fit_frames(sentences, tags, intents, classifier)
-        return joint.set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose), joint.base_.intent_
+            rival = better_rival(joint, errors, sentences, tags) if self.tagger is None else None
+            fitted = (rival or joint).set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
+            if rival is None:
+                return fitted, joint.base_.intent_
+        else:
+            fitted = self._fitted(tagger, sentences, tags)
+        if len(set(intents)) < 2:
+            return fitted, None
+        return fitted, self._fitted(classifier, lower_words(sentences), intents)
 
     def _calibrated(self, X: list[Any], y: list[Any]) -> tuple[Confidence, Confidence]:
-        plain = copy.copy(self).set_params(probability=False)
+        # The smaller fits must not choose the other tagger, whose margins mean something else.
+        tagger = (
+            self._part("tagger")
+            if self.tagger is not None or self._joint_pass()
+            else RerankingTagger()
+        )
+        plain = copy.copy(self).set_params(tagger=tagger, probability=False)
         frames, slots = [np.empty((0, FRAME_EVIDENCE))], [np.empty((0, SLOT_EVIDENCE))]
         right_frames, right_slots = [], []
         for model, rows in held_out(len(X), lambda rows: plain.fit(take(X, rows), take(y, rows))):
