@@ -49,10 +49,9 @@ def test_punctuation_and_capitals_change_nothing(parser, typed, values):
     assert parser.score([typed], [parser.parse(typed)]) == 1
 
 
-def test_the_generative_first_pass_needs_enough_data_and_fewer_errors(monkeypatch):
+def test_the_generative_first_pass_needs_enough_data_and_fewer_errors():
     joint = tk.RerankingTagger(tk.CRFTagger(), C=0.1)
-    assert rival.better_rival(joint, 1000, X, Y) is None
-    monkeypatch.setattr(rival, "_LEAST_SENTENCES", len(X))
+    assert [rival.has_rival(X * times) for times in (1, 5, 500)] == [False, True, False]
     assert rival.better_rival(joint, 0, X, Y) is None
     found = rival.better_rival(joint, 1000, X, Y)
     assert found.nbest(X[:9], 3) == tk.RerankingTagger(C=0.1).fit(X, Y).nbest(X[:9], 3)
@@ -62,6 +61,7 @@ def test_a_parser_that_keeps_the_generative_first_pass_is_calibrated_on_it(monke
     def always_better(joint, errors, sentences, tags):
         return tk.RerankingTagger().fit(sentences, tags)
 
+    monkeypatch.setattr(rival, "_LEAST_SENTENCES", len(X))
     monkeypatch.setattr("treekernels.tagging.frames.parser.better_rival", always_better)
     tk.save(tk.FrameParser().fit(X, FRAMES), path := tmp_path / "parser.tkm")
     asked_for = tk.FrameParser(tk.RerankingTagger()).fit(X, FRAMES)

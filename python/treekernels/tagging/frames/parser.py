@@ -40,7 +40,7 @@ from treekernels.tagging.frames.parses import (
     taken_apart,
 )
 from treekernels.tagging.frames.readings import Reading
-from treekernels.tagging.frames.rival import better_rival
+from treekernels.tagging.frames.rival import better_rival, has_rival
 from treekernels.tagging.frames.slots import Frame
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
@@ -135,10 +135,17 @@ class FrameParser(Composite):
         tagged = list(map(Reading.for_training, readings, slots))
         sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
         has_confidences = checks.flag("probability", self.probability)
-        self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents)
+        may_choose, confidences = self.tagger is None and has_rival(sentences), None
+        # If they can, the smaller fits come first, so the full model is not in memory beside them.
+        if has_confidences and not may_choose:
+            confidences = self._calibrated(X, y, self._part("tagger"))
+        self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents, may_choose)
+        if has_confidences and may_choose:
+            chosen = self._part("tagger") if self._joint_pass() else RerankingTagger()
+            confidences = self._calibrated(X, y, chosen)
         self.intents_ = list(dict.fromkeys(intents))
         self.tokeniser_ = Tokeniser.of(list(map(words_of, sentences)), tags)
-        self.confidences_ = self._calibrated(X, y) if has_confidences else None
+        self.confidences_ = confidences
         return self
 
     def predict(self, X: Any, *, details: bool = False) -> list[Frame]:
@@ -169,7 +176,9 @@ class FrameParser(Composite):
         frames, _ = marked(readings, self._parse(readings, False), as_list(y))
         return weighted_mean(frames, sample_weight) if readings else 0.0
 
-    def _fitted_parts(self, sentences: list[Any], tags: Any, intents: list[Any]) -> tuple[Any, Any]:
+    def _fitted_parts(
+        self, sentences: list[Any], tags: Any, intents: list[Any], may_choose: bool
+    ) -> tuple[Any, Any]:
         [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
         classifier = self._part("intent")
         if isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger):
@@ -177,7 +186,7 @@ class FrameParser(Composite):
             errors = joint._fit(
                 IntentTagger(joint._first_pass(), classifier), sentences, tags, intents
             )
-            rival = better_rival(joint, errors, sentences, tags) if self.tagger is None else None
+            rival = better_rival(joint, errors, sentences, tags) if may_choose else None
             fitted = (rival or joint).set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
             if rival is None:
                 return fitted, joint.base_.intent_
@@ -187,13 +196,7 @@ class FrameParser(Composite):
             return fitted, None
         return fitted, self._fitted(classifier, lower_words(sentences), intents)
 
-    def _calibrated(self, X: list[Any], y: list[Any]) -> tuple[Confidence, Confidence]:
-        # The smaller fits must not choose the other tagger, whose margins mean something else.
-        tagger = (
-            self._part("tagger")
-            if self.tagger is not None or self._joint_pass()
-            else RerankingTagger()
-        )
+    def _calibrated(self, X: list[Any], y: list[Any], tagger: Any) -> tuple[Confidence, Confidence]:
         plain = copy.copy(self).set_params(tagger=tagger, probability=False)
         frames, slots = [np.empty((0, FRAME_EVIDENCE))], [np.empty((0, SLOT_EVIDENCE))]
         right_frames, right_slots = [], []

@@ -19,12 +19,14 @@ _MOST_WORDS = 80_000
 _MOST_ERROR_SHARE = 0.9
 
 
+def has_rival(X: list[Any]) -> bool:
+    return len(X) >= _LEAST_SENTENCES and sum(map(len, X)) <= _MOST_WORDS
+
+
 def better_rival(
     joint: RerankingTagger, errors: int, X: list[Any], y: list[Any]
 ) -> RerankingTagger | None:
     """Like `joint` but with the generative first pass, and fitted; or None if it is no better."""
-    if len(X) < _LEAST_SENTENCES or sum(map(len, X)) > _MOST_WORDS:
-        return None
     rival: RerankingTagger = clone(joint).set_params(base=None)
     chance = math.sqrt(errors) / 2
     is_better = rival._fit(rival._first_pass(), X, y) < _MOST_ERROR_SHARE * errors - chance
