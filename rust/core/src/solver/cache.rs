@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::gram::{Rows, Uncached, Value, Values};
+use super::gram::{HeldRows, Rows, Uncached, Value, Values};
 use super::products::Products;
 use crate::kernel::{Batch, Coefficients, Columns, fill_finite, fill_rows, rows_per_task};
 use crate::pages::Pages;
@@ -57,6 +57,14 @@ impl RowCache {
             free_frames: (0..capacity).rev().collect(),
             clock: 0,
         })
+    }
+
+    fn held_rows(&self) -> HeldRows<'_> {
+        HeldRows {
+            frames: &self.frames,
+            memory: &self.memory,
+            is_rounded: self.is_rounded,
+        }
     }
 
     /// Forgets all rows, if they are not of the kind that is wanted now.
@@ -196,7 +204,7 @@ impl Rows for RowCache {
             self.may_round = false;
             return self.hold_rows(items, control);
         }
-        Ok(Some(HeldRows(self)))
+        Ok(Some(self.held_rows()))
     }
 
     /// The order never depends on what is cached, so neither does the solver's rounding.
@@ -214,48 +222,10 @@ impl Rows for RowCache {
                 self.may_round = false;
                 continue;
             }
-            HeldRows(self).visit(chunk, control, |_, rows| visit(first, rows))?;
+            self.held_rows()
+                .visit(chunk, control, |_, rows| visit(first, rows))?;
             first += chunk.len();
         }
         Ok(())
-    }
-}
-
-/// The rows that a cache holds now, for several threads to read.
-#[derive(Clone, Copy)]
-pub struct HeldRows<'a>(&'a RowCache);
-
-impl HeldRows<'_> {
-    pub fn has_row(&self, item: usize) -> bool {
-        self.0.frames[item].is_some()
-    }
-}
-
-impl Rows for HeldRows<'_> {
-    fn row_count(&self) -> usize {
-        self.0.row_count()
-    }
-
-    fn visit(
-        &mut self,
-        items: &[usize],
-        _: &Control,
-        mut visit: impl FnMut(usize, Values) -> Result<()>,
-    ) -> Result<()> {
-        let (cache, count) = (self.0, self.row_count());
-        let start = |&item: &usize| cache.frames[item].expect("the row is held") * count;
-        let spans = items.iter().map(start).map(|start| start..start + count);
-        if cache.is_rounded {
-            let values: &[i32] = bytemuck::cast_slice(&cache.memory);
-            visit(
-                0,
-                Values::Rounded(&Vec::from_iter(spans.map(|span| &values[span]))),
-            )
-        } else {
-            visit(
-                0,
-                Values::Exact(&Vec::from_iter(spans.map(|span| &cache.memory[span]))),
-            )
-        }
     }
 }

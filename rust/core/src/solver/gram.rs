@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::Features;
-use super::cache::HeldRows;
 use super::products::Products;
 use crate::kernel::{Batch, Columns};
 use crate::{Control, Result, simd};
@@ -305,5 +304,49 @@ impl Rows for Precomputed<'_> {
     ) -> Result<()> {
         let row = |item: &usize| &self.values[item * self.count..][..self.count];
         visit(0, Values::Exact(&Vec::from_iter(items.iter().map(row))))
+    }
+}
+
+/// The rows that a cache holds now, for several threads to read.
+#[derive(Clone, Copy)]
+pub struct HeldRows<'a> {
+    /// By item, the frame of `memory` that holds its row.
+    pub(super) frames: &'a [Option<usize>],
+    pub(super) memory: &'a [f64],
+    pub(super) is_rounded: bool,
+}
+
+impl HeldRows<'_> {
+    pub fn has_row(&self, item: usize) -> bool {
+        self.frames[item].is_some()
+    }
+}
+
+impl Rows for HeldRows<'_> {
+    fn row_count(&self) -> usize {
+        self.frames.len()
+    }
+
+    fn visit(
+        &mut self,
+        items: &[usize],
+        _: &Control,
+        mut visit: impl FnMut(usize, Values) -> Result<()>,
+    ) -> Result<()> {
+        let count = self.row_count();
+        let start = |&item: &usize| self.frames[item].expect("the row is held") * count;
+        let spans = items.iter().map(start).map(|start| start..start + count);
+        if self.is_rounded {
+            let values: &[i32] = bytemuck::cast_slice(self.memory);
+            visit(
+                0,
+                Values::Rounded(&Vec::from_iter(spans.map(|span| &values[span]))),
+            )
+        } else {
+            visit(
+                0,
+                Values::Exact(&Vec::from_iter(spans.map(|span| &self.memory[span]))),
+            )
+        }
     }
 }
