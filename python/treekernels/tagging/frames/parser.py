@@ -180,21 +180,17 @@ class FrameParser(Composite):
         self, sentences: list[Any], tags: Any, intents: list[Any], may_choose: bool
     ) -> tuple[Any, Any]:
         [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
-        classifier = self._part("intent")
-        if isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger):
-            joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
-            errors = joint._fit(
-                IntentTagger(joint._first_pass(), classifier), sentences, tags, intents
+        classifier, has_choice = self._part("intent"), len(set(intents)) > 1
+        if not (isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger)):
+            intent = (
+                self._fitted(classifier, lower_words(sentences), intents) if has_choice else None
             )
-            rival = better_rival(joint, errors, sentences, tags) if may_choose else None
-            fitted = (rival or joint).set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
-            if rival is None:
-                return fitted, joint.base_.intent_
-        else:
-            fitted = self._fitted(tagger, sentences, tags)
-        if len(set(intents)) < 2:
-            return fitted, None
-        return fitted, self._fitted(classifier, lower_words(sentences), intents)
+            return self._fitted(tagger, sentences, tags), intent
+        joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
+        errors = joint._fit(IntentTagger(joint._first_pass(), classifier), sentences, tags, intents)
+        rival = better_rival(joint, errors, sentences, tags) if may_choose else None
+        fitted = (rival or joint).set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
+        return fitted, joint.base_.intent_
 
     def _calibrated(self, X: list[Any], y: list[Any], tagger: Any) -> tuple[Confidence, Confidence]:
         plain = copy.copy(self).set_params(tagger=tagger, probability=False)
