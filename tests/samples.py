@@ -105,6 +105,10 @@ def flight_requests(count, seed=0):
     return X, y, intents
 
 
+LSGKM_MODEL = (
+    "svm_type c_svc\nkernel_type gkm_cnt\nL 3\nk 2\nd 1\nnr_class 2\ntotal_sv 2\nrho 0.5\n"
+    "label 1 -1\nnr_sv 1 1\nSV\n2 ANA\n-2 CCC\n"
+)
 SVMLIGHT_SUPPORT = ["2 |BT| (A (B c)) |ET| 1:1 |EV|", "-1 |BT| (A (B d)) |ET| 2:1 |EV|"]
 
 

@@ -8,15 +8,12 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import treekernels as tk
+from samples import LSGKM_MODEL as MODEL
 from samples import dna_with_motif
 from treekernels.cli import main
 from treekernels.formats import text
 
 FASTA = ">a first\nACGT\nacgN\n>b\n>a\nTT\n"
-MODEL = (
-    "svm_type c_svc\nkernel_type gkm_cnt\nL 3\nk 2\nd 1\nnr_class 2\ntotal_sv 2\nrho 0.5\n"
-    "label 1 -1\nnr_sv 1 1\nSV\n2 ANA\n-2 CCC\n"
-)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,190 @@
+"""A small model of every kind, for each released format version, with the answers that it gave.
+
+`python tests/released.py` saves those that `models/` lacks in the current format, and records
+their answers. A file or an answer that is there already is never written again.
+"""
+
+import json
+import re
+import tempfile
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+
+import treekernels as tk
+from estimators import KERNEL, LEARNERS, TAGGERS, task
+from programs import program, write_files
+from samples import (
+    LSGKM_MODEL,
+    chunked_sentences,
+    dna_with_motif,
+    flight_requests,
+    labelled_trees,
+    marked_sentences,
+    svmlight_model,
+)
+from treekernels.model_file.container import FORMAT_VERSION
+
+FOLDER = Path(__file__).parent / "models"
+
+TREES, NEW_TREES = labelled_trees(9), labelled_trees(4, seed=1)[0]
+CHUNKS, NEW_CHUNKS = chunked_sentences(8), chunked_sentences(3, seed=1)[0]
+RELATIONS, NEW_RELATIONS = marked_sentences(8), marked_sentences(3, seed=1)[0]
+WORDS, TAGS, INTENTS = flight_requests(12)
+FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, TAGS, strict=True)]
+NEW_WORDS = flight_requests(3, seed=1)[0]
+DNA, NEW_DNA = dna_with_motif(6, 16), ["ACGATTACAGGCA", "ttccggaattctc"]
+TEXTS = ["Play some Jazz!", "Don't book a table", "play rock, please", "Book 3.5 seats"], [0, 1] * 2
+NEW_TEXTS = ["Play Jazz, please!", "book a table"]
+QUESTIONS = ["Who wrote Hamlet?", "Where is Oslo?", "Who is Ibsen?", "Where was Troy?"], [0, 1] * 2
+MARKED = ["The <e1>fire</e1> came from <e2>fuel</e2>.", "<e1>Rain</e1> caused a <e2>flood</e2>."]
+VECTORS = {"play": [1, 0], "Play": [1, 1], "jazz": [0, 1], "Jazz!": [2, 1], "book": [-1, 1]}
+VIEWS = [
+    {"trees": [f"(A {word})", None], "text": word, "pair": (sparse.eye(1, 2, k=k), [3, k])}
+    for k, word in enumerate("bc")
+]
+
+
+def _fit(estimator, *data):
+    return lambda: clone(estimator).fit(*data)
+
+
+def _imported(read, text):
+    def make():
+        Path("model.txt").write_text(text)
+        return read("model.txt")
+
+    return make
+
+
+def _parsed(estimator, texts, y):
+    return lambda: estimator.fit(tk.parse_text(texts), y)
+
+
+def _source_index(**settings):
+    def make():
+        orders = {"a.py": (0, 1), "b.py": (1, 0, 2), "c.py": (3,), "d.py": (0, 3)}
+        names = write_files(Path(), {name: program("python", o) for name, o in orders.items()})
+        return tk.SourceIndex(**settings).fit(names)
+
+    return make
+
+
+def _from_command_line(kernel):
+    def make():
+        from treekernels.cli import main
+
+        rows = (f"{label}\t{tree}\n" for tree, label in zip(*TREES, strict=True))
+        Path("trees.tsv").write_text("".join(rows))
+        assert main(["train", "trees.tsv", "--kernel", kernel, "-o", "made.tkm"]) == 0
+        return tk.load("made.tkm")
+
+    return make
+
+
+def _pipeline(*steps):
+    return _fit(make_pipeline(*steps), *TREES)
+
+
+_LINEAR = tk.SVC(tk.LinearKernel(), probability=True)
+_WORD_KERNEL = tk.SpectrumKernel(2, min_length=1, tokens="words")
+_SIMILARITY = tk.WordSimilarity.from_vectors(VECTORS)
+
+# By name: what makes the model, or None if only an old file has it; and the examples that it gets.
+CASES = {
+    **{
+        name: (_fit(learner, *task(name, 9)), [NEW_TREES] if name == "rerank" else NEW_TREES)
+        for name, learner in LEARNERS.items()
+    },
+    **{f"tagger-{name}": (_fit(tagger, *CHUNKS), NEW_CHUNKS) for name, tagger in TAGGERS.items()},
+    "svc": (None, ["(A b)", "(C d e)", "(E (F g))"]),
+    "kernels": (None, VIEWS),
+    "sparse": (None, pd.DataFrame(np.eye(12)[:3], columns=range(1, 13))),
+    "label-sets": (None, np.eye(2)),
+    "precomputed": (_fit(tk.SVC("precomputed"), np.eye(3), list("abc")), np.eye(3) + 0.1),
+    "matrix": (_fit(tk.SVC(tk.RBFKernel()), np.eye(3), list("abc")), np.eye(3) + 0.1),
+    "probabilities": (_fit(tk.SVC(KERNEL, probability=True), *TREES), NEW_TREES),
+    "outliers": (_fit(tk.OneClassSVM(KERNEL, nu=0.5), *TREES), NEW_TREES),
+    "index": (_fit(tk.KernelIndex(KERNEL), *TREES), NEW_TREES),
+    "nystroem": (_fit(tk.Nystroem(KERNEL, n_components=3), *TREES), NEW_TREES),
+    "pipeline": (_pipeline(tk.FragmentVectorizer(), _LINEAR), NEW_TREES),
+    "vectorizer": (_fit(tk.FragmentVectorizer(1), *TREES), NEW_TREES[:1]),
+    "fragments": (_from_command_line("fragments"), NEW_TREES),
+    "fragments-sum": (_from_command_line("fragments+0.5*ptk"), NEW_TREES),
+    "words": (_fit(tk.SVC(_WORD_KERNEL + tk.SubsequenceKernel(2)), *TEXTS), NEW_TEXTS),
+    "lexical": (_fit(tk.SVC(tk.LexicalKernel(_SIMILARITY)), *TEXTS), NEW_TEXTS),
+    "sentences": (_fit(tk.SVC(KERNEL + tk.SpectrumKernel(1)), *RELATIONS), NEW_RELATIONS),
+    "relations": (_fit(tk.RelationClassifier(), *RELATIONS), NEW_RELATIONS),
+    "parsed": (_parsed(tk.SVC(tk.PartialTreeKernel()), *QUESTIONS), ["Who was Homer?"]),
+    "parsed-relations": (_parsed(tk.RelationClassifier(), MARKED, ["a", "b"]), MARKED),
+    "gkm": (_fit(tk.SVC(tk.GappedKmerKernel(6, informative=4)), *DNA), NEW_DNA),
+    "mismatch": (_fit(tk.SVR(tk.MismatchKernel(4, alphabet="dna")), *DNA), NEW_DNA),
+    "lsgkm": (_imported(tk.load_lsgkm_model, LSGKM_MODEL), NEW_DNA),
+    "svmlight": (_imported(tk.load_svmlight_model, svmlight_model()), ["(A (B c))", "(A (B e))"]),
+    "active": (lambda: tk.ActiveLearner(tk.SVC(KERNEL)).teach(*TREES), NEW_TREES),
+    "frames": (_fit(tk.FrameParser(), WORDS, FRAMES), NEW_WORDS),
+    "frames-generative": (_fit(tk.FrameParser(tk.RerankingTagger()), WORDS, FRAMES), NEW_WORDS),
+    "source-files": (_source_index(), None),
+    "source-functions": (_source_index(unit="function", n_components=2), None),
+}
+
+
+def case_of(path):
+    return re.sub(r"-v\d+$", "", path.stem)
+
+
+def answers(model, X):
+    """Those of all its methods, as JSON holds them."""
+    if isinstance(model, tk.SourceIndex):
+        similarities, pairs = model.pairs(0.01)
+        named = {" ".join(model.names_[row] for row in pair) for pair in pairs}
+        return _plain({"similarities": similarities, "pairs": sorted(named)})
+    calls = ("predict", "decision_function", "predict_proba", "transform", "chunks")
+    found = {name: getattr(model, name)(X) for name in calls if hasattr(model, name)}
+    found |= {
+        name: getattr(model, name)(X, 2) for name in ("query", "nbest") if hasattr(model, name)
+    }
+    if isinstance(model, tk.FrameParser):
+        found["details"] = model.predict(
+            [" ".join(words).title() + "!" for words in X], details=True
+        )
+    return _plain(found)
+
+
+def _plain(value):
+    if isinstance(value, dict):
+        return {key: _plain(member) for key, member in value.items()}
+    if sparse.issparse(value):
+        return _plain(value.toarray())
+    if isinstance(value, np.ndarray | np.generic):
+        return _plain(value.tolist())
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, float):
+        return float(f"{value:.10g}")
+    return value if value is None or isinstance(value, int) else str(value)
+
+
+def recorded():
+    lines = (FOLDER / "answers.jsonl").read_text(encoding="utf-8").splitlines()
+    return dict(map(json.loads, lines))
+
+
+def main():
+    with tempfile.TemporaryDirectory(prefix="examples") as folder, chdir(folder):
+        for name, (make, _) in CASES.items():
+            if make and not (path := FOLDER / f"{name}-v{FORMAT_VERSION}.tkm").exists():
+                tk.save(make(), path)
+    with (FOLDER / "answers.jsonl").open("a", encoding="utf-8") as file:
+        for path in sorted(set(FOLDER.glob("*.tkm")) - {FOLDER / name for name in recorded()}):
+            found = answers(tk.load(path), CASES[case_of(path)][1])
+            print(json.dumps([path.name, found]), file=file)
+
+
+if __name__ == "__main__":
+    main()

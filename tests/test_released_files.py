@@ -1,0 +1,41 @@
+"""Files of every released format version load, and answer as they did when they were saved."""
+
+import pickle
+
+import pytest
+
+import treekernels as tk
+from released import CASES, FOLDER, answers, case_of, recorded
+
+RECORDED = recorded()
+FILES = sorted(FOLDER.glob("*.tkm"))
+
+
+def assert_alike(found, expected):
+    if isinstance(expected, dict):
+        for key, member in expected.items():
+            assert_alike(found[key], member)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_alike(*pair)
+    elif isinstance(expected, float):
+        # Answers are recorded to ten digits, and taggers add up in 32 bits.
+        assert found == pytest.approx(expected, rel=1e-6, abs=1e-8)
+    else:
+        assert found == expected
+
+
+def test_every_file_has_its_answers():
+    assert {path.name for path in FILES} == set(RECORDED)
+    assert set(map(case_of, FILES)) == set(CASES)
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
+def test_a_released_file_answers_as_it_did(path, tmp_path):
+    if "parsed" in path.name:
+        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+    X, model = CASES[case_of(path)][1], tk.load(path)
+    assert_alike(answers(model, X), RECORDED[path.name])
+    tk.save(model, tmp_path / "again.tkm")
+    for copy in (tk.load(tmp_path / "again.tkm"), pickle.loads(pickle.dumps(model))):
+        assert_alike(answers(copy, X), RECORDED[path.name])
