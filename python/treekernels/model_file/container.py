@@ -16,11 +16,11 @@ from treekernels.formats.output import whole_file
 from treekernels.formats.text import FilePath
 from treekernels.learners.approximation.nystroem import Nystroem
 from treekernels.learners.composites import without_searches
-from treekernels.model_file.encoding import decode, encode, parameters_of
+from treekernels.model_file.encoding import build, decode, encode, parameters_of
 from treekernels.model_file.pools import PoolReader, PoolWriter, Tensors
 from treekernels.model_file.registry import CLASSES
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _UNSIGNED = "0" * 64
 
 
@@ -55,8 +55,9 @@ def load(path: FilePath) -> Any:
     """Reads a model that `save` wrote. Nothing in the file is run as code."""
     data = Path(path).read_bytes()
     try:
-        tensors = _verified_tensors(data)
-        model = decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors))
+        tensors, version = _verified_tensors(data)
+        record = decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors, version))
+        model = build(record, {})
         if type(model) is Pipeline:
             _check_parts(model)
         elif type(model) not in CLASSES.values():
@@ -112,7 +113,7 @@ def _checksum_entry(digest: str) -> bytes:
     return f'"checksum":"{digest}"'.encode()
 
 
-def _verified_tensors(data: bytes) -> Tensors:
+def _verified_tensors(data: bytes) -> tuple[Tensors, int]:
     # safetensors reads metadata from a path only, and the file there may change meanwhile.
     header = data[8 : 8 + int.from_bytes(data[:8], "little")]
     try:
@@ -130,4 +131,4 @@ def _verified_tensors(data: bytes) -> Tensors:
     unsigned = data.replace(_checksum_entry(metadata["checksum"]), _checksum_entry(_UNSIGNED), 1)
     if _digest(unsigned) != metadata["checksum"]:
         raise ValueError("it is truncated or altered: the checksum does not match")
-    return safetensors.numpy.load(data)
+    return safetensors.numpy.load(data), int(version)

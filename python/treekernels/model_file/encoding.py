@@ -22,7 +22,9 @@ from treekernels.kernels.fragments import Vocabulary
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.learners.base import StructuredEstimator
 from treekernels.model_file.labels import join_label, split_label
+from treekernels.model_file.migrations import migrate
 from treekernels.model_file.pools import PoolReader, PoolWriter
+from treekernels.model_file.record import Record
 from treekernels.model_file.registry import CLASSES
 from treekernels.tagging.words.vectors import WordVectors
 
@@ -143,26 +145,54 @@ def decode(value: Any, pools: PoolReader) -> Any:
         case {"dict": [keys, values]}:
             return dict(zip(decode(keys, pools), decode(values, pools), strict=True))
         case {"pipeline": steps}:
-            return Pipeline([(str(name), decode(step, pools)) for name, step in steps])
+            named = [(str(name), decode(step, pools)) for name, step in steps]
+            return Record("Pipeline", {"steps": named})
         case {"object": [name, parameters, fitted]}:
-            return _decode_object(name, parameters, fitted, pools)
+            return _decode_record(name, parameters, fitted, pools)
         case dict():
             raise ValueError(f"it holds an unknown kind of value, {list(value)}")
     return value
 
 
-def _decode_object(
+def _decode_record(
     name: str, parameters: dict[str, Any], fitted: dict[str, Any], pools: PoolReader
-) -> Any:
-    if name not in CLASSES:
-        raise ValueError(f"it holds a {name}, which this release does not know")
-    model = CLASSES[name](**{key: decode(value, pools) for key, value in parameters.items()})
-    for attribute, value in fitted.items():
+) -> Record:
+    record = Record(
+        name,
+        {key: decode(value, pools) for key, value in parameters.items()},
+        {key: decode(value, pools) for key, value in fitted.items()},
+    )
+    if name in (kind.__name__ for kind in _SHARED):
+        pools.shared.append(record)
+    migrate(record, pools.version)
+    return record
+
+
+def build(value: Any, built: dict[Record, Any]) -> Any:
+    """The value with an object in place of each record."""
+    if type(value) in (list, tuple) and not {Record, list, tuple, dict}.isdisjoint(
+        map(type, value)
+    ):
+        return type(value)(build(member, built) for member in value)
+    if type(value) is dict:
+        return dict(zip(value, build(list(value.values()), built), strict=True))
+    if type(value) is Record:
+        if value not in built:
+            built[value] = _build_object(value, built)
+        return built[value]
+    return value
+
+
+def _build_object(record: Record, built: dict[Record, Any]) -> Any:
+    if record.name == "Pipeline":
+        return Pipeline(build(record.parameters["steps"], built))
+    if record.name not in CLASSES:
+        raise ValueError(f"it holds a {record.name}, which this release does not know")
+    model = CLASSES[record.name](**build(record.parameters, built))
+    for attribute, value in record.fitted.items():
         if attribute not in model._stored:
-            raise ValueError(f"a {name} has no attribute {attribute}")
-        setattr(model, attribute, decode(value, pools))
-    if isinstance(model, _SHARED):
-        pools.shared.append(model)
-    if fitted:
+            raise ValueError(f"a {record.name} has no attribute {attribute}")
+        setattr(model, attribute, build(value, built))
+    if record.fitted:
         model._check_loaded()
     return model

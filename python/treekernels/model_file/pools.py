@@ -44,8 +44,8 @@ class PoolWriter:
 
 
 class PoolReader:
-    def __init__(self, tensors: Tensors) -> None:
-        self._tensors = tensors
+    def __init__(self, tensors: Tensors, version: int) -> None:
+        self._tensors, self.version = tensors, version
         self.shared: list[Any] = []
         self._trees = _core.unpack_trees(*(tensors[name] for name in _TREE_TENSORS))
 
