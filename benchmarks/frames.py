@@ -1,4 +1,4 @@
-"""`FrameParser` on SNIPS's development set: accuracy, raw text, confidence, memory and speed."""
+"""`FrameParser` on SNIPS's test set: accuracy, raw text, confidence, memory and speed."""
 
 import argparse
 import gzip
@@ -65,7 +65,7 @@ def calibration_error(confidences: list[float], are_right: list[bool]) -> str:
 
 
 def confidence(parser: Any) -> None:
-    X, y = snips("valid")
+    X, y = snips("test")
     found = parser.predict(X, details=True)
     are_right, slots, right_slots = [], [], []
     for frame, gold in zip(found, y, strict=True):
@@ -97,7 +97,7 @@ def train(path: Path, vectors: str | None) -> list[float]:
 
 
 def use(path: Path, _: str | None) -> list[Any]:
-    X, y = snips("valid")
+    X, y = snips("test")
     started = time.perf_counter()
     parser = tk.load(path).set_params(n_jobs=1)
     parser.parse(X[0])
@@ -142,7 +142,9 @@ def main() -> None:
             print_row(name, a, b, ratio(a, b) if b else "")
         for name, a, b in zip(TYPINGS, ours[len(names) :], theirs[len(names) :], strict=True):
             print_row(f"{name}: slot F1, intents, frames", ", ".join(a), b and ", ".join(b), "")
-        confidence(tk.load(path))
+        model = tk.load(path)
+        print_row("On the development set", ", ".join(accuracy(model, *snips("valid"))), "", "")
+        confidence(model)
 
 
 if __name__ == "__main__":
