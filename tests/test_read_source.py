@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import treekernels as tk
 from programs import LANGUAGES, program, reformatted, write_files
 from treekernels.source.grammars import grammar_of
 from treekernels.source.languages import LANGUAGES as TABLES
+from treekernels.source.reading import parse_source_with_spans
 
 every_language = pytest.mark.parametrize("language", LANGUAGES)
 
@@ -128,6 +131,26 @@ def test_broken_code_gives_a_tree(language, data):
     assert tk.Tree.parse(str(tree)) == tree
 
 
+@given(st.sampled_from(list(LANGUAGES)), st.sampled_from(["\n", "\r\n", "\r"]), st.data())
+def test_spans_point_into_the_text_as_it_was_given(language, line_end, data):
+    plain = program(language)
+    remark = data.draw(st.text("aé€😀\0\ud800", max_size=5))
+    comment = f"{'#' if language == 'python' else '//'} {remark}\n"
+    text = data.draw(st.sampled_from(["", "\ufeff"])) + (comment + plain).replace("\n", line_end)
+    tree, spans = parse_source_with_spans(text, language)
+    assert tree == tk.parse_source(plain, language)
+    expected = [plain[start:stop] for start, stop in parse_source_with_spans(plain, language)[1]]
+    assert [text[start:stop].replace(line_end, "\n") for start, stop in spans[1:]] == expected[1:]
+
+
+def test_spans_are_in_preorder():
+    tree, spans = parse_source_with_spans(text := "é = len('😀')\r\n", "python")
+    assert str(tree) == '(module (assignment:= VAR (call len "😀")))'
+    expected = [text, text.strip(), "é", "len('😀')", "len", "😀"]
+    assert [text[start:stop] for start, stop in spans] == expected
+    assert parse_source_with_spans("", "c")[1].tolist() == [[0, 0]]
+
+
 def test_deep_and_empty_code():
     assert len(tk.parse_source("x = " + "-" * 20_000 + "1;", "rust").spans()) > 20_000
     assert tk.parse_source("", "python") == tk.parse_source("# nothing", "python")
@@ -152,24 +175,133 @@ def test_what_is_skipped_and_why(tmp_path):
         "empty.c": ("/* later */", "no code"),
         "huge.c": ("int a;\n" * 300_000, "2 MB"),
         "minified.js": ("a=a+1;" * 600, "minified"),
+        ".hidden.c": (good, "hidden"),
+        **dict.fromkeys(["a.R", "a.py.txt", "a.ipynb", "a.zip", "Makefile"], (good, "suffix")),
         "wide.c": (good.encode("utf-16"), "UTF-16"),
     }
     saved = {"a.c": good, "b.C": good.replace("\n", "\r\n").encode("utf-8-sig")}
-    saved |= {"c.c": b"// caf\xe9\n" + good.encode() + b"\0", "notes.txt": "Not code."}
+    saved |= {"c.c": b"// caf\xe9\n" + good.encode() + b"\0", ".venv/lib/d.c": good}
     write_files(tmp_path, saved | {name: text for name, (text, _) in reasons.items()})
     found = tk.read_source(tmp_path)
     assert short(found.names, tmp_path) == ["a.c", "b.C", "c.c"]
     assert set(found.X) == {tk.parse_source(good, "c")}
-    assert short(dict(found.skipped), tmp_path) == list(reasons)
+    assert found.read == found.names
+    reasons[".venv"] = (None, "hidden")
+    assert short(dict(found.skipped), tmp_path) == sorted(reasons)
     assert all(reasons[Path(name).name][1] in reason for name, reason in found.skipped)
+    index = tk.SourceIndex().fit(tmp_path)
+    assert (index.read_, index.skipped_) == (found.read, found.skipped)
 
 
-def test_folders_honour_gitignore(tmp_path):
-    names = "a.py x_gen.py build/b.py .venv/c.py sub/d.py sub/y_gen.py sub/z_gen.py sub/e.py e.py"
-    rules = {".gitignore": "\ufeffbuild/\r\n*_gen.py\r\n\\", "sub/.gitignore": "!z_gen.py\n/e.py"}
-    write_files(tmp_path, dict.fromkeys(names.split(), "f()") | rules)
-    found = tk.read_source([tmp_path, tmp_path / "sub" / ".." / "a.py"])
-    assert short(found.names, tmp_path) == ["a.py", "e.py", "sub/d.py", "sub/z_gen.py"]
+@pytest.mark.parametrize("unit", ["file", "function", "folder"])
+@pytest.mark.parametrize("language", [None, "python"])
+def test_each_file_is_read_or_skipped(unit, language, tmp_path):
+    texts = {
+        "ann/a.py": program("python"),
+        "ann/b.c": program("c"),
+        "ann/c.py": "f()",
+        "di.zip": "",
+    }
+    texts |= {"bo/a.py": "# Later.", "bo/.x/a.py": "f()", "cy/a.pdf": "", "ed/a.py": bytes(99)}
+    paths = write_files(tmp_path, texts)
+    found = tk.read_source(tmp_path, unit, language)
+    folders = tuple(Path(name) for name, _ in found.skipped if name.endswith("/"))
+    for path in paths:
+        is_skipped = path in dict(found.skipped) or any(map(Path(path).is_relative_to, folders))
+        assert is_skipped != (path in found.read)
+
+
+def git(folder, *words):
+    return subprocess.run(["git", "-C", folder, *words], capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize(
+    ("rules", "kept"),
+    [
+        ("\ufeffbuild/\r\n*_gen.py\r\n\\", "a.py sub/d.py sub/z_gen.py"),
+        ("*\n!*/\n!*.py", "a.py x_gen.py build/b.py sub/d.py sub/z_gen.py"),
+        ("[a-Z]*.log\n/?.py", "x_gen.py build/b.py sub/d.py sub/z_gen.py"),
+    ],
+)
+def test_ignore_files_count_only_in_a_checkout(rules, kept, tmp_path, monkeypatch):
+    names = ["a.py", "x_gen.py", "build/b.py", "sub/d.py", "sub/e.py", "sub/z_gen.py"]
+    write_files(tmp_path, dict.fromkeys(names, "f()") | {".gitignore": rules})
+    write_files(tmp_path, {"sub/.gitignore": "!z_gen.py\n/e.py"})
+    assert short(tk.read_source([tmp_path, tmp_path / "sub/../a.py"]).names, tmp_path) == names
+    git(tmp_path, "init")
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "of a hook"))
+    found = tk.read_source(tmp_path)
+    assert short(found.names, tmp_path) == kept.split()
+    assert dict(found.skipped)[str(tmp_path / "sub/e.py")] == "git ignores it"
+    assert short(tk.read_source(tmp_path / "sub").names, tmp_path) == names[3:]
+    monkeypatch.delenv("GIT_DIR")
+    git(tmp_path, "add", "--force", ".")
+    assert short(tk.read_source(tmp_path).names, tmp_path) == names
+
+
+def test_a_students_checkout_hides_nothing(tmp_path):
+    paths = write_files(tmp_path, {"ann/a.py": "f()", "bo/a.py": "f()", "bo/.gitignore": "*"})
+    git(tmp_path / "bo", "init")
+    assert tk.read_source(tmp_path).names == paths[:2]
+    git(tmp_path, "init")
+    assert tk.read_source(tmp_path).names == paths[:2]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it takes a shell")
+def test_a_checkouts_settings_run_nothing(tmp_path):
+    folder, command = tmp_path / "bo", f"touch {tmp_path / 'ran'}; false"
+    paths = write_files(folder, {"a.py": "f()", ".gitignore": "b.py"})
+    git(folder, "init")
+    git(folder, "add", ".gitignore")
+    # Git would fetch an ignore file that is neither in the folder nor among its objects.
+    git(folder, "update-index", "--cacheinfo", f"100644,{'1' * 40},.gitignore")
+    git(folder, "update-index", "--skip-worktree", ".gitignore")
+    Path(paths[1]).unlink()
+    git(folder, "config", "remote.origin.url", str(tmp_path))
+    git(folder, "config", "remote.origin.promisor", "true")
+    for setting in ("remote.origin.uploadpack", "core.fsmonitor", "pager.ls-files"):
+        git(folder, "config", setting, command)
+    assert tk.read_source(folder).names == paths[:1]
+    assert not (tmp_path / "ran").exists()
+
+
+def test_all_is_read_where_git_fails(tmp_path, monkeypatch):
+    paths = write_files(tmp_path, {"a.py": "f()", ".gitignore": "*", ".git/HEAD": "broken"})
+    with pytest.warns(UserWarning, match="ignoring nothing"):
+        assert tk.read_source(tmp_path).names == paths[:1]
+    monkeypatch.setenv("PATH", "")
+    with pytest.warns(UserWarning, match="ignoring nothing"):
+        assert tk.read_source(tmp_path).names == paths[:1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links take a privilege")
+@pytest.mark.parametrize("unit", ["file", "folder"])
+@pytest.mark.parametrize("is_expanded", [False, True])
+def test_a_link_leads_only_to_code_that_is_read(unit, is_expanded, tmp_path):
+    write_files(tmp_path, {"private/key.py": "secret()", "all/marks.txt": "secret()"})
+    write_files(folder := tmp_path / "all", {"ann/a.py": "f()", "ann/.env.py": "secret()"})
+    (folder / "bo").mkdir()
+    links = {
+        "bo/absolute.py": tmp_path / "private/key.py",
+        "bo/relative.py": "../../private/key.py",
+        "bo/chain.py": "relative.py",
+        "bo/folder": "../../private",
+        "bo/through.py": "folder/key.py",
+        "bo/hidden.py": "../ann/.env.py",
+        "bo/marks.py": "../marks.txt",
+        "bo/loop.py": "loop.py",
+        "cy": "../private",
+        "di.py": "../private/key.py",
+        "ed.py": "nowhere",
+    }
+    for name, target in (links | {"bo/copy.py": "../ann/a.py"}).items():
+        (folder / name).symlink_to(target)
+    found = tk.read_source(sorted(folder.iterdir()) if is_expanded else folder, unit)
+    assert short(found.read, folder) == ["ann/a.py", "bo/copy.py"]
+    assert "secret" not in str(found.X)
+    assert links.keys() <= set(short(dict(found.skipped), folder))
+    for chosen in ("cy", "di.py"):
+        assert "secret" in str(tk.read_source(folder / chosen, unit).X)
 
 
 def test_submissions(tmp_path):
@@ -177,7 +309,7 @@ def test_submissions(tmp_path):
     write_files(tmp_path, texts | {"bo/c.py": "g()", "cy.py": "h()", "di/essay.pdf": ""})
     found = tk.read_source(tmp_path, "folder")
     assert short(found.names, tmp_path) == ["ann", "bo", "cy.py"]
-    assert short(dict(found.skipped), tmp_path) == ["di"]
+    assert short(dict(found.skipped), tmp_path) == ["di", "di/essay.pdf"]
     assert found.X[0] == found.X[1]
     assert found.X[:2] == tk.read_source([tmp_path / "ann", tmp_path / "bo"], "folder").X
     assert found.X[:1] == tk.read_source(tmp_path / "ann", "folder").X

@@ -1,3 +1,4 @@
+import ast
 import pickle
 from pathlib import Path
 
@@ -97,14 +98,19 @@ def test_the_command_on_trees(cli, write):
     assert cli(f"search {corpus} --kernel sst --threshold 0.1") == "\t".join(rows[0]) + "\n"
 
 
-def test_the_command_on_source(cli, write, tmp_path):
+def test_the_command_reads_source_as_similar_does(write, tmp_path, capsys):
     write("a.py", "def add(a, b):\n    return a + b\n\nclass C:\n    def f(self): pass\n")
-    write("b.py", "\ufeff\r\ndef plus(a, b):\r\n    return a + b\r\n")
-    first, _, second = cli(f"search {tmp_path} --threshold 0.7").strip().split("\t")
-    assert (first, second) == (f"{tmp_path / 'a.py'}:1:add", f"{tmp_path / 'b.py'}:2:plus")
-    write("broken.py", "def (")
-    with pytest.raises(UserWarning, match=r"skipped 1 file.*broken.py"):
-        cli(f"search {tmp_path}")
+    write("b.py", "\ufeff\r\ndef plus(x, y):\r\n    'Mine.'\r\n    return (x + y)\r\n")
+    java = write("c.java", "class A { int f() { return 1; } }")
+    assert main(["search", str(tmp_path), "--threshold", "0.7"]) == 0
+    assert capsys.readouterr().out == f"{tmp_path / 'a.py'}:1:add\t1\t{tmp_path / 'b.py'}:2:plus\n"
+    saved, kernel = tmp_path / "i.tkm", tk.PartialTreeKernel()
+    tk.save(tk.KernelIndex(kernel).fit(tk.read_source(tmp_path, "function").X), saved)
+    assert main(["search", str(saved), str(java), "-k", "1"]) == 0
+    assert capsys.readouterr().out == f"{java}:1:f\t1\t4\n"
+    tk.save(tk.KernelIndex(kernel).fit([tk.from_ast(ast.parse("def f(): pass").body[0])]), saved)
+    assert main(["search", str(saved), str(java)]) == 1
+    assert "read_source" in capsys.readouterr().err
 
 
 def test_a_mean_keeps_its_digits_beside_a_large_tree():
@@ -120,14 +126,3 @@ def test_the_command_on_a_saved_index(cli, write, tmp_path):
     assert (
         cli(f"search {tmp_path / 'i.tkm'} {write('q.txt', 'dc')} -k 1 --trees") == "1\t1\t2\tcd\n"
     )
-
-
-@pytest.mark.filterwarnings("default:skipped")
-def test_source_too_deep_to_parse_is_skipped(write, tmp_path, capsys):
-    write("good.py", "def f(x):\n    return x\ndef g(x):\n    return x\n")
-    write("deep.py", "def h(x):\n    if x: pass\n" + "    elif x: pass\n" * 7000)
-    assert main(["search", str(tmp_path)]) == 0
-    out, err = capsys.readouterr()
-    assert len(out.splitlines()) == 2
-    assert "skipped 1 file(s)" in err
-    assert "deep.py" in err

@@ -1,12 +1,18 @@
 import csv
+import io
 import json
 import os
+import re
 import shutil
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+import treekernels as tk
 from programs import program, write_files
+from treekernels.cli import main
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 
@@ -17,6 +23,19 @@ def submissions(tmp_path, monkeypatch):
     texts = {"ann.c": program("c"), "bo.c": program("c", (1, 0), "2"), "cy.c": program("c", (2, 3))}
     write_files(Path("code"), texts)
     write_files(Path("new"), {"di.c": program("c", (2, 3), "3")})
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command that must say nothing but its counts, and returns its output."""
+
+    def cli(command):
+        assert main(command.split()) == 0
+        out, err = capsys.readouterr()
+        assert re.fullmatch(r"(treekernels: read \d+ files?; skipped 0 files\n)?", err)
+        return out
+
+    return cli
 
 
 def names(printed):
@@ -47,6 +66,59 @@ def test_a_kept_index_serves_new_files_after_its_own_are_gone(cli):
     assert names(cli("similar new --index kept.tkm --threshold 1")) == [["cy", "di"]]
     for flag in ("--top 1", "--threshold 1"):
         assert names(cli(f"similar --index kept.tkm --against new {flag}")) == [["di", "cy"]]
+
+
+def test_runs_that_add_at_once_lose_nothing():
+    folders = [f"class{number}" for number in range(4)]
+    for folder in folders:
+        shutil.copytree("code", folder)
+    with ThreadPoolExecutor(4) as pool:
+        commands = [["similar", folder, "--index", "kept.tkm"] for folder in folders]
+        assert list(pool.map(main, commands)) == [0] * 4
+    assert len(tk.load("kept.tkm").names_) == 12
+
+
+def test_a_query_changes_no_index_and_a_base_adds_to_the_earlier_ones(cli):
+    def pairs(flags):
+        return names(cli(f"similar --index kept.tkm --threshold 0.5 {flags}"))
+
+    assert pairs("code --base code/ann.c") == []
+    saved = Path("kept.tkm").read_bytes()
+    assert pairs("--against new") == [["di", "cy"]]
+    assert pairs("--against new --base new") == pairs("--base new") == []
+    assert Path("kept.tkm").read_bytes() == saved
+    assert pairs("new --base new") == pairs("") == []
+
+
+@pytest.mark.filterwarnings("default:skipped")
+@pytest.mark.parametrize("command", ["similar code --against new", "search code new"])
+def test_a_run_ends_with_what_it_read_and_skipped(command, capsys):
+    write_files(Path("code"), {f"{number}.R": "" for number in range(30)} | {"z.c": bytes(99)})
+    write_files(Path("new"), {".venv/a.c": "", "a.zip": ""})
+    assert main(command.split()) == 0
+    *warnings, counts = capsys.readouterr().err.splitlines()
+    assert counts == "treekernels: read 4 files; skipped 32 files and 1 folder"
+    assert ["21 more" in warnings[0], "z.c" in warnings[1], ".venv" in warnings[2]] == [True] * 3
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only names that are text")
+@pytest.mark.parametrize("unit", ["file", "function", "folder"])
+def test_names_that_are_no_text(unit, cli):
+    name = os.fsdecode(b"caf\xe9")
+    write_files(Path(name), {f"{name}{number}/{name}.c": program("c") for number in (1, 2)})
+    for form in ("text", "csv", "json", "html"):
+        command = f"similar {name} --unit {unit} --index {name}.tkm --format {form}"
+        assert cli(f"{command} -o {name}.out") == ""
+        assert "xe92" in (printed := cli(command))
+        assert Path(f"{name}.out").read_text() == printed
+    assert len(tk.load(f"{name}.tkm").names_) == (4 if unit == "function" else 2)
+    assert "caf\\xe9.c:2:total" in cli(f"search {name}")
+
+
+def test_csv_has_one_line_end_on_windows(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), newline="\r\n"))
+    assert main(["similar", "code", "--format", "csv"]) == 0
+    assert re.findall(rb"\r*\n", written.getvalue()) == [b"\r\n"] * 4
 
 
 def test_a_name_stays_text_in_a_spreadsheet(cli):

@@ -157,6 +157,41 @@ def test_a_file_is_known_however_its_path_is_spelled(paths, tmp_path, monkeypatc
     assert len(index.add(paths).names_) == 4
 
 
+@pytest.mark.parametrize("unit", ["file", "function", "folder"])
+def test_an_equal_file_of_another_year_replaces_nothing(unit, tmp_path, monkeypatch):
+    index, years = tk.SourceIndex(unit), ["2025", "2026", "2027"]
+    for year in years * 2:
+        write_files(tmp_path / year, {"subs/07.py": program("python", (0,))})
+        monkeypatch.chdir(tmp_path / year)
+        index.add("subs")
+    assert index.pairs(1)[1].tolist() == [[0, 1], [0, 2], [1, 2]]
+    Path("subs/07.py").write_text(program("python", (1,)))
+    tk.save(index.add(["subs", "../2025/subs"]), "index.tkm")
+    assert len(set(tk.load("index.tkm").names_)) == 3
+    assert index.pairs(1)[1].tolist() == [[0, 1]]
+
+
+@pytest.mark.parametrize("unit", ["file", "function", "folder"])
+@pytest.mark.parametrize("spoiled", [bytes(99), b"a;" * 1_000_001, b"a;" * 9000, b""], ids=len)
+def test_a_file_that_can_no_longer_be_read_leaves_the_index(unit, spoiled, tmp_path):
+    paths = write_files(tmp_path, {f"{name}/a.c": program("c", (0,)) for name in "abc"})
+    index = tk.SourceIndex(unit).fit(tmp_path)
+    first, _, last = index.names_
+    Path(paths[1]).write_bytes(spoiled)
+    Path(paths[2]).unlink()
+    assert index.add(tmp_path).names_ == [first, last]
+    assert sum("old entry is dropped" in reason for _, reason in index.skipped_) == 1
+    Path(paths[0]).write_bytes(spoiled)
+    assert index.add(tmp_path / "a").names_ == [last]
+
+
+def test_what_the_base_and_the_groups_skip_is_listed(paths, tmp_path):
+    texts = {"base/a.c": "int a;", "old/a.c": "int f();", "base/b.zip": "", "old/b.zip": ""}
+    others = write_files(tmp_path, texts)
+    index = tk.SourceIndex(n_components=2).fit(paths, tmp_path / "base", groups=[tmp_path / "old"])
+    assert (index.read_, list(dict(index.skipped_))) == (sorted(paths + others[:2]), others[2:])
+
+
 def test_more_components_than_units_change_nothing(paths):
     plain, projected = (tk.SourceIndex(n_components=own).fit(paths).pairs(-1) for own in (None, 50))
     np.testing.assert_allclose(projected[0], plain[0], atol=1e-9)

@@ -1,5 +1,6 @@
 """Learn which package of Python's standard library a function is from, by its syntax tree."""
 
+import ast
 import sysconfig
 import time
 from argparse import ArgumentParser, Namespace
@@ -12,7 +13,7 @@ from sklearn.model_selection import train_test_split
 from treekernels._core import Tree
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import print_fields
-from treekernels.formats.python_ast import functions_in
+from treekernels.formats.python_ast import from_ast
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.svm.svc import SVC
 
@@ -25,7 +26,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def _functions(package: str) -> Iterator[Tree]:
     for path in sorted(Path(sysconfig.get_path("stdlib"), package).rglob("*.py")):
-        yield from (tree for _, _, tree in functions_in(path))
+        nodes = ast.walk(ast.parse(path.read_bytes()))
+        functions = [n for n in nodes if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef)]
+        yield from map(from_ast, sorted(functions, key=lambda function: function.lineno))
 
 
 def run(arguments: Namespace) -> None:

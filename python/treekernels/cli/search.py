@@ -1,7 +1,5 @@
-"""Find the nearest trees in a file, or the nearest functions in a folder of Python source."""
+"""Find the nearest trees in a file, or the nearest functions in a folder of source code."""
 
-import os
-import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from functools import reduce
@@ -9,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from scipy import sparse
-from tqdm import tqdm
 
 from treekernels import checks
 from treekernels._core import Tree
@@ -28,9 +25,12 @@ from treekernels.cli.kernel_flags import (
     has_kernel_flags,
 )
 from treekernels.cli.outputs import label_text
-from treekernels.formats.python_ast import functions_in
+from treekernels.cli.tally import print_tally
 from treekernels.model_file.container import load
 from treekernels.search.index import KernelIndex
+from treekernels.source.languages import languages_by_suffix
+from treekernels.source.reading import Reader
+from treekernels.source.tally import Tally
 
 
 class _Corpus(NamedTuple):
@@ -40,9 +40,7 @@ class _Corpus(NamedTuple):
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "corpus", help="a file of examples, Python source, or an index saved as .tkm"
-    )
+    parser.add_argument("corpus", help="a file of examples, source code, or an index saved as .tkm")
     parser.add_argument("queries", nargs="?", help="likewise (default: the corpus's own examples)")
     parser.add_argument("-k", type=int, help="hits per query (default: 10; with --threshold, all)")
     parser.add_argument(
@@ -59,11 +57,12 @@ def run(arguments: Namespace) -> None:
     index = _saved_index(arguments.corpus)
     if index is not None and has_kernel_flags(arguments):
         raise ValueError(f"{arguments.corpus} has its own kernel: leave the kernel's flags out")
-    corpus = _read(arguments.corpus, arguments, None) if index is None else _held_by(index)
+    tally = Tally()
+    corpus = _read(arguments.corpus, arguments, tally) if index is None else _held_by(index)
     queries = corpus
     if arguments.queries is not None:
         width = corpus.X.shape[1] if sparse.issparse(corpus.X) else None
-        queries = _read(arguments.queries, arguments, width, index)
+        queries = _read(arguments.queries, arguments, tally, width, index)
     if arguments.trees and not isinstance(corpus.X[0], Tree | str):
         raise ValueError("--trees needs examples that are one tree or text each")
     if index is None:
@@ -74,21 +73,23 @@ def run(arguments: Namespace) -> None:
     for query, hit, similarity in _hits(index, queries.X, arguments):
         cells = [queries.names[query], f"{similarity:.6g}", corpus.names[hit]]
         print("\t".join(map(label_text, [*cells, corpus.X[hit]] if arguments.trees else cells)))
+    if tally.read:
+        print_tally(tally)
 
 
 def _hits(index: KernelIndex, X: Batch, arguments: Namespace) -> Iterator[tuple[int, int, float]]:
-    threshold, is_own = arguments.threshold, arguments.queries is None
-    if threshold is not None and is_own and arguments.k is None:
+    threshold, is_corpus = arguments.threshold, arguments.queries is None
+    if threshold is not None and is_corpus and arguments.k is None:
         similarities, pairs = index.pairs(threshold)
         yield from zip(*pairs.T.tolist(), similarities.tolist(), strict=True)
         return
     most = arguments.k or (10 if threshold is None else None)
     found: Iterable[Any] = (
-        index.query(X, (most or 0) + is_own) if threshold is None else index.within(X, threshold)
+        index.query(X, (most or 0) + is_corpus) if threshold is None else index.within(X, threshold)
     )
     for query, (similarities, hits) in enumerate(zip(*found, strict=True)):
-        own = [(query, hit, value) for hit, value in zip(hits, similarities, strict=True)]
-        yield from [row for row in own if not is_own or row[1] != query][:most]
+        rows = [(query, hit, value) for hit, value in zip(hits, similarities, strict=True)]
+        yield from [row for row in rows if not is_corpus or row[1] != query][:most]
 
 
 def _saved_index(name: str) -> KernelIndex | None:
@@ -108,40 +109,21 @@ def _numbered(X: Batch) -> _Corpus:
 
 
 def _read(
-    name: str, arguments: Namespace, width: int | None, index: KernelIndex | None = None
+    name: str,
+    arguments: Namespace,
+    tally: Tally,
+    width: int | None = None,
+    index: KernelIndex | None = None,
 ) -> _Corpus:
     """Names an example by its number or its FASTA name, and a function by file, line and name."""
-    if Path(name).is_dir() or (name.endswith(".py") and arguments.format is None):
-        return _read_source(Path(name))
-    kernel = blank_kernel(arguments) if index is None else index.kernel_
     like = None if index is None else first_tree(index.segments_[0].examples)
+    is_program = arguments.format is None and Path(name).suffix.lower() in languages_by_suffix(None)
+    if is_program or Path(name).is_dir():
+        if like is not None and like.label in ("FunctionDef", "AsyncFunctionDef"):
+            raise ValueError("the index holds trees of from_ast: build it from read_source's")
+        units = Reader("function", None, tally, verbose=shows_progress()).some_units(name)
+        return _Corpus([unit.nodes().tree() for unit in units], [unit.name for unit in units])
+    kernel = blank_kernel(arguments) if index is None else index.kernel_
     reading = reading_for(kernel, arguments, needs_labels=False, n_features=width, like=like)
     data = reading.whole(open_input(name, arguments))
     return _Corpus(data.X, data.names, True) if data.names else _numbered(data.X)
-
-
-def _read_source(root: Path) -> _Corpus:
-    corpus, skipped = _Corpus([], []), []
-    for path in tqdm(list(_source_files(root)), "reading", disable=not shows_progress()):
-        try:
-            functions = functions_in(path)
-        except (SyntaxError, ValueError, RecursionError, MemoryError, OSError) as error:
-            # Python's parser reports code that is nested too deeply as a MemoryError.
-            skipped.append(f"{path}: {str(error) or 'it is too complex to parse'}")
-            continue
-        corpus.X.extend(tree for _, _, tree in functions)
-        corpus.names.extend(f"{path}:{line}:{name}" for name, line, _ in functions)
-    if not corpus.X:
-        raise ValueError(skipped[0] if skipped else f"{root} holds no Python functions")
-    if skipped:
-        warnings.warn(f"skipped {len(skipped)} file(s), the first {skipped[0]}", stacklevel=1)
-    return corpus
-
-
-def _source_files(root: Path) -> Iterator[Path]:
-    """Hidden folders, such as `.git` and `.venv`, are left out."""
-    if not root.is_dir():
-        yield root
-    for folder, below, files in os.walk(root):
-        below[:] = sorted(name for name in below if not name.startswith("."))
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith(".py"))

@@ -1,24 +1,28 @@
 """Find copied and similar code: rank the pairs of programs in a folder."""
 
+import copy
 import csv
 import io
 import json
-import warnings
+import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, label_text, spreadsheet_text
+from treekernels.cli.tally import print_tally
 from treekernels.formats.output import whole_file
 from treekernels.model_file.container import load, save
 from treekernels.source.comparison import Comparison, compare
 from treekernels.source.index import SourceIndex
 from treekernels.source.reading import UNITS
 from treekernels.source.report import report
+from treekernels.source.tally import Tally
 
 _TOP = 100
-_MAX_WARNINGS = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -51,45 +55,68 @@ def run(arguments: Namespace) -> None:
     for path, others in [(output, [*inputs, arguments.index]), (arguments.index, inputs)]:
         if path is not None:
             check_output(path, others)
-    found = compare(_index(arguments), arguments.against, threshold, top)
-    for name, reason in found.skipped[:_MAX_WARNINGS]:
-        warnings.warn(f"skipped {label_text(name)}: {reason}", stacklevel=1)
-    if more := found.skipped[_MAX_WARNINGS:]:
-        warnings.warn(f"skipped {len(more)} more; --format json lists all", stacklevel=1)
+    found = compare(_index(arguments, tally := Tally()), arguments.against, threshold, top, tally)
 
     suffix = Path(output or "").suffix[1:].lower()
     text = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)(found)
     if output is None:
         print(text, end="")
-        return
-    with whole_file(output) as file:
-        file.write(text.encode())
+    else:
+        with whole_file(output) as file:
+            file.write(text.encode())
+    print_tally(tally)
 
 
-def _index(arguments: Namespace) -> SourceIndex:
-    running = {"n_jobs": arguments.jobs, "verbose": shows_progress()}
+def _index(arguments: Namespace, tally: Tally) -> SourceIndex:
+    """Only a folder that is added changes a kept index: a query never does."""
+    if arguments.index is None or not arguments.paths:
+        return _with_new_files(arguments, tally)
+    with _sole_writer(arguments.index):
+        index = _with_new_files(arguments, tally)
+        save(copy.copy(index).set_params(n_jobs=None, verbose=False), arguments.index)
+    return index
+
+
+@contextmanager
+def _sole_writer(path: str) -> Iterator[None]:
+    try:
+        from filelock import FileLock, Timeout
+    except ImportError:
+        raise ImportError("--index needs filelock: pip install 'treekernels[code]'") from None
+    lock = FileLock(f"{Path(path).resolve()}.lock")
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print(f"treekernels: waiting for another run that adds to {path}", file=sys.stderr)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _with_new_files(arguments: Namespace, tally: Tally) -> SourceIndex:
     if arguments.index is not None and Path(arguments.index).exists():
-        index = _loaded(arguments).set_params(**running)
-        index.skipped_ = []
-        if arguments.paths:
-            index.add(arguments.paths)
+        index = _loaded(arguments)
     elif arguments.paths:
-        index = SourceIndex(arguments.unit or "file", language=arguments.language, **running)
-        index.fit(arguments.paths, arguments.base)
+        index = SourceIndex(arguments.unit or "file", language=arguments.language)
     else:
         raise ValueError("name a folder of source code, or an --index that exists")
-    if arguments.index is not None and (arguments.paths or arguments.base):
-        save(index.set_params(n_jobs=None, verbose=False), arguments.index)
-    return index.set_params(**running)  # type: ignore[no-any-return]
+    index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
+    if arguments.paths:
+        index.add(arguments.paths)
+        tally.read.update(index.read_)
+        tally.reasons.update(index.skipped_)
+    if arguments.base:
+        index._add_base(arguments.base, tally)
+    return index
 
 
 def _loaded(arguments: Namespace) -> SourceIndex:
     if not isinstance(index := load(arguments.index), SourceIndex):
         raise ValueError(f"{arguments.index} holds no index of source code")
     for name in ("unit", "language"):
-        if getattr(arguments, name) not in (None, own := getattr(index, name)):
-            raise ValueError(f"{arguments.index} has the {name} {own}: leave --{name} out")
-    return index._with_base(arguments.base) if arguments.base else index
+        if getattr(arguments, name) not in (None, kept := getattr(index, name)):
+            raise ValueError(f"{arguments.index} has the {name} {kept}: leave --{name} out")
+    return index
 
 
 def _as_text(found: Comparison) -> str:
@@ -99,10 +126,12 @@ def _as_text(found: Comparison) -> str:
 
 
 def _as_csv(found: Comparison) -> str:
-    writer = csv.writer(text := io.StringIO())
+    # On Windows, standard output puts a CR before each LF itself.
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(["similarity", "first", "second"])
-    for value, a, b in found.pairs:
-        writer.writerow([f"{value:.6g}", spreadsheet_text(a.name), spreadsheet_text(b.name)])
+    for value, *units in found.pairs:
+        names = (spreadsheet_text(label_text(unit.name)) for unit in units)
+        writer.writerow([f"{value:.6g}", *names])
     return text.getvalue()
 
 
@@ -110,8 +139,9 @@ def _as_json(found: Comparison) -> str:
     pairs = [
         {"similarity": value, "first": a.name, "second": b.name} for value, a, b in found.pairs
     ]
-    skipped = [{"name": name, "reason": reason} for name, reason in found.skipped]
-    return json.dumps({"pairs": pairs, "skipped": skipped}, indent=1) + "\n"
+    skipped = [{"name": name, "reason": reason} for name, reason in found.tally.skipped]
+    result = {"pairs": pairs, "read": sorted(found.tally.read), "skipped": skipped}
+    return json.dumps(result, indent=1) + "\n"
 
 
 _WRITERS = {"text": _as_text, "csv": _as_csv, "json": _as_json, "html": report}

@@ -1,9 +1,7 @@
 """Trees from Python's `ast` module."""
 
 import ast
-import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from treekernels._core import Tree
@@ -23,15 +21,6 @@ def from_ast(node: ast.AST) -> Tree:
     if not isinstance(node, ast.AST):
         raise TypeError(f"expected a node from ast.parse, not {type(node).__name__}")
     return build_tree(node, _expand)
-
-
-def functions_in(path: Path) -> list[tuple[str, int, Tree]]:
-    """The name, line and tree of each function and method of a source file, in order."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # What Python would say of the code is not our business.
-        module = ast.parse(path.read_bytes(), path)
-    nodes = (n for n in ast.walk(module) if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
-    return [(n.name, n.lineno, from_ast(n)) for n in sorted(nodes, key=lambda n: n.lineno)]
 
 
 def _expand(node: Any) -> tuple[str, Iterable[Any]]:

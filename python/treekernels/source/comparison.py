@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from treekernels.batches import Floats, Indices
-from treekernels.source.files import Paths, Skipped
-from treekernels.source.index import SourceIndex, read_all
+from treekernels.source.files import Paths
+from treekernels.source.index import SourceIndex
 from treekernels.source.matches import Match, matches_of
+from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
 
 
@@ -18,7 +19,7 @@ class Comparison:
     new_units: list[SourceUnit] | None
     threshold: float | None
     pairs: list[tuple[float, SourceUnit, SourceUnit]]
-    skipped: Skipped
+    tally: Tally
 
     def highest(self) -> Floats:
         """Each unit's similarity with its nearest other; with new units, each of theirs."""
@@ -29,13 +30,16 @@ class Comparison:
 
 
 def compare(
-    index: SourceIndex, against: Paths | None, threshold: float | None, top: int | None
+    index: SourceIndex,
+    against: Paths | None,
+    threshold: float | None,
+    top: int | None,
+    tally: Tally,
 ) -> Comparison:
     """The `top` pairs, or all from the threshold up, without those that share nothing."""
-    new, skipped, units = None, index.skipped_, index._units
+    new, units = None, index._units
     if against is not None:
-        new = read_all(reader := index._reader(), against)
-        skipped = skipped + reader.skipped
+        new = index._reader(tally).some_units(against)
     elif len(units) < 2:
         hint = "; name each submission, as FOLDER/* does" if index.unit == "folder" else ""
         raise ValueError(f"comparing takes two {index.unit}s or more, not {index.names_}{hint}")
@@ -52,7 +56,7 @@ def compare(
         for value, (i, j) in zip(values.tolist(), pairs.tolist(), strict=True)
         if value > 0 and value >= (threshold or 0) - 1e-12 and firsts[i] is not units[j]
     ]
-    return Comparison(index, new, threshold, found[:top], skipped)
+    return Comparison(index, new, threshold, found[:top], tally)
 
 
 def _nearest(index: SourceIndex, new: list[SourceUnit] | None, k: int) -> tuple[Floats, Indices]:

@@ -2,12 +2,12 @@
 
 import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -16,13 +16,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
 from treekernels.batches import Floats, Indices
+from treekernels.formats.text import FilePath
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
-from treekernels.source.files import Paths, Skipped, as_paths, origin_of
+from treekernels.source.files import Paths, as_paths, origin_of
 from treekernels.source.matches import Match, matches_of
 from treekernels.source.reading import Reader
 from treekernels.source.space import Space
+from treekernels.source.tally import Skipped, Tally
 from treekernels.source.unit import SourceUnit
 
 
@@ -34,13 +36,13 @@ class Corpus:
         self.rows = {unit.name: row for row, unit in enumerate(units)}
         self.spaces: dict[int | None, Lazy[Space]] = {}  # By n_components.
 
-    def row(self, name: Any) -> int:
+    def row(self, name: FilePath) -> int:
         if not isinstance(name, str | os.PathLike):
             raise TypeError(f"expected a unit's name, such as index.names_[0], not {name!r:.40}")
         if (row := self.rows.get(text := os.fspath(name))) is not None:
             return row
         origin = origin_of(Path(text))
-        if len(rows := [at for at, own in enumerate(self.units) if own.origin == origin]) == 1:
+        if len(rows := [at for at, unit in enumerate(self.units) if unit.origin == origin]) == 1:
             return rows[0]
         hint = f"; its names are like {self.units[0].name!r}" if self.units else ""
         raise ValueError(f"the index holds no {text!r}{hint}")
@@ -65,13 +67,15 @@ class SourceIndex(BaseEstimator):
 
     Attributes
     ----------
-    skipped_ : a name and a reason for each file that the last `fit` or `add` left out
+    read_ : the names of the files that the last `fit` or `add` read; they are not saved
+    skipped_ : a name and a reason for every other file that it met, as in `read_source`
     """
 
     _stored = ("_units", "base_", "groups_", "_reading", "skipped_")
 
     base_: list[SourceUnit]
     groups_: list[list[SourceUnit]]
+    read_: Sequence[str] = ()
     skipped_: Skipped
     _reading: tuple[str, str | None]  # The unit and the language, as they were at `fit`.
 
@@ -108,32 +112,43 @@ class SourceIndex(BaseEstimator):
         groups = list(groups)
         if self._components() is None and groups:
             raise ValueError("groups apply only with n_components")
-        known = [read_all(Reader(self.unit, self.language), own) for own in groups]
-        starter = _starter_code(base, self.unit, self.language) if base else []
-        units = read_all(reader := Reader(self.unit, self.language, (), self.verbose), paths)
-        self.base_, self.groups_, self.skipped_, self._units = starter, known, reader.skipped, units
-        self._reading = self.unit, self.language
+        reader = Reader(self.unit, self.language, tally := Tally(), (), self.verbose)
+        units = reader.some_units(paths)
+        known = [reader.some_units(group) for group in groups]
+        self.base_ = _starter_code(base, self.unit, self.language, tally) if base else []
+        self.groups_, self._units, self._reading = known, units, (self.unit, self.language)
+        self.read_, self.skipped_ = sorted(tally.read), tally.skipped
         return self
 
     @one_thread_at_a_time
     def add(self, paths: Paths) -> Self:
-        """Reads more. A file or submission that it has already is replaced, if it has changed."""
+        """Reads more. A file or submission is known by its absolute path.
+
+        One that has changed is replaced. One that can no longer be read is dropped, and `skipped_`
+        says so. Every other entry stays, even if its file is gone.
+        """
         if not self.__sklearn_is_fitted__():
             return self.fit(paths)
-        new = read_all(reader := self._reader(), paths)
-        self._units = _merged(self._units, new, reader.origins)
-        self.skipped_ = reader.skipped
+        reader = self._reader(tally := Tally())
+        new = list(reader.units(paths))
+        stale = {unit.origin for unit in self._units} & reader.failed.keys()
+        if not new and not stale:
+            raise reader.nothing_in(paths)
+        for origin in stale:
+            tally.reasons[reader.failed[origin]] += "; its old entry is dropped from the index"
+        self._units = _merged([unit for unit in self._units if unit.origin not in stale], new)
+        self.read_, self.skipped_ = sorted(tally.read), tally.skipped
         return self
 
     @one_thread_at_a_time
-    def remove(self, names: Any) -> Self:
+    def remove(self, names: Paths) -> Self:
         """Forgets one unit or several. Those after them move up."""
         check_is_fitted(self)
-        several: Iterable[Any] = [names] if isinstance(names, str | os.PathLike) else names
+        several = [names] if isinstance(names, str | os.PathLike) else names
         rows = set(map(self._corpus.row, several))
         cut = {self._units[row].origin for row in rows}
         kept = (unit for row, unit in enumerate(self._units) if row not in rows)
-        self._units = [replace(own, is_whole=False) if own.origin in cut else own for own in kept]
+        self._units = [replace(old, is_whole=False) if old.origin in cut else old for old in kept]
         return self
 
     @property
@@ -150,28 +165,28 @@ class SourceIndex(BaseEstimator):
         """The units' names, which the indices of results count through."""
         return list(self._corpus.rows)
 
-    def similarity(self, a: Any, b: Any) -> float:
+    def similarity(self, a: FilePath, b: FilePath) -> float:
         """Of two units, by their names."""
         corpus, space = self._searchable()
         first, second = sparse.csr_matrix(space.vectors([corpus.row(a), corpus.row(b)]))
         return float(np.clip(first.multiply(second).sum(), -1, 1))
 
-    def matches(self, a: Any, b: Any) -> list[Match]:
+    def matches(self, a: FilePath, b: FilePath) -> list[Match]:
         """`((first, last line in a), (first, last line in b), weight)`, the heaviest first.
 
         Lines count from 1. A weight is the part of the similarity that those lines give, before
         any `n_components`. A submission's lines run on through its files: see `locate`.
         """
         corpus, space = self._searchable()
-        return matches_of(space.features, *(corpus.units[corpus.row(own)] for own in (a, b)))
+        return matches_of(space.features, *(corpus.units[corpus.row(name)] for name in (a, b)))
 
-    def locate(self, name: Any, line: int) -> tuple[str, int]:
+    def locate(self, name: FilePath, line: int) -> tuple[str, int]:
         """The file that holds a line of `matches`, and the line's number there."""
         check_is_fitted(self)
         corpus = self._corpus
-        for own in corpus.units[corpus.row(name)].listings():
-            if 0 <= line - own.shift - own.first_line < len(own.lines()):
-                return own.path, line - own.shift
+        for listing in corpus.units[corpus.row(name)].listings():
+            if 0 <= line - listing.shift - listing.first_line < len(listing.lines()):
+                return listing.path, line - listing.shift
         raise ValueError(f"{name} has no line {line}")
 
     def pairs(self, threshold: float) -> tuple[Floats, Indices]:
@@ -189,9 +204,9 @@ class SourceIndex(BaseEstimator):
         There is a row for each of the names that `read_source` gives for these paths.
         """
         k, (_, space) = checks.count("k", k), self._searchable()
-        units = read_all(reader := self._reader(), paths)
-        if reader.skipped:
-            warnings.warn(summary_of(reader.skipped), stacklevel=2)
+        units = self._reader(tally := Tally()).some_units(paths)
+        if tally.skipped:
+            warnings.warn("; ".join([*tally.by_reason(), tally.counts()]), stacklevel=2)
         return space.nearest(space.vectors_of(units), k, self.verbose)
 
     def nearest(self, k: int = 10) -> tuple[Floats, Indices]:
@@ -213,20 +228,23 @@ class SourceIndex(BaseEstimator):
             None if self.n_components is None else checks.count("n_components", self.n_components)
         )
 
-    def _with_base(self, base: Paths) -> Self:
-        self.base_, self._units = _starter_code(base, *self._reading), self._units
-        return self
+    def _add_base(self, base: Paths, tally: Tally) -> None:
+        every = self.base_ + _starter_code(base, *self._reading, tally)
+        self.base_ = list(
+            {(unit.packed_labels, unit.packed_nodes): unit for unit in every}.values()
+        )
+        self._units = self._units  # Forgets the weights.
 
-    def _reader(self) -> Reader:
-        return Reader(*self._reading, self._units, self.verbose)
+    def _reader(self, tally: Tally) -> Reader:
+        return Reader(*self._reading, tally, self._units, self.verbose)
 
     def _searchable(self) -> tuple[Corpus, Space]:
         check_is_fitted(self)
         if not (corpus := self._corpus).units:
             raise ValueError("the index is empty: add files to it")
-        count = self._components()
-        build = partial(Space, corpus.units, self.base_, self.groups_, count, self.n_jobs)
-        return corpus, corpus.spaces.setdefault(count, Lazy()).get(build)
+        components = self._components()
+        build = partial(Space, corpus.units, self.base_, self.groups_, components, self.n_jobs)
+        return corpus, corpus.spaces.setdefault(components, Lazy()).get(build)
 
     def _check_loaded(self) -> None:
         for unit in chain(self._units, self.base_, *self.groups_):
@@ -235,44 +253,34 @@ class SourceIndex(BaseEstimator):
             raise ValueError("two of its units have one name")
 
 
-def _starter_code(base: Paths, unit: str, language: str | None) -> list[SourceUnit]:
+def _starter_code(base: Paths, unit: str, language: str | None, tally: Tally) -> list[SourceUnit]:
     """File by file, and also in the units that it will be compared with."""
-    units = read_all(reader := Reader("file", language), paths := as_paths(base), "the base")
-    if reader.skipped:
-        warnings.warn(f"in the base, {summary_of(reader.skipped)}", stacklevel=4)
+    paths, again = as_paths(base), Reader(unit, language, Tally())
+    units = Reader("file", language, tally).some_units(list(map(str, paths)))
     if unit == "folder":
-        return units + list(Reader(unit, language).submission(paths))
-    return units + (list(Reader(unit, language).units(paths)) if unit == "function" else [])
+        return units + list(again.submission(paths))
+    return units + (list(again.units(paths)) if unit == "function" else [])
 
 
-def _merged(old: list[SourceUnit], new: list[SourceUnit], read: set[str]) -> list[SourceUnit]:
-    """What was read again keeps its place. So does a file that has only moved with its folder."""
-    moved = {(unit.name, unit.digest): unit.origin for unit in new}
-    by_origin: dict[str, list[SourceUnit]] = {origin: [] for origin in read}
-    origins = [moved.get((unit.name, unit.digest), unit.origin) for unit in old]
-    taken = {unit.name for unit, origin in zip(old, origins, strict=True) if origin not in read}
+def _merged(old: list[SourceUnit], new: list[SourceUnit]) -> list[SourceUnit]:
+    """What was read again keeps its place, and what has not changed keeps its name."""
+    by_origin: dict[str, list[SourceUnit]] = {unit.origin: [] for unit in new}
+    staying = {unit for unit in old if unit.origin not in by_origin} | (set(old) & set(new))
+    taken = {unit.name for unit in staying}
     for unit in new:
-        if unit.name in taken:  # The same relative path, from another working folder.
-            rest = unit.name.removeprefix(unit.listings()[0].path)
-            unit = replace(unit, name=unit.origin + rest * rest.startswith(":"))
+        if unit not in staying and unit.name in taken:
+            unit = replace(unit, name=_free_name(unit, taken))
+        taken.add(unit.name)
         by_origin[unit.origin].append(unit)
-    units = []
-    for unit, origin in zip(old, origins, strict=True):
-        units += by_origin.pop(origin, []) if origin in read else [unit]
-    return units + [own for unit in new for own in by_origin.pop(unit.origin, [])]
+    read_again, units = set(by_origin), []
+    for unit in old:
+        units += by_origin.pop(unit.origin, []) if unit.origin in read_again else [unit]
+    return units + list(chain.from_iterable(by_origin.values()))
 
 
-def read_all(reader: Reader, paths: Paths, subject: str = "") -> list[SourceUnit]:
-    if not (units := list(reader.units(paths))):
-        cause = f"it has no file with a suffix of {reader.language or 'a known language'}"
-        cause += "; for other suffixes, name the files themselves and their language"
-        raise ValueError(
-            f"found no source code in {subject or f'{paths!s:.200}'}: "
-            f"{summary_of(reader.skipped) if reader.skipped else cause}"
-        )
-    return units
-
-
-def summary_of(skipped: Skipped) -> str:
-    more = f", and {len(skipped) - 1} more" if skipped[1:] else ""
-    return f"skipped {skipped[0][0]} ({skipped[0][1]}){more}"
+def _free_name(unit: SourceUnit, taken: set[str]) -> str:
+    """For a relative path that was also given from another working folder."""
+    function = unit.name.removeprefix(unit.listings()[0].path)
+    absolute = unit.origin + (function if function.startswith(":") else "")
+    names = chain([absolute], (f"{absolute}#{number}" for number in count(2)))
+    return next(name for name in names if name not in taken)

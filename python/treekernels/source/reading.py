@@ -9,14 +9,15 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from tqdm import tqdm
+import numpy as np
 
 from treekernels import checks
 from treekernels._core import Tree
 from treekernels.source.files import (
     Paths,
-    Skipped,
     as_paths,
+    distinct,
+    listed_name,
     name_of,
     origin_of,
     read_code,
@@ -24,8 +25,9 @@ from treekernels.source.files import (
 )
 from treekernels.source.grammars import grammar_of
 from treekernels.source.languages import checked_language, languages_by_suffix
-from treekernels.source.nodes import MAX_NODES, Nodes
+from treekernels.source.nodes import MAX_NODES, Integers, Nodes
 from treekernels.source.syntax import Syntax, syntax_of
+from treekernels.source.tally import Skipped, Tally
 from treekernels.source.unit import Listing, SourceUnit
 
 UNITS = ("file", "function", "folder")
@@ -33,11 +35,12 @@ UNITS = ("file", "function", "folder")
 
 @dataclass(frozen=True)
 class Sources:
-    """The trees `X`, their `names`, and a name and a reason for each file that is `skipped`."""
+    """The trees `X`, their `names`, the files `read`, and those `skipped`, each with a reason."""
 
     X: list[Tree] = field(repr=False)
     names: list[str]
     skipped: Skipped
+    read: list[str] = field(repr=False)
 
 
 class _File(NamedTuple):
@@ -57,22 +60,37 @@ def parse_source(text: str, language: str) -> Tree:
     language : str
         "python", "java", "c", "cpp", "csharp", "javascript", "typescript", "tsx", "go" or "rust".
     """
-    if not isinstance(text, str):
-        raise TypeError(f"text must be the code as a str, not {type(text).__name__}")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    [(_, nodes)] = _parsed([_File("", checked_language(language), text)])
-    return nodes.tree()
+    return _parsed_text(text, language)[1].tree()
+
+
+def parse_source_with_spans(text: str, language: str) -> tuple[Tree, Integers]:
+    """The tree of `parse_source`, and a row for each of its nodes and leaves, in preorder.
+
+    A row `(start, stop)` says that the node stands for `text[start:stop]`.
+    """
+    syntax, nodes = _parsed_text(text, language)
+    codes = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
+    # The bytes that the parser saw of each character: none of a zero, a BOM or the CR of a CRLF.
+    widths = np.digitize(codes, [1, 0x80, 0x800, 0x10000])
+    widths[:1][codes[:1] == 0xFEFF] = 0
+    widths[:-1][(codes[:-1] == ord("\r")) & (codes[1:] == ord("\n"))] = 0
+    bounds = np.concatenate([[0], widths.cumsum()])
+    starts = np.searchsorted(bounds, syntax.starts, "right") - 1
+    stops = np.maximum(starts, np.searchsorted(bounds, syntax.stops))
+    return nodes.tree(), np.column_stack([starts, stops])
 
 
 def read_source(paths: Paths, unit: str = "file", language: str | None = None) -> Sources:
-    """The trees of `parse_source`, as an object with `.X`, `.names` and `.skipped`.
+    """The trees of `parse_source`, as an object with `.X`, `.names`, `.read` and `.skipped`.
 
-    `.skipped` has a name and a reason for each binary, minified, huge or empty file.
+    `.read` names the files that were read. `.skipped` has a name and a reason for every other one;
+    a name that ends in "/" stands for a whole folder.
 
     Parameters
     ----------
     paths : a file or folder, or several
-        Folders are searched in depth, without hidden files and those that a `.gitignore` names.
+        Folders are searched in depth, without hidden files and links that lead elsewhere. In a
+        folder that is itself a git checkout, what git ignores is skipped too.
     unit : "file", "function" or "folder"
         What gives one tree. With "folder", several paths are a submission each. A single folder
         holds a submission per entry, unless at least half of its entries are source files.
@@ -80,9 +98,9 @@ def read_source(paths: Paths, unit: str = "file", language: str | None = None) -
         None goes by each file's suffix. With a language, a folder gives only its files in that
         language, and a file that is named is read in it, whatever its suffix.
     """
-    units = list((reader := Reader(unit, language)).units(paths))
-    trees = [own.nodes().tree() for own in units]
-    return Sources(trees, [own.name for own in units], reader.skipped)
+    units = list(Reader(unit, language, tally := Tally()).units(paths))
+    trees, names = [found.nodes().tree() for found in units], [found.name for found in units]
+    return Sources(trees, names, tally.skipped, sorted(tally.read))
 
 
 class Reader:
@@ -90,6 +108,7 @@ class Reader:
         self,
         unit: str,
         language: str | None,
+        tally: Tally,
         known: Iterable[SourceUnit] = (),
         verbose: bool = False,
     ) -> None:
@@ -97,65 +116,82 @@ class Reader:
         self.unit = checks.choice("unit", unit, UNITS)
         self.language = None if language is None else checked_language(language)
         self.suffixes = languages_by_suffix(self.language)
-        self.verbose = verbose
-        self.skipped: Skipped = []
-        self.origins: set[str] = set()  # Those whose text it has read.
+        self.tally, self.verbose = tally, verbose
+        # By origin, the names of the files or submissions that it tried to read and could not.
+        self.failed: dict[str, str] = {}
+        self._outward_links: set[Path] = set()
         self._known: dict[tuple[str, str], list[SourceUnit]] = {}
-        for own in known:
-            if own.is_whole:
-                self._known.setdefault((own.origin, own.digest), []).append(own)
+        for old in known:
+            if old.is_whole:
+                self._known.setdefault((old.origin, old.digest), []).append(old)
 
     def units(self, paths: Paths) -> Iterator[SourceUnit]:
         return self._read(self._groups(as_paths(paths)))
 
+    def some_units(self, paths: Paths) -> list[SourceUnit]:
+        """As `units`, but none at all is an error."""
+        if not (units := list(self.units(paths))):
+            raise self.nothing_in(paths)
+        return units
+
+    def nothing_in(self, paths: Paths) -> ValueError:
+        causes = "; ".join(self.tally.by_reason()) or "it is empty"
+        hint = "; for other suffixes, name the files and their language" * ("suffix" in causes)
+        return ValueError(f"found no source code in {paths!s:.200}: {causes}{hint}")
+
     def submission(self, paths: list[Path]) -> Iterator[SourceUnit]:
         """All their files as one unit."""
-        files = [own for root in paths for own in source_files(root, self.suffixes, self.skipped)]
-        return self._read({paths[0]: files})
+        return self._read({paths[0]: list(chain.from_iterable(self._found(paths).values()))})
 
     def _read(self, groups: dict[Path, list[Path]]) -> Iterator[SourceUnit]:
+        from tqdm import tqdm  # Scoring imports this module, and must start fast.
+
         for path, members in tqdm(groups.items(), "reading", disable=not self.verbose):
-            if not (files := list(filter(None, map(self._file, members)))):
-                continue
-            contents = json.dumps([(own.language, own.text) for own in files]).encode()
+            files = list(filter(None, map(self._file, members)))
+            contents = json.dumps([(file.language, file.text) for file in files]).encode()
             source = origin_of(path), hashlib.sha256(contents).hexdigest()[:32]
-            self.origins.add(source[0])
             try:
                 yield from self._known.get(source) or self._units(name_of(path), source, files)
             except ValueError as reason:
-                self.skipped.append((name_of(path), str(reason)))
+                self.tally.skip(listed_name(path), str(reason))
+                if members:
+                    self.failed[source[0]] = listed_name(path)
+            else:
+                self.tally.read.update(file.name for file in files)
+
+    def _found(self, roots: list[Path]) -> dict[Path, list[Path]]:
+        found, self._outward_links = source_files(roots, self.suffixes, self.tally)
+        return found
 
     def _groups(self, roots: list[Path]) -> dict[Path, list[Path]]:
         """The files of each submission; for the other units, each file alone."""
-        found = {
-            root: list(source_files(root, self.suffixes, self.skipped)) for root in _distinct(roots)
-        }
+        found = self._found(roots)
         if self.unit != "folder":
-            return {path: [path] for path in _distinct(chain.from_iterable(found.values()))}
-        if len(roots) == 1 and roots[0].is_dir():
-            entries: dict[Path, list[Path]] = {}
-            for path in found[roots[0]]:
-                entries.setdefault(roots[0] / path.relative_to(roots[0]).parts[0], []).append(path)
-            if 2 * sum(entry.is_dir() for entry in entries) > len(entries):
-                folders = (
-                    own for own in roots[0].iterdir() if own.is_dir() and not own.is_symlink()
-                )
-                found = {own: [] for own in folders if not own.name.startswith(".")} | entries
-                found = dict(sorted(found.items()))
-        empty = (name_of(folder) for folder, members in found.items() if not members)
-        self.skipped += [(name, "it holds no source files, or only ignored ones") for name in empty]
-        return found
+            return {path: [path] for path in distinct(chain.from_iterable(found.values()))}
+        if len(roots) > 1 or not roots or not (root := roots[0]).is_dir():
+            return found
+        entries: dict[Path, list[Path]] = {}
+        for path in found[root]:
+            entries.setdefault(root / path.relative_to(root).parts[0], []).append(path)
+        if 2 * sum(entry.is_dir() for entry in entries) <= len(entries):
+            return found
+        folders = (entry for entry in root.iterdir() if listed_name(entry).endswith("/"))
+        return dict(sorted(({folder: [] for folder in folders} | entries).items()))
 
     def _file(self, path: Path) -> _File | None:
         try:
+            if path in self._outward_links:
+                raise ValueError("it is a link to something other than the code that is read")
             if (language := self.language or self.suffixes.get(path.suffix.lower())) is None:
-                raise ValueError("its suffix is of no known language: name the language")
+                raise ValueError("it is of no known language: name the language")
             return _File(name_of(path), language, read_code(path))
         except ValueError as reason:
-            self.skipped.append((name_of(path), str(reason)))
+            self.tally.skip(name_of(path), str(reason))
             return None
 
     def _units(self, name: str, source: tuple[str, str], files: list[_File]) -> list[SourceUnit]:
+        if not files:
+            raise ValueError("it holds no source file that can be read")
         parsed = _parsed(files)
         if all(len(nodes) == 1 for _, nodes in parsed):
             raise ValueError("it holds no code")
@@ -167,25 +203,24 @@ class Reader:
         for file in files:
             listings.append(Listing(file.name, 1, shift, file.text))
             shift += len(listings[-1].lines())
-        parts = [nodes for _, nodes in parsed]
-        nodes = Nodes.joined(parts, [own.shift for own in listings]) if parts[1:] else parts[0]
+        parts, shifts = [nodes for _, nodes in parsed], [listing.shift for listing in listings]
+        nodes = Nodes.joined(parts, shifts) if parts[1:] else parts[0]
         own_names = {syntax.references[node] for syntax, _ in parsed for node in syntax.hidden}
         return [SourceUnit.of(name, source, own_names, nodes, listings)]
 
 
-def _distinct(paths: Iterable[Path]) -> list[Path]:
-    """Paths that overlap, or are spelled in two ways, must not make a file its own copy."""
-    first_spellings: dict[str, Path] = {}
-    for path in paths:
-        first_spellings.setdefault(origin_of(path), path)
-    return list(first_spellings.values())
+def _parsed_text(text: str, language: str) -> tuple[Syntax, Nodes]:
+    if not isinstance(text, str):
+        raise TypeError(f"text must be the code as a str, not {type(text).__name__}")
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return _parsed([_File("", checked_language(language), text)])[0]
 
 
 def _parsed(files: list[_File]) -> list[tuple[Syntax, Nodes]]:
     """What one of the files defines is the author's own in all of them."""
-    codes = [own.text.replace("\0", "").encode(errors="replace") for own in files]
+    codes = [file.text.replace("\0", "").encode(errors="replace") for file in files]
     syntaxes = [
-        syntax_of(code, grammar_of(own.language)) for own, code in zip(files, codes, strict=True)
+        syntax_of(code, grammar_of(file.language)) for file, code in zip(files, codes, strict=True)
     ]
     defined = {name for syntax in syntaxes for name in syntax.defined}
     for syntax in syntaxes:
@@ -200,7 +235,7 @@ def _functions(
     own_names = defaultdict(set)
     for node in syntax.hidden:
         own_names[syntax.scopes[node]].add(syntax.references[node])
-    for root in (own for own in syntax.functions if syntax.scopes[own] == own):
+    for root in (node for node in syntax.functions if syntax.scopes[node] == node):
         function, nodes = syntax.functions[root].decode(), whole.subtree(root)
         first, last = int(nodes.first_lines[0]), int(nodes.last_lines[0])
         seen[name := f"{file.name}:{first}:{function}"] += 1

@@ -5,7 +5,6 @@ Names and code reach the page as JSON, and its script puts them in as text, neve
 
 import json
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
@@ -24,7 +23,7 @@ def report(found: Comparison) -> str:
     for value, *units in found.pairs[:_MAX_PAIRS]:
         sides = [numbers.setdefault(unit, len(numbers)) for unit in units]
         pairs.append({"similarity": value, "units": sides, "matches": found.matches(*units)})
-    data: dict[str, Any] = {
+    data: dict[str, object] = {
         "kind": found.index.unit,
         "indexed": len(found.index._units),
         "new": None if found.new_units is None else len(found.new_units),
@@ -33,10 +32,10 @@ def report(found: Comparison) -> str:
         "pairs": pairs,
         "unlisted": len(found.pairs) - len(pairs),
         "units": [
-            {"name": unit.name, "listings": [own._asdict() for own in unit.listings()]}
+            {"name": unit.name, "listings": [listing._asdict() for listing in unit.listings()]}
             for unit in numbers
         ],
-        "skipped": found.skipped,
+        "skipped": found.tally.skipped,
     }
     before, after = files(__package__).joinpath("report.html").read_text("utf-8").split("{{data}}")
     # Without "<", no text can end the element that holds it.
