@@ -2,6 +2,7 @@ import json
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -191,6 +192,43 @@ def test_repeated_slots_are_all_kept(slots):
     assert (frame["intent"], [slot["start"] for slot in frame["slots"]]) == (7, [0, 2])
 
 
+def learned_slots(text, slots):
+    parser = tk.FrameParser(tk.SVMTagger(), probability=False)
+    frame = parser.fit([text] * 3, [{"intent": "a", "slots": slots}] * 3).parse(text, details=True)
+    assert parser.score([text], [frame]) == parser.score([text], [frame | {"slots": slots}]) == 1
+    return [(slot["name"], slot["char_start"], slot["char_end"]) for slot in frame["slots"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "slots", "expected"),
+    [
+        ("weather in Gary IN", [("state", "IN")], [("state", 16, 18)]),
+        ("weather in Gary, IN?", {"state": "IN"}, [("state", 17, 19)]),
+        ("IN or In", [("a", "in"), ("state", "IN")], [("state", 0, 2), ("a", 6, 8)]),
+        ("a-b or b", [("x", "b")], [("x", 7, 8)]),
+        (" 2  for 2", [{"name": "n", "value": 2, "char_start": 8}], [("n", 8, 9)]),
+        (" 2  for 2", [{"name": "n", "value": "2", "char_end": 9}], [("n", 8, 9)]),
+        (" 2  for 2", [{"name": "n", "char_start": 2.0, "char_end": 8.0}], [("n", 4, 7)]),
+        ("2 for 2", [{"name": "n", "value": "2", "start": 2}], [("n", 6, 7)]),
+        ("2 for 2", [{"name": "n", "value": "2", "start": None, "end": 3}], [("n", 6, 7)]),
+        (["2", "for", "2"], [{"name": "n", "char_start": 6, "char_end": 7}], [("n", 6, 7)]),
+        ("none or nan", {"a": None, "b": float("nan"), "c": "", "d": pd.NA}, []),
+        ("none or nan", None, []),
+        ("none or nan", [{"name": "x", "value": None, "start": 1, "end": 2}], [("x", 5, 7)]),
+        ("to oslo", ["0", "B-city"], [("city", 3, 7)]),
+    ],
+)
+def test_a_slot_is_learned_where_it_was_meant(text, slots, expected):
+    assert learned_slots(text, slots) == expected
+
+
+def test_a_stray_tag_is_no_slot():
+    frames = [FRAMES[0] | {"slots": ["0", *Y[0][1:]]}, *FRAMES[1:9]]
+    with pytest.warns(UserWarning, match="'0'"):
+        parser = tk.FrameParser(tk.SVMTagger(), probability=False).fit(X[:9], frames)
+    assert parser.predict(X) == clone(parser).fit(X[:9], FRAMES[:9]).predict(X)
+
+
 @pytest.mark.parametrize(
     ("frame", "message"),
     [
@@ -200,6 +238,10 @@ def test_repeated_slots_are_all_kept(slots):
         ({"intent": "a", "slots": ["O"]}, "2 words, but 1 tags"),
         ({"intent": "a", "slots": [("city", "rome")]}, "not in the utterance"),
         ({"intent": "a", "slots": [{"name": "c", "start": 1, "end": 3}]}, "not in the utterance"),
+        ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "char_start": 0}]}, "not in the"),
+        ({"intent": "a", "slots": [{"name": "c", "char_start": 3, "char_end": 9}]}, "not in the"),
+        ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "start": "1"}]}, "integers"),
+        ({"intent": "a", "slots": [(3, 7, "city")]}, 'needs a "name"'),
         ({"intent": "a", "slots": [{"value": "oslo"}]}, 'needs a "name"'),
     ],
 )

@@ -78,6 +78,34 @@ def test_odd_tags_and_empty_sentences(tagger, tags):
 
 
 @every_tagger
+@pytest.mark.parametrize("strays", [["0"], ["0", "o", "B_NP"]], ids=" ".join)
+def test_stray_tags_are_named_and_never_written(tagger, strays):
+    left = list(strays)
+    y = [[left.pop() if tag == "O" and left else tag for tag in tags] for tags in Y[:60]]
+    with pytest.warns(UserWarning, match="'0'.*read as 'O'; see sentence 5"):
+        model = clone(tagger).fit(X[:60], y)
+    queries = [*X[:60], *(tokens[::-1] for tokens in X[:60])]
+    assert model.predict(queries) == clone(tagger).fit(X[:60], Y[:60]).predict(queries)
+
+
+def test_a_vote_drops_a_chunk_to_the_usual_outside_tag():
+    voter = tk.VotingTagger([tk.SVMTagger()], weights="uniform")
+    assert voter.fit([list("abcd")] * 6, [["B-X", "O", "O", "."]] * 6).outside_ == "O"
+
+
+def test_a_stray_chunk_tag_leaves_plain_tags_plain():
+    y = [["O", "NAME"]] * 9 + [["O", "B-NAME"]]
+    with pytest.warns(UserWarning, match="'0'"):
+        model = tk.PerceptronTagger().fit([["hi", "bo"]] * 11, [*y, ["0", "NAME"]])
+    assert model.scheme_ is None
+
+
+def test_a_tag_that_stands_for_o_is_no_chunk():
+    model = tk.CalibratedTagger().fit([["a", "b"]] * 5, [["0", "B-X"]] * 5)
+    assert [chunk["name"] for chunk in model.chunks([["a", "b"]])[0]] == ["X"]
+
+
+@every_tagger
 def test_bad_sentences_are_named(tagger):
     model = clone(tagger).fit(X[:20], Y[:20])
     with pytest.raises(

@@ -28,10 +28,10 @@ from treekernels.tagging.calibration.tagger import CalibratedTagger
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import SCHEMES
 from treekernels.tagging.concepts.reranking import RerankingTagger
-from treekernels.tagging.concepts.sequences import Concept, concept_error_rate, words_of
+from treekernels.tagging.concepts.sequences import Concept, concept_error_rate, tags_of, words_of
 from treekernels.tagging.concepts.trees import STYLES
 from treekernels.tagging.frames.parser import FrameParser
-from treekernels.tagging.frames.slots import frames_of, tags_of
+from treekernels.tagging.frames.slots import frames_of
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
 from treekernels.tagging.taggers.svm import SVMTagger

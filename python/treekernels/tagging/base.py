@@ -47,6 +47,7 @@ class TaggedSentences:
         width = max(1, len(first)) if isinstance(first, SEQUENCES) else 1
         sentences = _core.Sentences(batch, width, 0)
         tags.check_lengths(sentences.starts(), "tokens")
+        tags = tags.without_strays()
         return cls(sentences, width, tags, tags.scheme())
 
     def tags_in(self, scheme: str) -> Tags:

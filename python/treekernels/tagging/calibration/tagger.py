@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels import _core
-from treekernels.batches import Floats, as_batch, as_list, items, take
+from treekernels.batches import Floats, as_batch, items, take
 from treekernels.learners.base import check_part
-from treekernels.tagging.base import Tagger
+from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.calibration.confidence import (
     CHUNK_EVIDENCE,
     Confidence,
@@ -66,13 +66,14 @@ class CalibratedTagger(Composite, Tagger):
         if not isinstance(tagger := self._part("tagger"), Tagger):
             raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
         [tagger] = with_knowledge([tagger], self.classes, self.similarity)
-        X, y = items(as_batch(X)), as_list(y)
+        data = TaggedSentences.of(X := items(as_batch(X)), y)
+        y = data.tags.lists()
         fitted = self._fitted(tagger, X, y)
         evidence, is_right = [np.empty((0, CHUNK_EVIDENCE))], []
         for model, rows in held_out(len(X), lambda r: self._fitted(tagger, take(X, r), take(y, r))):
             found, own = self._judged(model, take(X, rows))
             evidence.append(own)
-            for ours, gold in zip(found, concepts_of(Tags.of(take(y, rows))), strict=True):
+            for ours, gold in zip(found, self._chunks(take(y, rows), model), strict=True):
                 is_right += [chunk in gold for chunk in ours]
         self.tagger_, self.confidence_ = fitted, Confidence.learn(np.vstack(evidence), is_right)
         self.n_columns_, self.scheme_ = fitted.n_columns_, fitted.scheme_
@@ -92,9 +93,13 @@ class CalibratedTagger(Composite, Tagger):
             for words, own in zip(map(words_of, X), found, strict=True)
         ]
 
+    @staticmethod
+    def _chunks(tags: list[list[str]], tagger: Tagger) -> list[list[Concept]]:
+        return concepts_of(Tags.of(tags), are_chunks=tagger.scheme_ is not None)
+
     def _judged(self, tagger: Tagger, X: Any) -> tuple[list[list[Concept]], Floats]:
         tags, margins = with_jobs(tagger, self.n_jobs)._with_margins(X)
-        found = concepts_of(Tags.of(tags))
+        found = self._chunks(tags, tagger)
         return found, chunk_evidence(margins, found)
 
     def _tag(

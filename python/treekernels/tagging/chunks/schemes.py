@@ -1,6 +1,7 @@
 """Chunks, and the schemes that write them as tags. Whole corpora are handled as arrays."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -20,6 +21,8 @@ _ROLES = "IBES"
 _OTHER_SPELLINGS = {"BILOU": "IBLU", "BMES": "MBES", "BMEWO": "MBEW"}
 _ROLE_OF = {"M": "I", "L": "E", "U": "S", "W": "S"}
 _CHUNK_TAG = re.compile(r"([IBESM])|([IBESMLUW])(-.+)", re.DOTALL)
+# A tag may be a slip if it occurs this seldom, or has this share of the usual tag's count.
+_SLIP_COUNT, _SLIP_SHARE = 3, 0.01
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,53 @@ class Tags:
 
     def scheme(self) -> str | None:
         """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
-        parts = dict(zip(self.names, split_tags(self.names), strict=True))
-        others = [name for name, part in parts.items() if name != "O" and not part]
-        # One other tag may stand for O.
-        if others and (len(others) > 1 or not any(parts.values()) or others == ["M"]):
+        if not self._are_chunks():
             return None
         chunks, flat = Chunks.of(self), self.flat()
         return min(SCHEMES, key=lambda scheme: (chunks.write(scheme).flat() != flat).sum())
+
+    def outside(self) -> dict[str, int]:
+        """The counts of the tags that are in no chunk, the most common first."""
+        counts = np.bincount(self.ids, minlength=len(self.names)).tolist()
+        found = zip(self.names, counts, split_tags(self.names), strict=True)
+        outside = {name: count for name, count, part in found if count and not part}
+        return dict(sorted(outside.items(), key=lambda pair: (-pair[1], pair[0] != "O")))
+
+    def without_strays(self, outside: str | None = None) -> Self:
+        """Between chunks, a slip such as one `0` among the `O`s becomes the usual tag there.
+
+        `outside` renames that tag too.
+        """
+        usual, *others = (counts := self.outside()) or ["O"]
+        if not self._are_chunks():  # Any rare plain tag may be meant, but for a look-alike of O.
+            others = [name for name in others if usual == "O" and name.strip() in ("0", "o", "O")]
+            outside = None
+        if strays := [name for name in others if _is_slip(counts[name], counts[usual])]:
+            first = np.isin(self.flat(), strays).argmax()
+            warnings.warn(
+                f"{', '.join(map(repr, strays))}: no chunk's tag, and too rare to be meant, so "
+                f"read as {usual!r}; see sentence {self.starts.searchsorted(first, 'right') - 1}",
+                stacklevel=2,
+            )
+        renamed = dict.fromkeys([usual, *strays], outside or usual)
+        return replace(self, names=[renamed.get(name, name) for name in self.names]).compact()
+
+    def _are_chunks(self) -> bool:
+        """One other tag may stand for O, or beside it. Any more must be few."""
+        counts = self.outside()
+        inside = len(self.ids) - sum(counts.values())
+        if not (others := [count for name, count in counts.items() if name != "O"]):
+            return True
+        if "O" in counts and _is_slip(inside, others[0]):
+            return False
+        # A bare B, E, I or S may well be a plain tag, such as a part of speech.
+        has_types = any(part and part[1] for part in split_tags(self.names))
+        rest = sum(others[1:])
+        return inside > rest if has_types else inside > 10 * rest and "M" not in counts
+
+
+def _is_slip(count: int, usual: int) -> bool:
+    return count <= min(max(_SLIP_COUNT, _SLIP_SHARE * usual), usual / 2)
 
 
 def split_tags(names: list[str]) -> list[tuple[str, str] | None]:

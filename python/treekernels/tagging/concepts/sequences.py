@@ -29,11 +29,11 @@ class Concept(NamedTuple):
         return [f"B{suffix}"] + [f"I{suffix}"] * (self.end - self.start - 1)
 
 
-def concepts_of(tags: Tags) -> list[list[Concept]]:
-    """Per sentence, NULL left out. A run of one tag without a prefix is one concept."""
+def concepts_of(tags: Tags, are_chunks: bool = False) -> list[list[Concept]]:
+    """Per sentence, NULL left out. Unless they `are_chunks`, a run of a plain tag is one too."""
 
     def as_chunk_tag(name: str, parts: tuple[str, str] | None) -> str:
-        if (parts[1][1:] if parts else name) in OUTSIDE:
+        if (parts[1][1:] if parts else name) in OUTSIDE or (are_chunks and not parts):
             return "O"
         return name if parts else f"I-{name}"
 
@@ -45,6 +45,13 @@ def concepts_of(tags: Tags) -> list[list[Concept]]:
     names = [chunks.suffixes[kind][1:] for kind in chunks.kinds[firsts].tolist()]
     found = list(map(Concept, names, (firsts - offsets).tolist(), (lasts + 1 - offsets).tolist()))
     return [found[start:end] for start, end in pairwise(bounds.tolist())]
+
+
+def tags_of(concepts: list[Concept], length: int) -> list[str]:
+    tags = ["O"] * length
+    for concept in concepts:
+        tags[concept.start : concept.end] = concept.tags()
+    return tags
 
 
 def words_of(utterance: Any) -> list[str]:

@@ -37,11 +37,10 @@ from treekernels.tagging.frames.parses import (
     Parses,
     evidence_of,
     marked,
-    taken_apart,
 )
 from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.rival import better_rival, has_rival
-from treekernels.tagging.frames.slots import Frame
+from treekernels.tagging.frames.slots import Frame, taken_apart
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
 from treekernels.tagging.taggers.generative import GenerativeTagger
@@ -130,7 +129,7 @@ class FrameParser(Composite):
         its value occurs. In place of the slots, a list with a tag per word works too.
         """
         X, y = items(as_batch(X)), as_list(y)
-        readings = [Reading.of(own, number, None) for number, own in enumerate(X)]
+        readings = [Reading(own, number) for number, own in enumerate(X)]
         intents, slots = taken_apart(y, readings)
         tagged = list(map(Reading.for_training, readings, slots))
         sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
@@ -159,7 +158,7 @@ class FrameParser(Composite):
         is_judged = checks.flag("details", details) and self.confidences_ is not None
         parses = self._parse(readings, is_judged)
         frames = [
-            {"intent": intent, "slots": reading.slots(slots, details)}
+            {"intent": intent, "slots": [reading.slot(slot, details) for slot in slots]}
             for reading, intent, slots in zip(readings, parses.intents, parses.slots, strict=True)
         ]
         if details:
@@ -213,10 +212,10 @@ class FrameParser(Composite):
 
     def _readings(self, X: Any) -> list[Reading]:
         check_is_fitted(self, "tagger_")
-        return [Reading.of(own, at, self.tokeniser_) for at, own in enumerate(items(as_batch(X)))]
+        return [Reading(own, at, self.tokeniser_) for at, own in enumerate(items(as_batch(X)))]
 
     def _parse(self, readings: list[Reading], with_margins: bool) -> Parses:
-        sentences = [own.tokens() for own in readings]
+        sentences = [own.tokens for own in readings]
         tagger, margins = with_jobs(self.tagger_, self.n_jobs, self.verbose), []
         if self._joint_pass():
             tokens = [own for batch in tagger._sentences(sentences) for own in batch.tokens()]
@@ -259,7 +258,7 @@ class FrameParser(Composite):
 
     def _evidence(self, readings: list[Reading], parses: Parses) -> tuple[Floats, Floats]:
         assert self.tokeniser_ is not None
-        sentences = [own.tokens() for own in readings]
+        sentences = [own.tokens for own in readings]
         scores = intent_scores(with_jobs(self.intent_, self.n_jobs), self.intents_, sentences)
         return evidence_of(readings, parses, scores, self.intents_, self.tokeniser_)
 

@@ -1,79 +1,150 @@
-"""A frame's slots from tags, and from the forms in which users write them."""
+"""Frames in the forms in which users write them, as intents and placed slots."""
 
 import re
-from collections.abc import Iterator, Mapping
-from itertools import accumulate
-from typing import Any, TypeAlias
+from collections.abc import Hashable, Iterable, Mapping
+from numbers import Real
+from typing import Any, NamedTuple, Self, TypeAlias
 
+import numpy as np
+
+from treekernels.batches import is_instance
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import OUTSIDE, Concept, concepts_of, words_of
+from treekernels.tagging.frames.readings import Reading
+from treekernels.tagging.words.classes import composed
 
 Frame: TypeAlias = dict[str, Any]
 
+_PLACES = ("start", "end", "char_start", "char_end")
+# A value begins and ends neither inside a word, nor inside a number such as 21.5.
+_EDGE = re.compile(r"(?<![^\W_])(?<!\d[.,:](?=\d))|(?![^\W_])(?!(?<=\d)[.,:]\d)")
+
 
 def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -> list[Frame]:
-    found = concepts_of(Tags.of(tags))
+    found = concepts_of(Tags.of(tags).without_strays("O"))
     return [
         {"intent": intent, "slots": [concept.as_slot(words) for concept in concepts]}
         for words, concepts, intent in zip(map(words_of, sentences), found, intents, strict=True)
     ]
 
 
-def word_starts(words: list[str]) -> list[int]:
-    """In the words joined by spaces, and one more for where a further word would start."""
-    return list(accumulate((len(word) + 1 for word in words), initial=0))
+def taken_apart(
+    frames: list[Frame], readings: list[Reading]
+) -> tuple[list[Hashable], list[list[Concept]]]:
+    """The intents, and each frame's slots in order. Those count characters of `Reading.joined`."""
+    if len(frames) != len(readings):
+        raise ValueError(f"there are {len(readings)} utterances, but {len(frames)} frames")
+    intents = [_intent(frame, number) for number, frame in enumerate(frames)]
+    lists = [_listed(frame["slots"], number) for number, frame in enumerate(frames)]
+    tags = [slots if all(isinstance(tag, str) for tag in slots) else [] for slots in lists]
+    placed = concepts_of(Tags.of(tags).without_strays("O"))
+    for number, (slots, reading) in enumerate(zip(lists, readings, strict=True)):
+        try:
+            if not tags[number]:
+                placed[number] = _placed(list(map(_Slot.of, slots)), reading)
+            elif len(slots) == len(reading.words):
+                placed[number] = list(map(reading.over_words, placed[number]))
+            else:
+                raise ValueError(f"it has {len(reading.words)} words, but {len(slots)} tags")
+        except ValueError as error:
+            raise ValueError(f"frame {number}: {error}") from None
+    return intents, placed
 
 
-def place_slots(slots: Any, words: list[str]) -> list[Concept]:
-    """In order. `start` and `end` count the characters of the words, joined by spaces."""
-    slots, starts = list(slots.items() if isinstance(slots, Mapping) else slots), word_starts(words)
-    if slots and all(isinstance(slot, str) for slot in slots):
-        if len(slots) != len(words):
-            raise ValueError(f"it has {len(words)} words, but {len(slots)} tags")
-        found = concepts_of(Tags.of([slots]))[0]
-        return [Concept(name, starts[start], starts[end] - 1) for name, start, end in found]
+def _intent(frame: object, number: int) -> Hashable:
+    if not isinstance(frame, Mapping) or not {"intent", "slots"} <= frame.keys():
+        raise TypeError(f'frame {number} must have an "intent" and "slots", not be {frame!r:.60}')
+    if not isinstance(intent := frame["intent"], Hashable) or isinstance(intent, tuple):
+        raise TypeError(f"frame {number} must have one intent, such as a str, not {intent!r:.40}")
+    return intent.item() if isinstance(intent, np.generic) else intent
+
+
+def _listed(slots: object, number: int) -> list[Any]:
+    if _is_missing(slots):
+        return []
+    if isinstance(slots, str) or not isinstance(slots, Iterable):
+        raise TypeError(f"frame {number} must have a list of slots, not {slots!r:.40}")
+    return list(slots.items() if isinstance(slots, Mapping) else slots)
+
+
+def _is_missing(value: object) -> bool:
+    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
+    return value is None or is_nan or is_instance(value, "pandas._libs.missing", "NAType")
+
+
+class _Slot(NamedTuple):
+    name: str
+    value: str  # Empty if it has none.
+    place: dict[str, int]  # Those of `_PLACES` that it gives.
+
+    @classmethod
+    def of(cls, slot: object) -> Self:
+        if isinstance(slot, list | tuple | np.ndarray) and len(slot) == 2:
+            slot = {"name": slot[0], "value": slot[1]}
+        if not (
+            isinstance(slot, Mapping)
+            and isinstance(name := slot.get("name"), str)
+            and slot.keys() & {"value", *_PLACES}
+        ):
+            raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
+        if name in OUTSIDE:
+            raise ValueError(f"no slot may be named {name}, which marks words outside slots")
+        place = {key: slot[key] for key in _PLACES if not _is_missing(slot.get(key))}
+        if not all(isinstance(at, Real) and at % 1 == 0 for at in place.values()):
+            raise ValueError(f"the place of a slot is given in integers, not as {place}")
+        value = "" if _is_missing(slot.get("value")) else composed(str(slot["value"])).strip()
+        return cls(name, value, {key: int(at) for key, at in place.items()})
+
+    def spans(self, reading: Reading) -> list[tuple[int, int]]:
+        """Where it may be, the likeliest first: in the value's own case, and as whole words."""
+        place, text, words = self.place, reading.joined, self.value.split()
+        first = place.get("start", place.get("end", len(words)) - len(words))
+        last = place.get("end", first + len(words) if "start" in place else len(reading.words))
+        if not 0 <= first < last <= len(reading.words):
+            return []
+        _, low, high = reading.over_words(Concept(self.name, first, last))
+        start = reading.start_at(place["char_start"]) if "char_start" in place else None
+        end = reading.end_at(place["char_end"]) if "char_end" in place else None
+        if not words:
+            is_whole = {"start", "end"} <= place.keys() or None not in (start, end)
+            start, end = low if start is None else start, high if end is None else end
+            return [(start, end)] if is_whole and low <= start < end <= high else []
+        pattern = re.compile(r"(?=({}))".format(r"\s+".join(map(re.escape, words))), re.IGNORECASE)
+        is_pinned = (start, end) != (None, None)
+        spans = [
+            (a, z)
+            for a, z in (found.span(1) for found in pattern.finditer(text, low, high))
+            if start in (a, None) and end in (z, None)
+            if is_pinned or (_EDGE.match(text, a) and _EDGE.match(text, z))
+        ]
+
+        def unlikeliness(span: tuple[int, int]) -> tuple[bool, bool]:
+            a, z = span
+            return text[a:z].split() != words, not {a, z + 1}.issubset(reading.starts)
+
+        return sorted(spans, key=unlikeliness)
+
+
+def _placed(slots: list[_Slot], reading: Reading) -> list[Concept]:
+    """A slot with neither a value nor a place is unfilled, as is a blank cell of a table."""
+    options = [(slot, slot.spans(reading)) for slot in slots if slot.value or slot.place]
+    # Those that say where they are choose first, then the longest, then those in their own case.
+    options.sort(
+        key=lambda option: (
+            not option[0].place,
+            -len(option[0].value),
+            all(reading.joined[a:z] != option[0].value for a, z in option[1]),
+        )
+    )
     placed: list[Concept] = []
-    slots = [
-        s if isinstance(s, Mapping) else dict(zip(("name", "value"), s, strict=True)) for s in slots
-    ]
-    # Those that say where they are take their places first, and then the longest values.
-    for slot in sorted(slots, key=lambda s: ("start" not in s, -len(str(s.get("value"))))):
-        for start, end in _places(slot, words, starts):
-            if all(end <= other.start or other.end <= start for other in placed):
-                placed.append(Concept(slot["name"], start, end))
-                break
-        else:
-            raise ValueError(f"the slot {slot} is not in the utterance, or overlaps another")
+    for slot, spans in options:
+        free = [(a, z) for a, z in spans if all(z <= c.start or c.end <= a for c in placed)]
+        if not free:
+            shown = {"name": slot.name, "value": slot.value or None, **slot.place}
+            hint = '; "start" and "end" count words, "char_start" and "char_end" characters'
+            raise ValueError(
+                f"the slot {shown} is not in the utterance, or overlaps another"
+                + hint * bool(slot.place)
+            )
+        placed.append(Concept(slot.name, *free[0]))
     return sorted(placed, key=lambda concept: concept.start)
-
-
-def _places(
-    slot: Mapping[str, Any], words: list[str], starts: list[int]
-) -> Iterator[tuple[int, int]]:
-    """Whole words first. Then parts of words, such as "Rome" in "Rome?" or "Rome's"."""
-    has_span = {"start", "end"} <= slot.keys()
-    if not isinstance(slot.get("name"), str) or not (has_span or "value" in slot):
-        raise ValueError(f'a slot needs a "name", and a "value" or a "start" and "end": {slot}')
-    if slot["name"] in OUTSIDE:
-        raise ValueError(f"no slot may be named {slot['name']}, which marks words outside slots")
-    value = str(slot.get("value")).split()
-    spans = [(at, at + len(value)) for at in range(len(words))]
-    spans = [(slot["start"], slot["end"])] if has_span else spans
-    spans = [(start, end) for start, end in spans if 0 <= start < end <= len(words)]
-    lower = [word.lower() for word in value]
-    for start, end in spans:
-        if "value" not in slot or " ".join(words[start:end]).lower().split() == lower:
-            yield starts[start], starts[end] - 1
-    if "value" in slot and value:
-        # Neither inside a word, nor inside a number such as 21.5.
-        pattern = rf"(?<![^\W_])(?<!\d[.,:]){re.escape(' '.join(value))}(?![^\W_]|[.,:]\d)"
-        for start, end in spans:
-            for found in re.finditer(pattern, " ".join(words[start:end]), re.IGNORECASE):
-                yield starts[start] + found.start(), starts[start] + found.end()
-
-
-def tags_of(concepts: list[Concept], length: int) -> list[str]:
-    tags = ["O"] * length
-    for concept in concepts:
-        tags[concept.start : concept.end] = concept.tags()
-    return tags

@@ -10,11 +10,11 @@ from sklearn.model_selection import KFold
 from tqdm import tqdm
 
 from treekernels import _core, checks
-from treekernels.batches import Floats, as_batch, as_list, items, take
+from treekernels.batches import Floats, as_batch, items, take
 from treekernels.learners.base import check_part
 from treekernels.running import map_in_threads, thread_count
 from treekernels.tagging.base import TaggedSentences, Tagger
-from treekernels.tagging.chunks.schemes import Chunks, Tags, split_tags
+from treekernels.tagging.chunks.schemes import Chunks, Tags
 from treekernels.tagging.composite import with_knowledge
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.svm import SVMTagger
@@ -71,8 +71,8 @@ class VotingTagger(Tagger):
         is_uniform = (
             checks.choice("weights", self.weights, ["cross_validation", "uniform"]) == "uniform"
         )
-        X, y = items(as_batch(X)), as_list(y)
-        data = TaggedSentences.of(X, y)
+        data = TaggedSentences.of(X := items(as_batch(X)), y)
+        y = data.tags.lists()
         taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
         rows = np.flatnonzero(np.diff(data.tags.starts))
         folds = [] if is_uniform or len(rows) < _FOLDS else list(KFold(_FOLDS).split(rows))
@@ -92,8 +92,7 @@ class VotingTagger(Tagger):
         self.weights_ = (
             scores / scores.sum() if scores.any() else np.full(len(taggers), 1 / len(taggers))
         )
-        parts = zip(data.tags.names, split_tags(data.tags.names), strict=True)
-        self.outside_ = next((name for name, part in parts if data.scheme and not part), None)
+        self.outside_ = next(iter(data.tags.outside()), None) if data.scheme else None
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 

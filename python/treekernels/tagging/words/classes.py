@@ -1,12 +1,18 @@
 """What words have in common: their shape, being a number, or being on one of the user's lists."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 SHAPES = ("lower", "capital", "digit")
 
 _DIGIT = re.compile(r"\d")
+
+
+def composed(text: str) -> str:
+    """In NFC, so that `é` is one letter however it was typed."""
+    return unicodedata.normalize("NFC", text)
 
 
 def shape_of(word: str) -> int:
