@@ -3,12 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import minimize_scalar
 from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import make_classification
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss
+from sklearn.model_selection import cross_val_predict
 
 import treekernels as tk
 from treekernels.learners.svm.calibration import Calibration
@@ -30,6 +32,18 @@ def noisy(classes):
     return X[:500], y[:500], X[500:], y[500:]
 
 
+def temperature_scaling(plain, X, y, others):
+    """The usual calibration that keeps every prediction: one factor on the decision values."""
+
+    def chances(decisions, factor):
+        columns = np.column_stack([-decisions, decisions]) if decisions.ndim == 1 else decisions
+        return softmax(factor * columns, axis=1)
+
+    held_out = cross_val_predict(plain, X, y, method="decision_function")
+    best = minimize_scalar(lambda factor: log_loss(y, chances(held_out, factor)), bounds=(0, 20))
+    return chances(clone(plain).fit(X, y).decision_function(others), best.x)
+
+
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("plain", MODELS, ids=repr)
 def test_probabilities_are_good_and_change_no_prediction(plain, classes):
@@ -41,9 +55,14 @@ def test_probabilities_are_good_and_change_no_prediction(plain, classes):
     )
     assert_array_equal(chances.argmax(axis=1), model.predict(others))
     assert_allclose(chances.sum(axis=1), 1)
-    peer = CalibratedClassifierCV(plain, ensemble=False).fit(X, y)
-    allowed = 1.2 if plain.class_weight else 1.1  # Ours must keep the shifted threshold.
-    assert log_loss(truth, chances) < allowed * log_loss(truth, peer.predict_proba(others))
+    loss = log_loss(truth, chances)
+    assert loss < 1.05 * log_loss(truth, temperature_scaling(plain, X, y, others))
+    # Platt's sigmoid also moves the threshold, which ours must keep. With two classes under RBF it
+    # changes 1.5% of these predictions, and 4% with a class weight. There temperature scaling falls
+    # behind it about as far as we do: by 4 to 5%, and by 17%.
+    allowed = 1.2 if plain.class_weight else 1.07 if classes == 2 else 1.05
+    platt = CalibratedClassifierCV(plain, ensemble=False).fit(X, y)
+    assert loss < allowed * log_loss(truth, platt.predict_proba(others))
 
 
 def test_a_known_curve_is_found():
@@ -67,11 +86,18 @@ def test_rounding_never_changes_the_most_probable(values):
 
 
 def test_labels_without_signal_get_no_confidence():
-    """Scores on the training examples themselves would make this model sure."""
-    random = np.random.default_rng(0)
-    X, y = random.normal(size=(600, 5)), random.integers(2, size=300)
-    model = tk.SVC(tk.RBFKernel(1.0), C=100, probability=True).fit(X[:300], y)
-    assert np.abs(model.predict_proba(X[300:]) - 0.5).mean() < 0.1
+    """Calibrated on its training examples' own scores, this model would be 0.38 from even odds.
+
+    One draw of labels shows some signal by chance: over 20 draws Platt's sigmoid is 0.02 to 0.06
+    from even odds, and 0.04 on average. So the bound is on a mean.
+    """
+    distances = []
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        X, y = random.normal(size=(600, 5)), random.integers(2, size=300)
+        model = tk.SVC(tk.RBFKernel(1.0), C=100, probability=True).fit(X[:300], y)
+        distances.append(np.abs(model.predict_proba(X[300:]) - 0.5).mean())
+    assert np.mean(distances) < 0.05
 
 
 def test_multilabel():
