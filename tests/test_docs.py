@@ -52,6 +52,27 @@ def test_the_other_commands_have_valid_flags():
         _parser().parse_args(shlex.split(command))
 
 
+def prose(text):
+    return re.sub(r"```.*?```", "", text, flags=re.DOTALL)
+
+
+def anchors(text):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"^#+ (.+)", prose(text), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_page_and_a_heading():
+    dead = []
+    for page, text in PAGES.items():
+        folder = ROOT if page == "README.md" else ROOT / "docs"
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", prose(text)):
+            target = folder / (name or page)
+            if not target.exists() or (anchor and anchor not in anchors(target.read_text("utf-8"))):
+                dead.append(f"{page}: {name}#{anchor}")
+    assert dead == []
+
+
 def test_the_rule_in_the_manual_is_the_one_that_cargo_tests():
     tested = ROOT / "rust/core/src/kernel/tree/tests/manual_example.rs"
     assert tested.read_text(encoding="utf-8") in code("adding-a-kernel.md", "rust")

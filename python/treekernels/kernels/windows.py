@@ -95,7 +95,7 @@ class GappedKmerKernel(WindowKernel):
         Two windows that differ in more positions count for nothing.
     weights : "gapped", "estimated" or "truncated"
         What a pair of windows counts for: its shared gapped k-mers, or their estimate of whole
-        words, with the full or the truncated filter. LS-GKM's default is "truncated".
+        words, with the full or the truncated filter. LS-GKM's default, `-t 2`, is "truncated".
     half_life : float or None
         Windows so many bases from the middle of a sequence weigh half. None weighs all alike.
     peak : int
