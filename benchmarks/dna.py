@@ -6,46 +6,47 @@ Times are CPU seconds. Scoring and explaining leave loading the model out, on al
 import argparse
 import os
 import re
-import resource
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import redirect_stdout
 from itertools import cycle, islice
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 os.environ["NUMBA_NUM_THREADS"] = "1"
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
-from sklearn.svm import SVC
 
 import treekernels as tk
-from harness import data_path, in_fresh_process, print_header, print_row, ratio
+from harness import (
+    command_cpu_time,
+    cpu_time,
+    data_path,
+    in_fresh_process,
+    print_header,
+    print_row,
+    ratio,
+)
 from strings_and_vectors import optional
+from treekernels.batches import Floats
 from treekernels.cli import main as command_line
 
 KERNELS = {
     2: tk.GappedKmerKernel(weights="truncated"),
+    3: tk.GappedKmerKernel(weights="truncated").gaussian(0.5),
     4: tk.GappedKmerKernel(weights="truncated", half_life=50),
 }
+RBF = 3
 EXAMPLE = "tests/wgEncodeSydhTfbsGm12878Nfe2hStdAlnRep0"
 # The peers are slow, so they are timed on a part of a test set.
 PEERS_SHARE, EXPLAINED = 200, 50
 
 
-def cpu_time(job: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.process_time()
-    result = job()
-    return time.process_time() - started, result
-
-
-def write_fasta(path: Path, sequences: Any) -> Path:
+def write_fasta(path: Path, sequences: Iterable[str]) -> Path:
     with path.open("w") as file:
-        file.writelines(f">{number}\n{own}\n" for number, own in enumerate(sequences))
+        file.writelines(f">{number}\n{bases}\n" for number, bases in enumerate(sequences))
     return path
 
 
@@ -54,14 +55,10 @@ class LsGkm:
         self.programs, self.scratch, self.model = folder / "src", scratch, scratch / "m.model.txt"
 
     def run(self, program: str, *arguments: object) -> float:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        command = [self.programs / program, "-v", "0", *map(str, arguments)]
-        subprocess.run(command, check=True, capture_output=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        return command_cpu_time(self.programs / program, "-v", 0, *arguments)
 
     def train(self, kind: int, sides: list[list[str]]) -> float:
-        files = [write_fasta(self.scratch / f"{at}.fa", own) for at, own in enumerate(sides)]
+        files = [write_fasta(self.scratch / f"{at}.fa", side) for at, side in enumerate(sides)]
         return self.run("gkmtrain", "-t", kind, "-m", 2000, *files, self.scratch / "m")
 
     def apply(self, program: str, X: list[str]) -> tuple[float, list[list[str]]]:
@@ -78,24 +75,26 @@ def corpus(name: str, lsgkm: Path) -> list[list[list[str]]]:
     """The positives and negatives, for training and for testing. LS-GKM reads N as A."""
     if name == "example":
         files = [[f"{EXAMPLE}{side}.{part}.fa" for side in ("", ".neg")] for part in ("tr", "test")]
-        parts = [[tk.read_fasta(lsgkm / own).X for own in part] for part in files]
+        parts = [[tk.read_fasta(lsgkm / file).X for file in part] for part in files]
     else:
         ending = "fasta.gz" if name == "ZZZ3" else "fasta"
         read = [
-            tk.read_examples(data_path(f"strings/{name}.{own}.{ending}"))
-            for own in ("train", "test")
+            tk.read_examples(data_path(f"strings/{name}.{part}.{ending}"))
+            for part in ("train", "test")
         ]
-        parts = [[np.array(own.X)[own.y == side].tolist() for side in "10"] for own in read]
-    return [[[own.upper().replace("N", "A") for own in side] for side in part] for part in parts]
+        parts = [[np.array(part.X)[part.y == side].tolist() for side in "10"] for part in read]
+    return [
+        [[bases.upper().replace("N", "A") for bases in side] for side in part] for part in parts
+    ]
 
 
 def labelled(sides: list[list[str]]) -> tuple[list[str], list[int]]:
     return sides[0] + sides[1], [1] * len(sides[0]) + [-1] * len(sides[1])
 
 
-def lite_scoring(lite: Any, model: Path, X: list[str], expected: Any) -> float:
+def lite_scoring(lite: ModuleType, model: Path, X: list[str], expected: Floats) -> float:
     scorer = lite.load_lsgkm_model(str(model))
-    batch = np.stack([lite.one_hot_encode(own) for own in X])
+    batch = np.stack([lite.one_hot_encode(bases) for bases in X])
     scorer(batch[:1])  # It compiles on first use.
     seconds, scores = cpu_time(lambda: scorer(batch).ravel())
     np.testing.assert_allclose(scores, expected, atol=1e-3)
@@ -124,16 +123,22 @@ def gapped(name: str, kind: int, peer: LsGkm, arguments: argparse.Namespace) -> 
     imported = tk.load_lsgkm_model(peer.model)
     folding, _ = cpu_time(lambda: tk.load_lsgkm_model(peer.model))
     scores, sample = imported.decision_function(X), X[:: max(1, len(X) // PEERS_SHARE)]
-    np.testing.assert_allclose(model.decision_function(X), scores, atol=3e-3)
+    trained_scores = model.decision_function(X)
+    np.testing.assert_allclose(trained_scores, scores, atol=3e-3)
     theirs, rows = peer.apply("gkmpredict", sample)
     expected = np.array([row[1] for row in rows], float)
     np.testing.assert_allclose(imported.decision_function(sample), expected, atol=1e-5)
-    # Enough sequences to time, none of them twice.
-    unseen = list(dict.fromkeys(own[cut:] + own[:cut] for own in X for cut in range(20)))
+    # Enough sequences to time, none of them twice. An RBF model has no table, and is slow.
+    cuts = range(1 if kind == RBF else 20)
+    unseen = list(dict.fromkeys(bases[cut:] + bases[:cut] for bases in X for cut in cuts))
     ours = cpu_time(lambda: imported.decision_function(unseen))[0] / len(unseen)
     print_rates(
         "Scored a second", ours, theirs, lite and lite_scoring(lite, peer.model, sample, expected)
     )
+    print_row("Loading and folding, s", folding)
+    print_row("AUC", *(f"{roc_auc_score(y, found):.4f}" for found in (trained_scores, scores)))
+    if kind == RBF:
+        return
 
     theirs, rows = peer.apply("gkmexplain", sample[:EXPLAINED])
     for sequence, row in zip(sample, rows, strict=False):
@@ -141,14 +146,22 @@ def gapped(name: str, kind: int, peer: LsGkm, arguments: argparse.Namespace) -> 
         np.testing.assert_allclose(
             tk.explain(imported, sequence, 1).position_scores, expected, atol=1e-5
         )
-    ours = cpu_time(lambda: [tk.explain(imported, own, 1).position_scores for own in X])[0]
+    ours = cpu_time(lambda: [tk.explain(imported, bases, 1).position_scores for bases in X])[0]
     print_rates("Explained a second", ours / len(X), theirs, None)
-    ours = cpu_time(lambda: [tk.mutation_scores(imported, own) for own in sample])[0]
+    ours = cpu_time(lambda: [tk.mutation_scores(imported, bases) for bases in sample])[0]
     print_row("All substitutions, sequences a second", len(sample) / ours)
-    print_row("Loading and folding, s", folding)
-    print_row(
-        "AUC", *(f"{roc_auc_score(y, own):.4f}" for own in (model.decision_function(X), scores))
-    )
+
+
+def published(path: Path, peer: LsGkm) -> None:
+    """Scoring with a model that someone else trained."""
+    peer.model, model = path, tk.load_lsgkm_model(path)
+    X = labelled(corpus("ZZZ3", peer.programs.parent)[1])[0][:PEERS_SHARE]
+    theirs, rows = peer.apply("gkmpredict", X)
+    model.decision_function(X[:1])
+    seconds, scores = cpu_time(lambda: model.decision_function(X))
+    np.testing.assert_allclose(scores, np.array([row[1] for row in rows], float), atol=1e-4)
+    print_header(path.name, "Job", "treekernels", "LS-GKM", "Ratio")
+    print_row("Scored a second", len(X) / seconds, 1 / theirs, ratio(theirs, seconds / len(X)))
 
 
 def predict(model: Path, sequences: Path) -> float:
@@ -171,12 +184,9 @@ def memory(scratch: Path) -> None:
 
 def proteins() -> None:
     train, test = (
-        tk.read_examples(data_path(f"strings/1.1.{own}.fasta")) for own in ("train", "test")
+        tk.read_examples(data_path(f"strings/1.1.{part}.fasta")) for part in ("train", "test")
     )
-    kernels: dict[str, Any] = {
-        "Spectrum, 3": tk.SpectrumKernel(3),
-        "Mismatch, 5 and 1": tk.MismatchKernel(),
-    }
+    kernels = {"Spectrum, 3": tk.SpectrumKernel(3), "Mismatch, 5 and 1": tk.MismatchKernel()}
     print_header("SCOP 1.1", "Kernel", "AUC", "Fit and scoring, s")
     for name, kernel in kernels.items():
         model = tk.SVC(kernel)
@@ -184,18 +194,14 @@ def proteins() -> None:
             lambda m=model: m.fit(train.X, train.y).decision_function(test.X)
         )
         print_row(name, f"{roc_auc_score(test.y, scores):.3f}", seconds)
-    if strkernels := optional("strkernels"):
-        # It has no mismatch kernel, so this is its spectrum kernel, with scikit-learn's solver.
-        peer = SVC(kernel=strkernels.SpectrumStringKernel(order=3))
-        X, queries = np.array(train.X), np.array(test.X)
-        seconds, scores = cpu_time(lambda: peer.fit(X, train.y).decision_function(queries))
-        print_row("strkernels' spectrum, 3", f"{roc_auc_score(test.y, scores):.3f}", seconds)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("jobs", nargs="+", choices=["example", "EP300", "ZZZ3", "memory", "SCOP"])
-    parser.add_argument("--lsgkm", type=Path, help="LS-GKM's folder, with src built, and tests")
+    jobs = ["example", "EP300", "ZZZ3", "published", "memory", "SCOP"]
+    parser.add_argument("jobs", nargs="+", choices=jobs)
+    parser.add_argument("--model", type=Path, help="a model of LS-GKM's, for the job published")
+    parser.add_argument("--lsgkm", type=Path, help="kundajelab/lsgkm, with src built")
     parser.add_argument("-t", type=int, choices=KERNELS, help="only this kernel")
     parser.add_argument("--train-lite", action="store_true", help="time gkmsvm-lite's training too")
     arguments = parser.parse_args()
@@ -207,6 +213,8 @@ def main() -> None:
                 proteins()
             elif not arguments.lsgkm:
                 print(f"{job}: LS-GKM is absent")
+            elif job == "published":
+                published(arguments.model, LsGkm(arguments.lsgkm, Path(scratch)))
             else:
                 for kind in [arguments.t] if arguments.t else KERNELS:
                     gapped(job, kind, LsGkm(arguments.lsgkm, Path(scratch)), arguments)

@@ -3,7 +3,9 @@
 import multiprocessing
 import os
 import re
+import resource
 import statistics
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -31,6 +33,20 @@ def timed(job: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
         result = job()
         seconds.append(time.perf_counter() - started)
     return statistics.median(seconds), result
+
+
+def cpu_time(job: Callable[[], Result]) -> tuple[float, Result]:
+    started = time.process_time()
+    result = job()
+    return time.process_time() - started, result
+
+
+def command_cpu_time(*command: object) -> float:
+    """The CPU seconds of a whole process, with its start."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def own_peak_megabytes() -> float:

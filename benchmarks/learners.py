@@ -3,6 +3,7 @@
 import argparse
 import os
 import tarfile
+from collections import Counter
 from typing import Any
 
 # Before the peers load their thread pools.
@@ -128,8 +129,15 @@ def answers() -> None:
         models, key=lambda m: tk.ranking_scores(dev.is_answer, m.predict(dev.pairs), dev.qid).map
     )
     print_header(f"TrecQA, {len(set(test.qid))} questions", "Ranker", "MAP", "MRR")
+    holders = Counter(word for words in train.words for word in words)
     rankers = {
-        "Word overlap": np.array(test.overlap),
+        "Word overlap": np.array([len(shared) for shared in test.shared]),
+        "Word overlap, weighted by idf": np.array(
+            [
+                sum(np.log(len(train.words) / (1 + holders[word])) for word in shared)
+                for shared in test.shared
+            ]
+        ),
         f"{best.kernel.kernel}, C = {best.C}": best.predict(test.pairs),
     }
     for name, scores in rankers.items():

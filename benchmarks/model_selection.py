@@ -14,6 +14,12 @@ import treekernels as tk
 from harness import data_path, print_header, print_row, ratio, timed
 from trees import KERNELS
 
+PEERS = {
+    "Sigmoid": {},
+    "Sigmoid, one model": {"ensemble": False},
+    "Temperature, one model": {"method": "temperature", "ensemble": False},
+}
+
 
 def read(name: str, part: str) -> tuple[Any, Any]:
     data = tk.read_examples(data_path(f"trec/{name}.{part}.tsv"))
@@ -25,7 +31,7 @@ def fit(model: Any, train: tuple[Any, Any], repeats: int) -> tuple[float, Any]:
 
 
 def probabilities() -> None:
-    columns = ("Plain fit, s", "With them", "Log loss", "Peer's", "Peer's with ensemble=False")
+    columns = ("Plain fit, s", "With them", "Log loss", *PEERS)
     print_header("Probabilities on TREC", "Trees", "Kernel", *columns)
     for name in ("const", "fine"):
         train, (X, y) = read(name, "train"), read(name, "test")
@@ -35,7 +41,7 @@ def probabilities() -> None:
             seconds, ours = fit(clone(svc).set_params(probability=True), train, 5)
             assert (ours.classes_[ours.predict_proba(X).argmax(axis=1)] == plain.predict(X)).all()
             with warnings.catch_warnings(action="ignore"):  # Of classes with few examples.
-                peers = [CalibratedClassifierCV(svc, ensemble=e).fit(*train) for e in (True, False)]
+                peers = [CalibratedClassifierCV(svc, **how).fit(*train) for how in PEERS.values()]
             losses = [log_loss(y, m.predict_proba(X), labels=m.classes_) for m in (ours, *peers)]
             print_row(name, kind, plain_seconds, ratio(seconds, plain_seconds), *losses)
 
@@ -47,7 +53,7 @@ def tuning() -> None:
     train, test = read("const", "train"), read("const", "test")
     for kind, kernel in KERNELS.items():
         seconds, ours = fit(tk.TunedSVC(kernel, n_jobs=1), train, 1)
-        grid = [{name: [own] for name, own in p.items()} for p in ours.cv_results_["params"]]
+        grid = [{name: [value] for name, value in p.items()} for p in ours.cv_results_["params"]]
         their_seconds, theirs = fit(GridSearchCV(tk.SVC(kernel, n_jobs=1), grid), train, 1)
         assert ours.best_params_ == theirs.best_params_
         errors = np.abs(ours.cv_results_["mean_test_score"] - theirs.cv_results_["mean_test_score"])

@@ -44,6 +44,8 @@ def print_relations(name: str, model: Any) -> None:
 def relations() -> None:
     print_header("SemEval", "Model", "F1", "Fit, s", "Sentences a second")
     print_relations("n-grams", make_pipeline(TfidfVectorizer(analyzer=ngrams), LinearSVC()))
+    # All else is as in the default, so this shows what the tree adds.
+    print_relations("Without the tree", tk.RelationClassifier(0 * tk.SubtreeKernel()))
     print_relations("RelationClassifier()", tk.RelationClassifier())
 
 

@@ -1,29 +1,33 @@
-"""Copied code on ConPlag, beside JPlag, and programs that do one job on POJ-104. One thread."""
+"""Copied code on ConPlag and IR-Plag, and programs that do one job on POJ-104. One thread."""
 
 import argparse
 import csv
 import os
 import re
-import resource
 import shutil
-import subprocess
+import sys
 import tempfile
-import time
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import fbeta_score, roc_auc_score
 from sklearn.preprocessing import normalize
 
 import treekernels as tk
-from harness import in_fresh_process, print_header, print_row, ratio, timed
+from harness import command_cpu_time, in_fresh_process, print_header, print_row, ratio, timed
+from treekernels.batches import Floats, Indices
+from treekernels.source.features import Features
+from treekernels.source.projection import Projection
 
 Pair = tuple[Path, Path]
+Mask = NDArray[np.bool_]
 
 VERSIONS = {"Without templates": "version_2", "Raw": "version_1"}
 COMPONENTS = 32
@@ -32,22 +36,57 @@ TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\w+(?:\s*\()?|[-+*/%&|<>=!]+|\S')
 KEYWORDS = re.compile("if|else|for|while|do|return|break|continue|new|int|long|char|double|float")
 
 
-def token_ngrams(paths: list[Path]) -> Any:
-    """The baseline: up to four tokens, with variables made alike, under the same weights."""
+def tokens(text: str) -> list[str]:
+    found = TOKEN.findall(COMMENT_OR_IMPORT.sub("", text))
+    return [
+        "VAR" if token.isidentifier() and not KEYWORDS.fullmatch(token) else "".join(token.split())
+        for token in found
+    ]
 
-    def tokens(text: str) -> list[str]:
-        found = TOKEN.findall(COMMENT_OR_IMPORT.sub("", text))
-        return [
-            "VAR" if own.isidentifier() and not KEYWORDS.fullmatch(own) else "".join(own.split())
-            for own in found
-        ]
 
-    counter = CountVectorizer(
-        tokenizer=tokens, token_pattern=None, ngram_range=(1, 4), binary=True, lowercase=False
-    )
-    held = counter.fit_transform(path.read_text("utf-8", "replace") for path in paths)
-    holders = 0.98 * held.getnnz(axis=0) + 0.02 * len(paths)
-    return normalize(held.multiply(np.log((len(paths) + 20) / holders)).tocsr())
+class TokenNgrams:
+    """The baseline: up to four tokens, with variables made alike, under our weights.
+
+    It has the methods of our `Features`, so that our `Projection` takes either.
+    """
+
+    def __init__(self, programs: Sequence[Path]) -> None:
+        self._counter = CountVectorizer(
+            input="filename",
+            decode_error="replace",
+            lowercase=False,
+            tokenizer=tokens,
+            token_pattern=None,
+            ngram_range=(1, 4),
+            binary=True,
+        )
+        self._held = self._counter.fit_transform(programs)
+        self.frequencies = self._held.getnnz(axis=0)
+        holders = 0.98 * self.frequencies + 0.02 * len(programs)
+        self._weights = np.log((len(programs) + 20) / holders)
+
+    def sizes(self) -> Indices:
+        return self._held.getnnz(axis=1)
+
+    def vectors(self, rows: Sequence[int]) -> csr_matrix:
+        return self._weighted(self._held[rows])
+
+    def vectors_of(self, programs: Sequence[Path]) -> csr_matrix:
+        return self._weighted(self._counter.transform(programs))
+
+    def _weighted(self, held: csr_matrix) -> csr_matrix:
+        return normalize(held.multiply(self._weights).tocsr())
+
+
+def our_scores(pairs: list[Pair]) -> dict[str, list[float]]:
+    """By each method, with weights from the programs of these pairs."""
+    programs = sorted({program for pair in pairs for program in pair})
+    index = tk.SourceIndex().fit(programs)
+    vectors = dict(zip(programs, TokenNgrams(programs).vectors(range(len(programs))), strict=True))
+    return {
+        "SourceIndex": [index.similarity(a, b) for a, b in pairs],
+        "Token n-grams": [vectors[a].multiply(vectors[b]).sum() for a, b in pairs],
+    }
 
 
 def run_jplag(jar: Path, programs: list[Path], *flags: str) -> tuple[float, dict[Pair, float]]:
@@ -57,27 +96,25 @@ def run_jplag(jar: Path, programs: list[Path], *flags: str) -> tuple[float, dict
         for number, program in enumerate(programs):
             shutil.copy(program, folder / f"{number}.java")
         command = ["java", "-jar", jar, "-vq", "-l", "java17", "-t", "11", "-r", f"{scratch}/out"]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([*command, *flags, folder], check=True, capture_output=True)
-        after, scores = resource.getrusage(resource.RUSAGE_CHILDREN), {}
+        seconds, scores = command_cpu_time(*command, *flags, folder), {}
         for line in Path(scratch, "out", "matches_max.csv").read_text().splitlines():
             first, *rest = line.rstrip(";").split(";")
             for second, score in zip(rest[1::3], rest[2::3], strict=True):
-                a, b = (programs[int(Path(own).stem)] for own in (first, second))
+                a, b = (programs[int(Path(name).stem)] for name in (first, second))
                 scores[a, b] = scores[b, a] = float(score)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, scores
+    return seconds, scores
 
 
-def print_detection(name: str, method: str, scores: Any, truth: Any, is_training: Any) -> None:
+def print_detection(name: str, method: str, scores: Floats, truth: Mask, is_training: Mask) -> None:
     """The threshold is the best on the training pairs."""
 
-    def f_score(rows: Any, threshold: float) -> float:
+    def f_score(rows: Mask, threshold: float) -> float:
         return float(fbeta_score(truth[rows], scores[rows] >= threshold, beta=1.5))
 
-    scores, test = np.array(scores), ~is_training
-    threshold = max(scores[is_training], key=lambda own: f_score(is_training, own))
+    test = ~is_training
+    threshold = max(scores[is_training], key=lambda score: f_score(is_training, score))
     figures = roc_auc_score(truth[test], scores[test]), f_score(test, threshold), threshold
-    print_row(name, method, *(f"{own:.3f}" for own in figures))
+    print_row(name, method, *(f"{figure:.3f}" for figure in figures))
 
 
 def labelled_pairs(folder: Path, version: str, rows: list[dict[str, str]]) -> list[Pair]:
@@ -101,13 +138,7 @@ def conplag(arguments: argparse.Namespace) -> None:
     print_header("ConPlag's test pairs", "Version", "Method", "AUC", "F1.5", "Threshold")
     for name, version in VERSIONS.items():
         pairs = labelled_pairs(folder, version, rows)
-        programs = sorted({own for pair in pairs for own in pair})
-        index = tk.SourceIndex().fit(programs)
-        vectors = dict(zip(programs, token_ngrams(programs), strict=True))
-        methods = {
-            "SourceIndex": [index.similarity(a, b) for a, b in pairs],
-            "Token n-grams": [vectors[a].multiply(vectors[b]).sum() for a, b in pairs],
-        }
+        methods = our_scores(pairs)
         if jar:
             by_problem, scores = defaultdict(set), {}
             for row, pair in zip(rows, pairs, strict=True):
@@ -115,87 +146,100 @@ def conplag(arguments: argparse.Namespace) -> None:
             for members in by_problem.values():
                 scores |= run_jplag(jar, sorted(members), "-m", "0%")[1]
             methods["JPlag"] = [scores.get(pair, 0.0) for pair in pairs]
-        for method, own in methods.items():
-            print_detection(name, method, own, truth, is_training)
+        for method, found in methods.items():
+            print_detection(name, method, np.array(found), truth, is_training)
 
 
-def all_pairs(programs: list[Path]) -> float:
-    started = time.process_time()
-    similarities, _ = tk.SourceIndex().fit(programs).pairs(0.0)
-    assert len(similarities) == len(programs) * (len(programs) - 1) // 2
-    return time.process_time() - started
+def irplag(arguments: argparse.Namespace) -> None:
+    """Each case's original against its copies and its independent solutions, a case at a time."""
+    truth, methods = [], defaultdict(list)
+    for case in sorted(arguments.irplag.glob("case-*")):
+        [original] = case.glob("original/*.java")
+        others = sorted(case.glob("*plagiarized/**/*.java"))
+        truth += [other.is_relative_to(case / "plagiarized") for other in others]
+        pairs = [(original, other) for other in others]
+        for method, scores in our_scores(pairs).items():
+            methods[method] += scores
+        if arguments.jplag:
+            found = run_jplag(arguments.jplag, [original, *others], "-m", "0%")[1]
+            methods["JPlag"] += [found.get(pair, 0.0) for pair in pairs]
+    print_header(f"IR-Plag, {len(truth)} pairs", "Method", "AUC")
+    for method, scores in methods.items():
+        print_row(method, f"{roc_auc_score(truth, scores):.3f}")
 
 
 def speed(arguments: argparse.Namespace) -> None:
+    """Whole processes on both sides, each of which writes a report."""
     print_header("All pairs, from source", "Version", "Programs", "CPU s", "JPlag", "Ratio")
     for name, version in VERSIONS.items():
-        by_name = {own.name: own for own in sorted((arguments.conplag / version).glob("*/*.java"))}
-        programs, ours, theirs = list(by_name.values()), [], []
-        for _ in range(3):
-            ours.append(in_fresh_process(all_pairs, programs)[0])
-            theirs += [run_jplag(arguments.jplag, programs)[0]] if arguments.jplag else []
-        own, peer = float(np.median(ours)), float(np.median(theirs)) if theirs else None
-        print_row(name, len(programs), own, peer, ratio(peer, own))
+        copies = sorted((arguments.conplag / version).glob("*/*.java"))
+        programs = list({copy.name: copy for copy in copies}.values())
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := Path(scratch, "programs")).mkdir()
+            for program in programs:
+                shutil.copy(program, folder)
+            command = "similar", folder, "-o", Path(scratch, "report.html")
+            ours = command_cpu_time(sys.executable, "-m", "treekernels", *command)
+        theirs = run_jplag(arguments.jplag, programs)[0] if arguments.jplag else None
+        print_row(name, len(programs), ours, theirs, ratio(theirs, ours))
 
 
-def map_at_r(nearest: Any, classes: Any) -> str:
-    """Each row has as many neighbours as its class has other members."""
+def map_at_r(vectors: csr_matrix | Floats, classes: NDArray[np.str_]) -> str:
+    """Each program gets as many neighbours as its class has other members."""
+    others = int((classes == classes[0]).sum()) - 1
+    found = tk.KernelIndex(tk.LinearKernel()).fit(vectors).query(vectors, others + 1)[1]
+    nearest = np.array([row[row != itself][:others] for itself, row in enumerate(found)])
     are_right = classes[nearest] == classes[:, None]
-    precisions = are_right.cumsum(axis=1) / np.arange(1, nearest.shape[1] + 1)
+    precisions = are_right.cumsum(axis=1) / np.arange(1, others + 1)
     return f"{100 * (precisions * are_right).mean():.1f}"
 
 
 def poj(arguments: argparse.Namespace) -> None:
-    programs = sorted((arguments.poj / "codexglue__test").glob("*/*.cpp"))
-    classes = np.array([own.parent.name for own in programs])
-    others = int((classes == classes[0]).sum()) - 1
-    print_header("POJ-104's test set", "Method", "MAP@R", "Seconds")
-
-    def baseline() -> Any:
-        found = tk.KernelIndex(tk.LinearKernel()).fit(vectors := token_ngrams(programs))
-        rows = enumerate(found.query(vectors, others + 1)[1])
-        return np.array([row[row != itself][:others] for itself, row in rows])
-
-    def ours(components: int | None, groups: Any = ()) -> Any:
-        index = tk.SourceIndex(n_components=components).fit(programs, groups=groups)
-        assert not index.skipped_
-        return index.nearest(others)[1]
-
-    solved = [sorted((arguments.poj / f"codexglue/{own}").iterdir())[:100] for own in range(1, 65)]
+    """Both kinds of features go through the weights and the projection of `SourceIndex`."""
+    test = sorted((arguments.poj / "codexglue__test").glob("*/*.cpp"))
+    classes = np.array([program.parent.name for program in test])
+    folders = (arguments.poj / f"codexglue/{number}" for number in range(1, 65))
+    solved = [sorted(folder.iterdir())[:100] for folder in folders]
     methods = {
-        "Token n-grams": baseline,
-        "SourceIndex": lambda: ours(None),
-        "With n_components": lambda: ours(COMPONENTS),
-        "With groups too": lambda: ours(COMPONENTS, solved),
+        "Token n-grams": (list, TokenNgrams),
+        "SourceIndex": (
+            lambda paths: tk.SourceIndex().fit(paths)._units,
+            lambda units: Features(units, [], 1),
+        ),
     }
-    for name, job in methods.items():
-        seconds, nearest = timed(job, 1)
-        print_row(name, map_at_r(nearest, classes), seconds)
+    columns = ("Cosine", f"{COMPONENTS} components", "With groups too")
+    print_header("MAP@R on POJ-104's test set", "Features", "Fitted on", *columns)
+    for name, (read, fit) in methods.items():
+        queries, groups = read(test), list(map(read, solved))
+        assert len(queries) == len(test)
+        training = [program for group in groups for program in group]
+        for setting, programs in {"Training programs": training, "Test programs": queries}.items():
+            features = fit(programs)
+            vectors = features.vectors_of(queries)
+            projected = (Projection(features, COMPONENTS, known)(vectors) for known in ([], groups))
+            print_row(name, setting, *(map_at_r(space, classes) for space in (vectors, *projected)))
 
 
-def ten_nearest(programs: list[Path]) -> tuple[float, float, float]:
+def ten_nearest(programs: list[Path]) -> tuple[float, float]:
     reading, index = timed(lambda: tk.SourceIndex().fit(programs), 1)
-    searching, (_, nearest) = timed(lambda: index.nearest(10), 1)
-    classes = np.array([Path(name).parent.name for name in index.names_])
-    return reading, searching, float(100 * (classes[nearest] == classes[:, None]).mean())
+    return reading, timed(lambda: index.nearest(10), 1)[0]
 
 
 def scale(arguments: argparse.Namespace) -> None:
     folders = sorted((arguments.poj / "codexglue").iterdir())
-    programs = [own for folder in folders for own in sorted(folder.iterdir())[:500]]
-    figures, peak = in_fresh_process(ten_nearest, programs)
-    print_header(
-        "Each one's ten nearest", "Programs", "Reading, s", "Search, s", "Same class, %", "Peak MB"
-    )
-    print_row(len(programs), *figures, peak)
+    programs = [program for folder in folders for program in sorted(folder.iterdir())[:500]]
+    seconds, peak = in_fresh_process(ten_nearest, programs)
+    print_header("Each one's ten nearest", "Programs", "Reading, s", "Search, s", "Peak MB")
+    print_row(len(programs), *seconds, peak)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conplag", type=Path, help="holds labels.csv and version_1")
+    parser.add_argument("--irplag", type=Path, help="holds case-01 to case-07")
     parser.add_argument("--poj", type=Path, help="holds codexglue and codexglue__test")
     parser.add_argument("--jplag", type=Path, help="the jar of JPlag 2.12.1")
-    jobs = {conplag: "conplag", speed: "conplag", poj: "poj", scale: "poj"}
+    jobs = {conplag: "conplag", speed: "conplag", irplag: "irplag", poj: "poj", scale: "poj"}
     parser.add_argument("--only", choices=[job.__name__ for job in jobs])
     arguments = parser.parse_args()
     for job, corpus in jobs.items():

@@ -14,7 +14,8 @@ class Candidates:
     pairs: list[list[tk.Tree]]
     is_answer: list[int]
     qid: list[int]
-    overlap: list[int]
+    shared: list[set[str]]  # The content words of the question that the answer has too.
+    words: list[set[str]]  # All those of the answer.
 
 
 def _content_words(rows: list[list[str]]) -> set[str]:
@@ -28,9 +29,9 @@ def _tree(rows: list[list[str]], shared: set[str]) -> tk.Tree:
     def node(place: int) -> tk.Tree:
         mark = "REL-" if words[place].lower() in shared else ""
         tag = tags[place] if entities[place] == "-" else entities[place][:-2]
-        own = tk.Tree(mark + tag, [words[place].lower()])
+        word = tk.Tree(mark + tag, [words[place].lower()])
         below = [other for other, head in enumerate(heads) if int(head) == place + 1]
-        children = [own if other == place else node(other) for other in sorted([*below, place])]
+        children = [word if other == place else node(other) for other in sorted([*below, place])]
         return tk.Tree(mark + relations[place], children)
 
     return tk.Tree("TOP", [node(place) for place, head in enumerate(heads) if head == "0"])
@@ -38,7 +39,7 @@ def _tree(rows: list[list[str]], shared: set[str]) -> tk.Tree:
 
 def read_trecqa(path: Path) -> Candidates:
     """Only questions with both a right and a wrong answer, since no ranking can fail the rest."""
-    data = Candidates([], [], [], [])
+    data = Candidates([], [], [], [], [])
     for qid, block in enumerate(path.read_text(encoding="utf-8").split("<QApairs")):
         parts = re.findall(r"<(question|positive|negative)>\n(.*?)</\1>", block, re.DOTALL)
         if len({kind for kind, _ in parts}) < 3:
@@ -49,5 +50,6 @@ def read_trecqa(path: Path) -> Candidates:
             data.pairs.append([_tree(question, shared), _tree(answer, shared)])
             data.is_answer.append(int(kind == "positive"))
             data.qid.append(qid)
-            data.overlap.append(len(shared))
+            data.shared.append(shared)
+            data.words.append(_content_words(answer))
     return data
