@@ -1,4 +1,5 @@
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -51,12 +52,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def cli(capsys):
-    """Runs a command that must succeed in silence, and returns its output."""
+    """Runs a command that must succeed, saying no more than which columns it read."""
 
     def cli(command):
         status = main(command.split())
         out, err = capsys.readouterr()
-        assert (status, err) == (0, "")
+        assert (status, re.sub("treekernels: reading .*\n", "", err)) == (0, "")
         return out
 
     return cli

@@ -102,7 +102,7 @@ def test_bad_input_gives_one_message(command, message, write, capsys):
     assert main(command.split()) == 1
     out, err = capsys.readouterr()
     assert out == ""
-    assert re.fullmatch(f"treekernels: error: .*{message}.*\n", err)
+    assert re.fullmatch(f"(treekernels: reading .*\n)?treekernels: error: .*{message}.*\n", err)
 
 
 def test_the_demo_beats_its_baseline(cli):
@@ -251,13 +251,13 @@ def test_a_column_without_any_text_is_refused(write, capsys):
 
 def test_an_empty_text_keeps_its_row(cli, texts, write):
     cli("train texts.csv -o new.tkm")
-    write("new.csv", 'text\nwho\n""\n\nwhere\n')
-    assert cli("predict new.tkm new.csv").split()[::2] == ["HUM", "LOC"]
+    write("new.csv", 'text\nwho\n""\n\nwhere\n\n')
+    assert cli("predict new.tkm new.csv").split()[::3] == ["HUM", "LOC"]
 
 
 def test_texts_without_spaces_are_read_by_characters(cli, write):
-    write("dna.tsv", "a\tACGTAC\nb\tGGGTTT\n")
-    cli("train dna.tsv -o new.tkm")
+    write("chinese.tsv", "a\t今天天气很好\nb\t播放一些音乐\n")
+    cli("train chinese.tsv -o new.tkm")
     assert tk.load("new.tkm").kernel == tk.SpectrumKernel(5, min_length=1)
 
 

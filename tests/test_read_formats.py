@@ -148,3 +148,18 @@ def test_malformed_rows_can_be_skipped(write, name, sound, faulty):
     with pytest.warns(UserWarning, match=rf"skipped {len(faulty) + 1} .*{name}, line \d"):
         examples = read_examples(path, format, on_error="skip")
     assert list(map(str, examples.y)) == list("012345")
+
+
+@pytest.mark.parametrize("labels", ["3,7", "3, 7", "3 , 7", "3 ,7", "3,\t7", "3, 7,"])
+def test_label_sets_with_spaces(write, labels):
+    vectors = read_examples(write("a.txt", f"{labels}\n{labels} 1:1 5:2\n3 2:1\n"))
+    assert vectors.X.toarray().tolist() == [[0] * 5, [1, 0, 0, 0, 2], [0, 1, 0, 0, 0]]
+    assert vectors.y.tolist() == [(3, 7), (3, 7), (3,)]
+    assert read_examples(write("a.dat", f"{labels} |BT| (A b) |ET|")).y.tolist() == [(3, 7)]
+    if labels != "3,7":  # In KeLP, only spaces separate labels.
+        assert read_examples(write("a.klp", f"{labels} |BS:s| a |ES|")).y.tolist() == [("3", "7")]
+
+
+def test_labels_without_commas_are_no_text(write):
+    with pytest.raises(ValueError, match="line 1: expected index:value"):
+        read_examples(write("a.txt", "3 7 1:1 5:2\n"))

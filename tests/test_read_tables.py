@@ -1,6 +1,12 @@
 import csv
+import re
+import sys
 
+import openpyxl
+import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from treekernels import Tree, read_examples
 from treekernels.cli import main
@@ -158,4 +164,136 @@ def test_a_text_that_is_a_quotation_keeps_its_quotes(write):
 def test_columns_that_are_not_plain_to_see(write, content, capsys):
     path = write("a.csv", content)
     assert main(f"train {path} --kernel spectrum -o {path}.tkm".split()) == 1
-    assert "--label-column and --input-column" in capsys.readouterr().err
+    assert re.search("--label-column|--input-column|--no-header", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("header", "pattern", "role", "rivals"),
+    [
+        ("question,sentence,label", '"{text}","{text}",{label}', "input", "'question', 'sentence'"),
+        ("title,text,label", '"{text}","{text}",{label}', "input", "'title', 'text'"),
+        ("s1,s2,label", '"{text}","{text}",{label}', "input", "'s1', 's2'"),
+        ("", '"{text}","{text}"', "input", "0, 1"),
+        ("tree,lct,label", "(A b),(A c),{label}", "input", "'tree', 'lct'"),
+        ("seq,alt,label", "ACGTAC,ACGTAACGTAACGT{n},{label}", "input", "'seq', 'alt'"),
+        ("text,target,sentiment", '"{text}",{label},{label}', "label", "'target', 'sentiment'"),
+        ("tweet,target,stance", '"{text}",{label},{label}', "label", "'target', 'stance'"),
+        ("text,label,score", '"{text}",{label},{n}', "label", "'label', 'score'"),
+    ],
+)
+def test_two_readings_are_a_question(write, header, pattern, role, rivals):
+    path = write("a.csv", table(header, pattern))
+    with pytest.raises(ValueError, match=f"{rivals}: name it with --{role}-column or {role}_col"):
+        read_examples(path)
+
+
+def test_the_columns_taken_are_told(write):
+    path = write("a.csv", table("id,text,label,source", '{n},"{text}",{label},{label}'))
+    assert read_examples(path).columns == (["text"], "label", None, ["id", "source"])
+    with pytest.raises(ValueError, match="named twice"):
+        read_examples(path, label_column="text", input_column=1)
+    with pytest.raises(ValueError, match="more than one column 'text'"):
+        read_examples(write("b.csv", "text,text,label\na,b,c\n"), input_column="text")
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("1 1.0 +1 1.00 -1.0 -1 0.0 -0", "1 1 1 1 -1 -1 -0 -0"),
+        ("TRUE True FALSE", "TRUE TRUE FALSE"),
+        ("caf\u00e9 cafe\u0301", "caf\u00e9 caf\u00e9"),
+        ("+1 -1 2.0", "+1 -1 2.0"),
+        ("01 1 1.1 1.10 1e3 1000 10", "01 1 1.1 1.10 1e3 1000 10"),
+    ],
+)
+def test_spellings_of_one_class(write, written, read):
+    labels = written.split()
+    files = {
+        "a.csv": "label,text\n" + "".join(f"{label},a\n" for label in labels),
+        "a.jsonl": "".join(f'{{"label": "{label}", "text": "a"}}\n' for label in labels),
+        "a.klp": "".join(f"{label} |BS:s| a |ES|\n" for label in labels),
+    }
+    for name, content in files.items():
+        assert read_examples(write(name, content)).y.tolist() == read.split()
+
+
+SAVERS = {
+    "a.csv": lambda frame, path: frame.to_csv(path),
+    "a.tsv": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
+    "a.jsonl": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "lines.txt": lambda frame, path: frame.to_json(path, orient="records", lines=True),
+    "a.parquet": lambda frame, path: frame.to_parquet(path, index=True),
+    "a.xlsx": lambda frame, path: frame.to_excel(path),
+}
+
+
+@pytest.mark.parametrize("name", SAVERS)
+def test_tables_as_pandas_saves_them(tmp_path, name):
+    texts = ["two\nlines", 'a "b"\n\nc', "a\ttab", '"quoted"', "é \U0001f600 \\", None, "1.10"]
+    trees = [A, B, "(S\n(N a))", *[A] * 4]
+    for column, cells, X in [
+        ("text", texts, [text or "" for text in texts]),
+        ("tree", trees, list(map(Tree.parse, trees))),
+    ]:
+        for order in ([column, "label"], ["label", column]):
+            SAVERS[name](pd.DataFrame({column: cells, "label": range(7)})[order], tmp_path / name)
+            examples = read_examples(tmp_path / name)
+            assert (examples.X, examples.y.tolist()) == (X, list("0123456"))
+
+
+@given(st.lists(st.text('ab "\\\n', min_size=1, max_size=6), min_size=1, max_size=5), st.booleans())
+def test_any_text_survives_a_tsv(tmp_path_factory, texts, is_first):
+    path, step = tmp_path_factory.getbasetemp() / "any.tsv", 1 if is_first else -1
+    with path.open("w", newline="") as file:
+        rows = [("text", "label"), *((text, "x") for text in texts)]
+        csv.writer(file, delimiter="\t").writerows(row[::step] for row in rows)
+    assert texts == read_examples(path, content="text").X
+
+
+def test_a_quoted_line_break_after_the_first_block(write):
+    rows = 'x\t"opens\ny\tcloses"\n' + "x\tsome words\n" * 90_000 + 'y\t"two\nlines"\nx\n'
+    with pytest.warns(UserWarning, match="skipped 1 .*line 90005"):
+        texts = read_examples(write("a.tsv", rows), on_error="skip").X
+    assert texts[:2] + texts[-1:] == ['"opens', 'closes"', "two\nlines"]
+
+
+def test_lists_are_label_sets(write):
+    rows = '{"text": "a", "labels": [1, 2], "meta": {}}\n\n{"labels": [], "text": "b"}\n'
+    assert read_examples(write("a.jsonl", rows)).y.tolist() == [("1", "2"), ()]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.jsonl", '{"text": "a", "label": 1}\n{"text": "b"', "line 2: expected a whole JSON"),
+        ("a.jsonl", '{"text": "a", "label": 1}\n{"label": 2}', "line 2: expected a string"),
+        ("a.jsonl", '{"text": ["a"], "label": 1}', "line 1: expected a string"),
+        ("a.jsonl", '{"text": "a", "label": NaN}', "line 1: the label is empty"),
+        ("a.json", '[{"text": "a", "label": 1}]', "JSON object on each line"),
+        ("a.parquet", "text,label\n", "a.parquet cannot be read as Parquet"),
+        ("a.xlsx", "text,label\n", r"a.xlsx cannot be read as \.xlsx"),
+        ("a.tsv", "1\t1:1 5:2\n2\t1:3 2:1\n", "holds vectors: give --format svmlight"),
+    ],
+)
+def test_faults_of_other_tables_are_named(write, name, content, message):
+    with pytest.raises(ValueError, match=message):
+        read_examples(write(name, content))
+
+
+def test_a_workbook_of_several_sheets(tmp_path):
+    book = openpyxl.Workbook()
+    for title in ("train", "test"):
+        sheet = book.create_sheet(title)
+        for row in ([], [None, "text", "label"], [None, title, 1.0], [], [None, 7, "b"]):
+            sheet.append(row)
+    book.save(tmp_path / "a.xlsx")
+    with pytest.warns(UserWarning, match="read the sheet 'train', not 'test'"):
+        examples = read_examples(tmp_path / "a.xlsx")
+    assert (examples.X, examples.y.tolist()) == (["train", "7"], ["1", "b"])
+
+
+@pytest.mark.parametrize(("name", "module"), [("a.xlsx", "openpyxl"), ("a.pq", "pyarrow.parquet")])
+def test_a_missing_library_names_its_extra(write, monkeypatch, name, module):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(ImportError, match=r"treekernels\[tables\]"):
+        read_examples(write(name, ""))

@@ -4,9 +4,11 @@ import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.metrics import average_precision_score, r2_score, roc_auc_score
 
 from treekernels.cli.inputs import (
@@ -18,7 +20,14 @@ from treekernels.cli.inputs import (
 )
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import label_text, print_fields
-from treekernels.formats.records import Examples, are_label_sets, as_label_sets, concatenate
+from treekernels.formats.labels import amount, class_named
+from treekernels.formats.records import (
+    Examples,
+    LabelSet,
+    are_label_sets,
+    as_label_sets,
+    concatenate,
+)
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.relations.classifier import RelationClassifier
@@ -43,39 +52,43 @@ def run(arguments: Namespace) -> None:
         )
     if isinstance(model, OneClassSVM):
         raise ValueError("a model of outliers has no labels to measure: use `predict --scores`")
-    if arguments.negatives and set(map(_as_number, getattr(model, "classes_", []))) != {-1, 1}:
+    if arguments.negatives and set(map(amount, getattr(model, "classes_", []))) != {-1, 1}:
         raise ValueError("--negatives needs a model with the classes -1 and 1")
     blocks = blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress())
     (_evaluate_classes if hasattr(model, "classes_") else _evaluate_numbers)(model, blocks)
 
 
 def _evaluate_numbers(model: Any, blocks: Iterable[Examples]) -> None:
-    data = concatenate([Examples(model.predict(block.X), block.y, block.qid) for block in blocks])
-    y = as_numbers("the label column", data.y, len(data.X))
+    data = concatenate(
+        [Examples(model.predict(block.X).tolist(), block.y, block.qid) for block in blocks]
+    )
+    y, predictions = as_numbers("the label column", data.y, data.size), np.array(data.X)
     if not isinstance(model, RankSVM):
-        errors = np.abs(y - data.X)
+        errors = np.abs(y - predictions)
         figures = {"MAE": errors.mean(), "RMSE": np.sqrt(np.mean(errors**2))}
-        figures["R2"] = r2_score(y, data.X)
+        figures["R2"] = r2_score(y, predictions)
     elif data.qid is None and model.has_queries_:
         raise ValueError("the model was trained on queries, but these examples have no qid")
     else:
-        scores = ranking_scores(y, data.X, data.qid)
+        scores = ranking_scores(y, predictions, data.qid)
         figures = {"MAP": scores.map, "MRR": scores.mrr, "NDCG": scores.ndcg}
         figures["queries with a relevant item"] = len(scores.per_query)
     print_fields({name: f"{value:.6g}" for name, value in figures.items()})
 
 
 def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
-    outcomes: Counter[tuple[Any, Any]] = Counter()
+    outcomes: Counter[tuple[LabelSet, LabelSet]] = Counter()
     classes, ranked = model.classes_.tolist(), []
+    class_name = cache(lambda label: label_text(class_named(label, classes)))
     for block in blocks:
         assert block.y is not None
         is_fasta = block.names is not None
         decisions = model.decision_function(block.X)
         outcomes.update(zip(*map(as_label_sets, (block.y, model._decide(decisions))), strict=True))
         if decisions.ndim == 1 and not are_label_sets(block.y):
-            named = {own: _class_name(own, classes) for own in set(block.y.tolist())}
-            is_positive = [named[own] == label_text(classes[1]) for own in block.y.tolist()]
+            is_positive = [
+                class_name(label) == label_text(classes[1]) for label in block.y.tolist()
+            ]
             ranked.append((np.array(is_positive), decisions))
 
     gold: Counter[str] = Counter()
@@ -83,7 +96,7 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
     right: Counter[str] = Counter()
     wholly_right = 0
     for (labels, predictions), count in outcomes.items():
-        ours = {_class_name(label, classes) for label in labels}
+        ours = set(map(class_name, labels))
         theirs = set(map(label_text, predictions))
         for tally, names in ((gold, ours), (predicted, theirs), (right, ours & theirs)):
             tally.update(dict.fromkeys(names, count))
@@ -96,7 +109,7 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
         warnings.warn(f"the model has no class {', '.join(unknown[:10])}", stacklevel=1)
     total = outcomes.total()
     print(f"accuracy: {wholly_right / total:.2%} ({wholly_right} of {total})")
-    if isinstance(model, RelationClassifier) and any("(" in str(own) for own in classes):
+    if isinstance(model, RelationClassifier) and any("(" in str(label) for label in classes):
         _report_relations(outcomes)
     _report(gold, predicted, right)
     if ranked:
@@ -104,36 +117,21 @@ def _evaluate_classes(model: Any, blocks: Iterable[Examples]) -> None:
         _report_ranking(truth, scores, classes[1])
 
 
-def _report_ranking(is_positive: Any, scores: Any, positive: object) -> None:
+def _report_ranking(
+    is_positive: NDArray[np.bool_], scores: NDArray[np.float64], positive: object
+) -> None:
     if 0 < is_positive.sum() < len(is_positive):
         precision = average_precision_score(is_positive, scores)
         print(f"\nAUC: {roc_auc_score(is_positive, scores):.4f}")
         print(f"average precision: {precision:.4f} (of the class {label_text(positive)})")
 
 
-def _report_relations(outcomes: Counter[tuple[Any, Any]]) -> None:
+def _report_relations(outcomes: Counter[tuple[LabelSet, LabelSet]]) -> None:
     truths, guesses = zip(*((*a, *b) for a, b in outcomes.elements()), strict=True)
     if set(truths) != {"Other"}:
         print(
             f"relation F1: {relation_f1(truths, guesses):.2%} (directions count, Other is left out)"
         )
-
-
-def _class_name(label: object, classes: list[Any]) -> str:
-    """Numbers match however they are written, unless both are text: "+1" is the class 1."""
-    for known in classes:
-        is_text = isinstance(known, str) and isinstance(label, str)
-        if not is_text and _as_number(label) is not None and _as_number(label) == _as_number(known):
-            return label_text(known)
-    return label_text(label)
-
-
-def _as_number(label: Any) -> float | None:
-    try:
-        is_whole = isinstance(label, int) or (isinstance(label, str) and label.isdecimal())
-        return int(label) if is_whole else float(label)
-    except (TypeError, ValueError):
-        return None
 
 
 def _report(gold: Counter[str], predicted: Counter[str], right: Counter[str]) -> None:

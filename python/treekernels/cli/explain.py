@@ -12,6 +12,7 @@ from treekernels.batches import items
 from treekernels.cli.inputs import add_input_arguments, add_parse_argument, blocks_to_score
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import check_output
+from treekernels.formats.labels import class_named
 from treekernels.formats.output import whole_file
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
@@ -38,10 +39,7 @@ def run(arguments: Namespace) -> None:
         check_output(arguments.output, [arguments.model, arguments.data])
     model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
     checks.count("-n", arguments.n)
-    labels = {str(label): label for label in getattr(model, "classes_", [])}
-    label = labels.get(
-        arguments.label, labels.get(str(arguments.label).lstrip("+"), arguments.label)
-    )
+    label = arguments.label and class_named(arguments.label, getattr(model, "classes_", []))
     view = _view(arguments.view)
     find_view_path(model.expansion_.kernel, view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)

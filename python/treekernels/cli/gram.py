@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from numpy.lib import format as npy
 from scipy import sparse
 
-from treekernels.cli.inputs import add_input_arguments, open_input, reading_for, shows_progress
+from treekernels.cli.inputs import add_input_arguments, read_whole, reading_for, shows_progress
 from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
 from treekernels.cli.outputs import check_output, number_rows
 from treekernels.formats.output import whole_file
@@ -24,15 +24,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    paths = [path for path in (arguments.data, arguments.columns) if path is not None]
     if arguments.output is not None:
-        check_output(arguments.output, paths)
+        check_output(arguments.output, [arguments.data, arguments.columns])
     reading = reading_for(blank_kernel(arguments), arguments, needs_labels=False)
-    files = [reading.whole(open_input(path, arguments)) for path in paths]
-    batches = [own.X for own in files]
+    rows = read_whole(arguments.data, reading, arguments)
+    kernel, batches = build_kernel(arguments, rows.X, rows.names is not None), [rows.X]
+    if arguments.columns is not None:
+        reading = reading_for(kernel, arguments, needs_labels=False)
+        batches.append(read_whole(arguments.columns, reading, arguments).X)
     if all(map(sparse.issparse, batches)):
         widen_alike(batches)
-    kernel = build_kernel(arguments, batches[0], is_fasta=files[0].names is not None)
     matrix = kernel(batches[0], batches[-1], arguments.jobs, verbose=shows_progress())
 
     lines = (row + "\n" for row in number_rows(matrix))

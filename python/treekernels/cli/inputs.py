@@ -4,33 +4,29 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tqdm import tqdm
 
 from treekernels._core import Tree
-from treekernels.batches import Batch, size
-from treekernels.formats.examples import FORMATS, Reading
-from treekernels.formats.records import Examples
+from treekernels.formats.detection import FORMATS
+from treekernels.formats.examples import Reading
+from treekernels.formats.records import Column, Columns, Examples, Takes, concatenate
+from treekernels.formats.table_header import shown
 from treekernels.formats.table_layout import TableOptions
 from treekernels.formats.text import TextFile
-from treekernels.kernels.base import Kernel
-from treekernels.kernels.fragments import FragmentKernel
-from treekernels.kernels.string import TEXT_KERNELS
-from treekernels.kernels.tree import TreeKernel
-from treekernels.kernels.windows import WindowKernel
-from treekernels.learners.relations.classifier import RelationClassifier
-from treekernels.learners.svm.svmlight_model import SvmLightModel
 from treekernels.sentences.dependency_trees import STYLES
 from treekernels.sentences.sentence import Sentence
+
+if TYPE_CHECKING:
+    from treekernels.kernels.base import Kernel
 
 
 def shows_progress() -> bool:
     return sys.stderr.isatty()
 
 
-def _column(text: str) -> str | int:
+def _column(text: str) -> Column:
     return int(text) if text.isdecimal() else text
 
 
@@ -41,11 +37,14 @@ def add_jobs_argument(parser: ArgumentParser) -> None:
 def add_input_arguments(parser: ArgumentParser) -> None:
     add_jobs_argument(parser)
     group = parser.add_argument_group("reading")
-    group.add_argument("--format", choices=FORMATS, help="default: by suffix, then by first line")
+    group.add_argument("--format", choices=FORMATS, help="default: by suffix, then by contents")
     group.add_argument("--encoding", default="utf-8", help="default: utf-8")
     for name in ("label", "input", "qid"):
         help_text = f"the {name}s' column in a table: its name, or its position from 0"
-        group.add_argument(f"--{name}-column", type=_column, metavar="COLUMN", help=help_text)
+        help_text += "; repeat it to learn from several" if name == "input" else ""
+        group.add_argument(
+            f"--{name}-column", type=_column, action="append", metavar="COLUMN", help=help_text
+        )
     group.add_argument("--header", action=BooleanOptionalAction, help="whether a table has one")
     group.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's columns")
     group.add_argument("--zero-based", action="store_true", help="SVM-light indices count from 0")
@@ -61,39 +60,62 @@ def add_negatives_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--negatives", metavar="FILE", help=help_text)
 
 
-def _content(kernel: Kernel) -> str | None:
-    """What a table's cells must be, if all the kernel's parts agree."""
-    parts = [kernel, *kernel.get_params().values()]
-    has_trees = any(isinstance(part, TreeKernel | FragmentKernel) for part in parts)
-    has_texts = any(isinstance(part, (*TEXT_KERNELS, WindowKernel)) for part in parts)
-    return None if has_trees == has_texts else "tree" if has_trees else "text"
+def what_it_takes(kernel: "Kernel") -> Takes | None:
+    """None if its parts disagree."""
+    from treekernels.kernels import fragments, string, tree, vector, windows
+
+    def has(*kinds: type) -> bool:
+        return any(isinstance(part, kinds) for part in [kernel, *kernel.get_params().values()])
+
+    has_strings = has(*string.TEXT_KERNELS, windows.WindowKernel)
+    if has(tree.TreeKernel, fragments.FragmentKernel):
+        return None if has_strings else "trees"
+    if has_strings:
+        return "texts" if has(*string.TEXT_KERNELS) else "sequences"
+    return "vectors" if has(vector.VectorKernel) else None
+
+
+def _one_column(arguments: Namespace, role: str, reason: str = "") -> Column | None:
+    columns: list[Column] = getattr(arguments, f"{role}_column") or []
+    if len(columns) > 1:
+        raise ValueError(f"give --{role}-column once{reason}, not for each of {shown(columns)}")
+    return columns[0] if columns else None
+
+
+def _input_columns(arguments: Namespace, views: list[Any] | None) -> Column | list[Column] | None:
+    """Several columns become views, so a kernel on views reads those that have their names."""
+    given: list[Column] = arguments.input_column or []
+    if views is None:
+        return _one_column(arguments, "input", " for a model or kernel of one input")
+    if given and set(given) != set(views):
+        raise ValueError(
+            f"the kernel reads the columns {shown(views)}, but --input-column names {shown(given)}"
+        )
+    return given or list(dict.fromkeys(views))
 
 
 def reading_for(
-    kernel: Kernel | None,
+    kernel: "Kernel | None",
     arguments: Namespace,
     needs_views: bool = True,
-    content: str | None = None,
+    takes: Takes | None = None,
     **options: Any,
 ) -> Reading:
-    """A kernel on views reads the columns of a table that have their names.
-
-    Without a kernel, the file decides whether it holds trees or texts.
-    """
-    columns = arguments.input_column
-    if columns is None and needs_views and kernel and (views := kernel._views()) is not None:
-        columns = list(dict.fromkeys(views))
+    """Without a kernel or `takes`, the file decides what it holds."""
+    views = kernel._views() if kernel is not None and needs_views else None
+    if kernel is None and len(arguments.input_column or []) > 1:
+        views = arguments.input_column
     table = TableOptions(
-        arguments.label_column,
-        columns,
+        _one_column(arguments, "label"),
+        _input_columns(arguments, views),
+        _one_column(arguments, "qid"),
         arguments.header,
         arguments.delimiter,
-        content or (None if kernel is None else _content(kernel)),
-        arguments.qid_column,
     )
     return Reading(
         arguments.format,
         table,
+        takes or (None if kernel is None else what_it_takes(kernel)),
         zero_based=arguments.zero_based,
         style=arguments.style,
         n_jobs=arguments.jobs,
@@ -106,31 +128,51 @@ def open_input(path: str, arguments: Namespace) -> TextFile:
     return TextFile(None if path == "-" else path, arguments.encoding, skips_errors)
 
 
+def _tell_columns(name: str, columns: Columns) -> None:
+    def named(keys: list[Column]) -> str:
+        return f"column{'s' * (len(keys) > 1)} {shown(keys)}{', ...' * (len(keys) > 10)}"
+
+    roles = {"labels": columns.label, "qids": columns.qid}
+    parts = [f"inputs from {named(columns.inputs)}"]
+    parts += [f"{role} from {named([key])}" for role, key in roles.items() if key is not None]
+    parts += [f"not {named(columns.left_out)}"] if columns.left_out else []
+    print(f"treekernels: reading {name}: {'; '.join(parts)}", file=sys.stderr)
+
+
+def _blocks_of(path: str, reading: Reading, arguments: Namespace) -> Iterator[Examples]:
+    file = open_input(path, arguments)
+    for number, block in enumerate(reading.blocks(file)):
+        if number == 0 and block.columns is not None:
+            _tell_columns(file.name, block.columns)
+        yield block
+
+
+def read_whole(path: str, reading: Reading, arguments: Namespace) -> Examples:
+    return concatenate(list(_blocks_of(path, reading, arguments)))
+
+
 def input_blocks(reading: Reading, arguments: Namespace) -> Iterator[Examples]:
     """Those of DATA, and then any negatives."""
     if (negatives := getattr(arguments, "negatives", None)) is None:
-        yield from reading.blocks(open_input(arguments.data, arguments))
+        yield from _blocks_of(arguments.data, reading, arguments)
         return
-    unlabelled = replace(reading, needs_labels=False)
     for path, label in [(arguments.data, 1), (negatives, -1)]:
-        for block in unlabelled.blocks(open_input(path, arguments)):
-            yield replace(block, y=np.full(size(block.X), label))
+        for block in _blocks_of(path, replace(reading, needs_labels=False), arguments):
+            yield replace(block, y=np.full(block.size, label))
 
 
-def first_tree(examples: Batch) -> Tree | None:
+def first_tree(examples: object) -> Tree | None:
     first = examples[0] if isinstance(examples, list) and examples else None
     return first if isinstance(first, Tree) else None
-
-
-def _holds_sentences(model: Any) -> bool:
-    examples = model.expansion_.examples
-    return isinstance(examples, list) and any(isinstance(own, Sentence) for own in examples[:1])
 
 
 def blocks_to_score(
     model: Any, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
-    keeps_sentences = isinstance(model, RelationClassifier) or _holds_sentences(model)
+    examples, kind = model.expansion_.examples, type(model).__name__
+    keeps_sentences = kind == "RelationClassifier" or (
+        isinstance(examples, list) and isinstance(next(iter(examples), None), Sentence)
+    )
     if arguments.parse:
         if not keeps_sentences:
             raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
@@ -138,14 +180,23 @@ def blocks_to_score(
     reading = reading_for(
         model.expansion_.kernel,
         arguments,
-        needs_views=not isinstance(model, SvmLightModel | RelationClassifier),  # They make theirs.
-        content="text" if hasattr(model, "parser_") else None,
+        needs_views=kind not in ("SvmLightModel", "RelationClassifier"),  # They make theirs.
+        takes="texts" if hasattr(model, "parser_") else None,
         needs_labels=needs_labels,
         n_features=getattr(model, "n_features_in_", None),
-        like=first_tree(model.expansion_.examples),
+        like=first_tree(examples),
+        classes=set(map(str, getattr(model, "classes_", ()))),
         keeps_sentences=keeps_sentences,
+        keeps_blanks=not needs_labels,
     )
-    with tqdm(desc="scoring", unit=" examples", disable=not progress) as bar:
-        for block in input_blocks(reading, arguments):
+    blocks = input_blocks(reading, arguments)
+    return _with_progress(blocks) if progress else blocks
+
+
+def _with_progress(blocks: Iterator[Examples]) -> Iterator[Examples]:
+    from tqdm import tqdm
+
+    with tqdm(desc="scoring", unit=" examples") as bar:
+        for block in blocks:
             yield block
-            bar.update(size(block.X))
+            bar.update(block.size)

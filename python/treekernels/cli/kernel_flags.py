@@ -4,8 +4,9 @@ import inspect
 import operator
 import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import reduce
+from statistics import median
 from typing import Any, NamedTuple
 
 from scipy import sparse
@@ -13,6 +14,8 @@ from scipy import sparse
 from treekernels._core import Tree
 from treekernels.batches import Batch
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
+from treekernels.formats.fasta import are_sequences
+from treekernels.formats.records import Column
 from treekernels.kernels import string, tree, vector, windows
 from treekernels.kernels.alphabets import is_dna
 from treekernels.kernels.combinations import CombinableKernel
@@ -85,7 +88,7 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         help=f"{', '.join(_KERNELS)}; NAME:VIEW for one view of the examples; or a sum of "
         "products, such as 'ptk+0.5*linear' "
         "(default: ptk for trees, linear for vectors, spectrum for texts, "
-        "and gkm or mismatch for FASTA)",
+        "and gkm or mismatch for DNA and proteins)",
     )
     add_flags(group, _FLAGS)
     group.add_argument(
@@ -127,14 +130,27 @@ def _parts(expression: str) -> list[_Part]:
     return [factor for term in _terms(expression) for factor in term if isinstance(factor, _Part)]
 
 
-def blank_kernel(arguments: Namespace) -> CombinableKernel:
-    """The chosen kinds on the chosen views, to say what to read before there are examples."""
-    parts = _parts(arguments.kernel or ("spectrum" if arguments.tokens else "ptk"))
+def blank_kernel(arguments: Namespace) -> CombinableKernel | None:
+    """The chosen kinds on the chosen views, to say what to read. None leaves it to the file."""
+    if not arguments.kernel and not arguments.tokens:
+        return None
+    parts = _parts(arguments.kernel or "spectrum")
     if not parts:
         raise ValueError("--kernel must name a kernel")
-    kernels = list(map(_blank, parts))
-    placed = [k.on(part.view) if part.view else k for k, part in zip(kernels, parts, strict=True)]
-    return reduce(operator.add, placed)  # type: ignore[no-any-return]
+    if columns := _several_columns(arguments):
+        return _sum(_blank(part).on(column) for part in parts for column in columns)
+    return _sum(_blank(part).on(part.view) if part.view else _blank(part) for part in parts)
+
+
+def _sum(kernels: Iterable[CombinableKernel]) -> CombinableKernel:
+    return reduce(CombinableKernel.__add__, kernels)
+
+
+def _several_columns(arguments: Namespace) -> list[Column]:
+    """The input columns, if there are several and `--kernel` does not share them out."""
+    columns: list[Column] = arguments.input_column or []
+    names_views = arguments.kernel and any(part.view for part in _parts(arguments.kernel))
+    return columns if len(columns) > 1 and not names_views else []
 
 
 def _blank(part: _Part) -> Any:
@@ -148,9 +164,20 @@ def _parameters(part: _Part) -> list[str]:
 
 
 def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> CombinableKernel:
+    if columns := _several_columns(arguments):
+        if not isinstance(X[0], Mapping) or set(X[0]) != set(columns):
+            raise ValueError("--input-column applies to tables only")
+        whole = _sum(_kernel_for(arguments, [x[view] for x in X]).on(view) for view in columns)
+    else:
+        whole = _kernel_for(arguments, X, is_fasta)
+    return whole if arguments.gaussian is None else whole.gaussian(arguments.gaussian)
+
+
+def _kernel_for(arguments: Namespace, X: Batch, is_fasta: bool = False) -> CombinableKernel:
     expression, settings = arguments.kernel, given_kernel_flags(arguments)
-    if expression is None and is_fasta and not arguments.tokens:
-        expression = "gkm" if is_dna(X) else "mismatch"
+    are_strings = expression is None and not arguments.tokens and isinstance(X[0], str)
+    if are_strings and (is_fasta or are_sequences(X)):
+        expression, settings = _for_sequences(X, settings)
     if expression is None and isinstance(X[0], str):
         expression, settings = "spectrum", _for_texts(X, settings)
     expression = expression or ("linear" if sparse.issparse(X) else "ptk")
@@ -169,16 +196,18 @@ def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> Comb
     def build(factor: _Part | float) -> Any:
         if not isinstance(factor, _Part):
             return factor
-        own = {name: settings[name] for name in _parameters(factor) if name in settings}
+        parameters = {name: settings[name] for name in _parameters(factor) if name in settings}
         view = _view_for(factor, X[0])
         if isinstance(X[0], str) and issubclass(factor.kind, vector.VectorKernel):
             raise ValueError(
                 f"{factor.name} takes vectors, but these are texts: leave --kernel out"
             )
         if factor.kind is FragmentVectorizer:
-            kernel = _fragment_kernel(FragmentVectorizer(**own, n_jobs=arguments.jobs), X, view)
+            kernel = _fragment_kernel(
+                FragmentVectorizer(**parameters, n_jobs=arguments.jobs), X, view
+            )
         else:
-            kernel = factor.kind(**own)
+            kernel = factor.kind(**parameters)
         if view is None:
             return kernel
         is_forest = isinstance(X[0].get(view), list)
@@ -187,12 +216,22 @@ def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> Comb
     products = [reduce(operator.mul, map(build, term)) for term in _terms(expression)]
     if not all(isinstance(product, CombinableKernel) for product in products):
         raise ValueError("--kernel: each term of the sum must name a kernel")
-    whole = reduce(operator.add, products)
-    return whole if arguments.gaussian is None else whole.gaussian(arguments.gaussian)  # type: ignore[no-any-return]
+    return _sum(products)
+
+
+def _for_sequences(sequences: list[str], given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Gapped k-mers know only DNA, and need longer windows than the mismatch kernel."""
+    if not is_dna(sequences):
+        return "mismatch", given
+    sample = [sequence.upper() for sequence in sequences[:: 1 + len(sequences) // 100]]
+    if (letters := "".join(sample)).count("U") > letters.count("T"):
+        return "mismatch", {"alphabet": "ACGU"} | given
+    fits = median(map(len, sample)) >= given.get("length", windows.GappedKmerKernel().length)
+    return "gkm" if fits else "mismatch", given
 
 
 def _for_texts(texts: list[str], given: dict[str, Any]) -> dict[str, Any]:
-    """Words and their pairs; or runs of characters, for texts without spaces such as DNA."""
+    """Words and their pairs; or runs of characters, for texts without spaces such as Chinese."""
     sample = texts[:: 1 + len(texts) // 1000]
     has_words = 2 * sum(len(text.split(maxsplit=1)) > 1 for text in sample) >= len(sample)
     tokens = given.get("tokens", "words" if has_words else "characters")

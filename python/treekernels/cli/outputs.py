@@ -7,7 +7,9 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from treekernels.batches import Floats
+import numpy as np
+from numpy.typing import NDArray
+
 from treekernels.formats.output import named
 from treekernels.formats.records import LabelSet
 
@@ -45,7 +47,7 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def number_rows(matrix: Floats) -> Iterable[str]:
+def number_rows(matrix: NDArray[np.float64]) -> Iterable[str]:
     """Tab-separated, with the digits that read back as the same numbers."""
     return ("\t".join(map(repr, row.tolist())) for row in matrix)
 

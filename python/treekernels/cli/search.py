@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from treekernels.batches import Batch, concatenate, size
 from treekernels.cli.inputs import (
     add_input_arguments,
     first_tree,
-    open_input,
+    read_whole,
     reading_for,
     shows_progress,
 )
@@ -59,16 +60,16 @@ def run(arguments: Namespace) -> None:
         raise ValueError(f"{arguments.corpus} has its own kernel: leave the kernel's flags out")
     tally = Tally()
     corpus = _read(arguments.corpus, arguments, tally) if index is None else _held_by(index)
-    queries = corpus
-    if arguments.queries is not None:
-        width = corpus.X.shape[1] if sparse.issparse(corpus.X) else None
-        queries = _read(arguments.queries, arguments, tally, width, index)
     if arguments.trees and not isinstance(corpus.X[0], Tree | str):
         raise ValueError("--trees needs examples that are one tree or text each")
     if index is None:
         index = KernelIndex(
             build_kernel(arguments, corpus.X, corpus.is_fasta), n_jobs=arguments.jobs
         ).fit(corpus.X)
+    queries = corpus
+    if arguments.queries is not None:
+        width = corpus.X.shape[1] if sparse.issparse(corpus.X) else None
+        queries = _read(arguments.queries, arguments, tally, width, index)
     index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     for query, hit, similarity in _hits(index, queries.X, arguments):
         cells = [queries.names[query], f"{similarity:.6g}", corpus.names[hit]]
@@ -125,5 +126,5 @@ def _read(
         return _Corpus([unit.nodes().tree() for unit in units], [unit.name for unit in units])
     kernel = blank_kernel(arguments) if index is None else index.kernel_
     reading = reading_for(kernel, arguments, needs_labels=False, n_features=width, like=like)
-    data = reading.whole(open_input(name, arguments))
+    data = read_whole(name, replace(reading, keeps_blanks=index is not None), arguments)
     return _Corpus(data.X, data.names, True) if data.names else _numbered(data.X)

@@ -1,10 +1,10 @@
 """Train a classifier, regressor, ranker or finder of outliers, and save it."""
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 from dataclasses import replace
 
-from treekernels.batches import size
 from treekernels.cli.inputs import (
     add_input_arguments,
     add_negatives_argument,
@@ -21,13 +21,16 @@ from treekernels.cli.learner_flags import (
     build_search,
 )
 from treekernels.cli.outputs import check_output, print_fields
+from treekernels.formats.labels import amount
 from treekernels.formats.records import Examples, concatenate
-from treekernels.formats.table import check_labels_recur
 from treekernels.learners.composites import without_searches
 from treekernels.learners.svm.tuned import TunedSVC
 from treekernels.model_file.container import save
 from treekernels.sentences.parsing import parse_text
 from treekernels.sentences.sentence import Sentence
+
+# Among this many rows, real labels recur.
+_ENOUGH_ROWS = 20
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,11 +52,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.negatives])
     data = _read(arguments)
-    if arguments.task == "classification" and data.names and not arguments.negatives:
-        _check_headers(data, arguments.data)
-    if arguments.task == "classification" and arguments.label_column is None:
-        check_labels_recur(data, arguments.data)
-    if _has_relations(data, arguments):
+    is_classification = arguments.task == "classification"
+    if is_classification and not arguments.negatives:
+        _check_classes(data, arguments)
+    if is_classification and not arguments.kernel and (marks := _relation_marks(data)):
+        data = replace(data, X=[_with_only(marks, sentence) for sentence in data.X])
         model = build_relation_classifier(arguments)
     else:
         model = build_learner(arguments, build_kernel(arguments, data.X, data.names is not None))
@@ -66,7 +69,7 @@ def run(arguments: Namespace) -> None:
 
     if arguments.tune:
         _print_table(model)
-    fields: dict[str, object] = {"examples": size(data.X)}
+    fields: dict[str, object] = {"examples": data.size}
     if hasattr(best, "classes_"):
         fields["classes"] = len(best.classes_)
     fields["kernel"] = " ".join(repr(best.expansion_.kernel).split())
@@ -76,10 +79,12 @@ def run(arguments: Namespace) -> None:
 def _read(arguments: Namespace) -> Examples:
     if arguments.parse and arguments.style != "grct":
         raise ValueError("--parse gives trees in the style grct only")
+    if arguments.parse and len(arguments.input_column or []) > 1:
+        raise ValueError("--parse applies to one column of texts: give --input-column once")
     reading = reading_for(
-        blank_kernel(arguments) if arguments.kernel or arguments.tokens else None,
+        blank_kernel(arguments),
         arguments,
-        content="text" if arguments.parse else None,
+        takes="texts" if arguments.parse else None,
         needs_labels=arguments.task != "outliers",
         keeps_sentences=arguments.style == "grct",
     )
@@ -93,18 +98,45 @@ def _read(arguments: Namespace) -> Examples:
     return replace(data, X=parse_text(data.X, arguments.parse, verbose=shows_progress()))
 
 
-def _check_headers(data: Examples, name: str) -> None:
-    labels = Counter(data.y.tolist() if data.y is not None else ())
-    if len(labels) < 2 or 2 * len(labels) > labels.total():
+def _check_classes(data: Examples, arguments: Namespace) -> None:
+    labels, name = Counter(data.y.tolist() if data.y is not None else ()), arguments.data
+    example = f"such as {next(iter(labels))!r:.40}"
+    if data.names and (len(labels) < 2 or 2 * len(labels) > data.size):
         raise ValueError(
-            f"the headers of {name}, such as {next(iter(labels))!r:.40}, are no labels of several "
-            "classes: name a file of the other class with --negatives"
+            f"the headers of {name}, {example}, are no labels of several classes: "
+            "name a file of the other class with --negatives"
         )
+    if not arguments.label_column and data.size >= _ENOUGH_ROWS and len(labels) > 0.95 * data.size:
+        raise ValueError(
+            f"{name} has {len(labels):,} different labels in {data.size:,} rows, {example}. "
+            "If its columns are mixed up, choose them with --label-column and --input-column; "
+            "if they are amounts, train with --task regression"
+        )
+    spellings: dict[object, object] = {}
+    for label in labels:
+        if (number := amount(label)) is not None and spellings.setdefault(number, label) != label:
+            pair = f"{spellings[number]!r} and {label!r}"
+            warnings.warn(
+                f"{pair} are two classes; if they are one, spell them alike", stacklevel=1
+            )
+            break
 
 
-def _has_relations(data: Examples, arguments: Namespace) -> bool:
-    is_marked = isinstance(data.X[0], Sentence) and len(data.X[0].marks) == 2
-    return is_marked and arguments.task == "classification" and not arguments.kernel
+def _relation_marks(data: Examples) -> set[str]:
+    """The two marks of relations, if these are any. No single sentence's other marks decide it."""
+    if not isinstance(data.X[0], Sentence):
+        return set()
+    counts = Counter(name for sentence in data.X for name in sentence.marks)
+    usual = {name for name, count in counts.items() if 2 * count > data.size}
+    if {"e1", "e2"} <= counts.keys() and (len(usual) != 2 or usual & {"e1", "e2"}):
+        return {"e1", "e2"}
+    return usual if len(usual) == 2 else set()
+
+
+def _with_only(names: set[str], sentence: Sentence) -> Sentence:
+    return sentence.with_marks(
+        {name: span for name, span in sentence.marks.items() if name in names}
+    )
 
 
 def _print_table(search: TunedSVC) -> None:

@@ -1,39 +1,23 @@
 """Examples from a file in any format: whole, or a block at a time."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from treekernels import checks
 from treekernels._core import Tree
-from treekernels.batches import size
-from treekernels.formats import fasta
 from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.conllu import conllu_blocks
+from treekernels.formats.detection import FORMATS, detect_format
+from treekernels.formats.fasta import fasta_blocks
 from treekernels.formats.kelp import kelp_blocks
-from treekernels.formats.records import Examples, concatenate
-from treekernels.formats.rows import csv_delimiter
+from treekernels.formats.records import Column, Examples, Takes, concatenate
 from treekernels.formats.svmlight import svmlight_blocks, svmlight_tk_blocks
-from treekernels.formats.table import table_blocks
-from treekernels.formats.table_layout import Column, TableOptions
+from treekernels.formats.table import TableReader
+from treekernels.formats.table_layout import TableOptions
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.sentences.dependency_trees import STYLES, check_style
 
-FORMATS = ("tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu", "fasta")
-_BY_SUFFIX = {
-    ".tsv": "tsv",
-    ".csv": "csv",
-    ".klp": "kelp",
-    ".conllu": "conllu",
-    ".mrg": "brackets",
-    ".ptb": "brackets",
-} | dict.fromkeys(fasta.SUFFIXES, "fasta")
-_BY_FIRST_LINE = {
-    "kelp": r"[^(]*\|B(T|V|DV|S):[^|]*\|",
-    "svmlight-tk": r"[^(]*\|(BT|ET|BV|EV)\|",
-    "svmlight": r"(\S+\s+)?(qid|\d+):\S+(\s+\d+:\S+)*\s*(#.*)?$",
-    "conllu": r"1(-\d+)?(\t[^\t]+){9}$",
-}
+_CONTENTS: dict[str, Takes] = {"tree": "trees", "text": "texts"}
 
 
 @dataclass(frozen=True)
@@ -42,42 +26,34 @@ class Reading:
 
     format: str | None = None
     table: TableOptions = field(default_factory=TableOptions)
+    takes: Takes | None = None  # None leaves it to the file.
     n_features: int | None = None
     zero_based: bool = False
     style: str = "grct"
     needs_labels: bool = True
     n_jobs: int | None = None
     like: Tree | None = None  # One of the trees that these will be compared with.
+    classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
     keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
+    keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
 
     def blocks(self, file: TextFile) -> Iterator[Examples]:
         """Blocks that are not empty, and at least one."""
         is_empty = True
         for block in self._blocks(file):
-            if size(block.X):
+            if block.size:
                 is_empty = False
                 yield block
         file.report_skipped(is_all=is_empty)
         if is_empty:
             raise ValueError(f"{file.name} holds no examples: it is empty")
 
-    def whole(self, file: TextFile) -> Examples:
-        return concatenate(list(self.blocks(file)))
-
-    def _detect(self, file: TextFile) -> str:
-        found = _detect(file)
-        # A comma in an unlabelled text says nothing about columns.
-        is_bare_text = self.table == TableOptions(content="text") and not self.needs_labels
-        return "tsv" if found == "csv" and is_bare_text and file.suffix != ".csv" else found
-
     def _blocks(self, file: TextFile) -> Iterator[Examples]:
-        chosen = checks.choice("format", self.format or self._detect(file), FORMATS)
+        needs_columns = self.needs_labels or self.table != TableOptions()
+        chosen = self.format or detect_format(file, self.takes, needs_columns, self.classes)
         if self.n_features is not None:
             checks.count("n_features", self.n_features)
-        match chosen:
-            case "tsv" | "csv":
-                is_csv = chosen == "csv"
-                return table_blocks(file, is_csv, self.table, self.needs_labels, self.n_jobs)
+        match checks.choice("format", chosen, FORMATS):
             case "svmlight" | "letor":
                 return svmlight_blocks(file, self.n_features, self.zero_based)
             case "svmlight-tk":
@@ -85,38 +61,33 @@ class Reading:
             case "kelp":
                 return kelp_blocks(file, self.needs_labels, self.n_jobs)
             case "fasta":
-                return fasta.fasta_blocks(file, self.needs_labels)
+                return fasta_blocks(file, self.needs_labels)
             case "conllu":
                 blocks = conllu_blocks(file, self.needs_labels, self.table.label_column)
                 return blocks if self.keeps_sentences else map(self._as_trees, blocks)
-        if self.needs_labels and next(file.peek(), None):
-            raise ValueError(
-                f"{file.name} holds trees without labels; expected rows of label, tab and tree"
-            )
-        return map(Examples, tree_blocks(file, self.n_jobs))
+            case "brackets" | "text" if self.needs_labels and next(file.peek(), None):
+                kind = "tree" if chosen == "brackets" else "text"
+                raise ValueError(
+                    f"{file.name} holds {kind}s without labels; "
+                    f"expected rows of label, tab and {kind}"
+                )
+            case "brackets":
+                return map(Examples, tree_blocks(file, self.n_jobs))
+            case "text":
+                return map(self._as_texts, file.line_blocks())
+        table = TableReader(file, chosen, self.table, self.n_jobs)
+        return table.blocks(self.takes, self.needs_labels, self.keeps_blanks)
+
+    def _as_texts(self, lines: list[str]) -> Examples:
+        texts = lines if self.keeps_blanks else list(filter(str.strip, lines))
+        return Examples(list(map(str.strip, texts)) if self.takes == "sequences" else texts)
 
     def _as_trees(self, block: Examples) -> Examples:
         """With marks if a model is to learn from them, or has learned from marked trees."""
         check_style(checks.choice("style", self.style, STYLES), self.like)
         has_marks = self.needs_labels if self.like is None else "MARK##" in str(self.like)
-        sentences = (own if has_marks else own.with_marks({}) for own in block.X)
+        sentences = block.X if has_marks else (sentence.with_marks({}) for sentence in block.X)
         return Examples([sentence.tree(self.style) for sentence in sentences], block.y)
-
-
-def _detect(file: TextFile) -> str:
-    if file.suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[file.suffix]
-    if fasta.begins_like_fasta(file):
-        return "fasta"
-    # A line with a label alone is an empty vector, and says too little.
-    lines = (line.strip() for line in file.peek())
-    line = next((line for line in lines if not re.fullmatch(r"#.*|[-+\d.]+\s*(#.*)?", line)), "")
-    for name, pattern in _BY_FIRST_LINE.items():
-        if re.match(pattern, line):
-            return name
-    if line.startswith("(") and (line.endswith(")") or line.count("(") > line.count(")")):
-        return "brackets"
-    return "tsv" if "\t" in line or csv_delimiter(line) not in line else "csv"
 
 
 def read_examples(
@@ -137,12 +108,16 @@ def read_examples(
 ) -> Examples:
     """Labelled examples from a file, as an object with `.X`, `.y` and `.qid`.
 
+    For a table, `.columns` says which were taken. Where two could be meant, it raises.
+
     Parameters
     ----------
     path : path
         A name that ends in `.gz` is unzipped.
-    format : "tsv", "csv", "svmlight", "letor", "svmlight-tk", "kelp", "conllu", "fasta" or None
-        None goes by the file's suffix, and then by its first line.
+    format : str or None
+        "tsv", "csv", "jsonl", "parquet", "xlsx", "svmlight", "letor", "svmlight-tk", "kelp",
+        "conllu" or "fasta". None goes by the file's suffix, and then by its first lines.
+        Parquet and Excel need the `tables` extra.
     n_features : int or None
         Pads or cuts the matrix of an SVM-light file to this width.
     encoding : str
@@ -164,7 +139,10 @@ def read_examples(
     n_jobs : int or None
         Threads that parse trees.
     """
-    table = TableOptions(label_column, input_column, header, delimiter, content, qid_column)
-    reading = Reading(format, table, n_features, zero_based, n_jobs=n_jobs, keeps_sentences=True)
+    table = TableOptions(label_column, input_column, qid_column, header, delimiter)
+    takes = None if content is None else _CONTENTS[checks.choice("content", content, _CONTENTS)]
+    reading = Reading(
+        format, table, takes, n_features, zero_based, n_jobs=n_jobs, keeps_sentences=True
+    )
     skips_errors = checks.choice("on_error", on_error, ["raise", "skip"]) == "skip"
-    return reading.whole(TextFile(path, encoding, skips_errors))
+    return concatenate(list(reading.blocks(TextFile(path, encoding, skips_errors))))

@@ -1,6 +1,7 @@
 """FASTA files of DNA or proteins."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +11,8 @@ from treekernels.formats.text import FilePath, TextFile
 
 SUFFIXES = (".fa", ".fasta", ".fna", ".faa", ".fas")
 
-_NO_LETTER = re.compile(r"[^A-Za-z*.-]")
+NO_LETTER = re.compile(r"[^A-Za-z*.-]")
+_AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWYX*"
 
 
 def read_fasta(path: FilePath, *, encoding: str = "utf-8") -> Examples:
@@ -24,12 +26,18 @@ def read_fasta(path: FilePath, *, encoding: str = "utf-8") -> Examples:
     return concatenate(blocks)
 
 
-def begins_like_fasta(file: TextFile) -> bool:
-    """A header, and then letters alone. A text may begin with ">" too, as a quoted mail does."""
-    lines = (line.strip() for line in file.peek() if not line.startswith(";"))
-    if next(lines, "").startswith(">"):
-        return not _NO_LETTER.search(next((own for own in lines if own[0] != ">"), " "))
-    return False
+def are_sequences(texts: list[str]) -> bool:
+    """Whether a sample of them is DNA, RNA or proteins, in either case."""
+    sample = [text.strip()[:1000] for text in texts[:: 1 + len(texts) // 100] if text.strip()]
+    letters = "".join(sample)
+    counts = Counter(letters.upper().replace("-", ""))
+    if not sample or counts.total() < 6 * len(sample):
+        return False
+    if sum(counts[base] for base in "ACGTUN") >= 0.9 * counts.total():
+        return True
+    # Words have a B, an O or a U, unless there are few of them.
+    is_varied = len(counts) >= 15 or letters.isupper()
+    return is_varied and sum(counts[acid] for acid in _AMINO_ACIDS) >= 0.99 * counts.total()
 
 
 def fasta_blocks(file: TextFile, has_labels: bool) -> Iterator[Examples]:
@@ -59,7 +67,7 @@ def fasta_blocks(file: TextFile, has_labels: bool) -> Iterator[Examples]:
 
 
 def _letters(file: TextFile, number: int, line: str) -> str:
-    if stray := _NO_LETTER.search(letters := "".join(line.split())):
+    if stray := NO_LETTER.search(letters := "".join(line.split())):
         hint = "; is a line break missing before a header?" if ">" in letters else ""
         raise file.error(number, f"{stray[0]!r} is no letter of a sequence{hint}")
     return letters

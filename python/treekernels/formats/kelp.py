@@ -12,6 +12,7 @@ from treekernels.formats.spans import Span, parse_spans
 from treekernels.formats.text import Lines, TextFile
 
 _OPENING = re.compile(r"\s*\|B([A-Z]+)(?::([^|]*))?\|")
+_LABEL = re.compile(r"[^\s,](?:\S*[^\s,])?")  # In `a, b` the comma is no part of a label.
 _KINDS = ("T", "V", "DV", "S")
 
 
@@ -24,7 +25,7 @@ def kelp_blocks(file: TextFile, needs_labels: bool, n_jobs: int | None) -> Itera
             first = _OPENING.search(line)
             if first is None:
                 raise file.error(number, "expected a view, such as |BT:name| ... |ET|")
-            labels.append(LabelSet(line[: first.start()].split()))
+            labels.append(LabelSet(_LABEL.findall(line[: first.start()])))
             X.append(_views(file, number, line, first.start()))
             if needs_labels and not labels[-1]:
                 raise file.error(number, "the label is missing")
@@ -32,7 +33,7 @@ def kelp_blocks(file: TextFile, needs_labels: bool, n_jobs: int | None) -> Itera
         trees = parse_spans(file, [x[name] for x, name in slots], n_jobs)
         for (example, name), tree in zip(slots, trees, strict=True):
             example[name] = tree
-        is_single = all(len(own) == 1 for own in labels)
+        is_single = all(len(label_set) == 1 for label_set in labels)
         return Examples(X, np.array(labels)[:, 0] if is_single else np.fromiter(labels, object))
 
     return file.parsed(file.numbered_lines(), parse)

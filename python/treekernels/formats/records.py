@@ -1,28 +1,45 @@
-"""What the readers of examples return."""
+"""What the readers of examples are told, and what they return."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+
+from treekernels.formats.labels import plain_spelling
+
+Takes: TypeAlias = Literal["trees", "texts", "sequences", "vectors"]  # A model's kind of input.
+Column: TypeAlias = str | int  # Its name, or its position from 0.
 
 
-class LabelSet(tuple[Any, ...]):
+class LabelSet(tuple[Hashable, ...]):
     """An example's labels in multilabel data. A plain tuple would be the name of one class."""
 
     __slots__ = ()
 
+    @staticmethod
+    def of(label: Hashable) -> "LabelSet":
+        """A single label is a set of one."""
+        return label if isinstance(label, LabelSet) else LabelSet([label])
+
 
 def as_label_sets(labels: NDArray[Any]) -> NDArray[np.object_]:
-    """A single label is a set of one."""
-    sets = (own if isinstance(own, LabelSet) else LabelSet([own]) for own in labels.tolist())
-    return np.fromiter(sets, object)
+    return np.fromiter(map(LabelSet.of, labels.tolist()), object)
 
 
 def are_label_sets(labels: Any) -> bool:
     is_list = isinstance(labels, list | tuple) or getattr(labels, "dtype", None) == np.dtype(object)
     return is_list and isinstance(next(iter(labels), None), LabelSet)
+
+
+class Columns(NamedTuple):
+    """What the columns of a table were taken for."""
+
+    inputs: list[Column]
+    label: Column | None
+    qid: Column | None
+    left_out: list[Column]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +50,11 @@ class Examples:
     y: NDArray[Any] | None = None
     qid: NDArray[Any] | None = None
     names: list[str] | None = None
+    columns: Columns | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.X) if isinstance(self.X, list) else int(self.X.shape[0])
 
 
 def widen_alike(matrices: list[Any]) -> None:
@@ -42,15 +64,37 @@ def widen_alike(matrices: list[Any]) -> None:
         matrix.resize(matrix.shape[0], width)
 
 
+def _spelled_alike(labels: NDArray[Any]) -> NDArray[Any]:
+    """Each class in the shortest of the spellings that it has here."""
+    has_sets = are_label_sets(labels)
+    if not has_sets and labels.dtype.kind != "U":
+        return labels
+    found = {label for members in labels for label in members} if has_sets else set(labels.tolist())
+    shortest: dict[str, str] = {}
+    renamed = {
+        text: shortest.setdefault(plain_spelling(text), text)
+        for text in sorted((x for x in found if isinstance(x, str)), key=lambda x: (len(x), x))
+    }
+    if len(shortest) == len(renamed):
+        return labels
+    if has_sets:
+        sets = (LabelSet(dict.fromkeys(map(renamed.get, members, members))) for members in labels)
+        return np.fromiter(sets, object)
+    return np.array([renamed[label] for label in labels.tolist()])
+
+
 def concatenate(blocks: list[Examples]) -> Examples:
-    if sparse.issparse(blocks[0].X):
+    if isinstance(blocks[0].X, list):
+        X = [example for block in blocks for example in block.X]
+    else:
+        from scipy import sparse
+
         widen_alike([block.X for block in blocks])
         X = sparse.vstack([block.X for block in blocks], format="csr")
-    else:
-        X = [example for block in blocks for example in block.X]
     labels = [block.y for block in blocks if block.y is not None]
     if any(map(are_label_sets, labels)):
         labels = list(map(as_label_sets, labels))
     qids = [block.qid for block in blocks if block.qid is not None]
-    y, qid = (np.concatenate(parts) if parts else None for parts in (labels, qids))
-    return Examples(X, y, qid, [name for block in blocks for name in block.names or ()] or None)
+    y, qid = (_spelled_alike(np.concatenate(parts)) if parts else None for parts in (labels, qids))
+    names = [name for block in blocks for name in block.names or ()]
+    return Examples(X, y, qid, names or None, blocks[0].columns)

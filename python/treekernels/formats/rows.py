@@ -6,19 +6,59 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from treekernels.formats.text import ASCII_SPACE, TextFile
 
 _FIELD_LIMIT_LOCK = threading.Lock()
 
 # A quote inside quotes is doubled or, by R, put after a backslash.
-_QUOTED = re.compile(r'"(?:[^"]|""|(?<=\\)")*"')
+_QUOTED = re.compile(r'"(?:[^"]++|""|(?<=\\)")*"')
 
 
 class Row(NamedTuple):
     line: int
-    cells: list[str]
+    cells: list[str]  # A blank row has none.
+
+
+class _Lines:
+    """A file's lines one by one. While some are `pending`, the next one needs no waiting."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._blocks = file.line_blocks()
+        self.pending: deque[str] = deque()
+        self.count = 0
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> str:
+        if not self.pending:
+            self.pending.extend(next(self._blocks))
+        self.count += 1
+        return self.pending.popleft()
+
+    def put_back(self, lines: list[str]) -> None:
+        self.pending.extendleft(reversed(lines))
+        self.count -= len(lines)
+
+
+def row_of(line: int, cells: list[str]) -> Row:
+    """A row of separators alone is blank, but one empty cell may be an empty text."""
+    return Row(line, cells if len(cells) == 1 or any(map(str.strip, cells)) else [])
+
+
+def csv_delimiter(first_line: str) -> str:
+    """The first comma, semicolon or tab outside quotes and trees."""
+    found = re.search(r"[,;\t]|(?<!\S)\(", re.sub(r'"[^"]*("|$)', "", first_line))
+    if found and found[0] == "(":
+        found = re.search(r"[,;\t](?=[^)]*$)", first_line)
+    return found[0] if found else ","
+
+
+def unquoted(cell: str) -> str:
+    text = cell.strip(ASCII_SPACE)[1:].removesuffix('"')
+    return text.replace('\\"' if '"' in text.replace('""', "") else '""', '"')
 
 
 @contextmanager
@@ -32,90 +72,81 @@ def _unlimited_fields() -> Iterator[None]:
             csv.field_size_limit(previous)
 
 
-def csv_delimiter(first_line: str) -> str:
-    """The first comma, semicolon or tab outside quotes and trees."""
-    found = re.search(r"[,;\t]|(?<!\S)\(", re.sub(r'"[^"]*"', "", first_line))
-    if found and found[0] == "(":
-        found = re.search(r"[,;\t](?=[^)]*$)", first_line)
-    return found[0] if found else ","
+def csv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
+    lines = _Lines(file)
+    ended = (line + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+    while True:
+        rows, start = [], lines.count + 1
+        try:
+            with _unlimited_fields():
+                for cells in reader:
+                    rows.append(row_of(start, cells))
+                    start = lines.count + 1
+                    if not lines.pending:
+                        break
+            if not rows:
+                return
+        except csv.Error as error:
+            fault = file.error(start, f"malformed quoting: {error}")
+            if lines.count > start:  # It has swallowed rows, which must not be lost.
+                raise fault from None
+            file.skip_or_raise(fault)
+        yield rows
 
 
-def unquoted(cell: str) -> str:
-    return re.sub(r'["\\]"', '"', cell.strip(ASCII_SPACE)[1:].removesuffix('"'))
+def tsv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
+    """TSV has no quoting, and a text in it may open with a quote. Yet R and pandas do quote.
 
-
-def row_blocks(file: TextFile, delimiter: str, is_csv: bool) -> Iterator[list[Row]]:
-    """Blocks of the rows that are not blank.
-
-    TSV has no quoting, and a text in it may open with a quote. Yet R and spreadsheets do quote.
+    So a cell is unquoted if its whole column is quoted, or if it holds what needs the quotes.
     """
-    cells = next(file.peek(), "").split(delimiter)
-    if is_csv or (len(cells) > 1 and all(map(_QUOTED.fullmatch, cells))):
-        return _split(file, delimiter, is_quoted=True, has_escapes=not is_csv)
-    return _unquoting(_split(file, delimiter, is_quoted=False, has_escapes=False))
-
-
-def _unquoting(blocks: Iterator[list[Row]]) -> Iterator[list[Row]]:
-    """Unquotes a cell if its whole column is quoted, or if it has doubled quotes inside."""
-    always = None
-    for rows in blocks:
-        if always is None:
-            columns = enumerate(zip(*(row.cells for row in rows[1:] or rows), strict=False))
+    needs_quotes = re.compile(rf'""|\n|{re.escape(delimiter)}|^$')
+    always: set[int] | None = None
+    for rows in _split(_Lines(file), delimiter):
+        if always is None and (filled := [row.cells for row in rows if row.cells]):
+            columns = enumerate(zip(*filled[1:] or filled, strict=False))
             always = {position for position, cells in columns if all(map(_QUOTED.fullmatch, cells))}
+            if len(filled[0]) > 1 and all(map(_QUOTED.fullmatch, filled[0])):
+                always = set(range(len(filled[0]) + 1))  # R names no column for its row names.
         for row in rows:
             for position, cell in enumerate(row.cells):
-                is_quoted = cell[:1] == '"' and len(cell) > 2 and _QUOTED.fullmatch(cell)
-                if is_quoted and (position in always or '""' in cell[1:-1]):
+                is_quoted = cell[:1] == '"' and _QUOTED.fullmatch(cell)
+                if is_quoted and (position in (always or ()) or needs_quotes.search(cell[1:-1])):
                     row.cells[position] = unquoted(cell)
         yield rows
 
 
-def _split(
-    file: TextFile, delimiter: str, is_quoted: bool, has_escapes: bool
-) -> Iterator[list[Row]]:
-    ends_cell = rf"{re.escape(delimiter)}|$"
-    escaped_quote = re.compile(rf'\\"(?!{ends_cell}|"(?!{ends_cell}))')
-    pending: deque[str] = deque()
+def _split(lines: _Lines, delimiter: str) -> Iterator[list[Row]]:
+    rows, width = [], 0
+    for line in lines:
+        start, cells = lines.count, line.split(delimiter) if line else []
+        if '"' in line and any(cell[:1] == '"' and not _QUOTED.fullmatch(cell) for cell in cells):
+            cells = _across_quotes(line, lines, delimiter, width) or cells
+        rows.append(row_of(start, cells))
+        width = width or len(rows[-1].cells)
+        if not lines.pending:
+            yield rows
+            rows = []
 
-    latest, width = "", 0
 
-    def lines() -> Iterator[str]:
-        nonlocal latest
-        for block in file.line_blocks():
-            pending.extend(
-                [escaped_quote.sub('""', own) for own in block] if has_escapes else block
-            )
-            while pending:
-                yield (latest := pending.popleft()) + "\n"
+def _across_quotes(line: str, lines: _Lines, delimiter: str, width: int) -> list[str] | None:
+    """The cells of a row with a tab or line break in quotes. None if the quote is mere text.
 
-    reader = csv.reader(
-        lines(),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
-        skipinitialspace=is_quoted,
-        strict=True,
-    )
-    line = 1
-    while True:
-        rows = []
-        try:
-            with _unlimited_fields():
-                for cells in reader:
-                    # In a table of one column, "" is an empty text and no blank row.
-                    if any(map(str.strip, cells)) or (width == 1 and latest == '""'):
-                        width = width or len(cells)
-                        rows.append(Row(line, cells))
-                    line = reader.line_num + 1
-                    if rows and not pending:
-                        break
-        except csv.Error as error:
-            fault = file.error(line, f"malformed quoting: {error}")
-            if reader.line_num > line:  # It has swallowed rows, which must not be lost.
-                raise fault from None
-            file.skip_or_raise(fault)
-            line += 1
-            if not rows:
-                continue
-        if not rows:
-            return
-        yield rows
+    It is mere text if its lines are whole rows as they stand. `width` is 0 in the first row.
+    """
+
+    def are_rows(width: int) -> bool:
+        return width > 1 and all(part.count(delimiter) + 1 == width for part in parts if part)
+
+    parts, quotes = [line], line.count('"')
+    while quotes % 2 and (following := next(lines, None)) is not None:
+        parts.append(following)
+        quotes += following.count('"')
+        if following and are_rows(width):
+            break
+    text, end = "\n".join(parts), re.escape(delimiter)
+    cells = re.findall(rf"(?<![^{end}])({_QUOTED.pattern}|[^{end}\n]*){end}", text + delimiter)
+    if delimiter.join(cells) == text and width in (0, len(cells)) and not are_rows(len(cells)):
+        return cells
+    lines.put_back(parts[1:])
+    return None

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from treekernels import _core
 from treekernels.formats.records import Examples
@@ -26,6 +25,7 @@ def _parse_vectors(file: TextFile, lines: Lines) -> tuple[NDArray[Any], ...]:
 
 def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) -> Iterator[Examples]:
     """Without `n_features`, each block is as wide as it needs to be."""
+    from scipy import sparse
 
     def parse(lines: Lines, heads: Heads) -> Examples:
         lines = [(number, line.partition("#")[0]) for number, line in lines]

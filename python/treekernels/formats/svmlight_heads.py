@@ -13,8 +13,8 @@ from treekernels.formats.records import Examples, LabelSet
 from treekernels.formats.text import Lines, TextFile
 
 # A line of multilabel data may have no label, and so begin with a feature.
-_HEAD = re.compile(r"\s*(?:(?!(?:\d+|qid):|\()([^\s|]+))?\s*(?:qid:(\S*))?")
-_LABEL_SET = re.compile(r"[^,]+(,[^,]+)+")
+_LABEL = r"(?!(?:\d+|qid):|\()[^\s|,]+"
+_HEAD = re.compile(rf"\s*({_LABEL}(?:\s*,\s*(?:{_LABEL})?)*)?\s*(?:qid:(\S*))?")
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 
 
@@ -32,7 +32,7 @@ class Heads:
         heads: list[Any] = [_HEAD.match(line) for _, line in lines]  # It matches any text.
         texts = [(number, head[1] or "") for (number, _), head in zip(lines, heads, strict=True)]
         qids = [self._qid(head[2], n) for (n, _), head in zip(lines, heads, strict=True)]
-        self.has_sets |= any("," in text and _LABEL_SET.fullmatch(text) for _, text in texts)
+        self.has_sets |= any("," in text for _, text in texts)
         if self.has_sets:
             y = np.fromiter((self._label_set(text, number) for number, text in texts), object)
         else:
@@ -50,7 +50,7 @@ class Heads:
         return None if text is None else int(text)
 
     def _label_set(self, text: str, line: int) -> LabelSet:
-        return LabelSet(self._label(part, line) for part in text.split(",") if text)
+        return LabelSet(self._label(part, line) for part in text.replace(",", " ").split())
 
     def _label(self, text: str, line: int) -> float | str:
         if not text:
@@ -73,7 +73,7 @@ class Heads:
 def _exact_array(numbers: list[Any]) -> NDArray[Any]:
     """NumPy would round integers beyond int64 to floats."""
     array = np.array(numbers)
-    are_integers = array.dtype != np.int64 and all(type(own) is int for own in numbers)
+    are_integers = array.dtype != np.int64 and all(type(number) is int for number in numbers)
     return np.array(numbers, object) if are_integers else array
 
 

@@ -1,107 +1,145 @@
-"""Examples from TSV and CSV: a label and a tree or a text in each row."""
+"""Examples from a table: a label and a tree, a text or a sequence in each row."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treekernels import _core
-from treekernels.formats.records import Examples
-from treekernels.formats.rows import Row, csv_delimiter, row_blocks, unquoted
-from treekernels.formats.table_layout import (
-    COLUMN_ADVICE,
-    Layout,
-    TableOptions,
-    filled_width,
-    find_layout,
-    opens_tree,
-    shown,
-)
+from treekernels.formats.records import Examples, LabelSet, Takes
+from treekernels.formats.rows import Row, csv_delimiter, csv_rows, tsv_rows, unquoted
+from treekernels.formats.table_header import filled_width, opens_tree, shown
+from treekernels.formats.table_layout import Layout, TableOptions, find_layout
 from treekernels.formats.text import TextFile
+from treekernels.formats.typed_rows import NoText, excel_rows, json_rows, parquet_rows
 from treekernels.running import running
 
-# Among this many rows, real labels recur.
-_ENOUGH_ROWS = 20
+_TYPED_ROWS = {"jsonl": json_rows, "parquet": parquet_rows, "xlsx": excel_rows}
+_FEATURES = re.compile(r"(\S+ )?\d+:[-+.\deE]+( \d+:[-+.\deE]+)+")
 
 
-def table_blocks(
-    file: TextFile, is_csv: bool, options: TableOptions, needs_labels: bool, n_jobs: int | None
-) -> Iterator[Examples]:
-    delimiter = options.delimiter or (csv_delimiter(next(file.peek(), "")) if is_csv else "\t")
-    if len(delimiter) != 1:
-        raise ValueError(f"delimiter must be one character, not {delimiter!r}")
-    blocks = row_blocks(file, delimiter, is_csv)
-    first = next(blocks, [])
-    if len(first) == 1 and not any(map(opens_tree, first[0].cells)):
-        first += next(blocks, [])  # Perhaps a header, which says too little alone.
-    if not first:
-        return
-    layout = find_layout(file, first, options, needs_labels)
+@dataclass(frozen=True)
+class TableReader:
+    file: TextFile
+    format: str
+    options: TableOptions
+    n_jobs: int | None
 
-    def parse(rows: list[Row]) -> Examples:
+    def blocks(
+        self, takes: Takes | None, needs_labels: bool, keeps_blanks: bool
+    ) -> Iterator[Examples]:
+        blocks, options = self._rows(), self.options
+        if has_keys := self.format in ("jsonl", "parquet"):
+            options = replace(options, header=True)
+        first: list[Row] = []
+        filled: list[Row] = []
+        for rows in blocks:
+            first += rows
+            filled += rows if has_keys else filter(_is_filled, rows)
+            # One row may be a header, which says too little alone.
+            if len(filled) > 1 or any(opens_tree(cell) for row in filled for cell in row.cells):
+                break
+        if not filled:
+            return
+        layout = find_layout(self.file, filled, options, takes, needs_labels)
+        if takes is None and any(map(_FEATURES.fullmatch, filled[-1].cells)):
+            raise ValueError(f"{self.file.name} holds vectors: give --format svmlight or format=")
+        if layout.has_header:
+            first = first[first.index(filled[0]) + 1 :]
+        body: Iterable[list[Row]] = chain([first], blocks)
+        if keeps_blanks and layout.width == 1:
+            body = _with_blank_cells(body)
+        elif not has_keys:
+            body = (list(filter(_is_filled, rows)) for rows in body)
+        yield from self.file.parsed(filter(None, body), partial(self._examples, layout))
+
+    def _rows(self) -> Iterator[list[Row]]:
+        if self.format in _TYPED_ROWS:
+            return _TYPED_ROWS[self.format](self.file)
+        is_csv = self.format == "csv"
+        usual = csv_delimiter(next(self.file.peek(), "")) if is_csv else "\t"
+        if len(delimiter := self.options.delimiter or usual) != 1:
+            raise ValueError(f"delimiter must be one character, not {delimiter!r}")
+        return (csv_rows if is_csv else tsv_rows)(self.file, delimiter)
+
+    def _examples(self, layout: Layout, rows: list[Row]) -> Examples:
+        width = layout.width
         for row in rows:
-            if len(row.cells) != layout.width:
-                _check_width(file, row, layout)
-        columns: list[list[Any]] = [
-            _parse(file, rows, position, is_csv, n_jobs)
-            if position in layout.trees
-            else [row.cells[position] for row in rows]
-            for position in layout.inputs
-        ]
-        inputs = columns[0]
-        if isinstance(views := options.input_column, list):
-            inputs = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
-        labels = _cells(file, rows, layout.label if needs_labels else None, "label")
-        return Examples(inputs, labels, _cells(file, rows, layout.qid, "qid"))
+            if len(row.cells) < width or (len(row.cells) > width and filled_width(row) > width):
+                raise self.file.error(
+                    row.line,
+                    f"expected {width} columns as in the first row, "
+                    f"but found {len(row.cells)}: {shown(row.cells)}",
+                )
+        columns = [self._inputs(rows, position, kind) for position, kind in layout.inputs.items()]
+        X: object = columns[0]
+        if isinstance(views := self.options.input_column, list):
+            X = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
+        y, qid = self._labels(rows, layout.label, "label"), self._labels(rows, layout.qid, "qid")
+        return Examples(X, y, qid, columns=layout.columns)
 
-    yield from file.parsed(chain([first[layout.has_header :]], blocks), parse)
+    def _labels(
+        self, rows: list[Row], position: int | None, name: str
+    ) -> NDArray[np.generic] | None:
+        if position is None:
+            return None
+        labels: list[str | LabelSet] = []
+        for line, cells in rows:
+            label = (cell := cells[position]).strip()
+            if not label:
+                raise self.file.error(line, f"the {name} is empty")
+            if not isinstance(cell, NoText):
+                labels.append(
+                    unquoted(label) if label[0] == label[-1] == '"' and label[2:] else label
+                )
+            elif label[0] == "[":
+                labels.append(LabelSet(map(str, json.loads(label))))
+            else:
+                raise self.file.error(line, f"expected a {name} or a list, not {label[:40]}")
+        if any(isinstance(label, LabelSet) for label in labels):
+            return np.fromiter(map(LabelSet.of, labels), object)
+        return np.array(labels, dtype=str)
+
+    def _inputs(self, rows: list[Row], position: int, kind: Takes) -> list[str] | list[_core.Tree]:
+        texts = [row.cells[position] for row in rows]
+        for row, text in zip(rows, texts, strict=True):
+            if isinstance(text, NoText):
+                message = (
+                    f"expected a string in the column of {kind}, but found {text or 'none':.40}"
+                )
+                raise self.file.error(row.line, message)
+        if kind != "trees":
+            return ["".join(text.split()) for text in texts] if kind == "sequences" else texts
+        # No tree begins with a quote, so a spreadsheet has put it there.
+        texts = [unquoted(text) if text.startswith('"(') else text for text in texts]
+        try:
+            with running(self.n_jobs) as run:
+                return _core.parse_trees(texts, run)
+        except _core.TreeSyntaxError as error:
+            row = rows[error.index]
+            line = row.line + (0 if self.format in _TYPED_ROWS else error.line - 1)
+            if self.format != "tsv":  # Quoting hides where in the line the cell began.
+                message = f"{error.reason} (column {error.column} of field {position + 1})"
+                raise self.file.error(line, message) from None
+            start = sum(len(cell) + 1 for cell in row.cells[:position])
+            raise self.file.error(line, error.reason, start + error.column) from None
 
 
-def check_labels_recur(examples: Examples, name: str) -> None:
-    """A class for nearly every row means that the wrong column was taken for the labels."""
-    labels = [] if examples.y is None else examples.y.tolist()
-    if len(labels) >= _ENOUGH_ROWS and (count := len(set(labels))) > 0.95 * len(labels):
-        raise ValueError(
-            f"{name} has {count:,} different labels in {len(labels):,} rows, such as "
-            f"{labels[0]!r:.40}. If its columns are mixed up, {COLUMN_ADVICE}; "
-            "if they are amounts, train with --task regression"
-        )
+def _is_filled(row: Row) -> bool:
+    return len(row.cells) > 1 or any(map(str.strip, row.cells))
 
 
-def _check_width(file: TextFile, row: Row, layout: Layout) -> None:
-    if len(row.cells) < layout.width or filled_width(row) > layout.width:
-        raise file.error(
-            row.line,
-            f"expected {layout.width} columns as in the first row, "
-            f"but found {len(row.cells)}: {shown(row.cells)}",
-        )
-
-
-def _cells(file: TextFile, rows: list[Row], position: int | None, name: str) -> Any:
-    if position is None:
-        return None
-    cells = [row.cells[position].strip() for row in rows]
-    cells = [unquoted(c) if len(c) > 2 and c[0] == c[-1] == '"' else c for c in cells]
-    if "" in cells:
-        raise file.error(rows[cells.index("")].line, f"the {name} is empty")
-    return np.array(cells, dtype=str)
-
-
-def _parse(
-    file: TextFile, rows: list[Row], position: int, is_csv: bool, n_jobs: int | None
-) -> list[_core.Tree]:
-    texts = [row.cells[position] for row in rows]
-    # No tree begins with a quote, so a spreadsheet has put it there.
-    texts = [unquoted(text) if text.startswith('"(') else text for text in texts]
-    try:
-        with running(n_jobs) as run:
-            return _core.parse_trees(texts, run)
-    except _core.TreeSyntaxError as error:
-        row = rows[error.index]
-        line = row.line + error.line - 1
-        if is_csv:  # Quoting hides where in the line the cell began.
-            message = f"{error.reason} (column {error.column} of field {position + 1})"
-            raise file.error(line, message) from None
-        start = sum(len(cell) + 1 for cell in row.cells[:position])
-        raise file.error(line, error.reason, start + error.column) from None
+def _with_blank_cells(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
+    """In a table of one column, a blank row is an empty cell, unless only blank rows follow."""
+    held: list[Row] = []
+    for block in blocks:
+        end = max((at + 1 for at, row in enumerate(block) if row.cells), default=0)
+        if end:
+            yield [Row(line, cells or [""]) for line, cells in held + block[:end]]
+            held = []
+        held += block[end:]

@@ -9,7 +9,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
@@ -39,7 +39,7 @@ class TextFile:
     ) -> None:
         self._skips_errors = skips_errors
         self._skipped: list[str] = []
-        self._path = None if path is None else Path(path)
+        self.path = None if path is None else Path(path)
         self.name = "standard input" if path is None else os.fspath(path)
         self.suffix = Path(self.name.lower().removesuffix(".gz").removesuffix(".bgz")).suffix
         self._unread = self._decode(encoding)
@@ -47,7 +47,8 @@ class TextFile:
         self.ends_with_line_break = True  # Known once it has been read.
 
     def error(self, line: int, message: object, column: int | None = None) -> LineError:
-        position = f"line {line}" if column is None else f"line {line}, column {column}"
+        unit = "row" if self.suffix in (".parquet", ".xlsx") else "line"
+        position = f"{unit} {line}" if column is None else f"{unit} {line}, column {column}"
         return LineError(f"{self.name}, {position}: {message}")
 
     def skip_or_raise(self, error: LineError) -> None:
@@ -122,8 +123,13 @@ class TextFile:
                 self._peeked.append(piece)
             yield from (line for line in self._peeked[position].split("\n") if line.strip())
 
+    def first_lines(self) -> list[str]:
+        """Some that are not blank, as `peek` gives them, but without waiting for a second piece."""
+        self._peeked = self._peeked or list(islice(self._unread, 1))
+        return [line for line in "".join(self._peeked[:1]).split("\n", 100)[:100] if line.strip()]
+
     def _open(self) -> Any:
-        return nullcontext(sys.stdin.buffer) if self._path is None else open_bytes(self._path)
+        return nullcontext(sys.stdin.buffer) if self.path is None else open_bytes(self.path)
 
     def _decode(self, encoding: str) -> Iterator[str]:
         try:

@@ -1,0 +1,100 @@
+"""The rows of JSON Lines, Parquet and Excel files, with each value as CSV would spell it."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from itertools import islice
+from typing import BinaryIO
+
+from treekernels.formats.rows import Row, row_of
+from treekernels.formats.text import TextFile, open_bytes
+
+_BLOCK_ROWS = 5000
+
+
+class NoText(str):
+    """A list or a mapping, as JSON; or, if empty, a value that its row lacks."""
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list | dict):
+        return NoText(json.dumps(value, default=str))
+    if isinstance(value, bytes):
+        return NoText(json.dumps(f"{len(value)} bytes"))
+    return "" if value is None or value != value else str(value)
+
+
+def json_rows(file: TextFile) -> Iterator[list[Row]]:
+    """First the keys of the first block's objects, as a header."""
+    # Numbers keep their spelling, since 1.10 may be a label.
+    decode = json.JSONDecoder(parse_float=str, parse_int=str).decode
+    names: list[str] = []
+    for lines in file.numbered_lines():
+        records = {}
+        for number, line in lines:
+            try:
+                record = decode(line)
+            except (ValueError, RecursionError):
+                record = None
+            if isinstance(record, dict):
+                records[number] = record
+            else:
+                message = f"expected a whole JSON object on each line, not {line[:40]!r}"
+                file.skip_or_raise(file.error(number, message))
+        if records and not names:
+            names = list({name: None for record in records.values() for name in record})
+            yield [Row(min(records), names)]
+        yield [
+            Row(number, [_cell(record[name]) if name in record else NoText() for name in names])
+            for number, record in records.items()
+        ]
+
+
+@contextmanager
+def _opened(file: TextFile, kind: str) -> Iterator[BinaryIO]:
+    if file.path is None:
+        raise ValueError(f"{kind} cannot be read from standard input: name the file")
+    with open_bytes(file.path) as stream:
+        try:
+            yield stream
+        except ImportError:
+            raise ImportError(f"reading {kind} needs: pip install 'treekernels[tables]'") from None
+        except Exception as error:  # The libraries have no one class for a damaged file.
+            raise ValueError(f"{file.name} cannot be read as {kind}: {error}") from None
+
+
+def parquet_rows(file: TextFile) -> Iterator[list[Row]]:
+    """First the names of the columns, as a header."""
+    with _opened(file, "Parquet") as stream:
+        from pyarrow.parquet import ParquetFile
+
+        table, start = ParquetFile(stream), 1
+        yield [Row(start, table.schema_arrow.names)]
+        for batch in table.iter_batches(_BLOCK_ROWS):
+            rows = zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True)
+            yield [Row(number, list(cells)) for number, cells in enumerate(rows, start)]
+            start += batch.num_rows
+
+
+def excel_rows(file: TextFile) -> Iterator[list[Row]]:
+    """Those of the first sheet that holds anything. A formula gives its saved value."""
+    with _opened(file, ".xlsx") as stream:
+        from openpyxl import load_workbook
+
+        with closing(load_workbook(stream, read_only=True, data_only=True)) as book:
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # Some programs write wrong ones, which cut rows off.
+            sheets = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
+            rows, width = enumerate(sheets[0].values if sheets else (), 1), 0
+            while block := [(n, list(map(_cell, row))) for n, row in islice(rows, _BLOCK_ROWS)]:
+                width = max(width, *(len(cells) for _, cells in block))
+                yield [
+                    row_of(number, cells + [""] * (width - len(cells)) if any(cells) else [])
+                    for number, cells in block
+                ]
+    if len(sheets) > 1:
+        others = ", ".join(repr(sheet.title) for sheet in sheets[1:])
+        warnings.warn(
+            f"{file.name}: read the sheet {sheets[0].title!r}, not {others}", stacklevel=1
+        )
