@@ -75,4 +75,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
 
 def test_the_rule_in_the_manual_is_the_one_that_cargo_tests():
     tested = ROOT / "rust/core/src/kernel/tree/tests/manual_example.rs"
-    assert tested.read_text(encoding="utf-8") in code("adding-a-kernel.md", "rust")
+    manual = code("adding-a-kernel.md", "rust")
+    assert tested.read_text(encoding="utf-8") in manual
+    source = tested.with_name("manual_fragments.rs").read_text(encoding="utf-8")
+    assert re.search(r"(?ms)^fn weights.*?^}", source)[0] in manual

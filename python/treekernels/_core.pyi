@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 MAX_FRAGMENT_DEPTH: int
+MAX_NGRAM_LENGTH: int
 PROGRESS_UNITS: int
 
 @final
@@ -15,6 +16,8 @@ class Run:
 
 def instruction_set() -> str: ...
 def usable_cores() -> int: ...
+def split_words(text: str) -> list[str]: ...
+def word_spans(text: str) -> list[tuple[int, int]]: ...
 
 @final
 class Tree:
@@ -75,6 +78,25 @@ class FragmentTable:
     def names(self, run: Run) -> list[str]: ...
     def tree(self, column: int) -> Tree: ...
 
+def count_ngrams(
+    texts: list[str],
+    numbers: Sequence[int],
+    words: int,
+    characters: tuple[int, int],
+    min_count: int,
+    run: Run,
+) -> dict[str, Any]: ...
+
+@final
+class NgramTable:
+    def __new__(cls, stored: object) -> Self: ...
+    def __len__(self) -> int: ...
+    def transform(self, texts: list[str], numbers: Sequence[int], run: Run) -> _Rows: ...
+    def occurrences(
+        self, text: str
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.int64]]: ...
+    def names(self, run: Run) -> list[str]: ...
+
 @final
 class VectorRule:
     @staticmethod
@@ -103,6 +125,7 @@ def bind_spectrum(
     examples: list[str | list[bytes]],
     numbers: Sequence[int],
     run: Run,
+    words: bool = False,
 ) -> Batch: ...
 def bind_subsequence(
     lengths: tuple[int, int],
@@ -111,6 +134,7 @@ def bind_subsequence(
     examples: list[str | list[bytes]],
     numbers: Sequence[int],
     run: Run,
+    words: bool = False,
 ) -> Batch: ...
 def subsequence_shares(
     lengths: tuple[int, int],
@@ -118,6 +142,7 @@ def subsequence_shares(
     examples: list[str | list[bytes]],
     weights: Sequence[float],
     run: Run,
+    words: bool = False,
 ) -> NDArray[np.float64]: ...
 
 @final

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
+from unicodedata import normalize
 
 import numpy as np
 
@@ -21,7 +22,7 @@ class WordSimilarity:
     """σ(a, b): 1 for equal labels, the similarity of two known words, and otherwise 0.
 
     Make one with `from_vectors`, `from_function` or `from_matrix`. It does not change, so copies
-    share it.
+    share it. Words are kept in NFC. Of two spellings of one, that which was in NFC counts.
     """
 
     words: list[str]
@@ -85,8 +86,8 @@ class WordSimilarity:
             As in `from_vectors`.
         """
         cls([], np.empty((0, 1)), False, pattern)  # Checks the pattern.
-        words = sorted({word for example in examples for word in _words_of(example, pattern)})
-        if not words:
+        found = {word for example in examples for word in _words_of(example, pattern)}
+        if not (words := sorted({normalize("NFC", word) for word in found})):
             raise ValueError("the examples hold no words, or none that match the pattern")
         if len(vectors := list(embed(list(words)))) != len(words):
             raise ValueError(f"embed was given {len(words)} words, but gave {len(vectors)} vectors")
@@ -117,9 +118,10 @@ class WordSimilarity:
             raise ValueError("the similarities are malformed")
         if not all(isinstance(word, str) for word in self.words):
             raise TypeError("words must be strings")
-        self._indices = {word: index for index, word in enumerate(self.words)}
-        if len(self._indices) != count:
+        if len(set(self.words)) != count:
             raise ValueError("a word occurs twice")
+        self._compose_words()
+        self._indices = {word: index for index, word in enumerate(self.words)}
         if self.pattern is not None:
             try:
                 compiled = re.compile(self.pattern)
@@ -129,8 +131,18 @@ class WordSimilarity:
                 raise ValueError("pattern must have a group named word: (?P<word>...)")
         self._table = _core.WordTable(self.rows, self.is_matrix)
 
+    def _compose_words(self) -> None:
+        row_of: dict[str, int] = {}
+        for row, word in enumerate(self.words):
+            if (composed := normalize("NFC", word)) == word or composed not in row_of:
+                row_of[composed] = row
+        self.words = sorted(row_of, key=row_of.__getitem__)
+        if len(kept := sorted(row_of.values())) < len(self.rows):
+            self.rows = self.rows[np.ix_(kept, kept) if self.is_matrix else kept]
+
     def __call__(self, a: str, b: str) -> float:
         """σ of two labels."""
+        a, b = normalize("NFC", a), normalize("NFC", b)
         found = self._find([a, b])
         if a == b or len(found) < 2 or found[0][2] != found[1][2]:
             return float(a == b)
@@ -140,6 +152,7 @@ class WordSimilarity:
 
     def _find(self, labels: Iterable[str]) -> list[tuple[str, int, str]]:
         """The labels that are known words, each with its row and its group."""
+        labels = (normalize("NFC", label) for label in labels)
         if self.pattern is None:
             named = [(label, label, "") for label in labels]
         else:

@@ -11,6 +11,7 @@ use treekernels_core::kernel::string::{self, SubsequenceBatch, SubsequenceRule};
 use treekernels_core::kernel::tree::{self, Parameter, Parameters};
 use treekernels_core::kernel::vector::{self, VectorBatch};
 use treekernels_core::kernel::words;
+use treekernels_core::text::composed;
 
 use crate::Array;
 use crate::kernel::Batch;
@@ -52,7 +53,7 @@ fn to_parameter(value: &Bound<PyAny>) -> PyResult<Parameter> {
     } else if let Ok(flag) = value.cast::<PyBool>() {
         Parameter::Flag(flag.is_true())
     } else if let Ok(text) = value.cast::<PyString>() {
-        Parameter::Text(text.to_str()?.to_owned())
+        Parameter::Text(composed(text.to_str()?).into_owned())
     } else if let Ok(lexicon) = value.cast::<Lexicon>() {
         Parameter::Lexicon(Arc::clone(&lexicon.get().0))
     } else {
@@ -155,12 +156,13 @@ pub fn bind_bags(
     }))
 }
 
-/// Each example is a text, or a list of tokens as bytes.
-fn to_sequences(examples: &Bound<PyList>) -> PyResult<string::Sequences> {
+/// Each example is a text, of characters or of `words`, or a list of tokens as bytes.
+fn to_sequences(examples: &Bound<PyList>, words: bool) -> PyResult<string::Sequences> {
     let mut sequences = string::Sequences::default();
     for example in examples {
         examples.py().check_signals()?;
         match example.cast::<PyString>() {
+            Ok(text) if words => sequences.push_words(text.to_str()?),
             Ok(text) => sequences.push_characters(text.to_str()?),
             Err(_) => {
                 let tokens: Vec<PyBackedBytes> = example.extract()?;
@@ -172,16 +174,17 @@ fn to_sequences(examples: &Bound<PyList>) -> PyResult<string::Sequences> {
 }
 
 #[pyfunction]
+#[pyo3(signature = (lengths, normalize, examples, numbers, run, words=false))]
 pub fn bind_spectrum(
-    py: Python,
     lengths: (usize, usize),
     normalize: bool,
     examples: &Bound<PyList>,
     numbers: Vec<usize>,
     run: &Run,
+    words: bool,
 ) -> PyResult<Batch> {
-    let sequences = to_sequences(examples)?;
-    run.detach(py, |control| {
+    let sequences = to_sequences(examples, words)?;
+    run.detach(examples.py(), |control| {
         string::spectrum(
             &sequences,
             lengths.0..=lengths.1,
@@ -194,36 +197,39 @@ pub fn bind_spectrum(
 }
 
 #[pyfunction]
+#[pyo3(signature = (lengths, lam, normalize, examples, numbers, run, words=false))]
 pub fn bind_subsequence(
-    py: Python,
     lengths: (usize, usize),
     lam: f64,
     normalize: bool,
     examples: &Bound<PyList>,
     numbers: Vec<usize>,
     run: &Run,
+    words: bool,
 ) -> PyResult<Batch> {
-    let (sequences, (min_length, max_length)) = (to_sequences(examples)?, lengths);
+    let (sequences, (min_length, max_length)) = (to_sequences(examples, words)?, lengths);
     let rule = SubsequenceRule {
         min_length,
         max_length,
         lam,
     };
-    run.detach(py, |control| {
+    run.detach(examples.py(), |control| {
         SubsequenceBatch::new(rule, normalize, sequences, numbers, control).map(Batch::from)
     })
 }
 
 /// Splits the weighted kernel values of the first example with the others among its positions.
 #[pyfunction]
+#[pyo3(signature = (lengths, lam, examples, weights, run, words=false))]
 pub fn subsequence_shares<'py>(
     lengths: (usize, usize),
     lam: f64,
     examples: &Bound<'py, PyList>,
     weights: Vec<f64>,
     run: &Run,
+    words: bool,
 ) -> PyResult<Array<'py, f64>> {
-    let (sequences, (min_length, max_length)) = (to_sequences(examples)?, lengths);
+    let (sequences, (min_length, max_length)) = (to_sequences(examples, words)?, lengths);
     let rule = SubsequenceRule {
         min_length,
         max_length,

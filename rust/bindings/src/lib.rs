@@ -6,10 +6,12 @@ mod combine;
 mod errors;
 mod fragments;
 mod kernel;
+mod ngrams;
 mod run;
 mod sentences;
 mod solver;
 mod taggers;
+mod text;
 mod tree;
 mod vector_text;
 mod vectorizer;
@@ -35,6 +37,10 @@ mod _core {
     #[pymodule_export]
     use crate::kernel::{Batch, Columns};
     #[pymodule_export]
+    use crate::ngrams::{NgramTable, count_ngrams};
+    #[pymodule_export]
+    use crate::text::{split_words, word_spans};
+    #[pymodule_export]
     use crate::vector_text::parse_vectors;
     #[pymodule_export]
     use crate::vectorizer::{FragmentCounter, FragmentTable};
@@ -42,6 +48,8 @@ mod _core {
     use crate::windows::{WindowModel, WindowRule};
     #[pymodule_export]
     const MAX_FRAGMENT_DEPTH: usize = treekernels_core::vectorizer::MAX_DEPTH;
+    #[pymodule_export]
+    const MAX_NGRAM_LENGTH: usize = treekernels_core::vectorizer::ngrams::MAX_LENGTH;
 
     #[pymodule_export]
     use crate::run::{Run, instruction_set, usable_cores};

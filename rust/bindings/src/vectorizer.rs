@@ -15,9 +15,9 @@ use crate::run::Run;
 use crate::tree::Tree;
 
 /// CSR's values, columns and row starts.
-type Rows<'py> = (Array<'py, f64>, Array<'py, i32>, Array<'py, i64>);
+pub type Rows<'py> = (Array<'py, f64>, Array<'py, i32>, Array<'py, i64>);
 
-fn to_rows(py: Python<'_>, matrix: Matrix) -> Rows<'_> {
+pub fn to_rows(py: Python<'_>, matrix: Matrix) -> Rows<'_> {
     (
         matrix.values.into_pyarray(py),
         matrix.columns.into_pyarray(py),

@@ -10,6 +10,7 @@ mod pages;
 mod simd;
 pub mod solver;
 pub mod tagging;
+pub mod text;
 pub mod tree;
 pub mod vectorizer;
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use crate::simd;
+use crate::text::composed;
 
 /// A row per word: unit vectors, or the similarities themselves.
 pub struct WordTable {
@@ -70,7 +71,7 @@ impl Lexicon {
     pub fn new(table: Arc<WordTable>, labels: impl Iterator<Item = (String, u32, String)>) -> Self {
         let words = labels.map(|(label, index, group)| {
             let class = [b"\xff", group.as_bytes()].concat().into();
-            (label.into_bytes().into(), Word { index, class })
+            (composed(&label).as_bytes().into(), Word { index, class })
         });
         let words = words.collect();
         Self { table, words }

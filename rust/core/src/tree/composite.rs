@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Builder, MAX_NODES, TooLarge, Tree};
+use crate::text::composed;
 
 /// Copying the children of every new node would make building a deep tree quadratic, so larger
 /// trees than this point to their children, and are laid out flat when used.
@@ -27,12 +28,13 @@ impl Composite {
         if node_count > MAX_NODES {
             return Err(TooLarge::Nodes);
         }
+        let label = composed(label);
         let text_length = label.len() + children.iter().map(Self::text_length).sum::<usize>();
         if u32::try_from(text_length).is_err() {
             return Err(TooLarge::Text);
         }
         let joined = Self::Joined(Arc::new(Join {
-            label: label.to_owned(),
+            label: label.into_owned(),
             children,
             node_count,
             text_length,

@@ -1,4 +1,4 @@
-//! Immutable labelled trees, stored flat in preorder so that nothing recurses.
+//! Immutable labelled trees, stored flat in preorder so that nothing recurses. Labels are in NFC.
 
 mod brackets;
 mod composite;
@@ -7,6 +7,7 @@ mod packed;
 mod reader;
 mod strip;
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -15,6 +16,8 @@ pub use composite::Composite;
 pub use focus::{Keep, Mark};
 pub use packed::Packed;
 pub use reader::{Reader, read_skipping_errors};
+
+use crate::text::composed;
 
 pub const MAX_NODES: usize = 200_000;
 
@@ -169,7 +172,26 @@ impl Builder {
         self.open.clear();
     }
 
+    /// Label by label, since one that begins with an accent must not join the one before it.
+    #[cold]
+    fn compose_labels(&mut self) {
+        let (mut text, mut nodes) = (String::new(), self.nodes.clone());
+        for node in &mut nodes {
+            let label = &self.text[node.label_start as usize..node.label_end as usize];
+            node.label_start = text.len() as u32;
+            text.push_str(&composed(label));
+            node.label_end = text.len() as u32;
+        }
+        // A few characters grow. Labels that would then pass their limit stay as they are.
+        if u32::try_from(text.len()).is_ok() {
+            (self.text, self.nodes) = (text, nodes);
+        }
+    }
+
     pub fn finish(&mut self) -> Tree {
+        if matches!(composed(&self.text), Cow::Owned(_)) {
+            self.compose_labels();
+        }
         let storage = Arc::new(Storage {
             nodes: self.nodes.as_slice().into(),
             text: self.text.as_str().into(),

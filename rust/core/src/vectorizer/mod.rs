@@ -2,9 +2,12 @@
 //!
 //! A fragment is never spelled out to be counted. It is a [`Piece`] that joins two smaller
 //! fragments, so three numbers identify it exactly, whatever its size.
+//!
+//! [`ngrams`] does the like for texts, with the same weighting.
 
 mod counter;
 mod enumeration;
+pub mod ngrams;
 mod piece;
 mod spelling;
 mod table;

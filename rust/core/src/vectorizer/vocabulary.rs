@@ -6,6 +6,7 @@ use super::spelling::Speller;
 use super::table::{Found, Table};
 use super::weighting::{Columns, Matrix, Weighting};
 use crate::interner::Interner;
+use crate::text::composed_bytes;
 use crate::tree::{MAX_NODES, Parser, Tree};
 use crate::{Control, Error, Result};
 
@@ -96,15 +97,21 @@ impl Vocabulary {
     /// The counts may come from a file.
     pub fn new(counts: &Counts, depth: usize, weighting: Weighting) -> Result<Self> {
         let malformed = || Error::invalid("its fragments are malformed");
-        let labels = counts.checked_labels().ok_or_else(malformed)?;
+        let stored = counts.checked_labels().ok_or_else(malformed)?;
         let pieces = counts.checked_pieces().ok_or_else(malformed)?;
-        let (mut table, label_ids) = (Table::default(), Vec::from_iter(0..labels.len() as u32));
-        table.insert(&pieces, &label_ids, &mut Found::default())?;
-        if table.pieces().len() != pieces.len() {
+        // A file may hold two spellings of a label. They become one, and so do their fragments.
+        let mut labels = Interner::with_capacity(stored.len());
+        let spellings = (0..stored.len()).map(|label| composed_bytes(stored.slice(label)));
+        let label_ids = Vec::from_iter(spellings.map(|label| labels.intern(&label)));
+        let (mut table, mut found) = (Table::default(), Found::default());
+        table.insert(&pieces, &label_ids, &mut found)?;
+        if table.pieces().len() != pieces.len() && labels.len() == stored.len() {
             return Err(malformed());
         }
+        let mut columns = Columns::new(&counts.frequencies, counts.tree_count, weighting);
+        columns.renumber(&found.ids);
         Ok(Self {
-            columns: Columns::new(&counts.frequencies, counts.tree_count, weighting),
+            columns,
             depth,
             labels,
             table,
@@ -128,9 +135,7 @@ impl Vocabulary {
             }
             Ok(matrix)
         })?;
-        let mut matrix = Matrix::default();
-        parts.into_iter().for_each(|part| matrix.append(part));
-        Ok(matrix)
+        Ok(Matrix::stacked(parts))
     }
 
     /// The column of each occurrence of a known fragment, and the node at its top.
@@ -173,6 +178,6 @@ impl Vocabulary {
         labels.extend(names.map(|name| self.labels.get(name).unwrap_or(UNKNOWN)));
         self.table.find(&listed.pieces, labels, found);
         let occurrences = listed.occurrences.iter();
-        occurrences.map(|own| (found.ids[own.piece as usize], own.root))
+        occurrences.map(|listed| (found.ids[listed.piece as usize], listed.root))
     }
 }

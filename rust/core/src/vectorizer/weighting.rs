@@ -1,4 +1,4 @@
-//! From the fragments that a tree holds to its row of the matrix.
+//! From the fragments that a tree holds, or the n-grams of a text, to its row of the matrix.
 
 use std::cmp::Reverse;
 
@@ -31,6 +31,17 @@ impl Default for Matrix {
 }
 
 impl Matrix {
+    pub(super) fn stacked(parts: Vec<Self>) -> Self {
+        let mut parts = parts.into_iter();
+        let mut matrix = parts.next().unwrap_or_default();
+        parts.for_each(|part| matrix.append(part));
+        matrix
+    }
+
+    pub(super) fn end_row(&mut self) {
+        self.starts.push(self.values.len() as i64);
+    }
+
     pub(super) fn append(&mut self, other: Self) {
         let offset = self.values.len() as i64;
         let ends = other.starts[1..].iter().map(|end| offset + end);
@@ -91,22 +102,40 @@ impl Columns {
     ) {
         columns.clear();
         columns.extend(pieces.map(|piece| self.of(piece)));
+        columns.retain(|&column| column != UNKNOWN);
+        self.push_entries(columns, 0, 1.0, matrix);
+        matrix.end_row();
+    }
+
+    /// Adds to the open row the entries for these occurrences of columns, `offset` columns further
+    /// on. Their squares add up to `share`.
+    pub fn push_entries(
+        &self,
+        columns: &mut [u32],
+        offset: usize,
+        share: f64,
+        matrix: &mut Matrix,
+    ) {
         columns.sort_unstable();
-        columns.truncate(columns.partition_point(|&column| column != UNKNOWN));
-        let start = matrix.values.len();
+        let (start, mut square) = (matrix.values.len(), 0.0);
         for run in columns.chunk_by(|a, b| a == b) {
-            matrix.columns.push(run[0] as i32);
-            let count = if self.binary { 1 } else { run.len() };
-            matrix.values.push(count as f64);
+            let (column, count) = (run[0] as usize, if self.binary { 1 } else { run.len() });
+            let value = count as f64 * self.weights[column];
+            matrix.columns.push((offset + column) as i32);
+            matrix.values.push(value);
+            square += value * value;
         }
-        let (row, mut square) = (&mut matrix.values[start..], 0.0);
-        for (value, &column) in row.iter_mut().zip(&matrix.columns[start..]) {
-            *value *= self.weights[column as usize];
-            square += *value * *value;
-        }
-        let length = square.sqrt();
+        let (row, length) = (&mut matrix.values[start..], (square / share).sqrt());
         row.iter_mut().for_each(|value| *value /= length);
-        matrix.starts.push(matrix.values.len() as i64);
+    }
+
+    /// For pieces that have got new numbers. Where two got the same, the more frequent counts.
+    pub fn renumber(&mut self, new_ids: &[u32]) {
+        self.of_piece.fill(UNKNOWN);
+        for (column, piece) in self.pieces.iter_mut().enumerate().rev() {
+            *piece = new_ids[*piece as usize];
+            self.of_piece[*piece as usize] = column as u32;
+        }
     }
 
     /// `new_id` renumbers the pieces.

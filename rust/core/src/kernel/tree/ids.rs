@@ -75,3 +75,25 @@ impl Key {
         key.map_or(0, |key| key.0.get())
     }
 }
+
+/// All that a recurrence may know of a node besides its key and its children's Δ.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Outline(u32);
+
+impl Outline {
+    #[inline(always)]
+    pub fn new(arity: usize, is_preterminal: bool) -> Self {
+        Self((arity as u32) << 1 | u32::from(is_preterminal))
+    }
+
+    #[inline(always)]
+    pub fn arity(self) -> usize {
+        self.0 as usize >> 1
+    }
+
+    /// Whether its only child is a leaf.
+    #[inline(always)]
+    pub fn is_preterminal(self) -> bool {
+        self.0 & 1 == 1
+    }
+}

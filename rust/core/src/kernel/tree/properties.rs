@@ -16,8 +16,8 @@ pub struct Properties<'a> {
     /// Whether the index may compute the Δ vectors of frequent subtrees ahead of the queries.
     /// It is exact for any key without word similarity.
     pub memo: bool,
-    /// `Some(f)` promises that a node `a` with one child `c` has, with any node `b` of its key,
-    /// `Δ(a, b) = (that Δ if no children match) + f · Σ_j Δ(c, child j of b)`.
+    /// `Some(f)` promises that a node `a` whose one child `c` is no leaf has, with any node `b` of
+    /// its key, `Δ(a, b) = (that Δ if no children match) + f · Σ_j Δ(c, child j of b)`.
     /// It speeds up treebanks, whose trees all begin with one `ROOT`. `None` is always exact.
     pub linear_root: Option<f64>,
     /// How to list the kernel's fragments for an explanation. `None` if they cannot be listed.
@@ -72,7 +72,8 @@ pub enum ChildPairs {
 }
 
 /// A fragment's value in a tree is a product of these factors, so that the kernel is the dot
-/// product of the two trees' values.
+/// product of the two trees' values. A factor that Δ has once for a *pair* of nodes is thus given
+/// as its square root. `docs/adding-a-kernel.md` has a worked example.
 #[derive(Clone, Copy)]
 pub struct FragmentWeights {
     pub growth: Growth,
@@ -80,7 +81,7 @@ pub struct FragmentWeights {
     pub per_node: f64,
     /// For each child that is skipped between two that the fragment keeps.
     pub per_gap: f64,
-    /// For each node at which the fragment ends.
+    /// For each of those nodes of which the fragment takes no child further.
     pub per_end: f64,
     /// Further, if that node is a leaf of the tree.
     pub per_leaf: f64,

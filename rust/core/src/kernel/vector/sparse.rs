@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use crate::interner::Interner;
 use crate::kernel::Coefficients;
 use crate::lists::Lists;
+use crate::text::composed_bytes;
 use crate::{Control, Result};
 
 /// A feature's id among its own `Vectors`, and its value.
@@ -71,7 +72,9 @@ impl Vectors {
             } else {
                 entries.extend(given.map(|(&column, &value)| {
                     let id = ids.entry(column).or_insert_with(|| match header {
-                        Header::Names(names) => vectors.names.intern(&names[column]),
+                        Header::Names(names) => {
+                            vectors.names.intern(&composed_bytes(&names[column]))
+                        }
                         Header::Numbers(_) => vectors.names.intern(&name_of_column(column)),
                     });
                     (*id, value)
@@ -193,8 +196,8 @@ impl Vectors {
         control: &Control,
     ) -> Result<Lists<Entry>> {
         let entries = (0..self.count()).flat_map(|example| {
-            let own = coefficients.by_example[example].iter();
-            own.map(move |&(output, coefficient)| (output, (example, coefficient)))
+            let outputs = coefficients.by_example[example].iter();
+            outputs.map(move |&(output, coefficient)| (output, (example, coefficient)))
         });
         let by_output = Lists::bucket(coefficients.outputs, entries);
         let (mut sums, mut weights) = (Lists::default(), vec![0.0; self.feature_count()]);

@@ -5,11 +5,14 @@
 use std::ops::Range;
 
 use hashbrown::HashMap;
+use unicode_normalization::{is_nfc, is_nfd};
 
 use super::UNKNOWN;
 use super::sentences::Sentences;
 use super::templates::{Atom, Templates, Values};
+use super::views::Transform;
 use crate::interner::Interner;
+use crate::text::composed;
 use crate::{Control, Error, Result};
 
 /// One template's features, for those of up to three atoms. Tagging spends most of its time
@@ -29,6 +32,8 @@ fn packed(first: u32, second: u32, third: u32) -> (u64, u32) {
 pub struct Encoder {
     templates: Templates,
     values: Interner<u8>,
+    /// The ids of a file's values that are not in NFC, by their composed forms.
+    respelled: HashMap<String, u32>,
     features: Interner<u32>,
     /// By template. Only restoring fills them, since a freshly fitted encoder tags nothing.
     shortcuts: Vec<Shortcut>,
@@ -48,7 +53,7 @@ impl Encoder {
         let mut meter = control.meter();
         for tokens in (0..sentences.count()).map(|sentence| sentences.tokens(sentence)) {
             templates.read(sentences, tokens.clone(), &mut values, |text| {
-                texts.intern(text.as_bytes())
+                texts.intern(composed(text).as_bytes())
             });
             for token in 0..tokens.len() {
                 for template in 0..templates.conjunctions.len() {
@@ -68,6 +73,7 @@ impl Encoder {
             Self {
                 templates,
                 values: texts,
+                respelled: HashMap::new(),
                 shortcuts: Vec::new(),
                 features,
             },
@@ -76,7 +82,17 @@ impl Encoder {
     }
 
     /// From what [`Self::values`] and [`Self::keys`] gave.
-    pub fn restore(templates: Templates, values: &[String], mut keys: &[u32]) -> Result<Self> {
+    pub fn restore(mut templates: Templates, values: &[String], mut keys: &[u32]) -> Result<Self> {
+        let uncomposed = (0..).zip(values).filter(|(_, value)| !is_nfc(value));
+        let respelled: HashMap<_, _> = uncomposed
+            .map(|(id, value)| (composed(value).into_owned(), id))
+            .collect();
+        // Affixes and shapes that were cut from decomposed words are found only in such words.
+        if !respelled.is_empty() && values.iter().all(|value| is_nfd(value)) {
+            for view in &mut templates.views {
+                view.transforms.insert(0, Transform::Decompose);
+            }
+        }
         let mut encoder = Self {
             shortcuts: templates
                 .conjunctions
@@ -85,6 +101,7 @@ impl Encoder {
                 .collect(),
             templates,
             values: Interner::default(),
+            respelled,
             features: Interner::default(),
         };
         let mut is_sound = (0..)
@@ -158,8 +175,19 @@ impl Encoder {
     }
 
     pub(crate) fn read(&self, sentences: &Sentences, tokens: Range<usize>, values: &mut Values) {
-        let id_of = |text: &str| self.values.get(text.as_bytes()).unwrap_or(UNKNOWN);
+        let id_of = |text: &str| {
+            let id = self.values.get(text.as_bytes());
+            id.or_else(|| self.id_of_other_spelling(text))
+                .unwrap_or(UNKNOWN)
+        };
         self.templates.read(sentences, tokens, values, id_of);
+    }
+
+    /// A cell is in NFC, but its lower case or its shape may not be.
+    fn id_of_other_spelling(&self, text: &str) -> Option<u32> {
+        let text = (!text.is_ascii()).then(|| composed(text))?;
+        let id = self.values.get(text.as_bytes());
+        id.or_else(|| self.respelled.get(&*text).copied())
     }
 
     /// A token's feature under one template; `UNKNOWN` if training never saw it.

@@ -1,7 +1,8 @@
-//! Sentences of tokens, each token a row of text cells.
+//! Sentences of tokens, each token a row of text cells, in NFC.
 
 use std::ops::Range;
 
+use crate::text::composed;
 use crate::{Control, Result};
 
 pub struct Sentences {
@@ -24,7 +25,7 @@ impl Sentences {
 
     /// Each token must push `width` cells.
     pub fn push_cell(&mut self, cell: &str) {
-        self.text.push_str(cell);
+        self.text.push_str(&composed(cell));
         self.cell_starts.push(self.text.len());
     }
 

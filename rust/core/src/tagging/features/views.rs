@@ -1,7 +1,11 @@
 //! What a template sees of a token: one of its columns, lower-cased, cut or reduced to its shape.
 
+use unicode_normalization::UnicodeNormalization;
+
 #[derive(Clone, Copy)]
 pub enum Transform {
+    /// To NFD.
+    Decompose,
     Lower,
     Prefix(usize),
     Suffix(usize),
@@ -34,6 +38,7 @@ impl Transform {
         out.clear();
         let mut offsets = text.char_indices().map(|(offset, _)| offset);
         match self {
+            Self::Decompose => out.extend(text.nfd()),
             Self::Lower if text.is_ascii() => {
                 out.push_str(text);
                 out.make_ascii_lowercase();

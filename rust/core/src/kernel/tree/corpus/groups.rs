@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use crate::kernel::tree::ids::{Key, Member};
+use crate::kernel::tree::ids::{Key, Member, Outline};
 use crate::lists::Lists;
 use crate::tree::Tree;
 
@@ -21,8 +21,9 @@ const SECTIONS: usize = 3;
 pub struct Groups {
     /// The numbers that the nodes came with, by key and section.
     nodes: Lists<u32>,
-    /// By flat index.
+    /// Both by flat index.
     children: Lists<Address>,
+    is_preterminal: Vec<bool>,
 }
 
 impl Groups {
@@ -32,6 +33,7 @@ impl Groups {
         key_count: usize,
         keys: &[Option<Key>],
         children_of: impl Fn(usize) -> C + Copy,
+        size_of: impl Fn(usize) -> usize,
         max_linked_arity: usize,
     ) -> (Self, Vec<Address>) {
         let entries = keys.iter().enumerate().filter_map(|(node, &key)| {
@@ -65,12 +67,19 @@ impl Groups {
         for &node in nodes.items() {
             children.push(children_of(node as usize).map(|child| addresses[child]));
         }
-        (Self { nodes, children }, addresses)
+        let sizes = nodes.items().iter().map(|&node| size_of(node as usize));
+        let groups = Self {
+            is_preterminal: sizes.map(|size| size == 2).collect(),
+            nodes,
+            children,
+        };
+        (groups, addresses)
     }
 
     /// The nodes of one tree, without links.
     pub fn of_tree(tree: &Tree, keys: &[Option<Key>], key_count: usize) -> Self {
-        Self::new(key_count, keys, |node| tree.children(node), 0).0
+        let (children_of, size_of) = (|node| tree.children(node), |node| tree.size(node));
+        Self::new(key_count, keys, children_of, size_of, 0).0
     }
 
     pub fn keys(&self) -> impl ExactSizeIterator<Item = Key> + use<> {
@@ -124,6 +133,13 @@ impl Groups {
     #[inline]
     pub fn children(&self, flat_index: usize) -> &[Address] {
         &self.children[flat_index]
+    }
+
+    pub fn outline(&self, flat_index: usize) -> Outline {
+        Outline::new(
+            self.children[flat_index].len(),
+            self.is_preterminal[flat_index],
+        )
     }
 
     /// Of a run of members together.

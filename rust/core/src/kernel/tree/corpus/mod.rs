@@ -21,7 +21,7 @@ pub use smoothing::{Guests, Smoothing};
 
 use self::nodes::Nodes;
 use self::skeletons::{Skeleton, Skeletons};
-use super::ids::{Key, Member, NodeId, TreeId};
+use super::ids::{Key, Member, NodeId, Outline, TreeId};
 use super::properties::{ChildPairs, Properties};
 use crate::lists::Lists;
 use crate::tree::Tree;
@@ -53,7 +53,7 @@ pub struct CutNode {
     pub node: NodeId,
     pub tree: TreeId,
     pub parent_key: Option<Key>,
-    pub arity: u32,
+    pub outline: Outline,
 }
 
 pub struct Corpus {
@@ -85,7 +85,14 @@ impl Corpus {
         let words =
             Vec::from_iter(examples.filter_map(|node| words.words.get(node.index()).copied()));
         let children_of = |skeleton| skeletons.children(skeleton);
-        let (groups, addresses) = Groups::new(key_count, &keys, children_of, plan.max_linked_arity);
+        let size_of = |skeleton: usize| nodes[skeletons.all[skeleton].node].size as usize;
+        let (groups, addresses) = Groups::new(
+            key_count,
+            &keys,
+            children_of,
+            size_of,
+            plan.max_linked_arity,
+        );
         for (node, &skeleton) in skeletons.of_node.iter().enumerate() {
             nodes[NodeId::new(node)].address.member = addresses[skeleton.index()].member;
         }
@@ -128,8 +135,8 @@ impl Corpus {
 fn list_by_key(nodes: &Nodes, is_cut: &[bool]) -> (Lists<Occurrence>, Lists<CutNode>) {
     let keyed = (0..nodes.tree_count()).map(TreeId::new).flat_map(|tree| {
         let root = nodes.root(tree);
-        let own = (root.0..).map(NodeId).zip(nodes.subtree(root));
-        own.filter_map(move |(id, node)| Some((node.address.key?.index(), id, tree)))
+        let numbered = (root.0..).map(NodeId).zip(nodes.subtree(root));
+        numbered.filter_map(move |(id, node)| Some((node.address.key?.index(), id, tree)))
     });
     let occurrences = keyed
         .clone()
@@ -141,14 +148,14 @@ fn list_by_key(nodes: &Nodes, is_cut: &[bool]) -> (Lists<Occurrence>, Lists<CutN
     let cut_nodes = keyed
         .filter(|&(key, ..)| is_cut[key])
         .map(|(key, node, tree)| {
-            let (parent_key, arity) = (nodes.parent_key(node), nodes.children(node).count() as u32);
+            let (parent_key, outline) = (nodes.parent_key(node), nodes.outline(node));
             (
                 key,
                 CutNode {
                     node,
                     tree,
                     parent_key,
-                    arity,
+                    outline,
                 },
             )
         });

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use super::groups::Address;
 use super::keys::{KeyWord, NodeKeys, Vocabulary};
-use crate::kernel::tree::ids::{Key, Label, Member, NodeId, TreeId};
+use crate::kernel::tree::ids::{Key, Label, Member, NodeId, Outline, TreeId};
 use crate::kernel::tree::properties::Properties;
 use crate::tree::Tree;
 
@@ -62,9 +62,9 @@ impl Nodes {
                 words.labels.extend(&keys.labels);
                 words.words.extend(&keys.words);
             }
-            let (root, own) = (nodes.len(), keys.keys.iter().enumerate());
+            let (root, numbered) = (nodes.len(), keys.keys.iter().enumerate());
             roots.push(NodeId::new(root));
-            nodes.extend(own.map(|(node, &key)| node_of(key, tree.size(node))));
+            nodes.extend(numbered.map(|(node, &key)| node_of(key, tree.size(node))));
             for node in 0..tree.node_count() {
                 for child in tree.children(node) {
                     nodes[root + child].parent = NodeId::new(root + node);
@@ -94,6 +94,11 @@ impl Nodes {
     #[inline(always)]
     pub fn parent_key(&self, node: NodeId) -> Option<Key> {
         self[self[node].parent].address.key
+    }
+
+    #[inline(always)]
+    pub fn outline(&self, node: NodeId) -> Outline {
+        Outline::new(self.children(node).count(), self[node].size == 2)
     }
 
     /// A node and all below it.

@@ -6,7 +6,7 @@
 
 use super::nodes::{ABOVE_ROOTS, Nodes};
 use crate::interner::Interner;
-use crate::kernel::tree::ids::{Key, Label, NodeId};
+use crate::kernel::tree::ids::{Key, Label, NodeId, Outline};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct SkeletonId(u32);
@@ -33,7 +33,8 @@ pub struct Skeletons {
     pub all: Vec<Skeleton>,
     /// By node.
     pub of_node: Vec<SkeletonId>,
-    /// Each is spelled as its key, followed by its children's ids.
+    /// Each is spelled as its key, followed by its children's ids. The key's lowest bit marks a
+    /// preterminal, since a child that is cut does not show whether it was a leaf.
     signatures: Interner<u32>,
 }
 
@@ -62,16 +63,19 @@ impl Skeletons {
                 continue;
             }
             signature.clear();
-            signature.push(label.map_or(Key::code(key), |label| label.0));
+            let is_preterminal = nodes[node].size == 2;
+            let code = label.map_or(Key::code(key), |label| label.0);
+            signature.push(code << 1 | u32::from(is_preterminal));
             signature.extend(nodes.children(node).map(|child| of_node[child.index()].0));
-            let (arity, mut children) = (signature.len() - 1, signature[1..].iter());
+            let mut children = signature[1..].iter();
+            let outline = Outline::new(children.len(), is_preterminal);
             let is_terminal = label.is_none() && children.all(|&id| id == SkeletonId::CUT.0);
             let terminal_key = key.filter(|_| is_terminal);
             let id = terminal_key
-                .and_then(|key| terminals.get(key, arity))
+                .and_then(|key| terminals.get(key, outline))
                 .unwrap_or_else(|| {
                     let id = SkeletonId(signatures.intern(&signature));
-                    terminal_key.inspect(|&key| terminals.offer(key, arity, id));
+                    terminal_key.inspect(|&key| terminals.offer(key, outline, id));
                     id
                 });
             if id.index() == all.len() {
@@ -96,7 +100,7 @@ impl Skeletons {
 
 /// Finds, without hashing, the skeletons that end at their root: a leaf, or a node whose children
 /// are all cut. Those are most nodes. For each key it holds the leaf, and the first inner node.
-pub struct Terminals<T>(Vec<[Option<(u32, T)>; 2]>);
+pub struct Terminals<T>(Vec<[Option<(Outline, T)>; 2]>);
 
 impl<T: Copy> Terminals<T> {
     pub fn new(key_count: usize) -> Self {
@@ -104,13 +108,13 @@ impl<T: Copy> Terminals<T> {
     }
 
     #[inline(always)]
-    pub fn get(&self, key: Key, arity: usize) -> Option<T> {
-        let (own_arity, id) = self.0[key.index()][usize::from(arity > 0)]?;
-        (own_arity as usize == arity).then_some(id)
+    pub fn get(&self, key: Key, outline: Outline) -> Option<T> {
+        let (held, id) = self.0[key.index()][usize::from(outline.arity() > 0)]?;
+        (held == outline).then_some(id)
     }
 
     #[inline(always)]
-    pub fn offer(&mut self, key: Key, arity: usize, id: T) {
-        self.0[key.index()][usize::from(arity > 0)].get_or_insert((arity as u32, id));
+    pub fn offer(&mut self, key: Key, outline: Outline, id: T) {
+        self.0[key.index()][usize::from(outline.arity() > 0)].get_or_insert((outline, id));
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::control::Meter;
 use crate::kernel::tree::corpus::{Corpus, CutNode};
-use crate::kernel::tree::ids::{Key, NodeId, TreeId};
+use crate::kernel::tree::ids::{Key, NodeId, Outline, TreeId};
 use crate::kernel::tree::recurrence::{Deltas, QueryNode, Recurrence};
 use crate::{Result, simd};
 
@@ -48,7 +48,7 @@ impl Exceptions {
         let (start, position) = (self.inherited.len(), position as u32);
         let matching = self.all[of_child]
             .iter()
-            .filter(|own| own.parent_key == Some(key));
+            .filter(|exception| exception.parent_key == Some(key));
         self.inherited.extend(matching.map(|&exception| Inherited {
             parent: NodeId::default(),
             position,
@@ -61,7 +61,7 @@ impl Exceptions {
     }
 
     /// [`Self::compute`] for a cut node whose children can match nothing, as with most rare words.
-    /// Its Δ then depends only on the other node's arity.
+    /// Its Δ then depends only on the other node's outline.
     #[inline(always)]
     pub fn compute_terminal(
         &mut self,
@@ -70,19 +70,16 @@ impl Exceptions {
         node: QueryNode,
         meter: &mut Meter,
     ) -> Result<()> {
-        let (mut last_arity, mut value) = (u32::MAX, 0.0);
+        let (mut last_outline, mut value) = (None, 0.0);
         for &CutNode {
             node: other,
             tree,
             parent_key,
-            arity,
+            outline,
         } in corpus.cut_nodes(node.key)
         {
-            if arity != last_arity {
-                (last_arity, value) = (
-                    arity,
-                    recurrence.pair(node, arity as usize, |_, _| 0.0, meter)?,
-                );
+            if last_outline.replace(outline) != Some(outline) {
+                value = recurrence.pair(node, outline, |_, _| 0.0, meter)?;
             }
             self.all.push(Exception {
                 node: other,
@@ -140,7 +137,8 @@ impl Exceptions {
                     Err(_) => child.values[address.member.index()],
                 }
             };
-            let value = recurrence.pair(node, other_children.len(), child_delta, meter)?;
+            let outline = Outline::new(other_children.len(), corpus.nodes[other].size == 2);
+            let value = recurrence.pair(node, outline, child_delta, meter)?;
             self.all.push(Exception {
                 node: other,
                 tree,

@@ -8,14 +8,15 @@ use hashbrown::HashMap;
 use super::readout::Readout;
 use crate::interner::Interner;
 use crate::kernel::tree::corpus::{Address, Corpus, Terminals};
-use crate::kernel::tree::ids::{Key, MemoId};
+use crate::kernel::tree::ids::{Key, MemoId, Outline};
 use crate::kernel::tree::plan::MemoPlan;
 use crate::kernel::tree::properties::Properties;
 use crate::kernel::tree::recurrence::{Child, Deltas, QueryNode, Recurrence};
 use crate::lists::Lists;
 use crate::{Control, Result, simd};
 
-/// Spells a skeleton as numbers: its key, and then each child's entry in the memo.
+/// Spells a skeleton as numbers: its key, with a bit that marks a preterminal, and then each
+/// child's entry in the memo.
 #[derive(Default)]
 pub struct Signature(Vec<u32>);
 
@@ -24,9 +25,11 @@ impl Signature {
     const CUT: u32 = u32::MAX;
 
     #[inline(always)]
-    pub fn start(&mut self, key: Key) {
+    pub fn start(&mut self, node: QueryNode) {
         self.0.clear();
-        self.0.push(key.index() as u32);
+        let is_preterminal = node.outline().is_preterminal();
+        self.0
+            .push((node.key.index() as u32) << 1 | u32::from(is_preterminal));
     }
 
     /// `None` is a child that is cut or has no key.
@@ -95,9 +98,9 @@ impl Memo {
                 arity,
                 inner_nodes,
             };
-            let (mut own_steps, mut cost, mut is_terminal) =
+            let (mut entry_steps, mut cost, mut is_terminal) =
                 (subtree.len(), readout.cost(corpus, key), true);
-            signature.start(key);
+            signature.start(node);
             values.clear();
             recurrence.open(target, node, &mut values);
             for (position, child) in children.enumerate() {
@@ -111,16 +114,16 @@ impl Memo {
                         position,
                         deltas: memo.deltas(id),
                     };
-                    own_steps += recurrence.absorb(target, node, child, &mut values);
+                    entry_steps += recurrence.absorb(target, node, child, &mut values);
                 }
             }
             recurrence.close(target, node, &mut values, &mut meter)?;
-            meter.spend(own_steps + cost)?;
-            steps += own_steps;
+            meter.spend(entry_steps + cost)?;
+            steps += entry_steps;
 
             let id = MemoId(memo.signatures.intern(&signature.0));
             if is_terminal {
-                memo.terminals.offer(key, arity, id);
+                memo.terminals.offer(key, node.outline(), id);
             }
             ids.insert(address, id);
             costs.push(cost);
@@ -160,8 +163,8 @@ impl Memo {
 
     /// A quick way to most of the skeletons whose children are all cut.
     #[inline(always)]
-    pub fn find_terminal(&self, key: Key, arity: usize) -> Option<MemoId> {
-        self.terminals.get(key, arity)
+    pub fn find_terminal(&self, key: Key, outline: Outline) -> Option<MemoId> {
+        self.terminals.get(key, outline)
     }
 
     #[inline(always)]
@@ -188,7 +191,7 @@ impl Memo {
     }
 
     pub fn deltas(&self, id: MemoId) -> Deltas<'_, f64> {
-        let key = Key::new(self.signatures.slice(id.index())[0] as usize);
+        let key = Key::new(self.signatures.slice(id.index())[0] as usize >> 1);
         Deltas {
             key,
             values: self.values(id),

@@ -211,8 +211,8 @@ impl Sweep {
         properties: &Properties,
         Index { corpus, .. }: &Index,
     ) {
-        if let Some(own) = in_corpus.filter(|_| properties.lexicon().is_none()) {
-            let nodes = corpus.nodes.subtree(corpus.nodes.root(own));
+        if let Some(known) = in_corpus.filter(|_| properties.lexicon().is_none()) {
+            let nodes = corpus.nodes.subtree(corpus.nodes.root(known));
             self.keys.keys.clear();
             self.keys
                 .keys
@@ -233,7 +233,8 @@ impl Sweep {
     }
 
     fn linear_root<'a>(&self, tree: &Tree, index: &'a Index) -> Option<&'a LinearRoot> {
-        let has_one_child = tree.node_count() > 1 && tree.size(1) + 1 == tree.node_count();
+        // A root over one leaf is a preterminal, which a rule may treat in another way.
+        let has_one_child = tree.node_count() > 2 && tree.size(1) + 1 == tree.node_count();
         let fits =
             |root: &&LinearRoot| self.keys.keys[..2] == [Some(root.key), Some(root.child_key)];
         has_one_child.then(|| index.linear_roots.iter().find(fits))?
@@ -273,11 +274,11 @@ impl Sweep {
             return None;
         }
         if children.all_cut
-            && let Some(id) = memo.find_terminal(node.key, node.arity)
+            && let Some(id) = memo.find_terminal(node.key, node.outline())
         {
             return Some(id);
         }
-        self.signature.start(node.key);
+        self.signature.start(node);
         for child in self.stack[children.start..].iter().rev() {
             self.signature.push(match child.vector {
                 Vector::Memo(id) => Some(id),

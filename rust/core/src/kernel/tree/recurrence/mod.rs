@@ -15,7 +15,7 @@ pub use product::Product;
 pub use subsequence::{Decays, Subsequences};
 
 use super::corpus::{Corpus, Groups, Links, Smoothing};
-use super::ids::Key;
+use super::ids::{Key, Outline};
 use super::properties::ChildPairs;
 use crate::Result;
 use crate::control::Meter;
@@ -29,7 +29,7 @@ pub trait Recurrence<N: Number>: Clone {
     fn pair(
         &mut self,
         node: QueryNode,
-        other_arity: usize,
+        other: Outline,
         child_delta: impl Fn(usize, usize) -> N,
         meter: &mut Meter,
     ) -> Result<N>;
@@ -58,8 +58,16 @@ pub trait Recurrence<N: Number>: Clone {
 pub struct QueryNode {
     pub key: Key,
     pub arity: usize,
-    /// In its subtree, itself included. A recurrence may use this only as far as the key fixes it.
+    /// In its subtree, itself included. A recurrence may use this only as far as the key or the
+    /// outline fixes it.
     pub inner_nodes: usize,
+}
+
+impl QueryNode {
+    #[inline(always)]
+    pub fn outline(self) -> Outline {
+        Outline::new(self.arity, self.arity == 1 && self.inner_nodes == 1)
+    }
 }
 
 /// One query node's Δ with every member of its key's group.

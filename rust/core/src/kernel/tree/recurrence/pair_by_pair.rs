@@ -8,7 +8,7 @@
 use super::{Child, QueryNode, Recurrence, Target};
 use crate::Result;
 use crate::control::Meter;
-use crate::kernel::tree::ids::Key;
+use crate::kernel::tree::ids::{Key, Outline};
 use crate::kernel::tree::properties::ChildPairs;
 use crate::lists::Lists;
 use crate::number::Number;
@@ -18,10 +18,16 @@ pub struct Pair<'a, N> {
     /// How many children the first node has.
     pub arity: usize,
     pub other_arity: usize,
+    is_preterminal: bool,
     child_delta: &'a dyn Fn(usize, usize) -> N,
 }
 
 impl<N> Pair<'_, N> {
+    /// Whether each of the two nodes has a leaf as its only child, as `(N cat)` has.
+    pub fn is_preterminal(&self) -> bool {
+        self.is_preterminal
+    }
+
     /// Δ of the first node's child `i` and the other's child `j`. It is 0 if their keys differ.
     pub fn child_delta(&self, i: usize, j: usize) -> N {
         assert!(i < self.arity && j < self.other_arity, "no such child");
@@ -48,15 +54,16 @@ impl<N: Number, F: Fn(&Pair<N>) -> N + Clone> PairByPair<N, F> {
 
     fn evaluate(
         &self,
-        arity: usize,
-        other_arity: usize,
+        node: Outline,
+        other: Outline,
         child_delta: &dyn Fn(usize, usize) -> N,
         meter: &mut Meter,
     ) -> Result<N> {
-        meter.spend(arity * other_arity + 1)?;
+        meter.spend(node.arity() * other.arity() + 1)?;
         Ok((self.formula)(&Pair {
-            arity,
-            other_arity,
+            arity: node.arity(),
+            other_arity: other.arity(),
+            is_preterminal: node.is_preterminal() && other.is_preterminal(),
             child_delta,
         }))
     }
@@ -70,11 +77,11 @@ impl<N: Number, F: Fn(&Pair<N>) -> N + Clone> Recurrence<N> for PairByPair<N, F>
     fn pair(
         &mut self,
         node: QueryNode,
-        other_arity: usize,
+        other: Outline,
         child_delta: impl Fn(usize, usize) -> N,
         meter: &mut Meter,
     ) -> Result<N> {
-        self.evaluate(node.arity, other_arity, &child_delta, meter)
+        self.evaluate(node.outline(), other, &child_delta, meter)
     }
 
     fn open(&mut self, target: Target, node: QueryNode, values: &mut Vec<N>) {
@@ -108,7 +115,8 @@ impl<N: Number, F: Fn(&Pair<N>) -> N + Clone> Recurrence<N> for PairByPair<N, F>
                 }
                 _ => N::from(0.0),
             };
-            *value = self.evaluate(node.arity, others.len(), &child_delta, meter)?;
+            let other = target.groups.outline(other);
+            *value = self.evaluate(node.outline(), other, &child_delta, meter)?;
         }
         Ok(())
     }

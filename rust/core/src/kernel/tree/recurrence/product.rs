@@ -7,6 +7,7 @@ use super::{Child, QueryNode, Recurrence, Target};
 use crate::Result;
 use crate::control::Meter;
 use crate::kernel::tree::corpus::Edge;
+use crate::kernel::tree::ids::Outline;
 use crate::kernel::tree::properties::ChildPairs;
 use crate::kernel::tree::trace::{self, Path};
 use crate::lists::for_each_unrolled;
@@ -43,8 +44,7 @@ impl<N: Number> Product<N> {
     /// Δ if no children match.
     #[inline(always)]
     fn start(&self, node: QueryNode) -> N {
-        let is_preterminal = node.arity == 1 && node.inner_nodes == 1;
-        if is_preterminal {
+        if node.outline().is_preterminal() {
             self.lam
         } else {
             self.unmatched
@@ -61,12 +61,12 @@ impl<N: Number> Recurrence<N> for Product<N> {
     fn pair(
         &mut self,
         node: QueryNode,
-        other_arity: usize,
+        other: Outline,
         child_delta: impl Fn(usize, usize) -> N,
         meter: &mut Meter,
     ) -> Result<N> {
         meter.spend(node.arity + 1)?;
-        let positions = 0..node.arity.min(other_arity);
+        let positions = 0..node.arity.min(other.arity());
         Ok(positions.fold(self.start(node), |value, position| {
             multiplied(value, self.subtracted, child_delta(position, position))
         }))

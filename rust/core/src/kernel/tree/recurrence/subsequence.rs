@@ -17,6 +17,7 @@ use super::{Child, QueryNode, Recurrence, Target};
 use crate::Result;
 use crate::control::Meter;
 use crate::kernel::tree::corpus::Groups;
+use crate::kernel::tree::ids::Outline;
 use crate::kernel::tree::parameters::Parameters;
 use crate::kernel::tree::properties::ChildPairs;
 use crate::number::Number;
@@ -89,10 +90,11 @@ impl<N: Number> Recurrence<N> for Subsequences<N> {
     fn pair(
         &mut self,
         node: QueryNode,
-        other_arity: usize,
+        other: Outline,
         child_delta: impl Fn(usize, usize) -> N,
         meter: &mut Meter,
     ) -> Result<N> {
+        let other_arity = other.arity();
         meter.spend(node.arity + 1)?;
         let (
             formula,

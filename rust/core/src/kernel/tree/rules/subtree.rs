@@ -2,6 +2,7 @@
 
 use crate::Result;
 use crate::control::Meter;
+use crate::kernel::tree::ids::Outline;
 use crate::kernel::tree::parameters::Parameters;
 use crate::kernel::tree::properties::{
     ChildPairs, FragmentWeights, Growth, KeyKind, Leaves, Properties,
@@ -50,7 +51,7 @@ impl<N: Number> Recurrence<N> for DecayBySize<N> {
     fn pair(
         &mut self,
         node: QueryNode,
-        _other_arity: usize,
+        _other: Outline,
         _child_delta: impl Fn(usize, usize) -> N,
         _: &mut Meter,
     ) -> Result<N> {

@@ -3,6 +3,7 @@
 
 mod cases;
 mod manual_example;
+mod manual_fragments;
 mod other_rules;
 mod partial;
 mod samples;

@@ -140,6 +140,66 @@ fn the_product_is_exact_under_another_key() {
     }
 }
 
+/// A product whose preterminals have a decay of their own, under keys that do not set them apart.
+struct WordsWeighMore {
+    by_production: bool,
+    leaves: Leaves,
+}
+
+const WORD_LAM: f64 = 0.9;
+
+impl Rule for WordsWeighMore {
+    fn new(_: &Parameters) -> Result<Self> {
+        unreachable!("it has no Python class")
+    }
+
+    fn properties(&self) -> Properties<'_> {
+        match self.by_production {
+            true => Properties {
+                key: KeyKind::Production,
+                ..by_label(self.leaves, Some(LAM))
+            },
+            false => by_label(self.leaves, None),
+        }
+    }
+
+    fn recurrence<N: Number>(&self) -> impl Recurrence<N> {
+        PairByPair::new(|pair: &Pair<N>| {
+            let mut delta = N::from(if pair.is_preterminal() { WORD_LAM } else { LAM });
+            for j in 0..pair.arity.min(pair.other_arity) {
+                delta = delta * (N::from(1.0) + pair.child_delta(j, j));
+            }
+            delta
+        })
+    }
+}
+
+impl WordsWeighMore {
+    fn plain_delta(&self, a: &Node, b: &Node) -> f64 {
+        let differ = a.label != b.label || self.by_production && a.production() != b.production();
+        if differ || !can_match(a, b, self.leaves) {
+            return 0.0;
+        }
+        let is_preterminal = a.is_preterminal() && b.is_preterminal();
+        let pairs = a.children.iter().zip(&b.children);
+        let product: f64 = pairs.map(|(a, b)| 1.0 + self.plain_delta(a, b)).product();
+        product * if is_preterminal { WORD_LAM } else { LAM }
+    }
+}
+
+#[test]
+fn a_formula_knows_preterminals_on_every_path() {
+    for by_production in [false, true] {
+        for leaves in [Leaves::Ignored, Leaves::Counted] {
+            let rule = || WordsWeighMore {
+                by_production,
+                leaves,
+            };
+            check_every_path(rule, |a, b| rule().plain_delta(a, b));
+        }
+    }
+}
+
 #[test]
 fn combinations_that_would_be_wrong_are_refused() {
     let lexicon = lexicon();
