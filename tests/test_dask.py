@@ -153,6 +153,39 @@ def test_lists_that_dask_has_made_text_for_good_are_refused(client):
         tkd.kernel_matrix(tk.SpectrumKernel(1), series).compute()
 
 
+@pytest.mark.parametrize(
+    "cell",
+    [
+        ["what's", "rain"],
+        ["what's"],
+        ['"it\'s"', "a\nb"],
+        [("what's", "WP"), ("up", None)],
+        ("what's",),
+        {"what's": 1e-07},
+        Counter(["a"]),
+        [3, 1],
+        list(np.array(["a", "b"])),
+        np.array(["what's", "rain"] * 600),
+        np.array([0.5, 1.0]),
+        [tk.Tree.parse("(A b)")],
+        tk.Sentence(["I'm"], ["be"], ["V"], [None], ["root"]),
+    ],
+    ids=lambda cell: f"{cell!s:.20}",
+)
+def test_whatever_python_has_printed_is_refused(cell):
+    with pytest.raises(ValueError, match="convert-string"):
+        tkd._checked(pd.Series([str(cell), None, "[]"], dtype="string"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[12]", "[]", "(1,000)", "['Tis the season]", "('Yes', he said)", '["a", "b"]', "print('a')"],
+)
+def test_texts_in_brackets_are_not_refused(text):
+    for cells in ([text], [text, "['a', 'b']", "plain"]):
+        assert tkd._checked(pd.Series(cells)).tolist() == cells
+
+
 def test_later_changes_leave_lazy_results_alone():
     kernel, trees = clone(PTK), list(X)
     model = tk.SVC(kernel).fit(X, Y)

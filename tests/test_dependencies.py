@@ -49,6 +49,19 @@ def test_styles_from_conllu_and_spacy(write, style):
     assert from_spacy(doc[:1], "loct") == Tree("LEX##cat::n")
 
 
+def test_white_space_is_no_node():
+    def tree(words, heads):
+        relations = ["dep"] * len(words)
+        return from_spacy(Doc(spacy.blank("en").vocab, words, heads=heads, deps=relations), "loct")
+
+    plain = tree(["Cats", "purr"], [1, 1])
+    assert tree(["Cats", " ", "purr", "\n\n"], [2, 0, 2, 2]) == plain
+    assert tree(["Cats", " ", "\t", "purr"], [1, 2, 3, 3]) == plain
+    assert tree(["\n", "Cats", "purr"], [0, 2, 0]) == plain
+    with pytest.raises(ValueError, match="empty"):
+        tree(["\n"], [0])
+
+
 def test_spacy_without_a_parse():
     with pytest.raises(ValueError, match="no dependency parse"):
         from_spacy(spacy.blank("en")("Cats purr"))

@@ -46,6 +46,39 @@ def test_a_file_as_windows_saves_it(sentence, write):
     assert tk.read_sentences(write("b.conllu", text)) == [sentence, sentence]
 
 
+def test_conllu_plus_is_read_by_its_columns(sentence, write):
+    def arranged(names):
+        standard = [
+            "ID",
+            "FORM",
+            "LEMMA",
+            "UPOS",
+            "XPOS",
+            "FEATS",
+            "HEAD",
+            "DEPREL",
+            "DEPS",
+            "MISC",
+        ]
+        lines = [f"# global.columns = {names}"]
+        for line in CONLLU.splitlines():
+            cells = dict(zip(standard, line.split("\t"), strict=False))
+            row = "\t".join(cells.get(name, "x") for name in names.split())
+            lines.append(line if line.startswith("#") else row)
+        return "\n".join(lines) + "\n\n"
+
+    swapped = arranged("ID LEMMA FORM XPOS UPOS FEATS HEAD DEPREL DEPS MISC")
+    path = write("a.conllup", swapped + arranged("FORM HEAD ID PARSEME:MWE"))
+    first, second = tk.read_sentences(path)
+    assert first == sentence
+    assert (second.words, second.heads) == (sentence.words, sentence.heads)
+    assert second.misc[0] == {"PARSEME:MWE": "x"}
+    for name in ("b.conllup", "b.txt"):
+        assert tk.read_examples(write(name, arranged("FORM HEAD ID"))).X[0].words == sentence.words
+    with pytest.raises(ValueError, match=r"line 1: global\.columns must name FORM and HEAD"):
+        tk.read_sentences(write("c.conllup", arranged("ID FORM UPOS")))
+
+
 def test_other_uses_of_entity_are_no_marks(write):
     text = CONLLU.replace("Entity=e1", "Entity=e2").replace("2:det\t_", "_\tEntity=(1-event")
     assert tk.read_sentences(write("a.conllu", text))[0].marks == {}
@@ -64,7 +97,7 @@ def test_it_cannot_change_and_survives_copies(sentence, tmp_path):
 
 def test_it_stands_for_a_tree_or_for_tokens(sentence, tmp_path):
     X = [sentence, tk.Sentence(["Go", "on"], ["go", "on"], "VP", [None, 0], ["root", "prt"])]
-    trees, words = [own.tree() for own in X], [list(own.words) for own in X]
+    trees, words = [x.tree() for x in X], [list(x.words) for x in X]
     assert_array_equal(tk.PartialTreeKernel()(X), tk.PartialTreeKernel()(trees))
     assert_array_equal(tk.SubsequenceKernel()(X), tk.SubsequenceKernel()(words))
     assert tk.FragmentVectorizer().fit(X).transform(trees).nnz > 0
@@ -72,7 +105,7 @@ def test_it_stands_for_a_tree_or_for_tokens(sentence, tmp_path):
     tk.save(model, tmp_path / "m.tkm")
     assert tk.load(tmp_path / "m.tkm").predict(X).tolist() == [0, 1]
     assert tk.explain(model, sentence).tree == trees[0]
-    tags = [list(own.tags) for own in X]
+    tags = [list(x.tags) for x in X]
     assert tk.PerceptronTagger().fit(X, tags).predict(words) == tags
     with pytest.raises(TypeError, match="put it in a list"):
         model.predict(sentence)
@@ -118,7 +151,7 @@ def test_cuts_equal_their_definition(sentence, keep):
     shared = [word for word in upwards(ends[0]) if all(word in upwards(end) for end in ends)]
     tree = sentence.tree(keep=keep)
     assert {int(leaf[5]) for leaf in tree.leaves()} == {*ends, *shared[:1]}.union(*paths)
-    labels = [own.label[6:] for own, _, _ in tree.spans() if own.label.startswith("MARK##")]
+    labels = [node.label[6:] for node, _, _ in tree.spans() if node.label.startswith("MARK##")]
     assert sorted("+".join(labels).split("+")) == sorted(sentence.marks)
 
 
@@ -169,11 +202,54 @@ def test_marks_survive_tokenisation(nlp):
         f"LEX##{word}" for word in ("fire::n", "come::v", "from::i", "fuel::n")
     ]
     assert first.with_marks({}).tree() == tk.from_spacy(nlp("The fire didn't come from old fuel."))
-    marked = {name: second.words[slice(*span)] for name, span in second.marks.items()}
-    assert marked == {"e1": ("bird",), "e2": ("a", "roof"), "in": ("roof",)}
+    assert marked_words(second) == {"e1": "bird", "e2": "a roof", "in": "roof"}
     assert second.metadata["text"].startswith("A birdhouse has a roof . It is <br> red.")
     assert second.heads.count(None) == 2
     assert tk.parse_text(iter(texts), nlp) == [first, second]
+
+
+def marked_words(sentence):
+    return {name: " ".join(sentence.words[slice(*span)]) for name, span in sentence.marks.items()}
+
+
+def test_marks_stay_on_their_words_where_a_pipeline_merges_some(nlp):
+    nlp.add_pipe("merge_noun_chunks")
+    try:
+        text = "The big  red <e1>fire</e1> in the old town came from <e2>fuel</e2> on a hot day."
+        (sentence,) = tk.parse_text([text], nlp)
+    finally:
+        nlp.remove_pipe("merge_noun_chunks")
+    assert marked_words(sentence) == {"e1": "The big red fire", "e2": "fuel"}
+
+
+@pytest.mark.parametrize(
+    ("text", "plain", "marks"),
+    [
+        ("<i>Old</i> <e1>CO<sub>2</sub></e1> is <B>bad</B>", "Old CO2 is bad", {"e1": "CO2"}),
+        ("<p><i>Cats</i></p><p><i>purr</i></p>", "Cats purr ", {}),
+        ("<a>Cats</a> eat <b>fish</b>", "Cats eat fish", {"a": "Cats", "b": "fish"}),
+        ("A cafe\u0301 has <e1>the\u0301</e1>", "A café has thé", {"e1": "thé"}),
+    ],
+)
+def test_html_is_no_mark(nlp, text, plain, marks):
+    (sentence,) = tk.parse_text([text], nlp)
+    assert (sentence.metadata["text"], marked_words(sentence)) == (plain, marks)
+
+
+def test_long_texts_reach_the_parser_in_small_batches(nlp, monkeypatch):
+    batches, pipe = [], nlp.pipe
+
+    def recorded(documents, **options):
+        if options.get("as_tuples"):
+            batches.append([len(document) for document, _ in documents])
+        return pipe(documents, **options)
+
+    monkeypatch.setattr(nlp, "pipe", recorded)
+    monkeypatch.setattr("treekernels.sentences.parsing._WORDS_PER_BATCH", 10)
+    lengths = [12, 4, 4, 4, 6]
+    sentences = tk.parse_text(["go " * length for length in lengths], nlp)
+    assert list(map(len, sentences)) == lengths
+    assert batches == [[12], [4, 4], [4, 6]]
 
 
 @pytest.mark.parametrize(

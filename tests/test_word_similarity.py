@@ -165,3 +165,25 @@ def test_word2vecs_binary_format(write, end):
     assert tk.WordSimilarity.from_vectors(write("v.bin", data)) == expected
     with pytest.raises(ValueError, match="not a whole word2vec file"):
         tk.WordSimilarity.from_vectors(write("v.bin", data[:-3]))
+
+
+def binary_vectors(vectors, header, end):
+    records = [f"{word} ".encode() + v.astype("<f4").tobytes() for word, v in vectors.items()]
+    return end.join([f"{header}\n".encode() + records[0], *records[1:], b""])
+
+
+@pytest.mark.parametrize("end", [b"", b"\n"])
+@pytest.mark.parametrize("width", [3, 50])
+def test_phrases_and_wrong_headers_in_the_binary_format(write, end, width):
+    # So many vectors that some begin with bytes that look like a further word.
+    phrases = ["New York", "a b", "new day", "São  Paulo FC"]
+    words = [*phrases, *(f"word{n}" for n in range(995)), "x y"]
+    vectors = dict(zip(words, np.random.default_rng(0).normal(size=(1000, width)), strict=True))
+    found = tk.WordSimilarity.from_vectors(
+        write("v.bin", binary_vectors(vectors, f"1000 {width}", end))
+    )
+    assert found == tk.WordSimilarity.from_vectors({w: np.float32(v) for w, v in vectors.items()})
+    for count, wrong in [(1000, width - 1), (1000, width + 1), (1000, 2 * width), (999, width)]:
+        path = write("v.bin", binary_vectors(vectors, f"{count} {wrong}", end))
+        with pytest.raises(ValueError, match=f"header is wrong: .* {count} vectors of {wrong} "):
+            tk.WordSimilarity.from_vectors(path)

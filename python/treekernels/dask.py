@@ -25,8 +25,13 @@ from treekernels.learners.composites import without_searches
 
 __all__ = ["decision_function", "kernel_matrix", "predict", "predict_proba"]
 
-# How Python prints a list, tuple or dict of words. JSON has other quotes.
-_PRINTED = re.compile(r"\[\]|\{\}|\[[\[(]?'.*\]|\('.*',.*\)|\{'.*\}", re.DOTALL)
+# How Python or NumPy prints a list, tuple or dict. Python's quotes are double only around an
+# apostrophe, while JSON's always are.
+_STRING = r"""'(?:[^'\\]|\\.)*+'|"(?=[^"]*')(?:[^"\\]|\\.)*+\""""
+_PIECE = rf"{_STRING}|[][(){{}}\s\d,:.+-]|(?<=[\d.])e|None|True|False|nan|[\w.]+\(|dtype=\w*"
+_PRINTED = re.compile(rf"(?=[\[{{]|\(.*,|Counter\(|Sentence\()(?:{_PIECE})++(?<=[])}}])", re.DOTALL)
+# Printed, but as likely a citation or a date: `[12]`, `[]`, `(1,000)`.
+_COMMONPLACE = re.compile(r"[^'\s]*")
 
 
 def predict(model: Any, data: Any) -> Any:
@@ -155,8 +160,10 @@ def _without_conversion_to_text(data: Any) -> Any:
 def _checked(examples: Any) -> Any:
     """Refuses cells that became text where that cannot be undone, as by `persist`."""
     if isinstance(examples, pandas.Series | pandas.DataFrame):
-        for name, cells in pandas.DataFrame(examples[:20]).items():
-            if len(cells) and all(isinstance(c, str) and _PRINTED.fullmatch(c) for c in cells):
+        for name, column in pandas.DataFrame(examples[:100]).items():
+            cells = column.dropna()
+            are_printed = all(isinstance(cell, str) and _PRINTED.fullmatch(cell) for cell in cells)
+            if are_printed and not all(map(_COMMONPLACE.fullmatch, cells)):
                 raise ValueError(
                     f"Dask has turned the lists or dicts of column {name!r} into text, such as "
                     f"{cells.iloc[0]:.40}: build the collection after "

@@ -1,9 +1,9 @@
-"""CoNLL-U files."""
+"""CoNLL-U files, and those of CoNLL-U Plus, whose `global.columns` names their columns."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, takewhile
 from sys import intern
 
 import numpy as np
@@ -16,6 +16,8 @@ from treekernels.sentences.dependency_trees import STYLES, CycleError
 from treekernels.sentences.marks import FrozenDict, Marks
 from treekernels.sentences.sentence import Sentence
 
+_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
+GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _LABEL_COMMENTS = ("label", "relation", "class", "category", "intent")
 # Not the brackets in which some treebanks note coreference.
 _MARK_NAMES = re.compile(r"[\w-]+(,[\w-]+)*")
@@ -27,7 +29,7 @@ def read_sentences(path: FilePath, *, encoding: str = "utf-8") -> list[Sentence]
     A run of words with `Entity=name` in MISC becomes a mark.
     """
     file = TextFile(path, encoding)
-    if not (sentences := list(chain.from_iterable(own.X for own in conllu_blocks(file)))):
+    if not (sentences := list(chain.from_iterable(block.X for block in conllu_blocks(file)))):
         raise ValueError(f"{file.name} holds no sentences: it is empty")
     return sentences
 
@@ -44,7 +46,8 @@ def read_conllu(path: FilePath, style: str = "grct", *, encoding: str = "utf-8")
     encoding : str
     """
     checks.choice("style", style, STYLES)
-    return [own.with_marks({}).tree(style) for own in read_sentences(path, encoding=encoding)]
+    sentences = read_sentences(path, encoding=encoding)
+    return [sentence.with_marks({}).tree(style) for sentence in sentences]
 
 
 def conllu_blocks(
@@ -52,11 +55,11 @@ def conllu_blocks(
 ) -> Iterator[Examples]:
     """Sentences. Their labels are in the comment of that name, or of a usual one."""
 
-    def parse(paragraphs: list[Lines]) -> Examples:
+    def parse(paragraphs: list[tuple[Sequence[str], Lines]]) -> Examples:
         nonlocal comment
         sentences, labels = [], []
-        for lines in paragraphs:
-            if (sentence := _sentence(file, lines)) is None:
+        for columns, lines in paragraphs:
+            if (sentence := _sentence(file, columns, lines)) is None:
                 continue
             sentences.append(sentence)
             if needs_labels:
@@ -66,7 +69,32 @@ def conllu_blocks(
                 labels.append(label)
         return Examples(sentences, np.array(labels, dtype=str) if needs_labels else None)
 
-    return file.parsed(file.paragraphs(), parse)
+    return file.parsed(_paragraphs(file), parse)
+
+
+def _paragraphs(file: TextFile) -> Iterator[list[tuple[Sequence[str], Lines]]]:
+    """Each with its columns, which change where files were joined."""
+    columns: Sequence[str] = _COLUMNS
+    for paragraphs in file.paragraphs():
+        block = []
+        for lines in paragraphs:
+            for number, line in takewhile(lambda line: line[1].startswith("#"), lines):
+                if declared := GLOBAL_COLUMNS.match(line):
+                    columns = tuple(declared[1].upper().split())
+                    if len(set(columns)) < len(columns) or not {"FORM", "HEAD"} <= set(columns):
+                        message = "global.columns must name FORM and HEAD, and no column twice"
+                        raise file.error(number, message)
+            block.append((columns, lines))
+        yield block
+
+
+def _standard_cells(columns: Sequence[str], cells: list[str], word: int) -> list[str]:
+    """The ten of CoNLL-U. Any other column becomes a note in MISC."""
+    named = {"ID": str(word)} | dict(zip(columns, cells, strict=True))
+    *standard, misc = [named.pop(name, "_") for name in _COLUMNS]
+    notes = [] if misc == "_" else [misc]
+    notes += [f"{name}={part}" for name in named for part in named[name].split("|") if part != "_"]
+    return [*standard, "|".join(notes) or "_"]
 
 
 def _label_comment(file: TextFile, sentence: Sentence) -> str:
@@ -79,7 +107,7 @@ def _label_comment(file: TextFile, sentence: Sentence) -> str:
     return names[0]
 
 
-def _sentence(file: TextFile, lines: Lines) -> Sentence | None:
+def _sentence(file: TextFile, columns: Sequence[str], lines: Lines) -> Sentence | None:
     """None for comments alone."""
     metadata: dict[str, str] = {}
     numbers: list[int] = []
@@ -90,8 +118,11 @@ def _sentence(file: TextFile, lines: Lines) -> Sentence | None:
             metadata[name] = f"{metadata[name]}\n{value}" if name in metadata else value
             continue
         cells = line.rstrip("\t ").split("\t")
-        if len(cells) != 10:
-            raise file.error(number, f"expected 10 columns separated by tabs, not {len(cells)}")
+        if len(cells) != len(columns):
+            message = f"expected {len(columns)} columns separated by tabs, not {len(cells)}"
+            raise file.error(number, message)
+        if columns is not _COLUMNS:
+            cells = _standard_cells(columns, cells, len(rows) + 1)
         if cells[0] == str(len(numbers) + 1):
             rows.append(tuple(map(intern, cells)))
             numbers.append(number)
@@ -102,6 +133,7 @@ def _sentence(file: TextFile, lines: Lines) -> Sentence | None:
             raise file.error(number, message)
     if not rows:
         return None
+    metadata.pop("global.columns", None)
     _, words, lemmas, upos, xpos, features, heads, relations, deps, notes = zip(*rows, strict=True)
     for number, head in zip(numbers, heads, strict=True):
         if not head.isdecimal() or int(head) > len(rows):
@@ -110,8 +142,8 @@ def _sentence(file: TextFile, lines: Lines) -> Sentence | None:
     try:
         return Sentence(
             words,
-            [word if own == "_" else own for own, word in zip(lemmas, words, strict=True)],
-            [tag if own == "_" else own for own, tag in zip(xpos, upos, strict=True)],
+            [word if lemma == "_" else lemma for lemma, word in zip(lemmas, words, strict=True)],
+            [universal if tag == "_" else tag for tag, universal in zip(xpos, upos, strict=True)],
             [int(head) - 1 if int(head) else None for head in heads],
             relations,
             misc=misc,
@@ -141,5 +173,5 @@ def _marks(misc: Sequence[Mapping[str, str]]) -> Marks:
         if "Entity" in notes and _MARK_NAMES.fullmatch(notes["Entity"]):
             for name in dict.fromkeys(notes["Entity"].split(",")):
                 positions.setdefault(name, []).append(position)
-    runs = {name: (own[0], own[-1] + 1) for name, own in positions.items()}
+    runs = {name: (words[0], words[-1] + 1) for name, words in positions.items()}
     return {name: run for name, run in runs.items() if run[1] - run[0] == len(positions[name])}

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import chain
 
 from treekernels.formats import fasta
+from treekernels.formats.conllu import GLOBAL_COLUMNS
 from treekernels.formats.records import Takes
 from treekernels.formats.rows import csv_delimiter
 from treekernels.formats.table_header import NUMBER, USUAL_NAMES, opens_tree
@@ -42,6 +43,8 @@ def detect_format(
     if file.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[file.suffix]
     lines = file.first_lines()
+    if lines and GLOBAL_COLUMNS.match(lines[0]):
+        return "conllu"
     if lines and all(map(_JSON_OBJECT.fullmatch, lines[:2])):
         return "jsonl"
     # A program that sends a text through a pipe waits for its answer, so look no further.

@@ -5,15 +5,17 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
-from treekernels.batches import Floats
 from treekernels.formats.text import ASCII_SPACE, FilePath, TextFile, open_bytes
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 _DECIMAL = re.compile(r"-?[0-9]*\.[0-9e-]+")
+# In a binary file: a word with its space, and any further bytes that could be words of a phrase.
+_WORDS = re.compile(rb"\n?+(.[^ ]* )((?:[^\0- ]* )*+)", re.DOTALL)
 
 
-def read_word_vectors(path: FilePath, encoding: str) -> dict[str, Floats]:
+def read_word_vectors(path: FilePath, encoding: str) -> dict[str, NDArray[np.floating]]:
     """If a word recurs, its first vector counts."""
     if Path(path).is_file() and _is_binary(Path(path)):  # A pipe cannot be looked into first.
         return _read_binary(Path(path), encoding)
@@ -33,34 +35,52 @@ def _is_binary(path: Path) -> bool:
         return False
     width, rest = int(head[1]), start[head.end() :]
     numbers = rest.partition(b"\n")[0].split()[-width:]
-    if len(numbers) == width and all(re.fullmatch(rb"[-+.0-9eE]+", own) for own in numbers):
+    if len(numbers) == width and all(re.fullmatch(rb"[-+.0-9eE]+", x) for x in numbers):
         return False
     return bool(re.search(rb"[^\t\r\n -~]", rest[: 4 * width]))
 
 
-def _read_binary(path: Path, encoding: str) -> dict[str, Floats]:
-    vectors: dict[str, Floats] = {}
+def _read_binary(path: Path, encoding: str) -> dict[str, NDArray[np.floating]]:
+    fault = f"{path} is not a whole word2vec file"
     try:
         with open_bytes(path) as stream:
             count, width = map(int, stream.readline().split())
-            for _ in range(count):
-                word = stream.read(1)
-                word = stream.read(1) if word == b"\n" else word  # Some end each vector so.
-                while (byte := stream.read(1)) not in (b" ", b""):
-                    word += byte
-                if len(data := stream.read(4 * width)) < 4 * width:
-                    raise EOFError(f"its header promises {count} vectors")
-                # The tool cuts a long word at a number of bytes, even inside a character.
-                name = word.decode(encoding, "replace")
-                vectors.setdefault(name, np.frombuffer(data, "<f4"))
-    except (EOFError, zlib.error) as error:
-        raise ValueError(f"{path} is not a whole word2vec file: {error}") from None
+            data = stream.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError(f"{fault}: {error}") from None
+    fault += f", or its header is wrong: it promises {count} vectors of {width} numbers"
+    vectors: dict[str, NDArray[np.floating]] = {}
+    at, last_start = 0, len(data) - 4 * width
+    for number in range(count):
+        if not (words := _WORDS.match(data, at)) or (start := words.end(1)) > last_start:
+            raise ValueError(f"{fault}, but ends after {number}")
+        if words[2]:
+            start = _end_of_phrase(data, range(start, min(words.end(), last_start) + 1), width)
+        # The tool cuts a long word at a number of bytes, even inside a character.
+        word = data[words.start(1) : start - 1].decode(encoding, "replace")
+        vectors.setdefault(word, np.frombuffer(data, "<f4", width, start))
+        at = start + 4 * width
+    if data[at:].strip(b"\r\n"):
+        raise ValueError(f"{fault}, but {len(data) - at} bytes follow those")
     return vectors
 
 
-def _read_text(file: TextFile) -> dict[str, Floats]:
+def _end_of_phrase(data: bytes, ends: range, width: int) -> int:
+    """The format does not say at which space a phrase ends. But floats that are read from the wrong
+    byte on have exponents from all over their range."""
+
+    def oddness(end: int) -> float:
+        vector = np.frombuffer(data, "<f4", width, end)
+        exponents = np.abs(np.frexp(vector)[1]).sum() if np.isfinite(vector).all() else np.inf
+        # A short vector may look like words, and the next one is then as likely as itself.
+        return float(exponents) + 2 * (end - ends.start)
+
+    return min((end for end in ends if data[end - 1] == ord(" ")), key=oddness)
+
+
+def _read_text(file: TextFile) -> dict[str, NDArray[np.floating]]:
     """A word and its numbers in each line."""
-    vectors: dict[str, Floats] = {}
+    vectors: dict[str, NDArray[np.floating]] = {}
     promised, width, count = None, None, 0
     for block in file.numbered_lines():
         for number, line in block:

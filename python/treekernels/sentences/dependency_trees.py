@@ -104,6 +104,6 @@ def check_style(style: str, like: Tree | None) -> None:
         return
     top = like.children[0] if like.label == "ROOT" and like.children else like
     has_relations = any(child.label.startswith("SYNT##") for child in top.children)
-    own = {"SYNT": "grct", "LEX": "lct" if has_relations else "loct"}.get(top.label.split("##")[0])
-    if own not in (None, style):
-        raise ValueError(f"the model's trees are in the style {own}: pass --style {own}")
+    by_root = {"SYNT": "grct", "LEX": "lct" if has_relations else "loct"}
+    if (found := by_root.get(top.label.split("##")[0], style)) != style:
+        raise ValueError(f"the model's trees are in the style {found}: pass --style {found}")

@@ -1,12 +1,12 @@
 """From raw text to sentences, through spaCy."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
-
-from tqdm import tqdm
+from typing import TYPE_CHECKING, Any
+from unicodedata import normalize
 
 from treekernels import checks
 from treekernels._core import Tree
@@ -14,20 +14,32 @@ from treekernels.sentences.dependency_trees import STYLES
 from treekernels.sentences.marks import FrozenDict, Marks
 from treekernels.sentences.sentence import Sentence
 
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc, Span, Token
+
 _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)>")
 # A tag of this form is surely meant as a mark, so one without its partner is an error.
 _ENTITY = re.compile(r"[eE]\d+")
+# HTML's tags are no marks. A block's also part the words on either side.
+_INLINE = re.compile("[biqsu]|abbr|big|cite|code|del|em|font|ins|kbd|small|span|strong|su[bp]|tt")
+_BLOCK = re.compile("p|blockquote|body|div|h[1-6]|html|li|[ou]l|pre|t[dhr]")
+# Beside these partners, HTML's tags are the usual names of a relation's two marks.
+_PARTNERS = {"b": "a", "s": "o", "sub": "obj"}
+# The parser takes about 20 kB for each word of a batch.
+_WORDS_PER_BATCH = 2000
 _PARSER = "spacy_model"
 _NO_SPACE = FrozenDict(SpaceAfter="No")
 
 
 def parse_text(
-    texts: Iterable[str], nlp: Any = "en_core_web_sm", *, verbose: bool = False
+    texts: Iterable[str], nlp: "str | Path | Language" = "en_core_web_sm", *, verbose: bool = False
 ) -> list[Sentence]:
     """A `Sentence` for each text. A text of several sentences has several roots.
 
     Inline marks, as in `"The <e1>fire</e1> came from <e2>fuel</e2>"`, are taken out before parsing
-    and kept in `.marks`. A word is split where a mark begins or ends inside it.
+    and kept in `.marks`. A word is split where a mark begins or ends inside it. HTML's
+    formatting, such as `<i>words</i>`, is taken out too, but is no mark.
 
     Parameters
     ----------
@@ -40,17 +52,21 @@ def parse_text(
     if isinstance(texts, str):
         raise TypeError("texts must be a batch of texts, not one str: put it in a list")
     parser = _load(str(nlp)) if isinstance(nlp, str | Path) else nlp
-    name = str(nlp) if parser is not nlp else f"{nlp.meta['lang']}_{nlp.meta['name']}"
-    # Named entities take time, and are not used.
-    unused = [own for own in parser.pipe_names if own == "ner"]
-    parsed = parser.pipe(_documents(texts, parser), as_tuples=True, disable=unused, batch_size=256)
-    return [
-        _sentence(document, marks, {"text": document.text, _PARSER: name})
-        for document, marks in tqdm(parsed, "parsing", unit=" texts", disable=not verbose)
-    ]
+    name = str(nlp) if parser is not nlp else f"{parser.meta['lang']}_{parser.meta['name']}"
+    if verbose:
+        from tqdm import tqdm
+
+        texts = tqdm(texts, "parsing", unit=" texts")
+    sentences = []
+    for batch in _batches(texts, parser):
+        # Named entities take time, and are not used.
+        parsed = parser.pipe(batch, as_tuples=True, disable=["ner"], batch_size=len(batch))
+        for document, spans in parsed:
+            sentences.append(_sentence(document, spans, {"text": document.text, _PARSER: name}))
+    return sentences
 
 
-def from_spacy(sentence: Any, style: str = "grct") -> Tree:
+def from_spacy(sentence: "Span | Doc", style: str = "grct") -> Tree:
     """The dependency tree of a parsed spaCy `Span` or `Doc`, as `read_conllu` would give it."""
     checks.choice("style", style, STYLES)
     if not hasattr(sentence, "vocab") or not hasattr(sentence, "sents"):
@@ -75,7 +91,7 @@ def with_texts_parsed(examples: list[Any], parser: str) -> list[Any]:
 
 
 @lru_cache(maxsize=4)
-def _load(name: str) -> Any:
+def _load(name: str) -> "Language":
     try:
         import spacy
     except ImportError:
@@ -88,21 +104,31 @@ def _load(name: str) -> Any:
     return spacy.load(name)
 
 
-def _documents(texts: Iterable[str], parser: Any) -> Iterator[tuple[Any, Marks]]:
+def _batches(texts: Iterable[str], parser: "Language") -> Iterator[list[tuple["Doc", Marks]]]:
+    batch: list[tuple[Doc, Marks]] = []
+    words = 0
     for number, text in enumerate(texts):
         if not isinstance(text, str):
             raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
         try:
-            yield _document(text, parser)
+            document, spans = _document(text, parser)
         except ValueError as error:
             raise ValueError(f"text {number}: {error}") from None
+        if batch and words + len(document) > _WORDS_PER_BATCH:
+            yield batch
+            batch, words = [], 0
+        batch.append((document, spans))
+        words += len(document)
+    if batch:
+        yield batch
 
 
-def _document(text: str, parser: Any) -> tuple[Any, Marks]:
-    """The text's words without white space, which a parser would attach like words."""
+def _document(text: str, parser: "Language") -> tuple["Doc", Marks]:
+    """The text's words without white space, which a parser would attach like words; and the marks
+    as spans of its characters, since a pipeline may merge or split words."""
     from spacy.tokens import Doc
 
-    plain, spans = _without_marks(text)
+    plain, spans = _without_tags(text)
     cuts = sorted({bound for span in spans.values() for bound in span})
     bounds: list[tuple[int, int]] = []
     for token in (tokens := parser.make_doc(plain)):
@@ -111,52 +137,73 @@ def _document(text: str, parser: Any) -> tuple[Any, Marks]:
         bounds += [] if token.is_space else zip([start, *inner], [*inner, stop], strict=True)
     if not bounds:
         raise ValueError("it is empty")
-    marks = {}
-    for name, (first, last) in spans.items():
-        inside = [at for at, (start, stop) in enumerate(bounds) if first <= start and stop <= last]
-        if not inside:
-            raise ValueError(f"the mark <{name}> holds no word")
-        marks[name] = inside[0], inside[-1] + 1
     words = [plain[start:stop] for start, stop in bounds]
-    spaces = [plain[stop : stop + 1].isspace() for _, stop in bounds]
-    document = Doc(parser.vocab, words, spaces)
+    document = Doc(parser.vocab, words, [plain[stop : stop + 1].isspace() for _, stop in bounds])
     # The tokenizer also knows that "n't" means "not", which the parser reads.
-    norms = {(own.idx, own.idx + len(own)): own.norm_ for own in tokens}
+    norms = {(token.idx, token.idx + len(token)): token.norm_ for token in tokens}
     for token, span in zip(document, bounds, strict=True):
         token.norm_ = norms.get(span, token.norm_)
-    return document, marks
+    for name, span in spans.items():
+        if not (marked := document[slice(*_overlapping(bounds, span))]):
+            raise ValueError(f"the mark <{name}> holds no word")
+        spans[name] = marked.start_char, marked.end_char
+    return document, spans
 
 
-def _without_marks(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
-    """The text, and each mark's span of characters. Any other tag, such as <br>, stays text."""
+def _overlapping(words: list[tuple[int, int]], span: tuple[int, int]) -> tuple[int, int]:
+    """From spans of characters to a span of words."""
+    start = bisect_right(words, span[0], key=lambda word: word[1])
+    return start, bisect_left(words, span[1], key=lambda word: word[0])
+
+
+def _without_tags(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
+    """The text in NFC, and each mark's span of characters. A lone tag, such as <br>, stays text."""
     sides: dict[str, list[str]] = {}
     for tag in _TAG.finditer(text):
         sides.setdefault(tag[2], []).append(tag[1])
-    names = {name for name, own in sides.items() if own == ["", "/"]}
-    if broken := [name for name in sides if name not in names and _ENTITY.fullmatch(name)]:
+    paired = {name for name, found in sides.items() if found == ["", "/"]}
+    if broken := [name for name in sides if name not in paired and _ENTITY.fullmatch(name)]:
         raise ValueError(f"a mark needs one <{broken[0]}> and then one </{broken[0]}>")
-    plain, copied, bounds = "", 0, {}
+    lower = {name.lower() for name in paired}
+    html = {
+        name
+        for name, found in sides.items()
+        if (_INLINE.fullmatch(name.lower()) or _BLOCK.fullmatch(name.lower()))
+        and found.count("") == found.count("/")
+        and _PARTNERS.get(name.lower()) not in lower
+    }
+    pieces, length, copied, bounds = [], 0, 0, {}
     for tag in _TAG.finditer(text):
-        if tag[2] in names:
-            plain, copied = plain + text[copied : tag.start()], tag.end()
-            bounds[tag[2], tag[1]] = len(plain)
-    spans = {name: (bounds[name, ""], bounds[name, "/"]) for name in sides if name in names}
-    return plain + text[copied:], spans
+        if tag[2] in paired or tag[2] in html:
+            gap = " " if _BLOCK.fullmatch(tag[2].lower()) else ""
+            pieces.append(normalize("NFC", text[copied : tag.start()]) + gap)
+            length, copied = length + len(pieces[-1]), tag.end()
+            bounds[tag[2], tag[1]] = length
+    marks = [name for name in sides if name in paired and name not in html]
+    plain = "".join(pieces) + normalize("NFC", text[copied:])
+    return plain, {name: (bounds[name, ""], bounds[name, "/"]) for name in marks}
 
 
-def _sentence(words: Any, marks: Marks, metadata: dict[str, str]) -> Sentence:
-    if not len(words) or not all(word.dep_ for word in words):
+def _sentence(tokens: "Span | Doc", spans: Marks, metadata: dict[str, str]) -> Sentence:
+    """Without white space. What depends on that gets the next word above it as its head."""
+    words = [token for token in tokens if not token.is_space]
+    if not words or not all(word.dep_ for word in words):
         raise ValueError("the sentence is empty or has no dependency parse: run a spaCy parser")
     positions = {word.i: position for position, word in enumerate(words)}
+    bounds = [(word.idx, word.idx + len(word)) for word in words]
+
+    def head_of(word: "Token") -> int | None:
+        return next((positions.get(head.i) for head in word.ancestors if not head.is_space), None)
+
     return Sentence(
         [word.text for word in words],
         [word.lemma_ or word.text for word in words],
         [word.tag_ or word.pos_ or "_" for word in words],
-        [None if word.head.i == word.i else positions.get(word.head.i) for word in words],
+        list(map(head_of, words)),
         ["root" if word.dep_ == "ROOT" else word.dep_ for word in words],
         misc=[{} if word.whitespace_ else _NO_SPACE for word in words],
         metadata=metadata,
-        marks=marks,
+        marks={name: _overlapping(bounds, span) for name, span in spans.items()},
         universal_tags=[word.pos_ or "_" for word in words],
         features=[str(word.morph) or "_" for word in words],
     )

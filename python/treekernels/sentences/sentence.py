@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral
 from typing import Any, Self
+from unicodedata import normalize
 
 from treekernels import checks
 from treekernels._core import Tree
@@ -31,7 +32,7 @@ class Sentence:
 
     Attributes
     ----------
-    words, lemmas, tags, relations : a string per word
+    words, lemmas, tags, relations : a string per word; words and lemmas are put in NFC
     heads : for each word the position of its head, from 0; None for a root
     misc : for each word a mapping, such as `{"SpaceAfter": "No"}`
     metadata : a mapping of the comments, such as `{"sent_id": "1"}`
@@ -65,6 +66,8 @@ class Sentence:
         for name, column in columns.items():
             if not all(issubclass(kind, str) for kind in set(map(type, column))):
                 raise TypeError(f"a sentence's {name} must be strings")
+        for name in ("words", "lemmas"):
+            columns[name] = tuple(normalize("NFC", word) for word in columns[name])
         columns["heads"] = tuple(_checked_head(head, count) for head in self.heads)
         columns["misc"] = tuple(map(_frozen, self.misc)) or (_EMPTY,) * count
         for name, column in columns.items():

@@ -13,7 +13,13 @@ from treekernels.learners.base import check_part
 from treekernels.running import running
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags, allowed_transitions
-from treekernels.tagging.words.classes import SHAPES, WordClasses, listed_classes, shape_of
+from treekernels.tagging.words.classes import (
+    SHAPES,
+    WordClasses,
+    listed_classes,
+    shape_of,
+    word_ids,
+)
 
 _MAX_ORDER = 10
 
@@ -62,8 +68,7 @@ class PairCounts:
                 self, sizes, is_class, allowed.ravel().tolist(), run
             )
         self._finder = WordClasses(self.classes)
-        self._word_ids = {word: index for index, word in enumerate(self.words)}
-        self._unit_ids = {unit: index for index, unit in enumerate(self.units)}
+        self._word_ids, self._unit_ids = word_ids(self.words), word_ids(self.units)
         # A shape that training never saw would say nothing, so it reads as the most common one.
         seen = np.bincount(self.pairs[:, 2], minlength=len(SHAPES))
         self._shapes = np.where(seen, np.arange(len(SHAPES)), seen.argmax()).tolist()
@@ -76,8 +81,9 @@ class PairCounts:
         self, sentences: _core.Sentences, count: int, run: _core.Run
     ) -> tuple[NDArray[np.uint32], list[list[float]]]:
         words, units = self._word_ids, self._unit_ids
+        new_word, new_unit = len(self.words), len(self.units)
         tokens = [
-            (words.get(word, len(words)), units.get(unit, len(units)), self._shapes[shape])
+            (words.get(word, new_word), units.get(unit, new_unit), self._shapes[shape])
             for word, unit, shape in _readings(sentences, self._finder)
         ]
         return self._transducer.best_paths(tokens, sentences.starts().tolist(), count, run)

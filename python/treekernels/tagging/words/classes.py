@@ -15,6 +15,12 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def word_ids(words: Sequence[str]) -> dict[str, int]:
+    """Tokens are in NFC, but a file's words may not be. Of two spellings, that in NFC counts."""
+    ids = {word: index for index, word in enumerate(words)}
+    return {composed(word): index for word, index in ids.items()} | ids
+
+
 def shape_of(word: str) -> int:
     """Its index in `SHAPES`."""
     return 2 if _DIGIT.search(word) else int(word[:1].isupper())
@@ -40,7 +46,9 @@ class WordClasses:
     def __init__(self, lists: dict[str, list[str]]) -> None:
         """`lists` are as `listed_classes` gives them."""
         self._names = {
-            tuple(str.split(member)): name for name in reversed(lists) for member in lists[name]
+            tuple(composed(member).split()): name
+            for name in reversed(lists)
+            for member in lists[name]
         }
         # By first word, so that most words cost one look.
         self._lengths: dict[str, list[int]] = {}

@@ -11,6 +11,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from treekernels.batches import Floats
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
+from treekernels.tagging.words.classes import word_ids
 
 _DIMENSIONS = 128
 _CLUSTER_COUNTS = (32, 256)
@@ -59,7 +60,7 @@ class WordVectors:
         )
 
     def __post_init__(self) -> None:
-        self._rows = {word: row for row, word in enumerate(self.words)}
+        self._rows = word_ids(self.words)
         if not (
             self.components.ndim == self.clusters.ndim == 2
             and 0 < len(self.words) == len(self.components) == len(self.clusters)
