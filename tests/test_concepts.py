@@ -149,7 +149,7 @@ def test_the_first_pass_needs_only_fit_and_nbest():
 
 
 def test_search_reaches_into_the_defaults():
-    grid = {"tagger__base__order": [2], "tagger__kernel__k2__lam": [0.8], "intent__C": [5]}
+    grid = {"tagger__base__order": [2], "tagger__kernel__lam": [0.8], "intent__C": [5]}
     assert GridSearchCV(tk.FrameParser(), grid, cv=2).fit(X, FRAMES).best_score_ > 0.9
     with pytest.raises(TypeError, match="base must be a tagger with nbest"):
         tk.RerankingTagger(tk.SVMTagger()).fit(X, Y)

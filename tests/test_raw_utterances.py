@@ -1,6 +1,7 @@
 """`FrameParser` on text as people type it, and its details."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.base import clone
 
 import treekernels as tk
 from samples import flight_requests
-from treekernels.tagging.frames import rival
+from treekernels.tagging.concepts import reranking
 from treekernels.tagging.frames.tokeniser import Tokeniser
 
 X, Y, INTENTS = flight_requests(120)
@@ -49,26 +50,31 @@ def test_punctuation_and_capitals_change_nothing(parser, typed, values):
     assert parser.score([typed], [parser.parse(typed)]) == 1
 
 
-def test_the_generative_first_pass_needs_enough_data_and_fewer_errors():
-    joint = tk.RerankingTagger(tk.CRFTagger(), C=0.1)
-    assert [rival.has_rival(X * times) for times in (1, 5, 500)] == [False, True, False]
-    assert rival.better_rival(joint, 0, X, Y) is None
-    found = rival.better_rival(joint, 1000, X, Y)
-    assert found.nbest(X[:9], 3) == tk.RerankingTagger(C=0.1).fit(X, Y).nbest(X[:9], 3)
+def test_the_kernel_looks_further_only_where_that_saves_errors(monkeypatch, parser):
+    assert parser.tagger_.reach_ == 4
+    monkeypatch.setattr(reranking, "_LEAST_SENTENCES", len(X))
+    # Within no reach at all, the kernel could mend nothing.
+    for reaches, expected in [((1e-9, 30), 30), ((30, 40), 30)]:
+        monkeypatch.setattr(reranking, "_REACHES", reaches)
+        short_sighted = tk.RerankingTagger(tk.CRFTagger("F:0:0 F:-1:0"))
+        model = tk.FrameParser(short_sighted, probability=False).fit(X, FRAMES)
+        assert (model.tagger_.reach_, model.score(X, FRAMES)) == (expected, 1)
 
 
-def test_a_parser_that_keeps_the_generative_first_pass_is_calibrated_on_it(monkeypatch, tmp_path):
-    def always_better(joint, errors, sentences, tags):
-        return tk.RerankingTagger().fit(sentences, tags)
-
-    monkeypatch.setattr(rival, "_LEAST_SENTENCES", len(X))
-    monkeypatch.setattr("treekernels.tagging.frames.parser.better_rival", always_better)
-    tk.save(tk.FrameParser().fit(X, FRAMES), path := tmp_path / "parser.tkm")
-    asked_for = tk.FrameParser(tk.RerankingTagger()).fit(X, FRAMES)
-    assert tk.load(path).predict(X, details=True) == asked_for.predict(X, details=True)
-
-    joint = tk.FrameParser(tk.RerankingTagger(tk.CRFTagger()), probability=False).fit(X, FRAMES)
-    assert not isinstance(joint.tagger_.base_, tk.GenerativeTagger)
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD")], ids=" ".join)
+def test_both_spellings_are_one_word_and_offsets_count_what_was_typed(forms):
+    texts = ["été au Café's, 한국", "été au cafe, 한국"]
+    learned, typed = ([unicodedata.normalize(form, text) for text in texts] for form in forms)
+    end = learned[0].index("'")
+    places = [{"name": "bar", "char_start": learned[0].index("C"), "char_end": end}]
+    frames = [{"intent": "a", "slots": [*places, ("land", "한국")]}, {"intent": "b", "slots": []}]
+    found = (
+        tk.FrameParser(probability=False).fit(learned * 5, frames * 5).predict(typed, details=True)
+    )
+    assert [frame["intent"] for frame in found] == ["a", "b"]
+    values = [unicodedata.normalize(forms[1], value) for value in ("Café", "한국")]
+    assert [slot["value"] for slot in found[0]["slots"]] == values
+    assert [typed[0][slot["char_start"] : slot["char_end"]] for slot in found[0]["slots"]] == values
 
 
 def test_only_details_add_keys(parser):

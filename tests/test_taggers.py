@@ -1,4 +1,5 @@
 import json
+import unicodedata
 from itertools import product
 from pathlib import Path
 
@@ -86,6 +87,16 @@ def test_stray_tags_are_named_and_never_written(tagger, strays):
         model = clone(tagger).fit(X[:60], y)
     queries = [*X[:60], *(tokens[::-1] for tokens in X[:60])]
     assert model.predict(queries) == clone(tagger).fit(X[:60], Y[:60]).predict(queries)
+
+
+@every_tagger
+def test_both_spellings_are_one_word(tagger):
+    def spelled(form):
+        return [[(unicodedata.normalize(form, f"é{w}ü"), tag) for w, tag in tokens] for tokens in X]
+
+    fits = [clone(tagger).fit(spelled(form)[:20], Y[:20]) for form in ("NFC", "NFD")]
+    first, *others = (fit._margins(spelled(form)[20:40]) for fit in fits for form in ("NFC", "NFD"))
+    assert_allclose(others, [first] * 3)
 
 
 def test_a_vote_drops_a_chunk_to_the_usual_outside_tag():

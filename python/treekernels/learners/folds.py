@@ -25,3 +25,10 @@ def assign_folds(strata: Indices, count: int, groups: Indices | None = None) -> 
         if np.ptp(folds[strata == stratum]) == 0:
             folds[np.isin(groups, groups[strata == stratum])] = -1
     return folds
+
+
+def fold_rows(size: int, count: int) -> list[tuple[Indices, Indices]]:
+    """The rows outside each fold and those in it, for examples that have no strata."""
+    folds = assign_folds(np.zeros(size, np.intp), count)
+    used = np.unique(folds[folds >= 0])
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in used]

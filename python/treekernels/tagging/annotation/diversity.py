@@ -5,6 +5,7 @@ import heapq
 import numpy as np
 
 from treekernels.batches import Floats, Indices
+from treekernels.tagging.words.classes import composed
 
 # A word that is in doubt all over the pool is worth more, by this power of its total doubt.
 _SPREAD = 0.4
@@ -18,7 +19,8 @@ def diverse_batch(sentences: list[list[str]], doubts: Floats, count: int) -> Ind
     `doubts` has a number from 0 to 1 for each token, end to end.
     """
     numbers: dict[str, int] = {}
-    flat = [numbers.setdefault(word.lower(), len(numbers)) for own in sentences for word in own]
+    lower = (composed(word).lower() for words in sentences for word in words)
+    flat = [numbers.setdefault(word, len(numbers)) for word in lower]
     words, ends = np.array(flat, np.intp), np.cumsum(list(map(len, sentences)))
     worth = np.bincount(words, doubts) ** _SPREAD
 

@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from treekernels.batches import Floats, Indices
+from treekernels.learners.folds import fold_rows
 from treekernels.tagging.concepts.sequences import Concept
 
 _FOLDS, _MOST_FITS = 5, 3
@@ -77,11 +78,11 @@ def held_out(count: int, fit: Callable[[Indices], Any]) -> Iterator[tuple[Any, I
     One fifth of a large corpus is enough. A small one gives up to three.
     """
     rows, given = np.random.RandomState(0).permutation(count), 0
-    for fold in np.array_split(rows, min(_FOLDS, count))[:_MOST_FITS] if count > 1 else []:
+    for seen, unseen in fold_rows(count, _FOLDS)[:_MOST_FITS]:
         try:
-            model = fit(np.setdiff1d(rows, fold))
+            model = fit(np.sort(rows[seen]))
         except ValueError:  # The whole was accepted, so these are too few for the learner.
             continue
-        yield model, fold
-        if (given := given + len(fold)) >= _ENOUGH_SENTENCES:
+        yield model, rows[unseen]
+        if (given := given + len(unseen)) >= _ENOUGH_SENTENCES:
             return

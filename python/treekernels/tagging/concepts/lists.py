@@ -1,12 +1,11 @@
 """Lists of annotations as a kernel reads them, and the kernel model that learns from them."""
 
-from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from treekernels.batches import Floats, take
+from treekernels.batches import Floats, Indices
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import ViewKernel
@@ -100,35 +99,45 @@ def errors_between(gold: list[Concept], found: list[Concept]) -> int:
     return len(set(gold) ^ set(found))
 
 
-def fit_reranker(
-    reranker: Reranker, lists: list[TrainingList]
-) -> tuple[Reranker | None, float, list[int]]:
-    """Also gives the first pass's weight, and what the two together choose from each held-out list.
+def held_out_trial(reranker: Reranker, lists: list[TrainingList]) -> tuple[float, int]:
+    """The best weight for the first pass, and the errors that it then leaves on held-out lists.
 
     The lists come shuffled, and the first fifth is held out.
+    """
+    cut = int(_HELD_OUT * len(lists))
+    held_out, rest = lists[:cut], lists[cut:]
+    if not (any(map(_has_pair, held_out)) and any(map(_has_pair, rest))):
+        held_out = rest = lists  # Too few to hold any out.
+    errors = sum(options.losses[0] for options in held_out if not options.candidates)
+    if not fit_on(reranker, rest):
+        return 1.0, errors
+    held_out = [options for options in held_out if options.candidates]
+    proposed = [options.candidates[: len(options.first_scores)] for options in held_out]
+    weight = _best_weight(held_out, judged := reranker.decision_function(proposed))
+    for options, scores in zip(held_out, judged, strict=True):
+        errors += options.losses[np.argmax(scores + weight * options.first_scores)]
+    return weight, errors
+
+
+def fit_on(reranker: Reranker, lists: list[TrainingList]) -> bool:
+    """False if no list has a better and a worse annotation.
 
     The kernel model never sees the first pass's scores. With them, it would learn from the few
     lists that the first pass gets wrong, and little from the rest.
     """
-    choices = [0] * int(_HELD_OUT * len(lists))
-    rows = [row for row, own in enumerate(lists) if own.candidates]
-    lists, cut = take(lists, rows), bisect_left(rows, len(choices))
-    X, losses = [own.candidates for own in lists], [own.losses for own in lists]
-    has_pair = [min(own) < max(own) for own in losses]
-    if not any(has_pair):
-        return None, 1.0, choices
-    if not (any(has_pair[:cut]) and any(has_pair[cut:])):
-        cut = 0  # Too few to hold any out.
-    held_out = lists[: cut or None]
-    proposed = [own.candidates[: len(own.first_scores)] for own in held_out]
-    judged = reranker.fit(X[cut:], losses[cut:]).decision_function(proposed)
-    if cut:
-        reranker.fit(X, losses)
-    reranker.set_params(n_jobs=None, verbose=False)
-    weight = _best_weight(held_out, judged)
-    for row, own, scores in zip(rows[:cut], held_out, judged, strict=False):
-        choices[row] = int(np.argmax(scores + weight * own.first_scores))
-    return reranker, weight, choices
+    if lists := list(filter(_has_pair, lists)):
+        reranker.fit([each.candidates for each in lists], [each.losses for each in lists])
+    return bool(lists)
+
+
+def support_lists(reranker: Reranker, lists: list[TrainingList]) -> Indices:
+    """The numbers of the lists that its support annotations came from."""
+    sizes = [len(options.candidates) * _has_pair(options) for options in lists]
+    return np.repeat(np.arange(len(lists)), sizes)[reranker.support_]
+
+
+def _has_pair(options: TrainingList) -> bool:
+    return min(options.losses) < max(options.losses)
 
 
 def _best_weight(lists: list[TrainingList], judged: list[Floats]) -> float:

@@ -1,5 +1,6 @@
 """A first pass proposes annotations, and a kernel model chooses (Dinarelli et al. 2008)."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any, Self
@@ -9,10 +10,10 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 
 from treekernels import _core, checks
-from treekernels.batches import Floats, take
-from treekernels.kernels.string import SubsequenceKernel
+from treekernels.batches import Floats, Indices, take
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.base import check_part
+from treekernels.learners.folds import fold_rows
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.running import map_in_threads
 from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
@@ -22,8 +23,8 @@ from treekernels.tagging.concepts.intents import IntentTagger, Proposal, as_path
 from treekernels.tagging.concepts.lists import (
     Views,
     annotations_of,
-    errors_between,
-    fit_reranker,
+    fit_on,
+    held_out_trial,
     in_reach,
     on_views,
     scores_of,
@@ -40,8 +41,11 @@ _TOLERANCE = 0.1
 _SENTENCES_PER_STEP = 512
 # An `IntentTagger` is slower to fit, so it gets fewer folds.
 _FRAME_FOLDS = 5
-# Its scores are log-odds, and the kernel judges only the frames that are this near its best.
-_REACH = 4.0
+# Its scores are log-odds, and the kernel judges only the frames that are this near its best. Where
+# a slot's name depends on far words, as a city's role does in ATIS, it must look further.
+_REACHES = (4.0, 30.0)
+# A fifth of fewer cannot tell the two apart, and with more the wide one's trees take gigabytes.
+_LEAST_SENTENCES, _MOST_WORDS = 500, 80_000
 
 
 class RerankingTagger(Composite, ListTagger):
@@ -56,8 +60,7 @@ class RerankingTagger(Composite, ListTagger):
         None is `GenerativeTagger()`.
     kernel : kernel or None
         Its string kernels get the sequence of words and concepts, and its other parts the tree.
-        None is `PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)` plus
-        `SubsequenceKernel(2, lam=0.95, normalize=False)`.
+        None is `PartialTreeKernel(lam=1, mu=1, max_length=1, normalize=False)`.
     tree : "enriched", "multilevel" or "flat"
         See `concept_tree`.
     n_best : int
@@ -114,8 +117,7 @@ class RerankingTagger(Composite, ListTagger):
     def _defaults(self) -> dict[str, Any]:
         # Not normalised, so that what two annotations share cancels in their difference.
         paths = PartialTreeKernel(lam=1.0, mu=1.0, max_length=1, normalize=False)
-        pairs = SubsequenceKernel(2, lam=0.95, normalize=False)
-        return {"base": GenerativeTagger(), "kernel": paths + pairs}
+        return {"base": GenerativeTagger(), "kernel": paths}
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
@@ -131,11 +133,8 @@ class RerankingTagger(Composite, ListTagger):
         similarity = self.similarity if hasattr(base, "similarity") else None
         return with_knowledge([base], self.classes, similarity)[0]
 
-    def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> int:
-        """With `intents` and an `IntentTagger`, it learns to choose the intent too.
-
-        Returns its errors on a held-out fifth of the data, which the seed alone picks.
-        """
+    def _fit(self, base: Any, X: Any, y: Any, intents: list[Any] | None = None) -> None:
+        """With `intents` and an `IntentTagger`, it learns to choose the intent too."""
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
         kernel = on_views(self._part("kernel"))
         reranker = Reranker(kernel, C=checks.positive("C", self.C), tol=_TOLERANCE)
@@ -155,15 +154,20 @@ class RerankingTagger(Composite, ListTagger):
         fitted = self._fitted(base, *whole)  # Only now, so that the folds have the memory.
         gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
         views = Views(fitted, kernel, style, vectors := WordVectors.of(self.similarity))
-        reach = _REACH if intents else None
-        nbest = [in_reach(own, reach) for own in proposed]
-        found = annotations_of(nbest)
-        lists = list(map(views.training_list, tokens, found, gold, scores_of(nbest)))
-        self.reranker_, self.base_weight_, choices = fit_reranker(reranker, lists)
-        self.base_, self.tree_, self.vectors_, self.reach_ = fitted, style, vectors, reach
+        is_midsize = len(tags) >= _LEAST_SENTENCES and sum(map(len, tags)) <= _MOST_WORDS
+        trials = []
+        for reach in (_REACHES if is_midsize else _REACHES[:1]) if intents else [None]:
+            nbest = [in_reach(proposals, reach) for proposals in proposed]
+            found = annotations_of(nbest)
+            lists = list(map(views.training_list, tokens, found, gold, scores_of(nbest)))
+            weight, errors = held_out_trial(reranker, lists)
+            # A wider reach scores more slowly, so it must save more errors than chance would.
+            trials.append((errors + len(trials) * math.sqrt(errors), reach, weight, lists))
+        _, self.reach_, self.base_weight_, lists = min(trials, key=lambda trial: trial[0])
+        self.reranker_ = reranker if fit_on(reranker, lists) else None
+        reranker.set_params(n_jobs=None, verbose=False)
+        self.base_, self.tree_, self.vectors_ = fitted, style, vectors
         self.n_columns_, self.scheme_ = data.width, data.scheme
-        held_out = zip(gold, found, choices, strict=False)
-        return sum(errors_between(right[0], own[at][0]) for right, own, at in held_out)
 
     def _jackknifed(
         self, base: Any, count: int, tokens: list[Any], y: list[list[str]], intents: Any
@@ -171,13 +175,12 @@ class RerankingTagger(Composite, ListTagger):
         if len(X := _plain(tokens)) < 2:
             return [[Proposal(tags, 0.0, intents[0] if intents else None)] for tags in y]
 
-        def propose(fold: Any) -> Any:
-            others = np.setdiff1d(np.arange(len(X)), fold)
-            data = (take(part, others) for part in (X, y, intents) if part)
+        def propose(fold: tuple[Indices, Indices]) -> list[list[Proposal]]:
+            data = (take(part, fold[0]) for part in (X, y, intents) if part)
             tagger = with_jobs(clone(base, safe=False), 1).fit(*data)
-            return _proposals(tagger, take(X, fold), count)
+            return _proposals(tagger, take(X, fold[1]), count)
 
-        folds = np.array_split(np.arange(len(X)), min(_FRAME_FOLDS if intents else _FOLDS, len(X)))
+        folds = fold_rows(len(X), _FRAME_FOLDS if intents else _FOLDS)
         return [own for lists in map_in_threads(propose, folds, self.n_jobs) for own in lists]
 
     def _best_lists(

@@ -39,7 +39,6 @@ from treekernels.tagging.frames.parses import (
     marked,
 )
 from treekernels.tagging.frames.readings import Reading
-from treekernels.tagging.frames.rival import better_rival, has_rival
 from treekernels.tagging.frames.slots import Frame, taken_apart
 from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers.chain import CRFTagger
@@ -57,9 +56,8 @@ class FrameParser(Composite):
     Parameters
     ----------
     tagger : tagger or None
-        None is `RerankingTagger(CRFTagger())`, which chooses the intent and the slots together;
-        or `RerankingTagger()`, if that is clearly better on held-out data. Any other kind
-        of tagger finds the slots on its own.
+        None is `RerankingTagger(CRFTagger())`, which chooses the intent and the slots together.
+        Any other kind of tagger finds the slots on its own.
     intent : classifier or None
         It gets each utterance as a list of words in lower case. None is
         `SVC(SpectrumKernel(2, min_length=1), C=10)`.
@@ -133,15 +131,11 @@ class FrameParser(Composite):
         intents, slots = taken_apart(y, readings)
         tagged = list(map(Reading.for_training, readings, slots))
         sentences, tags = [tokens for tokens, _ in tagged], [own for _, own in tagged]
-        has_confidences = checks.flag("probability", self.probability)
-        may_choose, confidences = self.tagger is None and has_rival(sentences), None
-        # If they can, the smaller fits come first, so the full model is not in memory beside them.
-        if has_confidences and not may_choose:
-            confidences = self._calibrated(X, y, self._part("tagger"))
-        self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents, may_choose)
-        if has_confidences and may_choose:
-            chosen = self._part("tagger") if self._joint_pass() else RerankingTagger()
-            confidences = self._calibrated(X, y, chosen)
+        # The smaller fits come first, so that the full model is not in memory beside them.
+        confidences = (
+            self._calibrated(X, y) if checks.flag("probability", self.probability) else None
+        )
+        self.tagger_, self.intent_ = self._fitted_parts(sentences, tags, intents)
         self.intents_ = list(dict.fromkeys(intents))
         self.tokeniser_ = Tokeniser.of(list(map(words_of, sentences)), tags)
         self.confidences_ = confidences
@@ -175,9 +169,7 @@ class FrameParser(Composite):
         frames, _ = marked(readings, self._parse(readings, False), as_list(y))
         return weighted_mean(frames, sample_weight) if readings else 0.0
 
-    def _fitted_parts(
-        self, sentences: list[Any], tags: Any, intents: list[Any], may_choose: bool
-    ) -> tuple[Any, Any]:
+    def _fitted_parts(self, sentences: list[Any], tags: Any, intents: list[Any]) -> tuple[Any, Any]:
         [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
         classifier, has_choice = self._part("intent"), len(set(intents)) > 1
         if not (isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger)):
@@ -186,13 +178,12 @@ class FrameParser(Composite):
             )
             return self._fitted(tagger, sentences, tags), intent
         joint = with_jobs(clone(tagger), self.n_jobs, self.verbose)
-        errors = joint._fit(IntentTagger(joint._first_pass(), classifier), sentences, tags, intents)
-        rival = better_rival(joint, errors, sentences, tags) if may_choose else None
-        fitted = (rival or joint).set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
+        joint._fit(IntentTagger(joint._first_pass(), classifier), sentences, tags, intents)
+        fitted = joint.set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
         return fitted, joint.base_.intent_
 
-    def _calibrated(self, X: list[Any], y: list[Any], tagger: Any) -> tuple[Confidence, Confidence]:
-        plain = copy.copy(self).set_params(tagger=tagger, probability=False)
+    def _calibrated(self, X: list[Any], y: list[Any]) -> tuple[Confidence, Confidence]:
+        plain = copy.copy(self).set_params(probability=False)
         frames, slots = [np.empty((0, FRAME_EVIDENCE))], [np.empty((0, SLOT_EVIDENCE))]
         right_frames, right_slots = [], []
         for model, rows in held_out(len(X), lambda rows: plain.fit(take(X, rows), take(y, rows))):

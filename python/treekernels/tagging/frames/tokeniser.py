@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
+from treekernels.tagging.words.classes import composed
+
 # These belong to the value beside them, as in "5%", "-3" and "C#". So do signs such as "$" and "+".
 _PARTS_OF_VALUES = "%‰#@&°-/\\_§"
 # A point needs two letters on each side, or it belongs to an abbreviation. Numbers are never cut.
@@ -58,7 +60,7 @@ class Tokeniser:
                     whole_slots.add(words[at])
         inner = ({mark for word in own for mark in _INNER_MARK.findall(word)} for own in sentences)
         return cls(
-            [word for word, _ in counts.most_common() if word not in marks],
+            sorted(counts.keys() - marks, key=lambda word: (-counts[word], word.swapcase())),
             sorted(whole_slots | common(marks.intersection(own) for own in sentences)),
             sorted(whole_slots | common(marks.intersection(own[-1:]) for own in sentences)),
             sorted(in_slots),
@@ -67,8 +69,9 @@ class Tokeniser:
         )
 
     def __post_init__(self) -> None:
-        self._known, self._in_slots = set(self.words), set(self.slot_marks)
-        self._by_lower = {word.lower(): word for word in reversed(self.words)}
+        words = list(map(composed, self.words))
+        self._known, self._in_slots = set(words), set(self.slot_marks)
+        self._by_lower = {word.lower(): word for word in reversed(words)}
 
     def __reduce__(self) -> tuple[Any, ...]:
         marks = self.marks, self.final_marks, self.slot_marks, self.inner_marks

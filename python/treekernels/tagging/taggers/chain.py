@@ -44,7 +44,7 @@ _CRF_COLUMN_TEMPLATES = (
     "F:-1:0:lower/F:0:{0}/F:1:{0} F:-1:{0}/F:0:0:lower/F:1:{0} F:-1:{0}/F:0:{0}/F:1:0:lower"
 )
 _RATE, _DROPOUT, _MARGIN = 0.15, 0.2, 2.0
-# Two ways to make a CRF smaller that cost no accuracy: see the functions that use these.
+# A CRF is as accurate without a large corpus's lone conjunctions, and without tiny weights.
 _LARGE_CORPUS, _LEAST_WEIGHT = 50_000, 0.03
 _HIDDEN = 2**32 - 1
 
@@ -158,9 +158,14 @@ class ChainTagger(ListTagger):
                 likelihood,
                 run,
             )
+        of_vectors, of_features = np.split(
+            weights.reshape(-1, len(tags.names)), [3 * lexicon.dimensions]
+        )
         if likelihood:
-            used, weights = _pruned(used, weights.reshape(-1, len(tags.names)))
-        known = FeatureSet(text, width, False, encoder.values(), encoder.keys(used))
+            of_features[np.abs(of_features) < _LEAST_WEIGHT] = 0
+        kept = np.flatnonzero(of_features.any(axis=1))
+        known, sorting = FeatureSet.of((text, width, False), encoder, features, used[kept])
+        weights = np.vstack([of_vectors, of_features[kept[sorting]]]).ravel()
         places = np.flatnonzero(weights)
         places = places.astype(np.min_scalar_type(len(weights)))
         weights, transitions = weights[places], transitions.reshape(allowed.shape)
@@ -203,14 +208,6 @@ def _hide_lone_conjunctions(features: NDArray[np.uint32], templates: Templates) 
     for column, atoms in zip(by_template, templates.conjunctions, strict=True):
         if len(atoms) > 1:
             column[is_lone[column]] = _HIDDEN
-
-
-def _pruned(used: NDArray[np.uintp], rows: NDArray[np.float32]) -> tuple[Any, Any]:
-    """Without the features' tiny weights, and the features that have no others."""
-    of_vectors, of_features = np.split(rows, [len(rows) - len(used)])
-    of_features[np.abs(of_features) < _LEAST_WEIGHT] = 0
-    is_kept = of_features.any(axis=1)
-    return used[is_kept], np.vstack([of_vectors, of_features[is_kept]]).ravel()
 
 
 class PerceptronTagger(ChainTagger):

@@ -1,6 +1,6 @@
 """Tagging with an n-gram model over (word, tag) pairs."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -30,6 +30,12 @@ def _readings(sentences: _core.Sentences, classes: WordClasses) -> Iterator[tupl
         words = [token[0] for token in tokens]
         for word, name in zip(words, classes.of(words), strict=True):
             yield word.lower(), name or " " + word.lower(), shape_of(word)
+
+
+def _numbered(texts: Sequence[str]) -> tuple[list[str], list[int]]:
+    """The distinct ones and each text's number. Unsorted, they would spell out sentences."""
+    numbers = {text: number for number, text in enumerate(sorted(set(texts)))}
+    return list(numbers), [numbers[text] for text in texts]
 
 
 @dataclass(eq=False)
@@ -126,13 +132,10 @@ class GenerativeTagger(ListTagger):
             raise ValueError(f"order must be at most {_MAX_ORDER}, not {order}")
         data, classes = TaggedSentences.of(X, y), listed_classes(self.classes)
         tags = data.tags_in("IOB2")
-        words: dict[str, int] = {}
-        units: dict[str, int] = {}
-        tokens = [
-            (words.setdefault(word, len(words)), units.setdefault(unit, len(units)), shape)
-            for word, unit, shape in _readings(data.sentences, WordClasses(classes))
-        ]
-        rows = np.column_stack([tokens, tags.ids]).astype(np.uint32)
+        words, units, shapes = zip(*_readings(data.sentences, WordClasses(classes)), strict=True)
+        known_words, word_numbers = _numbered(words)
+        known_units, unit_numbers = _numbered(units)
+        rows = np.column_stack([word_numbers, unit_numbers, shapes, tags.ids]).astype(np.uint32)
         pairs, indices = np.unique(rows, axis=0, return_inverse=True)
 
         # Enough edges around each sentence that no n-gram reaches into another.
@@ -141,7 +144,7 @@ class GenerativeTagger(ListTagger):
         lasts = np.r_[np.flatnonzero(padded < len(pairs)), ends]
         windows = padded[lasts[:, None] + np.arange(1 - order, 1)].astype(np.uint32)
         grams, counts = np.unique(windows, axis=0, return_counts=True)
-        names = (classes, list(words), list(units), tags.names, data.scheme is not None)
+        names = (classes, known_words, known_units, tags.names, data.scheme is not None)
         self.model_ = PairCounts(*names, pairs, grams, counts.astype(float))
         self.n_columns_, self.scheme_ = data.width, data.scheme
         return self

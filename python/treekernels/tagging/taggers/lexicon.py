@@ -147,4 +147,5 @@ def _remembered(words: Counter[str], chunks: Counter[Any]) -> list[Lists]:
     by_frequency: Lists = {}
     for word, count in words.items():
         by_frequency.setdefault(str(min(count.bit_length(), _FREQUENCY_BANDS)), []).append(word)
-    return [by_type, by_frequency]
+    # In the order in which they were met, the words would spell out the training sentences.
+    return [{name: sorted(lists[name]) for name in lists} for lists in (by_type, by_frequency)]

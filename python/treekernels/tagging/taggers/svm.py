@@ -150,11 +150,11 @@ class SVMTagger(Tagger):
             expansion = self._solve(features, tags, None if multiclass == "joint" else code, run)
 
         used, renumbered = np.unique(features[expansion.support], return_inverse=True)
-        keys = encoder.keys(used.astype(np.uintp))
+        known, sorting = FeatureSet.of((text, columns, is_backward), encoder, features, used)
         self.model_ = SupportTokens(
-            FeatureSet(text, columns, is_backward, encoder.values(), keys),
+            known,
             tags.names,
-            renumbered.reshape(-1, width).astype(np.uint32),
+            sorting.argsort()[renumbered].reshape(-1, width).astype(np.uint32),
             expansion.coefficients,
             expansion.intercept,
             degree,

@@ -4,12 +4,13 @@ import math
 import re
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core
+from treekernels.batches import Indices, take
 
 View: TypeAlias = tuple[int, tuple[tuple[str, int], ...]]  # A column and its transforms.
 Atom: TypeAlias = tuple[View | None, int]  # None is the tag. Then the row.
@@ -98,6 +99,41 @@ class FeatureSet:
     keys: NDArray[np.uint32]
     encoder: _core.Encoder = field(init=False, repr=False)
     template_count: int = field(init=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        reading: tuple[str, int, bool],
+        encoder: _core.Encoder,
+        features: NDArray[np.uint32],
+        used: NDArray[np.integer[Any]],
+    ) -> tuple[Self, Indices]:
+        """The `used` ones of the training tokens' `features`, and the order that it gives them.
+
+        The encoder numbers values and features as it meets them, which spells out the training
+        sentences. So both are sorted, and values that no feature in use holds are left out.
+        """
+        conjunctions, values = parse_templates(*reading).conjunctions, encoder.values()
+        template_of = np.zeros(len(encoder) + 1, np.uint16)  # The last is for hidden features.
+        for template, column in enumerate(features.reshape(-1, len(conjunctions)).T):
+            template_of[np.minimum(column, len(encoder))] = template
+        parts, is_held = [], np.zeros(len(values), bool)
+        for template, atoms in enumerate(conjunctions):
+            places = np.flatnonzero(template_of[used] == template)
+            keys = encoder.keys(used[places].astype(np.uintp)).reshape(-1, 1 + len(atoms))
+            # Other numbers stand for tags, or for places outside the sentence.
+            is_value = (keys < len(values)) & [False, *(view is not None for view, _ in atoms)]
+            is_held[keys[is_value]] = True
+            parts.append((places, keys, is_value))
+        held = sorted(np.flatnonzero(is_held).tolist(), key=values.__getitem__)
+        numbers = np.zeros(len(values), np.uint32)
+        numbers[held] = range(len(held))
+        order, flat = [], []
+        for places, keys, is_value in parts:
+            keys[is_value] = numbers[keys[is_value]]
+            order.append(places[rows := np.lexsort(keys.T)])
+            flat.append(keys[rows].ravel())
+        return cls(*reading, take(values, held), np.concatenate(flat)), np.concatenate(order)
 
     def __post_init__(self) -> None:
         parsed = parse_templates(self.templates, self.width, self.is_backward)

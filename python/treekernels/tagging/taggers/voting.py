@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.model_selection import KFold
 from tqdm import tqdm
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, as_batch, items, take
 from treekernels.learners.base import check_part
+from treekernels.learners.folds import fold_rows
 from treekernels.running import map_in_threads, thread_count
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Chunks, Tags
@@ -75,7 +75,7 @@ class VotingTagger(Tagger):
         y = data.tags.lists()
         taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
         rows = np.flatnonzero(np.diff(data.tags.starts))
-        folds = [] if is_uniform or len(rows) < _FOLDS else list(KFold(_FOLDS).split(rows))
+        folds = [] if is_uniform or len(rows) < _FOLDS else fold_rows(len(rows), _FOLDS)
         jobs = [(tagger, fold) for fold in [None, *folds] for tagger in taggers]
 
         def train(job: tuple[Tagger, Any]) -> Any:
