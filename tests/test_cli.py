@@ -298,7 +298,7 @@ def test_outliers(cli, questions):
         ("predict model.tkm trees.mrg --probabilities", "train with --probability"),
         ("train train.tsv --tokens words --kernel ptk -o new.tkm", "--tokens does not apply"),
         ("train train.tsv --tune --multiclass joint -o new.tkm", "--tune applies"),
-        ("train texts.csv --kernel linear -o new.tkm", "these are texts"),
+        ("train texts.csv --kernel linear -o new.tkm", "the kernel takes vectors"),
         ("train texts.csv --kernel fragments -o new.tkm", "expected '('"),
     ],
 )

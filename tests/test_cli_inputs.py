@@ -79,6 +79,7 @@ def test_each_line_is_one_text(cli, write, monkeypatch, texts_model, lines):
         ("", "{text}\t{label}"),
         ("", "{n}\t{text}"),
         ("id\ttext\n", "q{n}\t{text}"),
+        ("text\tnote\n", "{text}\tx"),
         ("text,label\n", "{text},{label}"),
         ("", '{{"id": {n}, "text": "{text}"}}'),
     ],

@@ -257,6 +257,10 @@ def test_a_quoted_line_break_after_the_first_block(write):
     assert texts[:2] + texts[-1:] == ['"opens', 'closes"', "two\nlines"]
 
 
+def test_half_an_emoji_is_replaced(write):
+    assert read_examples(write("a.jsonl", r'{"text": "cut \ud83d", "label": 1}')).X == ["cut ?"]
+
+
 def test_lists_are_label_sets(write):
     rows = '{"text": "a", "labels": [1, 2], "meta": {}}\n\n{"labels": [], "text": "b"}\n'
     assert read_examples(write("a.jsonl", rows)).y.tolist() == [("1", "2"), ()]
@@ -270,6 +274,7 @@ def test_lists_are_label_sets(write):
         ("a.jsonl", '{"text": ["a"], "label": 1}', "line 1: expected a string"),
         ("a.jsonl", '{"text": "a", "label": NaN}', "line 1: the label is empty"),
         ("a.json", '[{"text": "a", "label": 1}]', "JSON object on each line"),
+        ("a.csv", "eins,zwei,label\n", "holds no examples"),
         ("a.parquet", "text,label\n", "a.parquet cannot be read as Parquet"),
         ("a.xlsx", "text,label\n", r"a.xlsx cannot be read as \.xlsx"),
         ("a.tsv", "1\t1:1 5:2\n2\t1:3 2:1\n", "holds vectors: give --format svmlight"),
@@ -282,12 +287,13 @@ def test_faults_of_other_tables_are_named(write, name, content, message):
 
 def test_a_workbook_of_several_sheets(tmp_path):
     book = openpyxl.Workbook()
+    book.create_sheet("cover").append(["Exported today"])
     for title in ("train", "test"):
         sheet = book.create_sheet(title)
         for row in ([], [None, "text", "label"], [None, title, 1.0], [], [None, 7, "b"]):
             sheet.append(row)
     book.save(tmp_path / "a.xlsx")
-    with pytest.warns(UserWarning, match="read the sheet 'train', not 'test'"):
+    with pytest.warns(UserWarning, match="reading the sheet 'train', not 'test', 'cover'"):
         examples = read_examples(tmp_path / "a.xlsx")
     assert (examples.X, examples.y.tolist()) == (["train", "7"], ["1", "b"])
 

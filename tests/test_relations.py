@@ -62,8 +62,8 @@ def test_a_model_remembers_how_its_texts_were_parsed(is_marked, cli, write, tmp_
     table = write("a.csv", "text,label\n" + "".join(rows))
     cli(f"train {table} --parse en_core_web_sm -o {path}")
     texts = [form.format("oven", verb) for verb in verbs]
-    new = write("new.txt", "\n".join(texts))
-    assert cli(f"predict {path} {new}").split() == verbs
+    new = write("new.txt", "\n\n".join(texts))
+    assert cli(f"predict {path} {new}") == "causes\n\nholds\n"
     assert "LEX##oven::n" in cli(f"explain {path} {new}")
     model = tk.load(path)
     assert isinstance(model, tk.RelationClassifier) == is_marked

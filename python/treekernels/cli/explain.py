@@ -9,7 +9,12 @@ from typing import Any
 
 from treekernels import checks
 from treekernels.batches import items
-from treekernels.cli.inputs import add_input_arguments, add_parse_argument, blocks_to_score
+from treekernels.cli.inputs import (
+    add_input_arguments,
+    add_parse_argument,
+    blocks_to_score,
+    has_no_parse,
+)
 from treekernels.cli.models import load_model
 from treekernels.cli.outputs import check_output
 from treekernels.formats.labels import class_named
@@ -50,6 +55,8 @@ def run(arguments: Namespace) -> None:
     )
     examples, sections = list(islice(named, limit + 1)), []
     for number, (x, name) in enumerate(examples[:limit], 1):
+        if has_no_parse(model, x):
+            continue
         explanation = explain(model, x, label, problem=arguments.problem, view=view)
         sections.append(section(name or f"Example {number}", explanation, arguments.n))
     text = page(f"Decisions of {Path(arguments.model).name}", sections)

@@ -193,6 +193,11 @@ def blocks_to_score(
     return _with_progress(blocks) if progress else blocks
 
 
+def has_no_parse(model: object, example: object) -> bool:
+    """Whether it is a blank text for a model that parses its texts, and so has no answer."""
+    return hasattr(model, "parser_") and isinstance(example, str) and not example.strip()
+
+
 def _with_progress(blocks: Iterator[Examples]) -> Iterator[Examples]:
     from tqdm import tqdm
 

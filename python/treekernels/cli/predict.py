@@ -9,6 +9,7 @@ from treekernels.cli.inputs import (
     add_input_arguments,
     add_parse_argument,
     blocks_to_score,
+    has_no_parse,
     shows_progress,
 )
 from treekernels.cli.models import load_model
@@ -39,10 +40,18 @@ def run(arguments: Namespace) -> None:
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
     for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
-        lines = _lines(model, block.X, arguments)
+        lines = _line_per_row(model, block.X, arguments)
         if block.names is not None:
             lines = map("\t".join, zip(block.names, lines, strict=True))
         print("\n".join(lines), flush=True)
+
+
+def _line_per_row(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:
+    if not isinstance(X, list):
+        return _lines(model, X, arguments)
+    scored = [x for x in X if not has_no_parse(model, x)]
+    lines = iter(_lines(model, scored, arguments) if scored else ())
+    return ("" if has_no_parse(model, x) else next(lines) for x in X)
 
 
 def _lines(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:

@@ -9,7 +9,7 @@ from treekernels.formats import fasta
 from treekernels.formats.conllu import GLOBAL_COLUMNS
 from treekernels.formats.records import Takes
 from treekernels.formats.rows import csv_delimiter
-from treekernels.formats.table_header import NUMBER, USUAL_NAMES, opens_tree
+from treekernels.formats.table_header import INPUT_NAMES, NUMBER, USUAL_NAMES, opens_tree
 from treekernels.formats.text import TextFile
 
 FORMATS = (
@@ -88,6 +88,8 @@ def _table_or_text(name: str, lines: list[str], classes: Collection[str]) -> str
         return "tsv" if delimiter == "\t" else "csv"
     if not all("\t" in line.strip() for line in lines):
         return "text"
+    if len(lines) > 1 and INPUT_NAMES & {*names}:
+        return "tsv"
     rows = [[cell.strip() for cell in line.split("\t")] for line in lines]
     for cells in zip(*rows[1:] or rows, strict=False):
         if 2 * sum(cell in classes or bool(NUMBER.fullmatch(cell)) for cell in cells) > len(cells):

@@ -33,6 +33,11 @@ class TableReader:
     def blocks(
         self, takes: Takes | None, needs_labels: bool, keeps_blanks: bool
     ) -> Iterator[Examples]:
+        if takes == "vectors":
+            raise ValueError(
+                f"{self.file.name} is a table, so it gives texts or trees, but the kernel takes "
+                "vectors: give it an SVM-light file, or train with another --kernel"
+            )
         blocks, options = self._rows(), self.options
         if has_keys := self.format in ("jsonl", "parquet"):
             options = replace(options, header=True)

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from statistics import fmean
 
 from treekernels.formats.fasta import are_sequences
 from treekernels.formats.records import Column, Columns, Takes
@@ -103,7 +102,7 @@ def find_layout(
         label = None
 
     def kind(column: SampledColumn) -> Takes:
-        if takes in ("trees", "texts", "sequences"):
+        if takes is not None:
             return takes
         return (
             "trees" if column in trees else "sequences" if are_sequences(column.cells) else "texts"
@@ -147,7 +146,7 @@ def _possible_inputs(columns: list[SampledColumn]) -> list[SampledColumn]:
     first, second = columns
     if first.holds_numbers != second.holds_numbers:
         return [second if first.holds_numbers else first]
-    is_longer = fmean(map(len, first.cells)) > fmean(map(len, second.cells))
+    is_longer = sum(map(len, first.cells)) > sum(map(len, second.cells))
     has_more_words = first.mean_words > 1.5 and second.mean_words == 1
     varies_more = 2 * second.variety <= first.variety
     is_first = (is_longer and has_more_words) or (

@@ -22,7 +22,10 @@ def _cell(value: object) -> str:
         return NoText(json.dumps(value, default=str))
     if isinstance(value, bytes):
         return NoText(json.dumps(f"{len(value)} bytes"))
-    return "" if value is None or value != value else str(value)
+    if value is None or value != value:
+        return ""
+    # JSON can hold half an emoji, where a text was cut. No kernel takes that.
+    return str(value).encode(errors="replace").decode()
 
 
 def json_rows(file: TextFile) -> Iterator[list[Row]]:
@@ -58,6 +61,8 @@ def _opened(file: TextFile, kind: str) -> Iterator[BinaryIO]:
     with open_bytes(file.path) as stream:
         try:
             yield stream
+        except Warning:
+            raise
         except ImportError:
             raise ImportError(f"reading {kind} needs: pip install 'treekernels[tables]'") from None
         except Exception as error:  # The libraries have no one class for a damaged file.
@@ -78,7 +83,7 @@ def parquet_rows(file: TextFile) -> Iterator[list[Row]]:
 
 
 def excel_rows(file: TextFile) -> Iterator[list[Row]]:
-    """Those of the first sheet that holds anything. A formula gives its saved value."""
+    """Those of the first sheet with several rows, which a cover sheet may lack."""
     with _opened(file, ".xlsx") as stream:
         from openpyxl import load_workbook
 
@@ -86,6 +91,10 @@ def excel_rows(file: TextFile) -> Iterator[list[Row]]:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # Some programs write wrong ones, which cut rows off.
             sheets = [sheet for sheet in book.worksheets if any(map(any, sheet.values))]
+            sheets.sort(key=lambda sheet: len(list(islice(filter(any, sheet.values), 2))) < 2)
+            if others := ", ".join(repr(sheet.title) for sheet in sheets[1:]):
+                message = f"{file.name}: reading the sheet {sheets[0].title!r}, not {others}"
+                warnings.warn(message, stacklevel=1)
             rows, width = enumerate(sheets[0].values if sheets else (), 1), 0
             while block := [(n, list(map(_cell, row))) for n, row in islice(rows, _BLOCK_ROWS)]:
                 width = max(width, *(len(cells) for _, cells in block))
@@ -93,8 +102,3 @@ def excel_rows(file: TextFile) -> Iterator[list[Row]]:
                     row_of(number, cells + [""] * (width - len(cells)) if any(cells) else [])
                     for number, cells in block
                 ]
-    if len(sheets) > 1:
-        others = ", ".join(repr(sheet.title) for sheet in sheets[1:])
-        warnings.warn(
-            f"{file.name}: read the sheet {sheets[0].title!r}, not {others}", stacklevel=1
-        )
