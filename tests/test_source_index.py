@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import treekernels as tk
 from programs import LANGUAGES, program, reformatted, write_files
+from treekernels.search import index as kernel_index
 from treekernels.source import reading, space
 
 STATEMENTS = [
@@ -65,10 +66,11 @@ def naive_similarities(queries, corpus, base):
 
 @settings(max_examples=25)
 @given(st.lists(scripts, min_size=2, max_size=5), scripts, st.none() | scripts, st.booleans())
-def test_searches_equal_the_definition(corpus, query, base, has_blocks):
+def test_searches_equal_the_definition(corpus, query, base, has_segments):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
-        if has_blocks:
-            patch.setattr(space, "_ENTRIES_PER_BLOCK", 40)
+        if has_segments:
+            patch.setattr(kernel_index, "_SEGMENT_ENTRIES", 40)
+            patch.setattr(space, "_UNITS_AT_ONCE", 3)
         texts = {f"{at}.py": "\n".join(own) for at, own in enumerate([*corpus, query, base or []])}
         *paths, query_path, base_path = write_files(Path(folder), texts)
         index = tk.SourceIndex().fit(paths, base and base_path)

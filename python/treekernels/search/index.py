@@ -1,5 +1,6 @@
 """Exact search by kernel similarity."""
 
+import math
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -19,6 +20,8 @@ from treekernels.running import one_thread_at_a_time, running
 
 # A row of kernel values is never longer than this, and `add` indexes no more than this again.
 _SEGMENT = 2**16
+# Sparse rows are cut at about so many entries too: `pairs` passes over the later segments.
+_SEGMENT_ENTRIES = 2**22
 _QUERIES = 1024
 # So that a threshold of 1 finds copies, whose similarity rounding can leave just below it.
 _ROUNDING = 1e-12
@@ -95,10 +98,7 @@ class KernelIndex(BaseEstimator):
         Rows are shorter if the index holds fewer than k.
         """
         check_is_fitted(self)
-        batch, k = self._queries(Q), min(checks.count("k", k), self.n_examples_)
-        check_memory(2 * size(batch) * k, f"the {k:,} best of {size(batch):,} queries")
-        _, indices, values = self._search([batch], _Wanted(most=k))
-        return values.reshape(size(batch), k), indices.reshape(size(batch), k)
+        return self._best_rows([self._queries(Q)], checks.count("k", k))
 
     def within(self, Q: Any, threshold: float) -> tuple[list[Floats], list[Indices]]:
         """`(similarities, indices)` of the examples at or above the threshold, best first.
@@ -122,6 +122,22 @@ class KernelIndex(BaseEstimator):
         order = np.lexsort((later, earlier, -values))
         return values[order], np.column_stack([earlier, later])[order]
 
+    def _nearest_others(self, k: int) -> tuple[Floats, Indices]:
+        """As `query`, with a row for each of its examples, which does not find itself."""
+        batches = [segment.examples for segment in self.segments_]
+        values, indices = self._best_rows(batches, checks.count("k", k) + 1)
+        is_itself = indices == np.arange(len(indices))[:, None]
+        # Among more than k exact copies, an example may not be in its row.
+        is_itself[~is_itself.any(axis=1), -1] = True
+        shape = len(indices), indices.shape[1] - 1
+        return values[~is_itself].reshape(shape), indices[~is_itself].reshape(shape)
+
+    def _best_rows(self, batches: list[Batch], k: int) -> tuple[Floats, Indices]:
+        count, k = sum(map(size, batches)), min(k, self.n_examples_)
+        check_memory(2 * count * k, f"the {k:,} best of {count:,} queries")
+        _, indices, values = self._search(batches, _Wanted(most=k))
+        return values.reshape(count, k), indices.reshape(count, k)
+
     def _queries(self, Q: Any) -> Batch:
         return _like(self.segments_, self.kernel_, self.column_names_, as_batch(Q))
 
@@ -130,7 +146,7 @@ class KernelIndex(BaseEstimator):
     ) -> list[Segment]:
         segments = list(old)
         with running(self.n_jobs) as run:
-            for chunk, numbers in chunks(X, _SEGMENT):
+            for chunk, numbers in chunks(X, _segment_length(X)):
                 check_one_form(kernel, batch := _like(segments, kernel, names, chunk))
                 bound = kernel._bind(batch, numbers, run)
                 if segments:  # Refuses examples that cannot be compared with those it has.
@@ -187,9 +203,19 @@ def _like(
     return first.form.get(lambda: Form.of(kernel, first.examples, names)).conform(batch)
 
 
+def _entries(X: Batch) -> int:
+    return getattr(X, "nnz", 0)
+
+
+def _segment_length(X: Batch) -> int:
+    count = round(_entries(X) / _SEGMENT_ENTRIES)
+    return min(_SEGMENT, math.ceil(size(X) / count)) if count else _SEGMENT
+
+
 def _should_merge(earlier: Segment, later: Segment) -> bool:
     first, second = size(earlier.examples), size(later.examples)
-    return first <= 2 * second and first + second <= _SEGMENT
+    entries = _entries(earlier.examples) + _entries(later.examples)
+    return first <= 2 * second and first + second <= _SEGMENT and entries <= _SEGMENT_ENTRIES
 
 
 def _floor(threshold: float) -> float:

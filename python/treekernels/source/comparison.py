@@ -23,7 +23,7 @@ class Comparison:
 
     def highest(self) -> Floats:
         """Each unit's similarity with its nearest other; with new units, each of theirs."""
-        return _nearest(self.index, self.new_units, 1)[0][:, 0]
+        return _nearest(self.index, self.new_units, 1)[0][:, 0].clip(0, 1)
 
     def matches(self, first: SourceUnit, second: SourceUnit) -> list[Match]:
         return matches_of(self.index._searchable()[1].features, first, second)
@@ -45,25 +45,29 @@ def compare(
         raise ValueError(f"comparing takes two {index.unit}s or more, not {index.names_}{hint}")
     if top is None:
         assert threshold is not None
-        space = index._searchable()[1]
-        queries = None if new is None else space.vectors_of(new)
-        values, pairs = space.within(queries, threshold, index.verbose)
+        values, pairs = index.pairs(threshold) if new is None else _within(index, new, threshold)
     else:
         values, pairs = _best_pairs(*_nearest(index, new, top), top, is_within=new is None)
     firsts = units if new is None else new
     found = [
-        (value, firsts[i], units[j])
+        (min(value, 1.0), firsts[i], units[j])
         for value, (i, j) in zip(values.tolist(), pairs.tolist(), strict=True)
         if value > 0 and value >= (threshold or 0) - 1e-12 and firsts[i] is not units[j]
     ]
     return Comparison(index, new, threshold, found[:top], tally)
 
 
+def _within(index: SourceIndex, new: list[SourceUnit], threshold: float) -> tuple[Floats, Indices]:
+    rows, hits = index._kernel_index().within(index._searchable()[1].vectors_of(new), threshold)
+    queries = np.repeat(np.arange(len(hits)), list(map(len, hits)))
+    return _ranked(np.concatenate(rows), np.column_stack([queries, np.concatenate(hits)]))
+
+
 def _nearest(index: SourceIndex, new: list[SourceUnit] | None, k: int) -> tuple[Floats, Indices]:
     if new is None:
         return index.nearest(k)
     space, units = index._searchable()[1], index._units
-    values, indices = space.nearest(space.vectors_of(new), k + 1, index.verbose)
+    values, indices = index._kernel_index().query(space.vectors_of(new), k + 1)
     for row, (unit, hits) in enumerate(zip(new, indices.tolist(), strict=True)):
         # A new unit may be in the index already.
         values[row, [unit is units[hit] for hit in hits]] = 0
@@ -83,5 +87,9 @@ def _best_pairs(
     if is_within:
         pairs, first = np.unique(np.sort(pairs), axis=0, return_index=True)
         values = values[first]
+    return _ranked(values, pairs)
+
+
+def _ranked(values: Floats, pairs: Indices) -> tuple[Floats, Indices]:
     order = np.lexsort((pairs[:, 1], pairs[:, 0], -values))
     return values[order], pairs[order]

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.utils.extmath import row_norms
+from sklearn.utils.sparsefuncs import inplace_row_scale
 
 from treekernels._core import Tree
 from treekernels.batches import Floats
@@ -30,7 +32,7 @@ class Features:
     def __init__(
         self, units: Sequence[SourceUnit], base: Sequence[SourceUnit], n_jobs: int | None
     ) -> None:
-        self._vectorizer, self._count = FragmentVectorizer(idf=0, n_jobs=n_jobs), len(units)
+        self._vectorizer, self.unit_count = FragmentVectorizer(idf=0, n_jobs=n_jobs), len(units)
         contexts: list[Hashes] = []
         every = chain(map(SourceUnit.nodes, units), _readings(base, units))
         fragments = _pattern(self._vectorizer.fit_transform(_trees(every, contexts)))
@@ -43,15 +45,11 @@ class Features:
         self._weights[fragments.shape[1] :] *= _CONTEXT_WEIGHT
         self._weights[in_base] = 0
 
-    def sizes(self) -> Integers:
-        """How many features each unit holds."""
-        return np.asarray(np.diff(self._held.indptr[: self._count + 1]))
-
-    def vectors(self, rows: Any) -> Any:
+    def vectors(self, rows: Sequence[int] | Integers) -> sparse.csr_matrix:
         """Of its own units. Each has length 1, unless it is all starter code."""
         return self._weighted(self._held[rows], 0.0)
 
-    def vectors_of(self, units: Sequence[SourceUnit]) -> Any:
+    def vectors_of(self, units: Sequence[SourceUnit]) -> sparse.csr_matrix:
         """Of other units. What only they hold matches nothing, but adds to their length."""
         contexts: list[Hashes] = []
         trees = list(_trees(map(SourceUnit.nodes, units), contexts))
@@ -71,26 +69,28 @@ class Features:
         both = np.concatenate([columns, vocabulary.width + places[is_known]], dtype=np.intp)
         return both, np.concatenate([roots, owners[is_known]], dtype=np.intp)
 
-    def _rarity(self, frequencies: Any) -> Floats:
-        holders = (1 - _RARE_SHARE) * frequencies + _RARE_SHARE * self._count
-        return np.asarray(np.log((self._count + _UNSEEN_UNITS) / holders))
+    def _rarity(self, frequencies: Integers | int) -> Floats:
+        holders = (1 - _RARE_SHARE) * frequencies + _RARE_SHARE * self.unit_count
+        return np.asarray(np.log((self.unit_count + _UNSEEN_UNITS) / holders))
 
-    def _places(self, hashes: Hashes) -> tuple[Integers, Any]:
+    def _places(self, hashes: Hashes) -> tuple[Integers, NDArray[np.bool_]]:
         places = np.searchsorted(self._contexts, hashes)
         return places, np.searchsorted(self._contexts, hashes, "right") > places
 
-    def _known_contexts(self, contexts: list[Hashes]) -> Any:
+    def _known_contexts(self, contexts: list[Hashes]) -> sparse.csr_matrix:
         rows = [places[is_known] for places, is_known in map(self._places, contexts)]
         starts, columns = np.cumsum([0, *map(len, rows)]), np.concatenate(rows, dtype=np.int32)
         shape = len(rows), len(self._contexts)
         return sparse.csr_matrix((np.ones(len(columns), bool), columns, starts), shape)
 
-    def _weighted(self, held: Any, other_squares: Any) -> Any:
-        values, counts = self._weights[held.indices], np.diff(held.indptr)
-        rows = np.repeat(np.arange(len(counts)), counts)
-        lengths = np.sqrt(np.bincount(rows, values**2, len(counts)) + other_squares)
-        values /= np.where(lengths > 0, lengths, 1)[rows]
-        vectors = sparse.csr_matrix((values, held.indices, held.indptr), held.shape, copy=True)
+    def _weighted(
+        self, held: sparse.csr_matrix, other_squares: Floats | float
+    ) -> sparse.csr_matrix:
+        """Takes `held` over."""
+        values = self._weights[held.indices]
+        vectors = sparse.csr_matrix((values, held.indices, held.indptr), held.shape)
+        lengths = np.sqrt(row_norms(vectors, squared=True) + other_squares)
+        inplace_row_scale(vectors, 1 / np.where(lengths > 0, lengths, 1))
         vectors.eliminate_zeros()
         return vectors
 
@@ -113,6 +113,6 @@ def _trees(units: Iterable[Nodes], contexts: list[Hashes]) -> Iterator[Tree]:
         yield nodes.tree()
 
 
-def _pattern(vectors: Any) -> Any:
+def _pattern(vectors: sparse.csr_matrix) -> sparse.csr_matrix:
     ones = np.ones(vectors.nnz, bool)
     return sparse.csr_matrix((ones, vectors.indices, vectors.indptr), vectors.shape)

@@ -20,6 +20,7 @@ from treekernels.formats.text import FilePath
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
 from treekernels.running import one_thread_at_a_time
+from treekernels.search.index import KernelIndex
 from treekernels.source.files import Paths, as_paths, origin_of
 from treekernels.source.matches import Match, matches_of
 from treekernels.source.reading import Reader
@@ -196,7 +197,8 @@ class SourceIndex(BaseEstimator):
         """
         if not -1 <= checks.real("threshold", threshold) <= 1:
             raise ValueError(f"threshold must be a similarity from 0 to 1, not {threshold}")
-        return self._searchable()[1].within(None, threshold, self.verbose)
+        values, pairs = self._kernel_index().pairs(threshold)
+        return values.clip(-1, 1), pairs
 
     def query(self, paths: Paths, k: int = 10) -> tuple[Floats, Indices]:
         """`(similarities, indices)` of the k best units, for files that need not be in the index.
@@ -207,18 +209,13 @@ class SourceIndex(BaseEstimator):
         units = self._reader(tally := Tally()).some_units(paths)
         if tally.skipped:
             warnings.warn("; ".join([*tally.by_reason(), tally.counts()]), stacklevel=2)
-        return space.nearest(space.vectors_of(units), k, self.verbose)
+        values, indices = self._kernel_index().query(space.vectors_of(units), k)
+        return values.clip(-1, 1), indices
 
     def nearest(self, k: int = 10) -> tuple[Floats, Indices]:
         """As `query`, with a row for each of its own units, which does not find itself."""
-        values, indices = self._searchable()[1].nearest(
-            None, checks.count("k", k) + 1, self.verbose
-        )
-        is_itself = indices == np.arange(len(indices))[:, None]
-        # Among more than k exact copies, a unit may not be in its own row.
-        is_itself[~is_itself.any(axis=1), -1] = True
-        shape = len(indices), indices.shape[1] - 1
-        return values[~is_itself].reshape(shape), indices[~is_itself].reshape(shape)
+        values, indices = self._kernel_index()._nearest_others(k)
+        return values.clip(-1, 1), indices
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_corpus")
@@ -245,6 +242,9 @@ class SourceIndex(BaseEstimator):
         components = self._components()
         build = partial(Space, corpus.units, self.base_, self.groups_, components, self.n_jobs)
         return corpus, corpus.spaces.setdefault(components, Lazy()).get(build)
+
+    def _kernel_index(self) -> KernelIndex:
+        return self._searchable()[1].index(self.n_jobs, self.verbose)
 
     def _check_loaded(self) -> None:
         for unit in chain(self._units, self.base_, *self.groups_):

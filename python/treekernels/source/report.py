@@ -27,7 +27,7 @@ def report(found: Comparison) -> str:
         "kind": found.index.unit,
         "indexed": len(found.index._units),
         "new": None if found.new_units is None else len(found.new_units),
-        "histogram": np.histogram(found.highest().clip(0), _BINS, (0, 1))[0].tolist(),
+        "histogram": np.histogram(found.highest(), _BINS, (0, 1))[0].tolist(),
         "threshold": _GROUP_THRESHOLD if found.threshold is None else found.threshold,
         "pairs": pairs,
         "unlisted": len(found.pairs) - len(pairs),
