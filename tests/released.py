@@ -9,6 +9,7 @@ import re
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -44,6 +45,20 @@ NEW_TEXTS = ["Play Jazz, please!", "book a table"]
 QUESTIONS = ["Who wrote Hamlet?", "Where is Oslo?", "Who is Ibsen?", "Where was Troy?"], [0, 1] * 2
 MARKED = ["The <e1>fire</e1> came from <e2>fuel</e2>.", "<e1>Rain</e1> caused a <e2>flood</e2>."]
 VECTORS = {"play": [1, 0], "Play": [1, 1], "jazz": [0, 1], "Jazz!": [2, 1], "book": [-1, 1]}
+# Files of version 2 hold these words as they were given, with their accents apart.
+NFD = [
+    normalize("NFD", text).split()
+    for text in ("un café crème", "le Thé glacé", "déjà un thé", "café à Noël", "été café givré")
+]
+NFD_TREES = ["(S ({} {}) (N {}))".format(*words) for words in NFD]
+NFD_TEXTS = list(map(" ".join, NFD))
+NFD_BAGS = [dict.fromkeys(words, 1) for words in NFD]
+NFD_SENTENCES = [
+    tk.Sentence(words, words, "NVN", [1, None, 1], "sro", marks={"e1": (0, 1), "e2": (2, 3)})
+    for words in NFD
+]
+NFD_TAGS = [tags.split() for tags in ("O B-x I-x", "O B-x I-x", "O O B-x", "B-x O O", "O B-x O")]
+NFD_FRAMES = [{"intent": "ab"[n % 2], "slots": tags} for n, tags in enumerate(NFD_TAGS)]
 VIEWS = [
     {"trees": [f"(A {word})", None], "text": word, "pair": (sparse.eye(1, 2, k=k), [3, k])}
     for k, word in enumerate("bc")
@@ -91,9 +106,15 @@ def _pipeline(*steps):
     return _fit(make_pipeline(*steps), *TREES)
 
 
+def _decomposed(estimator, X, y=(0, 1, 0, 1)):
+    """The last example is new to the model."""
+    return _fit(estimator, X[:-1], list(y[:4])), X
+
+
 _LINEAR = tk.SVC(tk.LinearKernel(), probability=True)
 _WORD_KERNEL = tk.SpectrumKernel(2, min_length=1, tokens="words")
 _SIMILARITY = tk.WordSimilarity.from_vectors(VECTORS)
+_NFD_SIMILARITY = tk.WordSimilarity.from_vectors({w[1]: [1, n] for n, w in enumerate(NFD)})
 
 # By name: what makes the model, or None if only an old file has it; and the examples that it gets.
 CASES = {
@@ -129,6 +150,14 @@ CASES = {
     "active": (lambda: tk.ActiveLearner(tk.SVC(KERNEL)).teach(*TREES), NEW_TREES),
     "frames": (_fit(tk.FrameParser(), WORDS, FRAMES), NEW_WORDS),
     "frames-generative": (_fit(tk.FrameParser(tk.RerankingTagger()), WORDS, FRAMES), NEW_WORDS),
+    "nfd-trees": _decomposed(tk.SVC(tk.SmoothedPartialTreeKernel(_NFD_SIMILARITY)), NFD_TREES),
+    "nfd-fragments": _decomposed(
+        make_pipeline(tk.FragmentVectorizer(), tk.SVC(tk.LinearKernel())), NFD_TREES
+    ),
+    "nfd-bags": _decomposed(tk.SVC(tk.LexicalKernel(_NFD_SIMILARITY)), NFD_BAGS),
+    "nfd-crf": _decomposed(tk.CRFTagger(similarity=_NFD_SIMILARITY), NFD, NFD_TAGS),
+    "nfd-reranking": _decomposed(tk.RerankingTagger(), NFD, NFD_TAGS),
+    "nfd-frames": _decomposed(tk.FrameParser(), NFD, NFD_FRAMES),
     "source-files": (_source_index(), None),
     "source-functions": (_source_index(unit="function", n_components=2), None),
 }

@@ -38,16 +38,24 @@ class TrainingList:
 class Views:
     """Turns annotations into what a kernel reads."""
 
-    def __init__(self, base: Any, kernel: Kernel, style: str, vectors: WordVectors | None) -> None:
+    def __init__(
+        self,
+        base: Any,
+        kernel: Kernel,
+        style: str,
+        vectors: WordVectors | None,
+        decomposes: bool = False,
+    ) -> None:
         if isinstance(base, ListTagger):
             self._classes = base._word_classes()
         else:
             self._classes = WordClasses(listed_classes(getattr(base, "classes", None)))
-        self._vectors = vectors
+        self._vectors, self._decomposes = vectors, decomposes
         self._names, self._style = kernel._views() or [], style
 
     def of(self, tokens: Any, annotations: list[_Annotation]) -> list[dict[str, Any]]:
-        utterance, names = Utterance(tokens, self._classes, self._vectors), self._names
+        utterance = Utterance(tokens, self._classes, self._vectors, self._decomposes)
+        names = self._names
         return [
             {
                 "tree": utterance.tree(concepts, self._style, intent) if "tree" in names else None,

@@ -83,11 +83,22 @@ class RerankingTagger(Composite, ListTagger):
     base_weight_ : the weight of the first pass's score, beside the reranker's
     """
 
-    _stored = (*Tagger._stored, "base_", "reranker_", "base_weight_", "tree_", "vectors_", "reach_")
+    _stored = (
+        *Tagger._stored,
+        "base_",
+        "reranker_",
+        "base_weight_",
+        "tree_",
+        "vectors_",
+        "reach_",
+        "decomposes_",
+    )
 
     # A file of format version 1 has neither.
     vectors_: WordVectors | None = None
     reach_: float | None = None
+    # Whether its trees' affixes are cut from words in NFD, as an earlier file's may be.
+    decomposes_ = False
 
     def __init__(
         self,
@@ -166,7 +177,7 @@ class RerankingTagger(Composite, ListTagger):
         _, self.reach_, self.base_weight_, lists = min(trials, key=lambda trial: trial[0])
         self.reranker_ = reranker if fit_on(reranker, lists) else None
         reranker.set_params(n_jobs=None, verbose=False)
-        self.base_, self.tree_, self.vectors_ = fitted, style, vectors
+        self.base_, self.tree_, self.vectors_, self.decomposes_ = fitted, style, vectors, False
         self.n_columns_, self.scheme_ = data.width, data.scheme
 
     def _jackknifed(
@@ -215,7 +226,9 @@ class RerankingTagger(Composite, ListTagger):
         """
         count, reach = checks.count("n_best", self.n_best), None if is_whole else self.reach_
         base, reranker = (with_jobs(part, self.n_jobs) for part in (self.base_, self.reranker_))
-        views = reranker and Views(base, reranker.expansion_.kernel, self.tree_, self.vectors_)
+        views = reranker and Views(
+            base, reranker.expansion_.kernel, self.tree_, self.vectors_, self.decomposes_
+        )
         for start in range(0, len(sentences), _SENTENCES_PER_STEP):
             tokens = sentences[start : start + _SENTENCES_PER_STEP]
             nbest = _proposals(base, _plain(tokens), count, reach)

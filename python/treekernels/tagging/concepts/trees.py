@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
+from unicodedata import normalize
 
 from treekernels import _core, checks
 from treekernels._core import Tree
@@ -29,8 +30,9 @@ class Utterance:
         tokens: Sequence[tuple[str, ...]],
         classes: WordClasses,
         vectors: WordVectors | None = None,
+        decomposes: bool = False,
     ) -> None:
-        self._tokens, self._vectors = tokens, vectors
+        self._tokens, self._vectors, self._decomposes = tokens, vectors, decomposes
         self._words = [token[0] for token in tokens]
         self._lower = [word.lower() for word in self._words]
         self._classes = classes.of(self._words)
@@ -111,7 +113,7 @@ class Utterance:
 
     def _features(self, at: int) -> list[str]:
         """Most words have no class and are in lower case, which would tell nothing."""
-        word = self._lower[at]
+        word = normalize("NFD", self._lower[at]) if self._decomposes else self._lower[at]
         features = [word, f"{word[:_AFFIX_LENGTH]}-", f"-{word[-_AFFIX_LENGTH:]}"]
         features.append(f"length={min(len(word), _LONG_WORD)}")
         if name := self._classes[at]:
