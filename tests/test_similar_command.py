@@ -115,6 +115,33 @@ def test_names_that_are_no_text(unit, cli):
     assert "caf\\xe9.c:2:total" in cli(f"search {name}")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only names that are text")
+def test_other_commands_print_such_names(capfd, monkeypatch):
+    monkeypatch.setattr(sys, "stdout", sys.__stdout__)
+    name = os.fsdecode(b"caf\xe9")
+    write_files(
+        Path(), {f"{name}.tsv": "a\t(A x)\nb\t(B y)\n", f"{name}.txt": "play O\njazz B-g\n"}
+    )
+    for command in (
+        f"tagger train {name}.txt -o {name}.tkm",
+        f"train {name}.tsv -o {name}.tkm",
+        f"explain {name}.tkm {name}.tsv",
+        f"explain {name}.tkm {name}.tsv -o page.html",
+    ):
+        assert main(command.split()) == 0
+    assert len(re.findall(r"saved to: +caf\\udce9.tkm", capfd.readouterr().out)) == 2
+    assert "caf\\udce9.tkm" in Path("page.html").read_text("utf-8")
+
+
+@pytest.mark.filterwarnings("default:skipped")
+def test_too_little_to_compare_comes_with_what_was_skipped(capsys):
+    write_files(Path("new"), {"ed.zip": ""})
+    assert main(["similar", "new"]) == 1
+    assert re.search(
+        r"ed.zip.*read 1 file; skipped 1 file.*two files", capsys.readouterr().err, re.S
+    )
+
+
 def test_csv_has_one_line_end_on_windows(monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), newline="\r\n"))
     assert main(["similar", "code", "--format", "csv"]) == 0

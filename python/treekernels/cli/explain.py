@@ -64,7 +64,7 @@ def run(arguments: Namespace) -> None:
         sys.stdout.write(text)
     else:
         with whole_file(arguments.output) as file:
-            file.write(text.encode())
+            file.write(text.encode(errors="backslashreplace"))
     if len(examples) > limit:
         warnings.warn(f"the page has the first {limit} examples only; raise --limit", stacklevel=1)
 

@@ -32,6 +32,7 @@ def checked_standard_output() -> Iterator[None]:
         return
     raw = _StandardOutput(1, "w", closefd=False)
     stream = io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", line_buffering=raw.isatty())
+    stream.reconfigure(errors="backslashreplace")  # A file's name may be no text.
     with stream, redirect_stdout(stream):
         yield
 

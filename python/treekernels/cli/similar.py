@@ -55,8 +55,15 @@ def run(arguments: Namespace) -> None:
     for path, others in [(output, [*inputs, arguments.index]), (arguments.index, inputs)]:
         if path is not None:
             check_output(path, others)
-    found = compare(_index(arguments, tally := Tally()), arguments.against, threshold, top, tally)
+    index = _index(arguments, tally := Tally())
+    try:
+        _write(compare(index, arguments.against, threshold, top, tally), arguments)
+    finally:  # What was skipped may be why there is too little to compare.
+        print_tally(tally)
 
+
+def _write(found: Comparison, arguments: Namespace) -> None:
+    output = arguments.output
     suffix = Path(output or "").suffix[1:].lower()
     text = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)(found)
     if output is None:
@@ -64,7 +71,6 @@ def run(arguments: Namespace) -> None:
     else:
         with whole_file(output) as file:
             file.write(text.encode())
-    print_tally(tally)
 
 
 def _index(arguments: Namespace, tally: Tally) -> SourceIndex:

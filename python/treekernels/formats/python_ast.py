@@ -2,13 +2,16 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TypeAlias
 
 from treekernels._core import Tree
 from treekernels.conversion import build_tree
 
 # Whether a name is loaded or stored follows from where it stands; the rest is no syntax.
 _SKIPPED_FIELDS = {"ctx", "kind", "type_comment", "type_ignores"}
+
+# A node, or the name of a field with the list that it holds.
+_Part: TypeAlias = ast.AST | tuple[str, list[object]]
 
 
 def from_ast(node: ast.AST) -> Tree:
@@ -23,7 +26,7 @@ def from_ast(node: ast.AST) -> Tree:
     return build_tree(node, _expand)
 
 
-def _expand(node: Any) -> tuple[str, Iterable[Any]]:
+def _expand(node: _Part) -> tuple[str, Iterable[_Part | str]]:
     if isinstance(node, tuple):
         field, members = node
         return field, map(_as_child, members)
@@ -32,7 +35,7 @@ def _expand(node: Any) -> tuple[str, Iterable[Any]]:
     return type(node).__name__, _fields(node)
 
 
-def _fields(node: ast.AST) -> Iterator[Any]:
+def _fields(node: ast.AST) -> Iterator[_Part | str]:
     for field, value in ast.iter_fields(node):
         if field not in _SKIPPED_FIELDS and value is not None and value != []:
             yield (field, value) if isinstance(value, list) else _as_child(value)

@@ -131,7 +131,7 @@ class SourceIndex(BaseEstimator):
         if not self.__sklearn_is_fitted__():
             return self.fit(paths)
         reader = self._reader(tally := Tally())
-        new = list(reader.units(paths))
+        new = list(reader.units(paths := as_paths(paths)))
         stale = {unit.origin for unit in self._units} & reader.failed.keys()
         if not new and not stale:
             raise reader.nothing_in(paths)
@@ -256,7 +256,7 @@ class SourceIndex(BaseEstimator):
 def _starter_code(base: Paths, unit: str, language: str | None, tally: Tally) -> list[SourceUnit]:
     """File by file, and also in the units that it will be compared with."""
     paths, again = as_paths(base), Reader(unit, language, Tally())
-    units = Reader("file", language, tally).some_units(list(map(str, paths)))
+    units = Reader("file", language, tally).some_units(paths)
     if unit == "folder":
         return units + list(again.submission(paths))
     return units + (list(again.units(paths)) if unit == "function" else [])

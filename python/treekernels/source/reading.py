@@ -130,14 +130,15 @@ class Reader:
 
     def some_units(self, paths: Paths) -> list[SourceUnit]:
         """As `units`, but none at all is an error."""
-        if not (units := list(self.units(paths))):
+        if not (units := list(self.units(paths := as_paths(paths)))):
             raise self.nothing_in(paths)
         return units
 
     def nothing_in(self, paths: Paths) -> ValueError:
         causes = "; ".join(self.tally.by_reason()) or "it is empty"
+        where = ", ".join(map(name_of, as_paths(paths)))
         hint = "; for other suffixes, name the files and their language" * ("suffix" in causes)
-        return ValueError(f"found no source code in {paths!s:.200}: {causes}{hint}")
+        return ValueError(f"found no source code in {where:.200}: {causes}{hint}")
 
     def submission(self, paths: list[Path]) -> Iterator[SourceUnit]:
         """All their files as one unit."""
