@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 Result = TypeVar("Result")
 
@@ -55,21 +55,23 @@ def own_peak_megabytes() -> float:
     return int(found[0]) * 1024 / 1e6
 
 
-def _run_and_measure(job: Callable[..., Result], arguments: Sequence[Any]) -> tuple[Result, float]:
+def _run_and_measure(
+    job: Callable[..., Result], arguments: Sequence[object]
+) -> tuple[Result, float]:
     return job(*arguments), own_peak_megabytes()
 
 
-def in_fresh_process(job: Callable[..., Result], *arguments: Any) -> tuple[Result, float]:
+def in_fresh_process(job: Callable[..., Result], *arguments: object) -> tuple[Result, float]:
     """The result, and the peak resident megabytes of the whole process. Linux only."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(_run_and_measure, job, arguments).result()
 
 
-def peak_megabytes(job: Callable[..., object], *arguments: Any) -> float:
+def peak_megabytes(job: Callable[..., object], *arguments: object) -> float:
     return in_fresh_process(partial(_discarding, job), *arguments)[1]
 
 
-def _discarding(job: Callable[..., object], *arguments: Any) -> None:
+def _discarding(job: Callable[..., object], *arguments: object) -> None:
     job(*arguments)
 
 

@@ -4,12 +4,13 @@ import argparse
 import os
 import tarfile
 from collections import Counter
-from typing import Any
+from collections.abc import Callable
 
 # Before the peers load their thread pools.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
+from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import f1_score
 from sklearn.multiclass import OneVsRestClassifier
@@ -19,6 +20,7 @@ from sklearn.svm import LinearSVC
 import treekernels as tk
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
 from trecqa import read_trecqa
+from treekernels.formats.records import Examples
 
 
 def multiclass() -> None:
@@ -52,7 +54,7 @@ def multiclass() -> None:
             )
 
 
-def read_reuters() -> tuple[Any, ...]:
+def read_reuters() -> tuple[csr_matrix | np.ndarray, ...]:
     rows = [line.split() for line in data_path("reuters/cats.txt").read_text().splitlines()]
     with tarfile.open(data_path("reuters/reuters.tar.gz")) as archive:
         files = {member.name: archive.extractfile(member) for member in archive}
@@ -83,7 +85,7 @@ def multilabel() -> None:
         print_row(loss, *scores, ours, theirs, ratio(theirs, ours))
 
 
-def read_mq2008(part: str) -> Any:
+def read_mq2008(part: str) -> Examples:
     return tk.read_examples(data_path(f"mq2008/{part}.txt"), n_features=46)
 
 
@@ -103,7 +105,7 @@ def ranking() -> None:
     signs = np.arange(len(rows)) % 2 * 2 - 1  # The peer needs two classes.
     rows *= signs[:, None]
 
-    def report(name: str, fit: Any, repeats: int) -> None:
+    def report(name: str, fit: Callable[[], LinearSVC | tk.RankSVM], repeats: int) -> None:
         seconds, model = timed(fit, repeats)
         scores = tk.ranking_scores(test.y, model.decision_function(test.X), test.qid)
         print_row(name, *(f"{x:.4f}" for x in (scores.map, scores.mrr, scores.ndcg)), seconds)

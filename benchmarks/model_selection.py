@@ -2,10 +2,9 @@
 
 import argparse
 import warnings
-from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV
@@ -20,13 +19,15 @@ PEERS = {
     "Temperature, one model": {"method": "temperature", "ensemble": False},
 }
 
+Labelled = tuple[list[tk.Tree], np.ndarray]
 
-def read(name: str, part: str) -> tuple[Any, Any]:
+
+def read(name: str, part: str) -> Labelled:
     data = tk.read_examples(data_path(f"trec/{name}.{part}.tsv"))
     return data.X, data.y
 
 
-def fit(model: Any, train: tuple[Any, Any], repeats: int) -> tuple[float, Any]:
+def fit(model: BaseEstimator, train: Labelled, repeats: int) -> tuple[float, BaseEstimator]:
     return timed(lambda: clone(model).fit(*train), repeats)
 
 

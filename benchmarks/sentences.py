@@ -3,13 +3,14 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterator, Mapping
 from itertools import cycle, islice, permutations
 from pathlib import Path
-from typing import Any
 
 os.environ["OMP_NUM_THREADS"] = "1"
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -17,12 +18,13 @@ from sklearn.svm import LinearSVC
 import semantic_roles
 import treekernels as tk
 from harness import data_path, print_header, print_row, ratio, timed
+from treekernels.formats.records import Examples
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 CANDIDATES = 1_000_000
 
 
-def semeval() -> list[Any]:
+def semeval() -> list[Examples]:
     return [tk.read_examples(data_path(f"semeval/{part}.conllu.gz")) for part in ("train", "test")]
 
 
@@ -34,7 +36,7 @@ def ngrams(sentence: tk.Sentence) -> list[str]:
     return [*runs, *(f"{name}={lemmas[sentence.head_of(name)]}" for name in sentence.marks)]
 
 
-def print_relations(name: str, model: Any) -> None:
+def print_relations(name: str, model: BaseEstimator) -> None:
     train, test = semeval()
     fitting, _ = timed(lambda: model.fit(train.X, train.y), 1)
     scoring, predicted = timed(lambda: model.predict(test.X), 1)
@@ -53,12 +55,14 @@ def word_vectors() -> None:
     from sentence_transformers import SentenceTransformer
 
     train, test = semeval()
-    lemmas = [[lemma.lower() for lemma in own.lemmas] for own in [*train.X, *test.X]]
+    lemmas = [[lemma.lower() for lemma in sentence.lemmas] for sentence in [*train.X, *test.X]]
     similarity = tk.WordSimilarity.from_function(SentenceTransformer(EMBEDDER).encode, lemmas)
     print_header("SemEval", "Model", "F1", "Fit, s", "Sentences a second")
     print_relations("With word vectors", tk.RelationClassifier(similarity=similarity))
 
-    paths, new_paths = ([own.tree(keep="path") for own in part.X] for part in (train, test))
+    paths, new_paths = (
+        [sentence.tree(keep="path") for sentence in part.X] for part in (train, test)
+    )
     seconds = {}
     for width in (50, 384):
         vectors = dict(zip(similarity.words, similarity.rows[:, :width], strict=True))
@@ -84,7 +88,7 @@ def roles() -> None:
     print_header(f"PropBank, fitted in {fitting:.0f} s", "Set", "Baseline", "Gold spans", "F1")
     for name, part in {"Development": dev, "Test": test}.items():
         arguments = semantic_roles.all_arguments(part)
-        figures = [own.score(*arguments) for own in (baseline, model.labeller)]
+        figures = [labeller.score(*arguments) for labeller in (baseline, model.labeller)]
         figures.append(semantic_roles.f1(part, model.predict(part)))
         print_row(name, *(f"{figure:.2%}" for figure in figures))
 
@@ -95,7 +99,9 @@ def flat_features(example: tk.Tree) -> list[str]:
 
 
 def cuts() -> None:
-    def candidates(lengths: dict[Any, int]) -> Any:
+    def candidates(
+        lengths: Mapping[object, int],
+    ) -> Iterator[tuple[object, dict[str, tuple[int, int]]]]:
         pairs = (
             (whole, {"e1": (a, a + 1), "e2": (b, b + 1)})
             for whole, length in cycle(lengths.items())
@@ -103,9 +109,9 @@ def cuts() -> None:
         )
         return islice(pairs, CANDIDATES)
 
-    sentences = {own: len(own) for own in semeval()[0].X}
+    sentences = {sentence: len(sentence) for sentence in semeval()[0].X}
     predicates = semantic_roles.read(str(data_path("propbank/dev.jsonl.gz")))
-    trees = {own.tree: len(own.words) for own in predicates}
+    trees = {predicate.tree: len(predicate.words) for predicate in predicates}
     jobs = {
         "Sentence.tree, path": (sentences, lambda s, marks: s.with_marks(marks).tree(keep="path")),
         "Sentence.tree, enclosed": (
@@ -117,7 +123,7 @@ def cuts() -> None:
     print_header("A million pairs of words", "Cut", "Seconds")
     for name, (lengths, cut) in jobs.items():
         seconds, count = timed(
-            lambda f=cut, n=lengths: sum(bool(f(*own).children) for own in candidates(n)), 1
+            lambda f=cut, n=lengths: sum(bool(f(*pair).children) for pair in candidates(n)), 1
         )
         assert count == CANDIDATES
         print_row(name, seconds)

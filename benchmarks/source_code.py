@@ -22,7 +22,7 @@ from sklearn.preprocessing import normalize
 
 import treekernels as tk
 from harness import command_cpu_time, in_fresh_process, print_header, print_row, ratio, timed
-from treekernels.batches import Floats, Indices
+from treekernels.batches import Floats
 from treekernels.source.features import Features
 from treekernels.source.projection import Projection
 
@@ -61,12 +61,9 @@ class TokenNgrams:
             binary=True,
         )
         self._held = self._counter.fit_transform(programs)
-        self.frequencies = self._held.getnnz(axis=0)
+        self.frequencies, self.unit_count = self._held.getnnz(axis=0), len(programs)
         holders = 0.98 * self.frequencies + 0.02 * len(programs)
         self._weights = np.log((len(programs) + 20) / holders)
-
-    def sizes(self) -> Indices:
-        return self._held.getnnz(axis=1)
 
     def vectors(self, rows: Sequence[int]) -> csr_matrix:
         return self._weighted(self._held[rows])
