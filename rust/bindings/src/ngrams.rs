@@ -1,7 +1,7 @@
 //! Counting the n-grams of texts, and turning texts into vectors of them.
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
-use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString};
@@ -143,6 +143,13 @@ impl NgramTable {
             Vec::from_iter(found.iter().map(|one| one.span.start as i64)).into_pyarray(py),
             Vec::from_iter(found.iter().map(|one| one.span.end as i64)).into_pyarray(py),
         )
+    }
+
+    fn name(&self, column: usize) -> PyResult<String> {
+        match column < self.0.width() {
+            true => Ok(self.0.name(column)),
+            false => Err(PyIndexError::new_err(column)),
+        }
     }
 
     fn names(&self, py: Python, run: &Run) -> PyResult<Vec<String>> {
