@@ -149,7 +149,7 @@ def lsgkm(data: bytes) -> bool:
     with _file(data) as path:
         if model := _read(tk.load_lsgkm_model, path):
             with suppress(OverflowError):
-                assert not np.isnan(model.decision_function(["ACGTNACCCCGTACGTACGT", ""])).any()
+                assert not np.isnan(model.decision_function(["ACGTN" + "ACCCCGT" * 5])).any()
     return model is not None
 
 
@@ -228,7 +228,9 @@ def models(data: bytes) -> bool:
         )
         model.verbose = False
         for examples in (_TREES, [_TREES], _SENTENCES, ["fares to oslo"], [_VIEWS]):
-            _attempt(use, examples)
+            with suppress(FileNotFoundError):  # An index of source code takes paths.
+                _attempt(use, examples)
+            _attempt(lambda X: tk.load_scorer(path).predict(X), examples)
     return True
 
 

@@ -10,11 +10,12 @@ from typing import Any, get_args, get_type_hints
 
 import treekernels
 import treekernels.dask
+import treekernels.encoders
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
-`python scripts/api_reference.py` writes this page from the docstrings. Kernels and estimators also
+`python scripts/api_reference.py` writes this page from the docstrings. Estimators also
 have the methods that they inherit from scikit-learn, such as `get_params` and `set_params`.
 The types under Results are returned to you, and are not importable from `treekernels`."""
 TOPICS = {
@@ -22,6 +23,7 @@ TOPICS = {
     "sentences": "Sentences",
     "focus": "Sentences",
     "kernels": "Kernels",
+    "encoders": "Encoders",
     "learners": "Learners",
     "model_file": "Saving",
     "tagging": "Tagging",
@@ -35,6 +37,8 @@ TOPICS = {
 
 def public_names() -> dict[str, Any]:
     names = {name: getattr(treekernels, name) for name in treekernels.__all__}
+    encoders = names.pop("encoders")
+    names |= {f"encoders.{name}": getattr(encoders, name) for name in dir(encoders)}
     return names | {f"dask.{n}": getattr(treekernels.dask, n) for n in treekernels.dask.__all__}
 
 

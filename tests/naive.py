@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from naive_trees import by_enumeration, normalised
 from treekernels._core import Run
-from treekernels.learners.expansion import Expansion
+from treekernels.scoring.expansion import Expansion
 
 
 def _subsequences(kernel, symbols):
@@ -85,4 +85,5 @@ def assert_every_path_is_right(kernel, X, Y):
 
     coefficients = np.random.default_rng(0).integers(-2, 3, (3, len(Y))).astype(float)
     expansion = Expansion(kernel, np.arange(len(Y)), kernel._keep(Y), coefficients, np.ones(3))
-    assert_allclose(expansion.scores(X, Run(2)), expected @ coefficients.T + 1, **close)
+    scores = expansion.scores_of_read([(X, range(len(X)))], Run(2))
+    assert_allclose(scores, expected @ coefficients.T + 1, **close)

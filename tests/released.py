@@ -172,7 +172,7 @@ def answers(model, X):
     if isinstance(model, tk.SourceIndex):
         similarities, pairs = model.pairs(0.01)
         named = {" ".join(model.names_[row] for row in pair) for pair in pairs}
-        return _plain({"similarities": similarities, "pairs": sorted(named)})
+        return plain({"similarities": similarities, "pairs": sorted(named)})
     calls = ("predict", "decision_function", "predict_proba", "transform", "chunks")
     found = {name: getattr(model, name)(X) for name in calls if hasattr(model, name)}
     found |= {
@@ -182,18 +182,18 @@ def answers(model, X):
         found["details"] = model.predict(
             [" ".join(words).title() + "!" for words in X], details=True
         )
-    return _plain(found)
+    return plain(found)
 
 
-def _plain(value):
+def plain(value):
     if isinstance(value, dict):
-        return {key: _plain(member) for key, member in value.items()}
+        return {key: plain(member) for key, member in value.items()}
     if sparse.issparse(value):
-        return _plain(value.toarray())
+        return plain(value.toarray())
     if isinstance(value, np.ndarray | np.generic):
-        return _plain(value.tolist())
+        return plain(value.tolist())
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     if isinstance(value, float):
         return float(f"{value:.10g}")
     return value if value is None or isinstance(value, int) else str(value)

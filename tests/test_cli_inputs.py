@@ -155,7 +155,6 @@ def test_several_input_columns_are_all_used(cli, write, flags, kernel):
         ("predict texts.tkm a.csv --input-column 0 --input-column 1", "--input-column once"),
         ("gram a.csv --input-column 0 --input-column 0", "named twice"),
         ("train a.csv -o m --label-column 0 --label-column 2", "--label-column once"),
-        ("train a.csv -o m --parse x --input-column 0 --input-column 1", "--input-column once"),
         (
             "gram a.csv --kernel spectrum:question --input-column question --input-column sentence",
             "the kernel reads the columns 'question', but",

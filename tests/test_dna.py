@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import warnings
 
 import numpy as np
 import pytest
@@ -53,8 +54,8 @@ def test_what_is_no_fasta(saved, message, write):
 
 def test_an_imported_model_scores_and_saves(write, tmp_path):
     tk.save(tk.load_lsgkm_model(write("m.txt", MODEL)), tmp_path / "m.tkm")
-    scores = tk.load(tmp_path / "m.tkm").decision_function(["TTT", "CCA", "AA", "ANA"])
-    np.testing.assert_allclose(scores, [1.5, -2 / 3 - 0.5, -0.5, -0.5])
+    scores = tk.load(tmp_path / "m.tkm").decision_function(["TTT", "CCA"])
+    np.testing.assert_allclose(scores, [1.5, -2 / 3 - 0.5])
 
 
 @pytest.mark.parametrize(
@@ -128,3 +129,34 @@ def test_the_command_line(cli, write, tmp_path, capsys):
     np.testing.assert_allclose(np.loadtxt(cli(f"gram {positives}").splitlines()), matrix)
     nearest = np.argsort(matrix[0])[-2]
     assert cli(f"search {positives} -k 1").split()[:3:2] == ["<s0>", f"<s{2 * nearest}>"]
+
+
+def test_a_regression_model_of_lsgkm_predicts_numbers(cli, write, tmp_path):
+    scores = tk.load_lsgkm_model(write("c.txt", MODEL)).decision_function(["ACGATTACAGGCA"])
+    path = write("r.txt", MODEL.replace("c_svc", "epsilon_svr"))
+    tk.save(tk.load_lsgkm_model(path), tmp_path / "r.tkm")
+    assert not hasattr(tk.load(tmp_path / "r.tkm"), "classes_")
+    fasta = write("a.fa", ">x\nACGATTACAGGCA\n")
+    for model in (path, tmp_path / "r.tkm"):
+        assert cli(f"predict {model} {fasta}") == f"x\t{scores[0].item()!r}\n"
+
+
+@pytest.mark.parametrize("gamma", [None, 1.0])
+def test_a_sequence_without_a_window_gets_no_answer(gamma, write, tmp_path, capsys):
+    X, y = dna_with_motif(10, 20)
+    kernel = tk.GappedKmerKernel(6, informative=4)
+    model = tk.SVC(kernel.gaussian(gamma) if gamma else kernel).fit([*X, "NNNNNNN"], [*y, y[0]])
+    new = [X[0], "N" * 20, "ACGTA", "ACGTANACGTA", "", "NNacgtacNN"]
+    assert model.can_score(new).tolist() == [True, False, False, False, False, True]
+    for call in (model.predict, model.decision_function, model.scorer_.predict):
+        with pytest.raises(ValueError, match=r"example 1 has no 6 symbols of ACGT.*can_score"):
+            call(new)
+    tk.save(model, path := str(tmp_path / "m.tkm"))
+    fasta = str(write("a.fa", "".join(f">{y[0]}\n{sequence}\n" for sequence in new[:3])))
+    with warnings.catch_warnings(action="always"):
+        for command in (["predict", "--scores"], ["evaluate"], ["explain"]):
+            assert main([*command, path, fasta]) == 0
+    out, err = capsys.readouterr()
+    assert [line.split()[1:] for line in out.splitlines()[1:3]] == [["NA", "NA"]] * 2
+    assert "(1 of 1)" in out
+    assert (err.count("2 example(s)"), out.count("It has nothing to score")) == (2, 2)

@@ -167,7 +167,7 @@ def test_refusals(settings, examples, message):
 @given(st.integers(0, 10_000), st.integers(0, 40))
 def test_an_altered_vocabulary_is_refused_or_sound(place, value):
     vectorizer = tk.FragmentVectorizer().fit(X[:1])
-    pieces = vectorizer.fragments_.pieces
+    pieces = vectorizer.encoder_.vocabulary_.pieces
     pieces[place % len(pieces)] = value
     try:
         names = vectorizer.get_feature_names_out()

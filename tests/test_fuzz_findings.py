@@ -25,7 +25,7 @@ def test_the_seeds_are_accepted_and_damaged_ones_break_nothing(name):
 def test_row_starts_that_fall():
     matrix = sparse.csr_matrix((2, 2))
     matrix.indptr[1] = 1
-    with pytest.raises(ValueError, match="must not fall"):
+    with pytest.raises(ValueError, match="row starts that fall"):
         tk.LinearKernel()(matrix)
 
 
@@ -35,7 +35,7 @@ def test_row_starts_that_fall():
         ("tagger_.base_.model_", None, "NoneType in place of a PairCounts"),
         ("tagger_.base_.model_.tags", ["I-a"] * 7, "can begin a sentence"),
         ("tagger_.base_", tk.GenerativeTagger(), "not fitted"),
-        ("tagger_.reranker_.expansion_", 3, "int in place of"),
+        ("tagger_.reranker_.scorer_", 3, "int in place of"),
         ("intent_", tk.LinearKernel(), "in place of a KernelClassifier"),
     ],
 )

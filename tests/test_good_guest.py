@@ -61,7 +61,7 @@ def test_ctrl_c_stops_calls_that_would_take_hours():
     code = """
 signal.signal(signal.SIGINT, signal.default_int_handler)
 X, y = [chain(90_000)] * 300, [0, 1] * 150
-raw = tk.PartialTreeKernel(normalize=False)
+raw = tk.SVC(tk.PartialTreeKernel(normalize=False)).kernel  # So that no import is left to do.
 for call in (
     lambda: tk.SVC(tk.PartialTreeKernel(), n_jobs=2).fit(X, y),
     lambda: tk.SVC(raw, n_jobs=1).fit(X, y),

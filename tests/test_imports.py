@@ -12,16 +12,19 @@ LAYERS = [
     {"cli"},
     {"__init__", "dask"},
     {"model_file"},
+    {"encoders.source"},
     {"source"},
     {"tagging", "inspection", "search"},
     {"learners"},
+    {"scoring"},
     {"kernels"},
+    {"encoders"},
     {"formats"},
     {"focus"},
     {"conversion", "eigen", "memory"},
-    {"batches", "lazy", "running"},
-    {"data_frames", "sentences"},
-    {"checks"},
+    {"batches", "lazy"},
+    {"data_frames", "sentences", "sparse_rows"},
+    {"catalogue", "checks", "parameters", "running"},
     {"_core"},
 ]
 DEPTH = {package: depth for depth, layer in enumerate(LAYERS) for package in layer}
@@ -53,7 +56,9 @@ def imports(module):
 def test_imports_lead_to_lower_layers():
     for module in SOURCES:
         for imported in imports(module):
-            ours, theirs = (name.partition(".")[0] for name in (module, imported))
+            ours, theirs = (
+                name if name in DEPTH else name.partition(".")[0] for name in (module, imported)
+            )
             assert ours == theirs or DEPTH[ours] < DEPTH[theirs], f"{module} imports {imported}"
 
 

@@ -176,7 +176,7 @@ def every_kernel():
     words = tk.WordSimilarity.from_vectors({"b": [1, 0], "c": [1, 1]}, "(?P<word>.)")
     trees = tk.SmoothedPartialTreeKernel(words) + tk.SemanticTreeKernel(words)
     trees += tk.ShallowSemanticTreeKernel() * tk.SubtreeKernel()
-    texts = tk.SubsequenceKernel() + tk.SpectrumKernel(1) + tk.LexicalKernel(words)
+    texts = tk.SubsequenceKernel() + tk.SpectrumKernel(1) + tk.LexicalKernel(words, split="spaces")
     vectors = tk.LinearKernel() + 0.5 * tk.RBFKernel() + tk.PolynomialKernel() ** 2
     kernel = tk.ForestKernel(trees).on("trees") + texts.on("text")
     kernel += tk.PreferenceKernel(vectors.normalized()).on("pair")

@@ -45,3 +45,14 @@ def test_the_range_of_nu():
     for nu in (0, 1.5):
         with pytest.raises(ValueError, match="nu"):
             tk.OneClassSVM(tk.LinearKernel(), nu=nu).fit(X)
+
+
+@pytest.mark.parametrize(("weight", "scale"), [(1 / 120, 1), (1e-9, 1), (500, 1), (1, 1e-6)])
+def test_the_unit_of_the_weights_or_of_the_kernel_changes_no_answer(weight, scale, questions):
+    X, kernel = questions[0], tk.PartialTreeKernel()
+    plain = tk.OneClassSVM(kernel, nu=0.5, tol=1e-6).fit(X)
+    scaled = tk.OneClassSVM(scale * kernel, nu=0.5, tol=1e-6).fit(X, sample_weight=weight)
+    found = scaled.decision_function(X) / weight / scale
+    assert found == pytest.approx(plain.decision_function(X), abs=1e-4)
+    rough = tk.OneClassSVM(scale * kernel, nu=0.5).fit(X, sample_weight=weight)
+    assert 0.3 < np.mean(rough.predict(X) == -1) <= 0.5

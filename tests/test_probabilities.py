@@ -13,7 +13,8 @@ from sklearn.metrics import log_loss
 from sklearn.model_selection import cross_val_predict
 
 import treekernels as tk
-from treekernels.learners.svm.calibration import Calibration
+from treekernels.learners.svm.calibration import calibrate_classes
+from treekernels.scoring.calibration import Calibration
 
 RBF = tk.RBFKernel(0.05)
 MODELS = [
@@ -70,7 +71,7 @@ def test_a_known_curve_is_found():
     decisions = random.normal(size=(20_000, 3))
     chances = softmax(np.where(decisions > 0, 3, 0.7) * decisions, axis=1)
     truth = (random.random((20_000, 1)) > chances.cumsum(axis=1)).sum(axis=1)
-    found = Calibration.of_classes(decisions, truth, np.ones(20_000)).probabilities(decisions)
+    found = calibrate_classes(decisions, truth, np.ones(20_000)).probabilities(decisions)
     assert np.abs(found - chances).mean() < 0.01
 
 

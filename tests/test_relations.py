@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -32,9 +34,9 @@ def test_marks_that_overlap_or_are_not_the_models():
     model = tk.RelationClassifier().fit(X, Y)
     nested = X[0].with_marks({"e1": (0, 3), "e2": (1, 2)})
     assert np.isfinite(model.decision_function([nested])).all()
-    with pytest.raises(ValueError, match=r"example 1 needs the marks \['e1', 'e2'\]"):
+    with pytest.raises(ValueError, match=r"example 1: it needs the marks \['e1', 'e2'\]"):
         model.predict([X[0], X[0].with_marks({"a": (0, 1), "b": (1, 2)})])
-    with pytest.raises(ValueError, match="example 0 needs two marks"):
+    with pytest.raises(ValueError, match="example 0: it needs two marks"):
         model.fit([own.with_marks({}) for own in X], Y)
     with pytest.raises(TypeError, match="parse_text"):
         model.predict(["<e1>a</e1> causes <e2>b</e2>"])
@@ -54,7 +56,7 @@ def test_a_saved_model_scores_conllu_from_the_command_line(cli, write, tmp_path)
 
 
 @pytest.mark.parametrize("is_marked", [True, False])
-def test_a_model_remembers_how_its_texts_were_parsed(is_marked, cli, write, tmp_path):
+def test_a_model_of_texts_parses_them_itself(is_marked, cli, write, tmp_path):
     pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
     form = "The <e1>{}</e1> {} the <e2>smoke</e2>." if is_marked else "The {} {} the smoke."
     verbs, path = ["causes", "holds"], tmp_path / "m.tkm"
@@ -63,7 +65,8 @@ def test_a_model_remembers_how_its_texts_were_parsed(is_marked, cli, write, tmp_
     cli(f"train {table} --parse en_core_web_sm -o {path}")
     texts = [form.format("oven", verb) for verb in verbs]
     new = write("new.txt", "\n\n".join(texts))
-    assert cli(f"predict {path} {new}") == "causes\n\nholds\n"
+    with warnings.catch_warnings(action="ignore"):
+        assert cli(f"predict {path} {new}").split() == ["causes", "NA", "holds"]
     assert "LEX##oven::n" in cli(f"explain {path} {new}")
     model = tk.load(path)
     assert isinstance(model, tk.RelationClassifier) == is_marked

@@ -99,3 +99,26 @@ def test_a_name_in_the_grid():
     assert model.best_estimator_.kernel.gamma == 0.3
     with pytest.raises(ValueError, match="Invalid parameter 'gama'"):
         model.set_params(grid={"gama": [1]}).fit(X, Y)
+
+
+def test_groups_keep_copies_out_of_the_folds_for_probabilities():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(40, 30)), random.integers(2, size=40)
+    copies, groups = np.tile(X, (5, 1)), np.tile([f"g{n}" for n in range(40)], 5)
+    search = tk.TunedSVC(tk.RBFKernel(0.03), grid={"C": [10]}, probability=True)
+    new = random.normal(size=(200, 30))
+    # The labels are noise. Folds that part the copies would find every held-out answer right.
+    assert search.fit(copies, np.tile(y, 5), groups=groups).best_score_ < 0.7
+    assert search.predict_proba(new).max(axis=1).mean() < 0.62
+    assert search.fit(copies, np.tile(y, 5)).predict_proba(new).max(axis=1).mean() > 0.7
+
+
+@pytest.mark.parametrize("scoring", [None, "neg_log_loss", "f1_macro"])
+@pytest.mark.parametrize(("others", "rare"), [("ab", 1), ("ab", 3), ("a", 1), ("a", 3)])
+def test_a_rare_class(others, rare, scoring):
+    y = np.array([*others * 10, *"z" * rare])
+    X = (y[:, None] == list("abz")) + np.random.default_rng(0).normal(0, 0.1, (len(y), 3))
+    search = tk.TunedSVC(tk.LinearKernel(), scoring=scoring, probability=True).fit(X, y)
+    assert np.isfinite(search.cv_results_["mean_test_score"]).all()
+    assert search.predict(X[:10]).tolist() == y[:10].tolist()
+    assert np.isfinite(search.score(X[:10], y[:10]))

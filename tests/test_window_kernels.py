@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 import treekernels as tk
 from samples import dna_with_motif
-from treekernels.learners.expansion import Expansion
-from treekernels.learners.svm.lsgkm_model import LsGkmModel
+from treekernels._core import Run
+from treekernels.scoring.classes import ClassScorer
+from treekernels.scoring.expansion import Expansion
 
 COMPLEMENT = str.maketrans("ACGT", "TGCA")
 
@@ -122,11 +123,15 @@ def cases(draw, count=4, longest=48):
 
 
 def model_of(kernel, X, weights):
-    model = LsGkmModel(kernel)
-    model.expansion_ = Expansion(
-        kernel, np.arange(len(X)), X, np.array([weights]), np.array([0.25])
+    expansion = Expansion(
+        kernel, np.arange(len(X)), X, np.array([weights], float), np.array([0.25])
     )
-    return model
+    return ClassScorer(expansion, np.array([-1, 1]))
+
+
+def scores_of(model, X):
+    """With the intercept for a sequence that has no window, which the model itself refuses."""
+    return model.expansion.scores_of_read([(X, range(len(X)))], Run(2))[:, 0]
 
 
 def assert_near(actual, expected, scale):
@@ -144,8 +149,11 @@ def test_matrices_scores_and_shares_equal_enumeration(case):
     assert_near(kernel(X[:2], X), matrix[:2], matrix)
     assert_near(kernel.pair(X[0], X[3]), matrix[0, 3], matrix)
     model = model_of(kernel, X, weights)
-    assert_near(model.decision_function(X), matrix @ weights + 0.25, matrix)
+    assert model.can_score(X).tolist() == [bool(list(windows(kernel, x))) for x in X]
+    assert_near(scores_of(model, X), matrix @ weights + 0.25, matrix)
     for label, x, own in zip([1, -1, 1], X, shares, strict=False):
+        if not model.can_score([x]):
+            continue
         explanation = tk.explain(model, x, label)
         assert_near(explanation.position_scores, label * weights @ own, matrix)
         assert_near(
@@ -185,7 +193,7 @@ def test_mutation_scores_equal_scoring_each_mutant(case, form):
         for at in range(len(x))
         for own in symbols
     ]
-    scores = model.decision_function([x, *mutants])
+    scores = scores_of(model, [x, *mutants])
     expected = (scores[1:] - scores[0]).reshape(len(x), len(symbols))
     assert_near(tk.mutation_scores(model, x), expected, 100 * scores)
     assert_near(tk.mutation_scores(model, x, -1), -expected, 100 * scores)
@@ -246,7 +254,7 @@ def test_mutation_scores_through_a_view():
 
 
 def test_training_needs_a_window():
-    with pytest.raises(ValueError, match="no example has 11 symbols of ACGT in a row"):
+    with pytest.raises(ValueError, match="each example has no 11 symbols of ACGT in a row"):
         tk.SVC(tk.GappedKmerKernel()).fit(["ACGT", "ACGTACNACGTACGT"], [0, 1])
 
 

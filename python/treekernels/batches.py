@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from types import GeneratorType
@@ -9,17 +10,41 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from treekernels import data_frames
 from treekernels._core import Tree
 from treekernels.data_frames import is_frame
 from treekernels.sentences.sentence import Sentence
+from treekernels.sparse_rows import SparseRows, is_sparse
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
 # What `as_batch` returns: a list, an array of rows, a CSR matrix or a data frame.
 Batch: TypeAlias = Any
+# The parts of an example that are read, each with the parts of it that are. None is all of it.
+Reads: TypeAlias = "dict[Hashable, Reads] | None"
+# In place of a view: each member of a list.
+EACH_MEMBER: Hashable = object()
+
+
+@dataclass(frozen=True, eq=False)
+class Paired:
+    """Two batches of the same examples, as the two sides of a sum or product have encoded them."""
+
+    first: Batch
+    second: Batch
+
+    def __post_init__(self) -> None:
+        if size(self.first) != size(self.second):
+            raise ValueError("an encoder must give one output for each example")
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (size(self.first),)
+
+    def __getitem__(self, rows: slice | Indices) -> "Paired":
+        positions = np.arange(size(self))[rows]
+        return Paired(take(self.first, positions), take(self.second, positions))
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -29,7 +54,7 @@ def is_instance(value: object, module: str, name: str) -> bool:
 
 def _refuse_single(X: object) -> None:
     single = (str, bytes, PathLike, Tree, Mapping, Sentence)
-    if (isinstance(X, single) and not sparse.issparse(X)) or is_instance(X, "nltk", "Tree"):
+    if (isinstance(X, single) and not is_sparse(X)) or is_instance(X, "nltk", "Tree"):
         raise TypeError(
             f"X must be a batch of examples, not one {type(X).__name__}: put it in a list"
         )
@@ -43,8 +68,10 @@ def as_batch(X: Any) -> Batch:
         return X
     if data_frames.is_series(X):
         return data_frames.cells_of(X)
-    if sparse.issparse(X):
+    if is_sparse(X):
         return X.tocsr()
+    if isinstance(X, Paired):
+        return X
     if hasattr(X, "__array__"):
         array = np.asarray(X)
         if array.ndim > 0:
@@ -76,13 +103,23 @@ def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
 def concatenate(first: Batch, second: Batch) -> Batch:
     if is_frame(first) and is_frame(second):
         return data_frames.stacked(first, second)
+    if isinstance(first, Paired) and isinstance(second, Paired):
+        return Paired(*map(concatenate, (first.first, first.second), (second.first, second.second)))
     if isinstance(first, list) or isinstance(second, list):
         return items(first) + items(second)
     # Beside a matrix, a DataFrame's rows are vectors.
     parts = [data_frames.to_matrix(part) if is_frame(part) else part for part in (first, second)]
-    if any(map(sparse.issparse, parts)):
-        return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
-    return np.concatenate(parts)
+    return stack(parts)
+
+
+def stack(matrices: Sequence[Any]) -> Batch:
+    """The rows of dense or sparse matrices, in one."""
+    if not any(map(is_sparse, matrices)):
+        return np.concatenate(matrices)
+    from scipy import sparse
+
+    parts = [sparse.csr_matrix(part.tocsr() if is_sparse(part) else part) for part in matrices]
+    return sparse.vstack(parts, format="csr")
 
 
 def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
@@ -104,7 +141,9 @@ def items(batch: Batch) -> list[Any]:
     """The examples one by one; those of a DataFrame are mappings."""
     if is_frame(batch):
         return data_frames.records(batch)
-    return batch if isinstance(batch, list) else list(batch)
+    if isinstance(batch, Paired):
+        return list(zip(items(batch.first), items(batch.second), strict=True))
+    return batch if isinstance(batch, list) else list(batch.tocsr() if is_sparse(batch) else batch)
 
 
 def as_rows(batch: Batch) -> Batch:
@@ -121,17 +160,30 @@ def view_in(frame: Batch, view: Hashable) -> list[Any] | None:
     return data_frames.column(frame, view) if view in names else None
 
 
-def private_copy(batch: Batch, views: list[Hashable] | None) -> Batch:
-    """A copy that later changes to the examples leave alone, with only these views if given."""
-    if views is None:
+def private_copy(batch: Batch, reads: Reads) -> Batch:
+    """A copy of what is read of the examples, which later changes to them leave alone."""
+    if reads is None:
         return _copied(batch)
-    if is_frame(batch):
-        columns = [view_in(batch, view) for view in views]
-        batch = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
-    return [{view: _copied(example[view]) for view in views} for example in items(batch)]
+    if is_frame(batch) and EACH_MEMBER not in reads:
+        columns = [view_in(batch, view) or [] for view in reads]
+        batch = [dict(zip(reads, cells, strict=True)) for cells in zip(*columns, strict=True)]
+    return [_pruned(example, reads) for example in items(as_rows(batch))]
+
+
+def _pruned(example: Any, reads: Reads) -> Any:
+    if reads is None or example is None:
+        return _copied(example)
+    if EACH_MEMBER in reads:
+        return [_pruned(member, reads[EACH_MEMBER]) for member in example]
+    return {view: _pruned(example[view], inner) for view, inner in reads.items()}
 
 
 def _copied(value: Any) -> Any:
+    if isinstance(value, Sentence):  # No kernel reads its comments, which may be private.
+        parse = value.words, value.lemmas, value.tags, value.heads, value.relations
+        return Sentence(*parse, marks=value.marks)
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.frompyfunc(_copied, 1, 1)(value)
     if is_instance(value, "nltk", "Tree"):
         return _copied_tree(value)
     if isinstance(value, Mapping):
@@ -140,7 +192,9 @@ def _copied(value: Any) -> Any:
         return [_copied(member) for member in value]
     if isinstance(value, tuple):
         return tuple(map(_copied, value))
-    return value.copy() if isinstance(value, np.ndarray) or sparse.issparse(value) else value
+    if is_sparse(value):  # `SparseRows` never come from the user.
+        return value if isinstance(value, SparseRows) else value.tocsr().copy()
+    return value.copy() if isinstance(value, np.ndarray) else value
 
 
 def _copied_tree(root: Any) -> Any:

@@ -3,8 +3,11 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import TypeVar
 
 import numpy as np
+
+Part = TypeVar("Part")
 
 _MAX_COUNT = 2**62
 
@@ -46,4 +49,11 @@ def flag(name: str, value: object) -> bool:
 def choice(name: str, value: object, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
+    return value
+
+
+def part(value: object, kind: type[Part]) -> Part:
+    """Raises unless a part of a model, as read from a file, is of that kind."""
+    if not isinstance(value, kind):
+        raise ValueError(f"it holds a {type(value).__name__} in place of a {kind.__name__}")
     return value

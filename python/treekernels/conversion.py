@@ -1,6 +1,7 @@
 """Wherever a tree is expected, a bracket string, a `Sentence` or an `nltk.Tree` works too."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 from treekernels import _core
@@ -9,6 +10,8 @@ from treekernels.batches import is_instance
 from treekernels.sentences.sentence import Sentence
 
 Node = TypeVar("Node")
+
+_FOR_RAW_TEXT = "; for raw text, use kernel.of(encoders.Parse()) or --parse"
 
 
 def build_tree(root: Node, expand: Callable[[Node], tuple[str, Iterable[Node | str]]]) -> Tree:
@@ -35,6 +38,12 @@ def build_tree(root: Node, expand: Callable[[Node], tuple[str, Iterable[Node | s
             raise ValueError("the tree passes the limit of 200,000 nodes, or holds a cycle")
 
 
+def labels_in_preorder(tree: Tree) -> list[str]:
+    _, lengths, text = _core.pack_trees([tree])
+    data, bounds = text.tobytes(), [0, *accumulate(lengths.tolist())]
+    return [data[start:stop].decode() for start, stop in pairwise(bounds)]
+
+
 def _expand_nltk(node: Any) -> tuple[str, Iterable[Any]]:
     if isinstance(node, tuple) and len(node) == 2:
         word, tag = node  # The leaves of NLTK's chunk trees.
@@ -52,7 +61,10 @@ def from_nltk(root: Any) -> Tree:
 
 def to_trees_or_brackets(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> list[Any]:
     """For a call into the core that parses for itself, and so makes no Python trees."""
-    is_ready = set(map(type, examples)) <= {Tree, str}
+    types = set(map(type, examples))
+    is_ready = types <= {Tree} or (
+        types <= {Tree, str} and all("(" in x for x in examples if isinstance(x, str))
+    )
     return examples if is_ready else to_trees(examples, numbers, run)
 
 
@@ -65,7 +77,8 @@ def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> lis
     try:
         parsed = _core.parse_trees([trees[index] for index in texts], run)
     except _core.TreeSyntaxError as error:
-        raise ValueError(f"example {numbers[texts[error.index]]}, {error}") from None
+        hint = "" if "(" in trees[texts[error.index]] else _FOR_RAW_TEXT
+        raise ValueError(f"example {numbers[texts[error.index]]}, {error}{hint}") from None
     for index, tree in zip(texts, parsed, strict=True):
         trees[index] = tree
     if len(texts) == len(trees):

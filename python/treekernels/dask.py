@@ -7,6 +7,7 @@ is not scattered, which a worker that dies would take with it.
 import copy
 import operator
 import re
+from functools import reduce
 from typing import Any
 
 import dask.array
@@ -18,10 +19,12 @@ from dask.delayed import delayed
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
-from treekernels.batches import as_batch, chunks, size
+from treekernels.batches import as_batch, chunks, concatenate, size
 from treekernels.kernels.callback import as_kernel
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.composites import without_searches
+from treekernels.running import running
+from treekernels.scoring.base import Scorer
 
 __all__ = ["decision_function", "kernel_matrix", "predict", "predict_proba"]
 
@@ -58,11 +61,14 @@ def kernel_matrix(kernel: Any, X: Any, Y: Any = None, *, block_size: int = 2000)
 
     X and Y are batches in memory, which are cut into blocks of `block_size` examples; or bags,
     DataFrames, series or arrays, whose partitions are the blocks. Within X, one triangle is
-    computed.
+    computed. Encoders are fitted once, by one task that reads all of Y, or else of X.
     """
-    shared, length = _once(copy.deepcopy(as_kernel(kernel))), checks.count("block_size", block_size)
+    kernel, length = copy.deepcopy(as_kernel(kernel)), checks.count("block_size", block_size)
     rows = _parts(X, length)
     columns = rows if Y is None else _parts(Y, length)
+    shared = _once(kernel)
+    if not all(encoder._is_fitted() for encoder in kernel._encoders()):
+        shared = delayed(_fitted)(shared, [part for part, _ in columns])
     blocks: dict[tuple[int, int], Any] = {}
     for i, (ours, height) in enumerate(rows):
         for j, (theirs, width) in enumerate(columns):
@@ -87,9 +93,18 @@ def _once(value: Any) -> Any:
     return delayed(_Opaque(value), traverse=False)
 
 
+def _batch(part: Any) -> Any:
+    return part.value if isinstance(part, _Opaque) else part
+
+
+def _fitted(kernel: _Opaque, parts: list[Any]) -> _Opaque:
+    with running(None) as run:
+        return _Opaque(kernel.value._ready_for(reduce(concatenate, map(_batch, parts)), run)[0])
+
+
 def _call(kernel: _Opaque, X: Any, Y: Any, block: tuple[int, int]) -> Any:
     try:
-        return kernel.value(*(part.value if isinstance(part, _Opaque) else part for part in (X, Y)))
+        return kernel.value(_batch(X), _batch(Y))
     except ValueError as error:
         raise ValueError(f"in block {block}, counting from its start: {error}") from None
 
@@ -106,7 +121,8 @@ def _parts(data: Any, length: int) -> list[tuple[Any, int]]:
 
 
 def _apply(model: Any, method: str, data: Any) -> Any:
-    check_is_fitted(model)
+    if not isinstance(model, Scorer):
+        check_is_fitted(model)
     if not hasattr(model, method):
         advice = "; fit it with probability=True" if method == "predict_proba" else ""
         raise TypeError(f"this {type(model).__name__} has no {method}{advice}")
@@ -117,7 +133,7 @@ def _apply(model: Any, method: str, data: Any) -> Any:
         return data.map_partitions(_as_list, _once(model), method)
     if isinstance(data, dask.dataframe.DataFrame | dask.dataframe.Series):
         # scikit-learn's estimators refuse an empty batch.
-        sample = data._meta if isinstance(model, KernelEstimator) else data.head(1)
+        sample = data._meta if isinstance(model, KernelEstimator | Scorer) else data.head(1)
         meta = _as_pandas(sample, _Opaque(model), method, None).iloc[:0]
         return data.map_partitions(_as_pandas, _once(model), method, _Opaque(meta), meta=meta)
     raise TypeError(

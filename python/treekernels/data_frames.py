@@ -4,21 +4,30 @@ import sys
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from narwhals import dependencies
+
+
+def _narwhals() -> Any:
+    import narwhals.stable.v2
+
+    return narwhals.stable.v2
+
+
+def _may_be_foreign(value: object) -> bool:
+    """Asking narwhals about anything else would import it for nothing."""
+    return type(value).__module__.partition(".")[0] not in ("builtins", "numpy", "treekernels")
 
 
 def is_frame(value: object) -> bool:
-    return type(value) is not list and dependencies.is_into_dataframe(value)
+    return _may_be_foreign(value) and _narwhals().dependencies.is_into_dataframe(value)
 
 
 def is_series(value: object) -> bool:
-    return dependencies.is_into_series(value)
+    return _may_be_foreign(value) and _narwhals().dependencies.is_into_series(value)
 
 
 def is_pandas(frame: object) -> bool:
-    return dependencies.is_pandas_like_dataframe(frame)
+    return bool(_narwhals().dependencies.is_pandas_like_dataframe(frame))
 
 
 def as_frame_or_series(value: Any) -> Any:
@@ -32,7 +41,7 @@ def as_frame_or_series(value: Any) -> Any:
 
 
 def _wrapped(frame: Any) -> Any:
-    return nw.from_native(frame, eager_only=True)
+    return _narwhals().from_native(frame, eager_only=True)
 
 
 def column_names(frame: Any) -> list[Hashable]:
@@ -41,7 +50,7 @@ def column_names(frame: Any) -> list[Hashable]:
 
 
 def cells_of(series: Any) -> list[Any]:
-    return list(nw.from_native(series, series_only=True).to_list())
+    return list(_narwhals().from_native(series, series_only=True).to_list())
 
 
 def column(frame: Any, name: Hashable) -> list[Any]:
@@ -73,4 +82,5 @@ def stacked(first: Any, second: Any) -> Any:
         return sys.modules["pandas"].concat([first, second])
     names = column_names(first)
     columns = {name: column(first, name) + column(second, name) for name in names}
-    return nw.from_dict(columns, backend=nw.get_native_namespace(_wrapped(first))).to_native()  # type: ignore[arg-type]
+    library = _narwhals().get_native_namespace(_wrapped(first))
+    return _narwhals().from_dict(columns, backend=library).to_native()

@@ -3,15 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from numbers import Integral
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
-
-from tqdm import tqdm
 
 from treekernels import _core
 
@@ -42,8 +39,20 @@ def running(n_jobs: int | None, verbose: bool = False, **bar: Any) -> Iterator[_
     if not verbose:
         yield _core.Run(threads, _observer.get())
         return
+    with progress_bar(verbose, **bar) as advance:
+        yield _core.Run(threads, advance)
+
+
+@contextmanager
+def progress_bar(verbose: bool, **bar: Any) -> Iterator[Callable[[int], object]]:
+    """Gives the function that advances it. `bar` has tqdm's arguments."""
+    if not verbose:
+        yield lambda _: None
+        return
+    from tqdm import tqdm
+
     with tqdm(**bar) as progress:
-        yield _core.Run(threads, progress.update)
+        yield progress.update
 
 
 class _Cancelled(Exception):
@@ -54,6 +63,8 @@ def map_in_threads(
     work: Callable[[Any], Any], jobs: list[Any], n_jobs: int | None
 ) -> Iterator[Any]:
     """Results in order. An error or Ctrl-C also stops the calls that other threads are in."""
+    from concurrent.futures import ThreadPoolExecutor
+
     stop = threading.Event()
 
     def check(_: int) -> None:

@@ -4,49 +4,41 @@ import argparse
 import sys
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 
-from treekernels import __version__
-from treekernels.cli import (
-    demo,
-    evaluate,
-    explain,
-    gram,
-    info,
-    predict,
-    search,
-    similar,
-    tagger,
-    train,
-)
-from treekernels.cli.outputs import checked_standard_output
+import treekernels
 
+# Each is a module of this package, which is imported only if it is the one to run.
 _COMMANDS = {
-    "demo": demo,
-    "train": train,
-    "predict": predict,
-    "evaluate": evaluate,
-    "gram": gram,
-    "search": search,
-    "similar": similar,
-    "explain": explain,
-    "info": info,
-    "tagger": tagger,
+    "demo": "try it on the functions of Python's standard library",
+    "train": "train a model, and save it",
+    "predict": "print a label or a number for each example",
+    "evaluate": "measure a model on labelled examples",
+    "gram": "compute a matrix of kernel values",
+    "search": "find the nearest trees, texts or functions",
+    "similar": "find copied and similar code",
+    "explain": "show what led to a model's decisions",
+    "info": "describe a model file",
+    "tagger": "train and run chunkers, concept taggers and frame parsers",
 }
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(argv: Sequence[str] | None = None) -> argparse.ArgumentParser:
+    """With the flags that these arguments can need, or else with all."""
     # No abbreviations: a new flag would break the scripts that use them.
     parser = argparse.ArgumentParser(
         prog="treekernels", description="Kernel learning on trees.", allow_abbrev=False
     )
-    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    version = treekernels.__version__ if argv is None or "--version" in argv else ""
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version}")
     commands = parser.add_subparsers(required=True, metavar="command")
-    for name, module in _COMMANDS.items():
-        command = commands.add_parser(
-            name, help=module.__doc__, description=module.__doc__, allow_abbrev=False
-        )
-        module.add_arguments(command)
-        command.set_defaults(run=module.run)
+    for name, summary in _COMMANDS.items():
+        command = commands.add_parser(name, help=summary, allow_abbrev=False)
+        if argv is None or name in argv[:1]:
+            module = import_module(f"{__name__}.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
     return parser
 
 
@@ -55,8 +47,11 @@ def _tell(kind: str, message: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
     try:
+        arguments = _parser(argv).parse_args(argv)
+        from treekernels.cli.outputs import checked_standard_output
+
         with checked_standard_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
             arguments.run(arguments)

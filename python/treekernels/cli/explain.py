@@ -9,24 +9,18 @@ from typing import Any
 
 from treekernels import checks
 from treekernels.batches import items
-from treekernels.cli.inputs import (
-    add_input_arguments,
-    add_parse_argument,
-    blocks_to_score,
-    has_no_parse,
-)
-from treekernels.cli.models import load_model
+from treekernels.cli.models import add_model_arguments, blocks_to_score, load_model
 from treekernels.cli.outputs import check_output
+from treekernels.encoders.base import UnreadableError
 from treekernels.formats.labels import class_named
 from treekernels.formats.output import whole_file
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
-from treekernels.inspection.terms import find_view_path
+from treekernels.inspection.terms import routes_to
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
-    parser.add_argument("data", help="examples, with or without labels; - is standard input")
+    add_model_arguments(parser, "examples, with or without labels")
     parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     parser.add_argument("-n", type=int, default=10, help="fragments per example (default: 10)")
     parser.add_argument(
@@ -35,8 +29,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--label", help="the class to explain (default: the predicted one)")
     parser.add_argument("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
     parser.add_argument("--view", help="which part of an example: NAME, or NAME:POSITION from 0")
-    add_parse_argument(parser)
-    add_input_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -46,7 +38,7 @@ def run(arguments: Namespace) -> None:
     checks.count("-n", arguments.n)
     label = arguments.label and class_named(arguments.label, getattr(model, "classes_", []))
     view = _view(arguments.view)
-    find_view_path(model.expansion_.kernel, view)
+    routes_to(model.expansion.kernel, view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
     named = (
         pair
@@ -55,9 +47,10 @@ def run(arguments: Namespace) -> None:
     )
     examples, sections = list(islice(named, limit + 1)), []
     for number, (x, name) in enumerate(examples[:limit], 1):
-        if has_no_parse(model, x):
-            continue
-        explanation = explain(model, x, label, problem=arguments.problem, view=view)
+        try:
+            explanation = explain(model, x, label, problem=arguments.problem, view=view)
+        except UnreadableError:
+            explanation = None
         sections.append(section(name or f"Example {number}", explanation, arguments.n))
     text = page(f"Decisions of {Path(arguments.model).name}", sections)
     if arguments.output is None:

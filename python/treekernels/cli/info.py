@@ -5,8 +5,9 @@ from argparse import ArgumentParser, Namespace
 from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
-from treekernels.cli.models import load_any
+from treekernels.cli.models import load_foreign
 from treekernels.cli.outputs import label_text, print_fields
+from treekernels.model_file.loading import load
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,8 +15,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    model = load_any(arguments.model)
+    model = load_foreign(arguments.model) or load(arguments.model)
     fields: dict[str, object] = {"model": type(model).__name__}
+    held = _examples_held(model)
     if isinstance(model, Pipeline):
         fields |= {name: " ".join(str(step).split()) for name, step in model.steps[:-1]}
         name, model = model.steps[-1]
@@ -35,4 +37,10 @@ def run(arguments: Namespace) -> None:
         fields["units"] = len(model._units)
     if hasattr(model, "intents_"):
         fields["intents"] = ", ".join(map(label_text, model.intents_))
-    print_fields(fields)
+    print_fields(fields | {"training examples held": held})
+
+
+def _examples_held(model: object) -> int:
+    if isinstance(model, Pipeline):
+        return sum(_examples_held(step) for _, step in model.steps)
+    return len(getattr(model, "_units", ())) or getattr(model, "n_examples_held_", 0)

@@ -4,22 +4,19 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from treekernels._core import Tree
 from treekernels.formats.detection import FORMATS
 from treekernels.formats.examples import Reading
-from treekernels.formats.records import Column, Columns, Examples, Takes, concatenate
+from treekernels.formats.records import Column, Columns, Examples, concatenate
 from treekernels.formats.table_header import shown
 from treekernels.formats.table_layout import TableOptions
 from treekernels.formats.text import TextFile
+from treekernels.kernels.base import Kernel
 from treekernels.sentences.dependency_trees import STYLES
-from treekernels.sentences.sentence import Sentence
-
-if TYPE_CHECKING:
-    from treekernels.kernels.base import Kernel
 
 
 def shows_progress() -> bool:
@@ -51,28 +48,9 @@ def add_input_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--style", choices=STYLES, default="grct", help="of CoNLL-U's trees")
 
 
-def add_parse_argument(parser: ArgumentParser) -> None:
-    parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
-
-
 def add_negatives_argument(parser: ArgumentParser) -> None:
     help_text = "examples of the class -1, such as a FASTA file; then all of DATA is of the class 1"
     parser.add_argument("--negatives", metavar="FILE", help=help_text)
-
-
-def what_it_takes(kernel: "Kernel") -> Takes | None:
-    """None if its parts disagree."""
-    from treekernels.kernels import fragments, string, tree, vector, windows
-
-    def has(*kinds: type) -> bool:
-        return any(isinstance(part, kinds) for part in [kernel, *kernel.get_params().values()])
-
-    has_strings = has(*string.TEXT_KERNELS, windows.WindowKernel)
-    if has(tree.TreeKernel, fragments.FragmentKernel):
-        return None if has_strings else "trees"
-    if has_strings:
-        return "texts" if has(*string.TEXT_KERNELS) else "sequences"
-    return "vectors" if has(vector.VectorKernel) else None
 
 
 def _one_column(arguments: Namespace, role: str, reason: str = "") -> Column | None:
@@ -94,17 +72,12 @@ def _input_columns(arguments: Namespace, views: list[Any] | None) -> Column | li
     return given or list(dict.fromkeys(views))
 
 
-def reading_for(
-    kernel: "Kernel | None",
-    arguments: Namespace,
-    needs_views: bool = True,
-    takes: Takes | None = None,
-    **options: Any,
-) -> Reading:
-    """Without a kernel or `takes`, the file decides what it holds."""
-    views = kernel._views() if kernel is not None and needs_views else None
+def reading_for(kernel: Kernel | None, arguments: Namespace, **options: Any) -> Reading:
+    """Without a kernel, the file decides what it holds."""
+    views = kernel._views() if kernel else None
     if kernel is None and len(arguments.input_column or []) > 1:
         views = arguments.input_column
+    takes = kernel._takes() if kernel else None
     table = TableOptions(
         _one_column(arguments, "label"),
         _input_columns(arguments, views),
@@ -115,7 +88,7 @@ def reading_for(
     return Reading(
         arguments.format,
         table,
-        takes or (None if kernel is None else what_it_takes(kernel)),
+        None if takes == "sentences" else takes,
         zero_based=arguments.zero_based,
         style=arguments.style,
         n_jobs=arguments.jobs,
@@ -164,44 +137,3 @@ def input_blocks(reading: Reading, arguments: Namespace) -> Iterator[Examples]:
 def first_tree(examples: object) -> Tree | None:
     first = examples[0] if isinstance(examples, list) and examples else None
     return first if isinstance(first, Tree) else None
-
-
-def blocks_to_score(
-    model: Any, arguments: Namespace, needs_labels: bool, progress: bool
-) -> Iterator[Examples]:
-    examples, kind = model.expansion_.examples, type(model).__name__
-    keeps_sentences = kind == "RelationClassifier" or (
-        isinstance(examples, list) and isinstance(next(iter(examples), None), Sentence)
-    )
-    if arguments.parse:
-        if not keeps_sentences:
-            raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
-        model.parser_ = arguments.parse
-    reading = reading_for(
-        model.expansion_.kernel,
-        arguments,
-        needs_views=kind not in ("SvmLightModel", "RelationClassifier"),  # They make theirs.
-        takes="texts" if hasattr(model, "parser_") else None,
-        needs_labels=needs_labels,
-        n_features=getattr(model, "n_features_in_", None),
-        like=first_tree(examples),
-        classes=set(map(str, getattr(model, "classes_", ()))),
-        keeps_sentences=keeps_sentences,
-        keeps_blanks=not needs_labels,
-    )
-    blocks = input_blocks(reading, arguments)
-    return _with_progress(blocks) if progress else blocks
-
-
-def has_no_parse(model: object, example: object) -> bool:
-    """Whether it is a blank text for a model that parses its texts, and so has no answer."""
-    return hasattr(model, "parser_") and isinstance(example, str) and not example.strip()
-
-
-def _with_progress(blocks: Iterator[Examples]) -> Iterator[Examples]:
-    from tqdm import tqdm
-
-    with tqdm(desc="scoring", unit=" examples") as bar:
-        for block in blocks:
-            yield block
-            bar.update(block.size)

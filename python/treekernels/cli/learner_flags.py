@@ -7,10 +7,10 @@ from typing import Any
 from treekernels.batches import Batch
 from treekernels.cli.kernel_flags import given_kernel_flags
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
+from treekernels.encoders.base import Encoder
 from treekernels.formats.records import are_label_sets
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.similarity import WordSimilarity
-from treekernels.kernels.windows import GappedKmerKernel
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.relations.classifier import RelationClassifier
@@ -20,6 +20,7 @@ from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
 from treekernels.learners.svm.tuned import TunedSVC
+from treekernels.running import running
 
 _FOLDS = 5
 
@@ -70,19 +71,15 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     learner = kind(kernel)
     accepted = learner.get_params(deep=False)
     refuse_unused(settings, accepted, kind.__name__)
-    # As in LS-GKM, where the RBF of a gapped k-mer kernel does want 10.
-    defaults: dict[str, Any] = {"C": 1.0 if isinstance(kernel, GappedKmerKernel) else 10.0}
-    if arguments.kernel == "fragments":
-        defaults = {"C": 3.0, "loss": "squared_hinge"}
-    learner.set_params(
-        **{name: own for name, own in defaults.items() if name in accepted} | settings
-    )
+    defaults = {"C": 10.0} | kernel._learner_defaults()
+    learner.set_params(**{name: defaults[name] for name in defaults if name in accepted} | settings)
     return learner
 
 
-def build_relation_classifier(arguments: Namespace) -> Any:
-    learner = RelationClassifier()
+def build_relation_classifier(arguments: Namespace, encoder: Encoder | None) -> Any:
+    learner = RelationClassifier(encoder=encoder)
     settings = given_flags(arguments, _FLAGS) | given_kernel_flags(arguments)
+    settings.pop(getattr(encoder, "name", ""), None)
     unused = [*settings, *(name for name in ("tune", "gaussian") if getattr(arguments, name))]
     refuse_unused(unused, learner.get_params(), "marked sentences without --kernel")
     if "similarity" in settings:
@@ -93,22 +90,23 @@ def build_relation_classifier(arguments: Namespace) -> Any:
 def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedSVC:
     """The default grid, without the parameters that flags have set."""
     if type(learner) is not SVC:
-        given = (
+        chosen = (
             "--multiclass joint" if type(learner) is MulticlassSVC else f"--task {arguments.task}"
         )
-        raise ValueError(f"--tune applies to classification by binary problems, not to {given}")
+        raise ValueError(f"--tune applies to classification by binary problems, not to {chosen}")
     if max(Counter(y.tolist()).values()) < _FOLDS and not are_label_sets(y):
         raise ValueError(f"--tune needs a class with {_FOLDS} examples or more: leave it out")
     fixed = {name for name, value in vars(arguments).items() if value is not None}
     fixed |= {"gamma"} if arguments.gaussian else set()
-    grid = default_grid(learner.kernel, X)
-    grid = {name: own for name, own in grid.items() if name.rpartition("__")[2] not in fixed}
+    with running(arguments.jobs) as run:
+        grid = default_grid(learner._encoded(learner._training_set(X)), run)
+    grid = {name: values for name, values in grid.items() if name.rpartition("__")[2] not in fixed}
     search = TunedSVC(
         learner.kernel, probability=learner.probability, cache_size=learner.cache_size
     )
-    own = learner.get_params(deep=False)
+    given = learner.get_params(deep=False)
     others = {
-        name: [value] for name, value in own.items() if name not in search.get_params(deep=False)
+        name: [value] for name, value in given.items() if name not in search.get_params(deep=False)
     }
     search.set_params(grid=others | grid, cv=_FOLDS)
     return search

@@ -1,8 +1,10 @@
 """Flags that each set one parameter. A flag that is left out keeps that parameter's default."""
 
-from argparse import Namespace
-from collections.abc import Container, Iterable
-from typing import Any, TypeAlias
+from argparse import BooleanOptionalAction, Namespace
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import MISSING, Field, fields
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeAlias, get_args, get_origin
 
 # argparse's settings, by the parameter that each flag sets.
 Flags: TypeAlias = dict[str, dict[str, Any]]
@@ -10,6 +12,39 @@ Flags: TypeAlias = dict[str, dict[str, Any]]
 
 def _flag(parameter: str) -> str:
     return "-C" if parameter == "C" else "--" + parameter.replace("_", "-")
+
+
+def options_of(kind: Any) -> dict[str, Field[Any]]:
+    """The parameters that a kernel or an encoder made with `option`, by their flags' names."""
+    return {one.metadata["flag"] or one.name: one for one in fields(kind) if one.metadata}
+
+
+def flags_of(kinds: Mapping[str, Any]) -> Flags:
+    """A flag serves every class with a parameter of its name. One without help exists already."""
+    users: dict[str, dict[str, Field[Any]]] = {}
+    for name, kind in kinds.items():
+        for flag, option in options_of(kind).items():
+            if option.metadata["help"]:
+                users.setdefault(flag, {})[name] = option
+    return {flag: _settings(options) for flag, options in users.items()}
+
+
+def _settings(options: dict[str, Field[Any]]) -> dict[str, Any]:
+    defaults: dict[str, list[str]] = {}
+    for name, option in options.items():
+        is_shown = option.default not in (None, MISSING) and not option.metadata["flag"]
+        defaults.setdefault(f" (default: {option.default})" if is_shown else "", []).append(name)
+    uses = "; ".join(", ".join(names) + default for default, names in defaults.items())
+    first = next(iter(options.values()))
+    settings = {"help": f"{first.metadata['help']}: for {uses}".replace("%", "%%")}
+    kind: Any = first.type
+    if get_origin(kind) is UnionType:
+        kind = next(member for member in get_args(kind) if member is not NoneType)
+    if get_origin(kind) is Literal:
+        return settings | {"choices": get_args(kind)}
+    if kind is bool:
+        return settings | {"action": BooleanOptionalAction}
+    return settings | {"type": kind if kind in (int, float) else str}
 
 
 def add_flags(parser: Any, flags: Flags) -> None:

@@ -1,24 +1,22 @@
 """Print a label or a number for each example, as the examples arrive."""
 
 import sys
+import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from treekernels.cli.inputs import (
-    add_input_arguments,
-    add_parse_argument,
-    blocks_to_score,
-    has_no_parse,
-    shows_progress,
-)
-from treekernels.cli.models import load_model
+from treekernels.batches import Floats
+from treekernels.cli.inputs import shows_progress
+from treekernels.cli.models import add_model_arguments, answers, blocks_to_score, load_model
 from treekernels.cli.outputs import label_text, number_rows
+from treekernels.scoring.kernel import NumberScorer
+
+_NO_ANSWER = "NA"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
-    parser.add_argument("data", help="examples, with or without labels; - is standard input")
+    add_model_arguments(parser, "examples, with or without labels")
     parser.add_argument(
         "--scores",
         action="store_true",
@@ -29,41 +27,38 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="add the probabilities, in that order too; it needs `train --probability`",
     )
-    add_parse_argument(parser)
-    add_input_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    model = load_model(arguments)
-    if arguments.probabilities and not hasattr(model, "predict_proba"):
+    scorer, unanswered = load_model(arguments), 0
+    if arguments.probabilities and not hasattr(scorer, "predict_proba"):
         raise ValueError(f"{arguments.model} has no probabilities: train with --probability")
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
-    for block in blocks_to_score(model, arguments, needs_labels=False, progress=progress):
-        lines = _line_per_row(model, block.X, arguments)
+    for block in blocks_to_score(scorer, arguments, needs_labels=False, progress=progress):
+        decisions, is_scored = answers(scorer, scorer.decision_function, block.X)
+        found, width = _lines(scorer, decisions, arguments)
+        lines: Iterable[str] = found
+        if missing := len(is_scored) - len(decisions):
+            blank, unanswered = "\t".join([_NO_ANSWER] * width), unanswered + missing
+            lines = [next(found) if has_answer else blank for has_answer in is_scored]
         if block.names is not None:
             lines = map("\t".join, zip(block.names, lines, strict=True))
         print("\n".join(lines), flush=True)
+    if unanswered:
+        message = f"{unanswered:,} example(s) got {_NO_ANSWER}: they are blank, too short or all N"
+        warnings.warn(message, stacklevel=1)
 
 
-def _line_per_row(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:
-    if not isinstance(X, list):
-        return _lines(model, X, arguments)
-    scored = [x for x in X if not has_no_parse(model, x)]
-    lines = iter(_lines(model, scored, arguments) if scored else ())
-    return ("" if has_no_parse(model, x) else next(lines) for x in X)
-
-
-def _lines(model: Any, X: Any, arguments: Namespace) -> Iterable[str]:
-    if not hasattr(model, "_decide"):
-        return number_rows(model.predict(X)[:, None])
-    decisions = model.decision_function(X)
-    labels = model._decide(decisions).tolist()
-    if getattr(model, "multilabel_", False) and not model.has_label_sets_:
+def _lines(scorer: Any, decisions: Floats, arguments: Namespace) -> tuple[Iterator[str], int]:
+    """With their number of columns."""
+    scores = decisions if decisions.ndim == 2 else decisions[:, None]
+    if isinstance(scorer, NumberScorer):
+        return iter(number_rows(scores)), 1
+    labels = scorer._decide(decisions).tolist()
+    if getattr(scorer, "labels", None) == "matrix":
         labels = [" ".join(map(str, row)) for row in labels]
-    columns: list[Iterable[str]] = [map(label_text, labels)]
-    if arguments.scores:
-        columns.append(number_rows(decisions.reshape(len(decisions), -1)))
-    if arguments.probabilities:
-        columns.append(number_rows(model._calibration().probabilities(decisions)))
-    return map("\t".join, zip(*columns, strict=True))
+    matrices = [scores] if arguments.scores else []
+    matrices += [scorer.calibration.probabilities(decisions)] if arguments.probabilities else []
+    rows = zip(map(label_text, labels), *map(number_rows, matrices), strict=True)
+    return map("\t".join, rows), 1 + sum(matrix.shape[1] for matrix in matrices)

@@ -15,7 +15,8 @@ from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, label_text, spreadsheet_text
 from treekernels.cli.tally import print_tally
 from treekernels.formats.output import whole_file
-from treekernels.model_file.container import load, save
+from treekernels.model_file.loading import load
+from treekernels.model_file.saving import save
 from treekernels.source.comparison import Comparison, compare
 from treekernels.source.index import SourceIndex
 from treekernels.source.reading import UNITS

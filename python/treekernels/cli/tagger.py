@@ -21,7 +21,8 @@ from treekernels.cli.tagger_data import (
 )
 from treekernels.formats.columns import Rows, column_text
 from treekernels.kernels.similarity import WordSimilarity
-from treekernels.model_file.container import load, save
+from treekernels.model_file.loading import load
+from treekernels.model_file.saving import save
 from treekernels.tagging.annotation.active import COMMITTEE_STRATEGIES, STRATEGIES, most_useful
 from treekernels.tagging.base import Tagger
 from treekernels.tagging.calibration.tagger import CalibratedTagger

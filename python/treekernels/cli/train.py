@@ -8,12 +8,16 @@ from dataclasses import replace
 from treekernels.cli.inputs import (
     add_input_arguments,
     add_negatives_argument,
-    add_parse_argument,
     input_blocks,
     reading_for,
     shows_progress,
 )
-from treekernels.cli.kernel_flags import add_kernel_arguments, blank_kernel, build_kernel
+from treekernels.cli.kernel_flags import (
+    add_kernel_arguments,
+    blank_kernel,
+    build_kernel,
+    switched_encoders,
+)
 from treekernels.cli.learner_flags import (
     add_learner_arguments,
     build_learner,
@@ -21,12 +25,13 @@ from treekernels.cli.learner_flags import (
     build_search,
 )
 from treekernels.cli.outputs import check_output, print_fields
+from treekernels.encoders.base import Encoder, Encoding
 from treekernels.formats.labels import amount
 from treekernels.formats.records import Examples, concatenate
 from treekernels.learners.composites import without_searches
 from treekernels.learners.svm.tuned import TunedSVC
-from treekernels.model_file.container import save
-from treekernels.sentences.parsing import parse_text
+from treekernels.model_file.saving import save
+from treekernels.running import running
 from treekernels.sentences.sentence import Sentence
 
 # Among this many rows, real labels recur.
@@ -42,7 +47,6 @@ def add_arguments(parser: ArgumentParser) -> None:
         default="raise",
         help="skip leaves malformed rows out, with a warning (default: raise)",
     )
-    add_parse_argument(parser)
     add_negatives_argument(parser)
     add_kernel_arguments(parser)
     add_learner_arguments(parser)
@@ -55,9 +59,11 @@ def run(arguments: Namespace) -> None:
     is_classification = arguments.task == "classification"
     if is_classification and not arguments.negatives:
         _check_classes(data, arguments)
-    if is_classification and not arguments.kernel and (marks := _relation_marks(data)):
+    may_be_relations = is_classification and not arguments.kernel
+    data, parser = _parsed(data, arguments) if may_be_relations else (data, None)
+    if may_be_relations and (marks := _relation_marks(data)):
         data = replace(data, X=[_with_only(marks, sentence) for sentence in data.X])
-        model = build_relation_classifier(arguments)
+        model = build_relation_classifier(arguments, parser)
     else:
         model = build_learner(arguments, build_kernel(arguments, data.X, data.names is not None))
     if arguments.tune:
@@ -77,25 +83,26 @@ def run(arguments: Namespace) -> None:
 
 
 def _read(arguments: Namespace) -> Examples:
-    if arguments.parse and arguments.style != "grct":
-        raise ValueError("--parse gives trees in the style grct only")
-    if arguments.parse and len(arguments.input_column or []) > 1:
-        raise ValueError("--parse applies to one column of texts: give --input-column once")
     reading = reading_for(
         blank_kernel(arguments),
         arguments,
-        takes="texts" if arguments.parse else None,
         needs_labels=arguments.task != "outliers",
         keeps_sentences=arguments.style == "grct",
     )
     data = concatenate(list(input_blocks(reading, arguments)))
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
         raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
-    if not arguments.parse:
-        return data
-    if not isinstance(data.X[0], str):
-        raise ValueError(f"--parse applies to a column of texts, which {arguments.data} lacks")
-    return replace(data, X=parse_text(data.X, arguments.parse, verbose=shows_progress()))
+    return data
+
+
+def _parsed(data: Examples, arguments: Namespace) -> tuple[Examples, Encoder | None]:
+    """Only their sentences tell whether texts have marks. The model's own parser passes them on."""
+    encoders = switched_encoders(arguments)
+    if not isinstance(data.X[0], str) or [encoder.gives for encoder in encoders] != ["sentences"]:
+        return data, None
+    with running(arguments.jobs) as run:
+        _, X = Encoding(run, True, shows_progress()).apply(encoders[0], data.X, range(data.size))
+    return replace(data, X=X), encoders[0]
 
 
 def _check_classes(data: Examples, arguments: Namespace) -> None:

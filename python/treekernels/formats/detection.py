@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection
-from itertools import chain
+from itertools import chain, islice
 
 from treekernels.formats import fasta
 from treekernels.formats.conllu import GLOBAL_COLUMNS
@@ -16,7 +16,7 @@ FORMATS = (
     *("tsv", "csv", "jsonl", "parquet", "xlsx", "text"),
     *("svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu", "fasta"),
 )
-_BY_SUFFIX = {
+BY_SUFFIX = {
     **{f".{name}": name for name in ("tsv", "csv", "jsonl", "parquet", "xlsx", "conllu")},
     **{".ndjson": "jsonl", ".json": "jsonl", ".pq": "parquet", ".xls": "xlsx", ".klp": "kelp"},
     **dict.fromkeys([".mrg", ".ptb"], "brackets"),
@@ -40,8 +40,8 @@ _SAYS_LITTLE = re.compile(r"#.*|[-+\d.]+(\s*,\s*[-+\d.]+)*,?\s*(#.*)?")
 def detect_format(
     file: TextFile, takes: Takes | None, needs_columns: bool, classes: Collection[str]
 ) -> str:
-    if file.suffix in _BY_SUFFIX:
-        return _BY_SUFFIX[file.suffix]
+    if file.suffix in BY_SUFFIX:
+        return BY_SUFFIX[file.suffix]
     lines = file.first_lines()
     if lines and GLOBAL_COLUMNS.match(lines[0]):
         return "conllu"
@@ -56,7 +56,9 @@ def detect_format(
             return name
     if takes == "vectors" or (takes is None and _VECTOR.fullmatch(line)):
         return "svmlight"
-    if takes != "trees" and _is_fasta(lines, takes, needs_columns):
+    if takes != "trees" and _is_fasta(
+        lines if may_be_lines else list(islice(file.peek(), 20)), takes, needs_columns
+    ):
         return "fasta"
     if takes in ("trees", None):
         if line.startswith("(") and (line.endswith(")") or line.count("(") > line.count(")")):

@@ -1,13 +1,14 @@
 """Examples from a file in any format: whole, or a block at a time."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from treekernels import checks
 from treekernels._core import Tree
 from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.conllu import conllu_blocks
-from treekernels.formats.detection import FORMATS, detect_format
+from treekernels.formats.detection import BY_SUFFIX, FORMATS, detect_format
 from treekernels.formats.fasta import fasta_blocks
 from treekernels.formats.kelp import kelp_blocks
 from treekernels.formats.records import Column, Examples, Takes, concatenate
@@ -50,6 +51,10 @@ class Reading:
 
     def _blocks(self, file: TextFile) -> Iterator[Examples]:
         needs_columns = self.needs_labels or self.table != TableOptions()
+        if self.takes == "programs":  # Each is a table's cell, or else a whole file.
+            if self.format or needs_columns or file.suffix in BY_SUFFIX:
+                return replace(self, takes="texts")._blocks(file)
+            return iter([Examples(["\n".join(chain.from_iterable(file.line_blocks()))])])
         chosen = self.format or detect_format(file, self.takes, needs_columns, self.classes)
         if self.n_features is not None:
             checks.count("n_features", self.n_features)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from treekernels.formats.labels import plain_spelling
 
-Takes: TypeAlias = Literal["trees", "texts", "sequences", "vectors"]  # A model's kind of input.
+# A model's kind of input.
+Takes: TypeAlias = Literal["trees", "texts", "programs", "sequences", "vectors"]
 Column: TypeAlias = str | int  # Its name, or its position from 0.
 
 

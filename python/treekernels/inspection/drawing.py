@@ -3,13 +3,13 @@
 import html
 import re
 import unicodedata
-from itertools import pairwise
 
 import numpy as np
 
 from treekernels import _core
 from treekernels._core import Tree
 from treekernels.batches import Floats
+from treekernels.conversion import labels_in_preorder
 
 # A notebook shows a larger tree as its brackets.
 MAX_NOTEBOOK_NODES = 2000
@@ -41,15 +41,14 @@ def _width(text: str) -> float:
 
 def _preorder(tree: Tree) -> tuple[list[str], list[int]]:
     """Each node's label and parent; the root is its own."""
-    sizes, lengths, text = _core.pack_trees([tree])
-    data, bounds = text.tobytes(), np.r_[0, np.cumsum(lengths, dtype=np.int64)].tolist()
+    sizes = _core.pack_trees([tree])[0]
     parents, path = [], [(0, len(sizes))]
     for node, size in enumerate(sizes.tolist()):
         while path[-1][1] <= node:
             path.pop()
         parents.append(path[-1][0])
         path.append((node, node + size))
-    return [data[start:end].decode() for start, end in pairwise(bounds)], parents
+    return labels_in_preorder(tree), parents
 
 
 def _layout(widths: list[float], parents: list[int]) -> tuple[list[float], list[int], float]:
@@ -100,9 +99,5 @@ def draw(tree: Tree, scores: Floats | None = None) -> str:
     )
 
 
-def _notebook_svg(tree: Tree) -> str | None:
+def notebook_svg(tree: Tree) -> str | None:
     return draw(tree) if len(_core.pack_trees([tree])[0]) <= MAX_NOTEBOOK_NODES else None
-
-
-# The class is the core's, which knows nothing of drawing.
-Tree._repr_svg_ = _notebook_svg  # type: ignore[attr-defined]

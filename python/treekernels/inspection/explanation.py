@@ -5,30 +5,18 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from treekernels import _core
-from treekernels.batches import Floats, is_instance, items
-from treekernels.conversion import to_trees
+from treekernels.batches import as_batch, is_instance, items
 from treekernels.data_frames import is_frame
 from treekernels.inspection.drawing import MAX_NOTEBOOK_NODES, draw
-from treekernels.inspection.fragments import (
-    MAX_STEPS,
-    Fragments,
-    Source,
-    column_names,
-    heaviest,
-    renamed,
-    sources_of,
-)
+from treekernels.inspection.fragments import MAX_STEPS, Fragments, heaviest, name_of
 from treekernels.inspection.highlighting import feature_table, highlighted
 from treekernels.inspection.logo import logo
-from treekernels.inspection.outputs import checked_model, choose_output
-from treekernels.inspection.splitters import features_of
-from treekernels.inspection.terms import find_view_path
-from treekernels.inspection.window_splitters import GaussianWindows, Windows
-from treekernels.kernels.string import WORD, SequenceKernel
+from treekernels.inspection.outputs import choose_output, kernel_scorer
+from treekernels.inspection.terms import Term, routes_to, terms_of
+from treekernels.inspection.tracing import traced
 from treekernels.running import running
+from treekernels.sparse_rows import is_sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +24,8 @@ class Explanation:
     """`score` is the sum of the parts' scores, plus `other` and `intercept`.
 
     The parts are a tree's nodes, a sequence's symbols or a vector's features. The attributes for
-    the other two kinds are None.
+    the other kinds are None. But a tree that an encoder made of a text has both: the symbols are
+    the text's characters or words, and share the scores of their nodes.
 
     Attributes
     ----------
@@ -53,13 +42,14 @@ class Explanation:
     score: float
     intercept: float
     other: float
-    _sources: list[Source] = field(repr=False)
+    _terms: list[Term] = field(repr=False)
     tree: Any = field(default=None, repr=False)
     node_scores: Any = field(default=None, repr=False)
     symbols: Any = field(default=None, repr=False)
     position_scores: Any = field(default=None, repr=False)
     feature_scores: Any = field(default=None, repr=False)
-    _names: list[Any] | None = field(default=None, repr=False)
+    _column_names: list[Any] | None = field(default=None, repr=False)
+    _text: Any = field(default=None, repr=False)  # The one whose words the symbols are.
 
     @property
     def word_scores(self) -> list[tuple[Any, float]] | None:
@@ -83,7 +73,7 @@ class Explanation:
         max_steps : int
             Past this the search stops with a warning, and the result's `is_complete` is False.
         """
-        return renamed(heaviest(self._sources, n, sign, max_steps), self._names)
+        return heaviest(self._terms, self._column_names, n, sign, max_steps)
 
     def to_svg(self) -> str:
         """The tree, with nodes for the label in blue and those against it in orange.
@@ -98,15 +88,15 @@ class Explanation:
 
     def to_html(self) -> str:
         """The drawing, the text or a table of the features, in the colours of `to_svg`."""
-        if self.tree is not None or self._has_logo():
-            return self.to_svg()
-        if self.symbols is None:
+        if self.feature_scores is not None:
             return feature_table(self.feature_scores)
-        return highlighted(self._sources[0][1], self.symbols, self.position_scores)
+        if self.symbols is None or self._has_logo():
+            return self.to_svg()
+        text = highlighted(self._text, self.symbols, self.position_scores)
+        return text if self.tree is None else text + self.to_svg()
 
     def _has_logo(self) -> bool:
-        splitters = (term.splitter for term, _, _ in self._sources)
-        return any(isinstance(own, Windows | GaussianWindows) for own in splitters)
+        return any(term.splitter.draws_logo for term in self._terms)
 
     def _repr_svg_(self) -> str | None:
         is_drawn = self.tree is not None and len(self.node_scores) <= MAX_NOTEBOOK_NODES
@@ -124,7 +114,7 @@ def explain(
 
     Parameters
     ----------
-    model : fitted kernel model, pipeline or search
+    model : fitted kernel model, scorer, pipeline or search
         With a tree, spectrum, subsequence, gapped k-mer, mismatch or linear kernel, a sum that
         holds one, or `FragmentVectorizer` and a linear kernel. The first call builds an index.
     x : one example
@@ -136,56 +126,33 @@ def explain(
     view : key, tuple or None
         Which part of an example with several: its view, and then its position in a forest, as in
         `("trees", 1)`. None is the first tree, or else the first text, or else the first vector.
+        In a sum, the name of an encoder, such as "ngrams", picks the kernels on that.
     """
-    model = checked_model(model)
-    expansion = model.expansion_
-    path = find_view_path(expansion.kernel, view)
+    expansion = (scorer := kernel_scorer(model)).expansion
+    routes, names = routes_to(expansion.kernel, view), expansion.column_names
     x = x.to_dict() if is_instance(x, "pandas", "Series") else x
-    is_row = not isinstance(x, str) and (sparse.issparse(x) or is_frame(x))
-    [x] = items(model._scoring_batch(x if is_row else [x]))
-    with running(model.n_jobs) as run:
-        scores = expansion.scores([x], run)[0]
-        output = choose_output(model, label, problem, scores)
-        coefficients = output.mixture @ expansion.coefficients
-        sources = sources_of(expansion, coefficients, x, path, run)
-        each = [term.splitter.scores(own, weights, run) for term, own, weights in sources]
-        source, shares = _summed(sources, each)
-        parts = _parts(source, shares, column_names(model, path), run)
-    score, intercept = float(output.mixture @ scores), float(output.mixture @ model.intercept_)
+    batch = as_batch(x) if is_sparse(x) or is_frame(x) else [x]
+    [x] = items(batch)
+    with running(scorer.n_jobs) as run:
+        [(encoded, numbers)] = expansion.readable(batch, run)
+        [scores] = expansion.scores_of_read([(encoded, numbers)], run)
+        output = choose_output(scorer, label, problem, scores)
+        terms = terms_of(expansion, routes, output.mixture @ expansion.matrix, encoded, run)
+        found, text = traced(terms, x, run)
+    parts: dict[str, Any] = {"_column_names": names, "_text": text}
+    if "nodes" in found:
+        parts["tree"], parts["node_scores"] = found["nodes"]
+    if "symbols" in found:
+        parts["symbols"], parts["position_scores"] = found["symbols"]
+    if "features" in found:
+        features = (name_of(feature, routes[0], names) for feature in found["features"].parts)
+        parts["feature_scores"] = dict(
+            zip(features, found["features"].scores.tolist(), strict=True)
+        )
+    shares = next(iter(found.values())).scores
+    score, intercept = float(output.mixture @ scores), float(output.mixture @ expansion.intercept)
     other = score - intercept - float(np.sum(shares))
     is_rounding = abs(other) < 1e-11 * (np.abs(shares).sum() + abs(intercept))
     return Explanation(
-        output.label, score, intercept, 0.0 if is_rounding else other, sources, **parts
+        output.label, score, intercept, 0.0 if is_rounding else other, terms, **parts
     )
-
-
-def _summed(sources: list[Source], scores: list[Floats]) -> tuple[Source, Floats]:
-    """Where a text is read by both words and characters, a word's score goes to its characters."""
-    tokens, text = (
-        [getattr(term.kernel, "tokens", "characters") for term, _, _ in sources],
-        sources[0][1],
-    )
-    if len(set(tokens)) == 1 or not isinstance(text, str):
-        return sources[0], np.sum(scores, axis=0)
-    total = np.zeros(len(text))
-    for kind, own in zip(tokens, scores, strict=True):
-        if kind == "characters":
-            total += own
-            continue
-        for word, score in zip(WORD.finditer(text), own, strict=True):
-            total[word.start() : word.end()] += score / len(word[0])
-    return sources[tokens.index("characters")], total
-
-
-def _parts(
-    source: Source, scores: Floats, names: list[Any] | None, run: _core.Run
-) -> dict[str, Any]:
-    term, x, _ = source
-    if term.splitter.parts == "nodes":
-        return {"tree": to_trees([x], [0], run)[0], "node_scores": scores}
-    if term.splitter.parts == "symbols":
-        symbols = term.kernel._split(x) if isinstance(term.kernel, SequenceKernel) else x
-        return {"symbols": symbols, "position_scores": scores}
-    features = next(features_of([x]))
-    keys = [names[key] if names and isinstance(key, int) else key for key in features]
-    return {"feature_scores": dict(zip(keys, scores.tolist(), strict=True)), "_names": names}

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from treekernels import _core, checks
-from treekernels.batches import Floats
-from treekernels.inspection.outputs import checked_model, choose_output
-from treekernels.inspection.splitter import Wanted
-from treekernels.inspection.terms import Term, ViewPath, find_view_path, terms_at, view_at
-from treekernels.learners.expansion import Expansion
+from treekernels import checks
+from treekernels.batches import take
+from treekernels.inspection.outputs import choose_output, kernel_scorer
+from treekernels.inspection.terms import Route, Term, routes_to, terms_of
+from treekernels.kernels.callback import as_kernel
+from treekernels.kernels.splitters.base import Wanted
 from treekernels.running import running
+from treekernels.scoring.expansion import Expansion
 
 MAX_STEPS = 50_000_000
 
@@ -35,24 +36,22 @@ class Fragments(list[Fragment]):
     is_complete = True
 
 
-# A term, the example to search in or None, and the weights of the term's support.
-Source = tuple[Term, Any, Floats]
-
-
-def heaviest(sources: list[Source], n: int, sign: int, max_steps: int) -> Fragments:
+def heaviest(
+    terms: list[Term], column_names: list[Any] | None, n: int, sign: int, max_steps: int
+) -> Fragments:
     if sign not in (-1, 0, 1):
         raise ValueError(f"sign must be 1, -1 or 0, not {sign!r}")
     wanted = Wanted(checks.count("n", n), int(sign), checks.count("max_steps", max_steps))
-    if not (listable := [source for source in sources if source[0].splitter.lists_fragments]):
+    if not (listable := [term for term in terms if term.splitter.lists_fragments]):
         raise ValueError(
-            f"the fragments of a {type(sources[0][0].kernel).__name__} cannot be listed; "
+            f"the fragments of a {type(terms[0].route.kernel).__name__} cannot be listed; "
             "`explain` gives its scores by node or by position"
         )
     found = Fragments()
     with running(1) as run:
-        for term, x, weights in listable:
-            own, is_complete = term.splitter.heaviest(x, weights, wanted, run)
-            found += map(Fragment._make, own)
+        for term in listable:
+            pairs, is_complete = term.splitter.heaviest(term.query, term.weights, wanted, run)
+            found += (Fragment(name_of(key, term.route, column_names), x) for key, x in pairs)
             found.is_complete &= is_complete
     found.sort(key=lambda fragment: -abs(fragment.weight))
     del found[n:]
@@ -62,29 +61,13 @@ def heaviest(sources: list[Source], n: int, sign: int, max_steps: int) -> Fragme
     return found
 
 
-def sources_of(
-    expansion: Expansion, coefficients: Floats, x: Any, path: ViewPath, run: _core.Run
-) -> list[Source]:
-    own, factors = view_at(expansion.kernel, path, x)
-    return [
-        (term, own, factor * term.weights(coefficients))
-        for term, factor in zip(terms_at(expansion, path, run), factors, strict=True)
-    ]
-
-
-def column_names(model: Any, path: ViewPath) -> list[Any] | None:
-    """What to call the columns of the vectors that a linear kernel reads, if they have names."""
-    if path:
-        return list(path[-1]) if isinstance(path[-1], tuple) else None
-    names = getattr(model, "feature_names_in_", getattr(model, "column_names_", None))
-    return None if names is None else list(names)
-
-
-def renamed(found: Fragments, names: list[Any] | None) -> Fragments:
-    for at, (feature, weight) in enumerate(found):
-        if names is not None and isinstance(feature, int):
-            found[at] = Fragment(names[feature], weight)
-    return found
+def name_of(feature: Any, route: Route, column_names: list[Any] | None) -> Any:
+    """A column goes by the name that its encoder, its list of views or its data frame gave it."""
+    if route.vectorizer is not None:
+        return route.vectorizer.feature_name(feature)
+    names = route.steps[-1] if route.steps else column_names
+    is_named = isinstance(feature, int) and isinstance(names, list | tuple)
+    return names[feature] if is_named else feature  # type: ignore[index]
 
 
 def class_fragments(
@@ -102,15 +85,11 @@ def class_fragments(
     A weight is the fragment's entry in the weight vector of the kernel's feature space. A model
     without classes takes no label. The other arguments are as in `explain` and its `fragments`.
     """
-    model = checked_model(model)
-    coefficients = (
-        choose_output(model, label, problem, None).mixture @ model.expansion_.coefficients
-    )
-    path = find_view_path(model.expansion_.kernel, view)
-    with running(model.n_jobs) as run:
-        terms = terms_at(model.expansion_, path, run)
-    found = heaviest([(t, None, t.weights(coefficients)) for t in terms], n, sign, max_steps)
-    return renamed(found, column_names(model, path))
+    expansion = (scorer := kernel_scorer(model)).expansion
+    coefficients = choose_output(scorer, label, problem, None).mixture @ expansion.matrix
+    with running(scorer.n_jobs) as run:
+        terms = terms_of(expansion, routes_to(expansion.kernel, view), coefficients, None, run)
+    return heaviest(terms, expansion.column_names, n, sign, max_steps)
 
 
 def shared_fragments(
@@ -121,8 +100,9 @@ def shared_fragments(
     All of them add up to it, but for the share of other kernels and of the trees that `view`,
     which is as in `explain`, does not pick.
     """
-    path = find_view_path(kernel, view)
-    kernel.pair(a, b)  # Checks the parameters and both examples.
-    expansion = Expansion(kernel, np.arange(1), [b], np.ones((1, 1)), np.zeros(1))
     with running(1) as run:
-        return heaviest(sources_of(expansion, np.ones(1), a, path, run), n, 0, max_steps)
+        kernel, both = as_kernel(kernel)._ready_for([a, b], run)
+        kernel._bind_all(both, run).pair(0, 1, run)  # Checks the parameters and both examples.
+        expansion = Expansion(kernel, np.arange(1), take(both, [1]), np.ones((1, 1)), np.zeros(1))
+        terms = terms_of(expansion, routes_to(kernel, view), np.ones(1), take(both, [0]), run)
+    return heaviest(terms, None, n, 0, max_steps)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from treekernels import _core
 from treekernels.batches import Floats
 from treekernels.inspection.drawing import AGAINST, FOR, as_markup
-from treekernels.kernels.string import WORD
 
 _MAX_FEATURES = 50
 
@@ -18,7 +18,7 @@ def highlighted(example: Any, symbols: Sequence[Any], scores: Floats) -> str:
     if isinstance(symbols, str):
         pieces = [(symbol, "") for symbol in symbols]
     elif isinstance(example, str):  # As it was written, with its capitals and spaces.
-        starts = [word.start() for word in WORD.finditer(example)]
+        starts = [start for start, _ in _core.word_spans(example)]
         cuts = (example[start:end] for start, end in pairwise([*starts, len(example)]))
         pieces = [(cut.rstrip(), " " * (cut != cut.rstrip())) for cut in cuts]
     else:
@@ -28,7 +28,8 @@ def highlighted(example: Any, symbols: Sequence[Any], scores: Floats) -> str:
         f'<span style="{_shade(score, largest)}" title="{score:+.4g}">{_text(piece)}</span>{gap}'
         for (piece, gap), score in zip(pieces, scores, strict=True)
     )
-    return f'<p dir="auto" style="font-size:1.2em;overflow-wrap:anywhere">{"".join(marked)}</p>'
+    style = "font-size:1.2em;overflow-wrap:anywhere;white-space:pre-wrap"
+    return f'<p dir="auto" style="{style}">{"".join(marked)}</p>'
 
 
 def feature_table(scores: Mapping[Any, float]) -> str:
@@ -45,7 +46,9 @@ def feature_table(scores: Mapping[Any, float]) -> str:
 
 
 def _text(piece: object) -> str:
-    return " " if isinstance(piece, str) and piece.isspace() else as_markup(piece)
+    if isinstance(piece, str) and piece.isspace():
+        return piece if piece in "\n\t" else " "
+    return as_markup(piece)
 
 
 def _shade(score: float, largest: float) -> str:

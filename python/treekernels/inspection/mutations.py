@@ -5,17 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.batches import Floats
-from treekernels.inspection.outputs import checked_model, choose_output
-from treekernels.kernels.combinations import (
-    GaussianKernel,
-    NormalizedKernel,
-    PowerKernel,
-    ProductKernel,
-    ScaledKernel,
-    SumKernel,
-    ViewKernel,
-)
+from treekernels.batches import Floats, chunks
+from treekernels.inspection.outputs import choose_output, kernel_scorer
+from treekernels.kernels.base import Numbered
 from treekernels.kernels.windows import Substitution, WindowKernel
 from treekernels.running import running
 
@@ -37,11 +29,12 @@ def mutation_scores(
         As in `explain`. But without either, a model of two classes gives the change of its
         `decision_function`, whichever class it predicts.
     """
-    model = checked_model(model)
-    expansion, parts = model.expansion_, list(_basic_kernels(model.expansion_.kernel))
-    alphabets = [own._alphabet() for own in parts if isinstance(own, WindowKernel)]
-    views = set(expansion.kernel._views() or ()) if alphabets else set()
-    if len({own.symbols for own in alphabets}) != 1 or len(views) > 1:
+    expansion = (scorer := kernel_scorer(model)).expansion
+    kernel = expansion.kernel if expansion.kernel and not expansion.kernel._encoders() else None
+    parts = [leaf for leaf, _, _ in kernel._leaves([], [])] if kernel else []
+    alphabets = [leaf._alphabet() for leaf in parts if isinstance(leaf, WindowKernel)]
+    views = (kernel and kernel._views()) or []
+    if len({alphabet.symbols for alphabet in alphabets}) != 1 or len(views) > 1:
         raise ValueError(
             "mutation_scores needs a GappedKmerKernel or MismatchKernel, and a model that reads "
             f"one sequence and nothing else, but the kernel is {expansion.kernel}"
@@ -50,29 +43,18 @@ def mutation_scores(
         raise TypeError(f"sequence must be one str, not {type(sequence).__name__}")
     symbols, codes = alphabets[0].symbols, alphabets[0].encode([sequence], [0])
     is_new = np.frombuffer(codes, np.uint8)[:, None] != np.arange(len(symbols))
-    mutants = (Substitution(sequence, at, symbols[own]) for at, own in np.argwhere(is_new).tolist())
+    mutants = (Substitution(sequence, at, symbols[new]) for at, new in np.argwhere(is_new).tolist())
 
-    def viewed(examples: Iterable[Any]) -> Iterator[Any]:
-        return (dict.fromkeys(views, own) if views else own for own in examples)
+    def viewed(examples: Iterable[Any]) -> Iterator[Numbered]:
+        return chunks((dict.fromkeys(views, x) if views else x for x in examples), 8192)
 
-    with running(model.n_jobs) as run:
-        scores = expansion.scores(viewed([sequence]), run)[0]
-        mixture = choose_output(model, label, problem, scores, prefers_positive=True).mixture
+    with running(scorer.n_jobs) as run:
+        scores = expansion.scores_of_read(viewed([sequence]), run)[0]
+        mixture = choose_output(scorer, label, problem, scores, prefers_positive=True).mixture
         # Any other kernel must see each mutant whole.
         examples = mutants if len(alphabets) == len(parts) else map(str, mutants)
         changes = np.zeros(is_new.shape)
-        changes[is_new] = expansion.scores(
-            viewed(examples), run, lambda own: (own - scores) @ mixture
+        changes[is_new] = expansion.scores_of_read(
+            viewed(examples), run, lambda mutated: (mutated - scores) @ mixture
         )
     return changes
-
-
-def _basic_kernels(kernel: Any) -> Iterator[Any]:
-    if isinstance(kernel, SumKernel | ProductKernel):
-        yield from (*_basic_kernels(kernel.k1), *_basic_kernels(kernel.k2))
-    elif isinstance(
-        kernel, ScaledKernel | PowerKernel | GaussianKernel | NormalizedKernel | ViewKernel
-    ):
-        yield from _basic_kernels(kernel.kernel)
-    else:
-        yield kernel

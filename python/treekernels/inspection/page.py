@@ -19,10 +19,12 @@ figure {{ margin: 0; padding: .3rem .6rem; border: 1px solid #ddd; text-align: c
 """
 
 
-def section(title: str, explanation: Explanation, fragment_count: int) -> str:
+def section(title: str, explanation: Explanation | None, fragment_count: int) -> str:
+    if explanation is None:
+        return f"<section><h2>{as_markup(title)}</h2><p>It has nothing to score.</p></section>\n"
     label = "" if explanation.label is None else f": {as_markup(explanation.label)}"
-    own = explanation.score - explanation.intercept - explanation.other
-    parts = {"this example": own, "intercept": explanation.intercept}
+    share = explanation.score - explanation.intercept - explanation.other
+    parts = {"this example": share, "intercept": explanation.intercept}
     parts |= {"other kernels": explanation.other} if explanation.other else {}
     shares = ", ".join(f"{name} {share:+.4g}" for name, share in parts.items())
     return (
@@ -36,7 +38,7 @@ def section(title: str, explanation: Explanation, fragment_count: int) -> str:
 def _heaviest(explanation: Explanation, count: int) -> str:
     if explanation.feature_scores is not None:
         return ""
-    if any(term.splitter.lists_fragments for term, _, _ in explanation._sources):
+    if any(term.splitter.lists_fragments for term in explanation._terms):
         fragments = explanation.fragments(count)
         note = "" if fragments else "No single fragment weighs anything."
         if not fragments.is_complete:

@@ -3,105 +3,63 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, Indices, items, size
-from treekernels.inspection.splitter import Splitter
-from treekernels.inspection.splitters import splitter_for
-from treekernels.kernels.base import Kernel
-from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.combinations import NormalizedKernel, ScaledKernel, SumKernel, ViewKernel
-from treekernels.kernels.pooling import ForestKernel
-from treekernels.kernels.tree import TreeKernel
-from treekernels.learners.expansion import Expansion
-
-# The views that lead from an example to one of its trees, texts or vectors:
-# `("question", 0)` is `x["question"][0]`.
-ViewPath = tuple[Hashable, ...]
-
-# In a path, any position of a forest.
-_ANY = object()
+from treekernels.batches import EACH_MEMBER, Batch, Floats, size
+from treekernels.encoders.base import Encoder
+from treekernels.kernels.base import Kernel, Members
+from treekernels.kernels.splitters.base import PartKind, Splitter
+from treekernels.scoring.expansion import Expansion
 
 
 @dataclass(frozen=True)
-class Members:
-    """Parts of some examples: whose each is, and the factor on its kernel values."""
+class Route:
+    """The way from a whole kernel to one of its basic kernels."""
 
-    values: Batch
-    owners: Indices
-    factors: Floats
+    address: tuple[int, ...]  # Which part is taken at each level.
+    # From a raw example to what that kernel reads: views, positions in forests, and encoders.
+    steps: tuple[Hashable, ...]
+    kernel: Kernel
+    splitter: type[Splitter]
 
-    @classmethod
-    def of(cls, examples: Batch) -> "Members":
-        return cls(examples, np.arange(size(examples)), np.ones(size(examples)))
+    @property
+    def views(self) -> tuple[Hashable, ...]:
+        """`("question", 0)` is `x["question"][0]`."""
+        return tuple(step for step in self.steps if not isinstance(step, Encoder))
 
-    def of_forests(self, position: int | None) -> "Members":
-        """The members at that position, or all."""
-        span = slice(None) if position is None else slice(position, position + 1)
-        found = [
-            (row, m)
-            for row, own in enumerate(items(self.values))
-            for m in own[span]
-            if m is not None
-        ]
-        rows = [row for row, _ in found]
-        return Members([member for _, member in found], self.owners[rows], self.factors[rows])
+    @property
+    def vectorizer(self) -> Encoder | None:
+        """The encoder that gave its features, if one did."""
+        last = self.steps[-1] if self.steps and self.splitter.kind == "features" else None
+        return last if isinstance(last, Encoder) else None
+
+    @property
+    def place(self) -> tuple[tuple[Hashable, ...], PartKind]:
+        """The steps to the value whose parts get its scores, and the kind of those parts."""
+        if self.vectorizer is None or type(self.vectorizer).origins is Encoder.origins:
+            return self.steps, self.splitter.kind
+        return self.steps[:-1], "nodes" if self.vectorizer.takes == "trees" else "symbols"
+
+    def rank(self) -> tuple[int, bool]:
+        """Of a sum, trees are explained before sequences, and those before vectors."""
+        kind = self.place[1]
+        is_silent = kind == "nodes" and not self.splitter.lists_fragments
+        return ["nodes", "symbols", "features"].index(kind), is_silent
 
 
 @dataclass(frozen=True)
 class Term:
-    """One basic kernel on one view of the examples."""
-
-    kernel: Kernel
-    support: Members
+    route: Route
     splitter: Splitter
-
-    def weights(self, coefficients: Floats) -> Floats:
-        return coefficients[self.support.owners] * self.support.factors
-
-
-_terms: WeakKeyDictionary[Expansion, dict[ViewPath, list[Term]]] = WeakKeyDictionary()
+    query: Batch | None  # What its kernel reads of the example that is explained.
+    weights: Floats  # Of what it reads of the support examples.
 
 
-def terms_at(expansion: Expansion, path: ViewPath, run: _core.Run) -> list[Term]:
-    """Each is indexed once, and kept for as long as the model."""
-    known = _terms.setdefault(expansion, {})
-    if path not in known:
-        found = _alike(_split(expansion.kernel, path, Members.of(expansion.examples), True))
-        known[path] = [Term(part, own, kind(part, own.values, run)) for part, own, kind in found]
-    return known[path]
-
-
-def view_at(kernel: Any, path: ViewPath, x: Any) -> tuple[Any, list[float]]:
-    """What x has at that path, and its factor in each of `terms_at`."""
-    parts = [own for _, own, _ in _alike(_split(kernel, path, Members.of([x]), False))]
-    if not parts[0].values:
-        raise ValueError(f"the example has no tree at {path}; choose another with view=")
-    return parts[0].values[0], [float(own.factors[0]) for own in parts]
-
-
-def _alike(found: Iterator[tuple[Kernel, Members]]) -> list[tuple[Kernel, Members, type[Splitter]]]:
-    """Those that cut an example into the same parts as the first in rank does."""
-    terms = [(kernel, own, kind) for kernel, own in found if (kind := splitter_for(kernel))]
-    parts = min(terms, key=lambda term: _rank(term[0]))[2].parts
-    return [term for term in terms if term[2].parts == parts]
-
-
-def _rank(kernel: Kernel) -> int:
-    """Of a sum, trees are explained before sequences, and those before vectors."""
-    if isinstance(kernel, TreeKernel) and kernel._has_fragments:
-        return 0
-    kind = splitter_for(kernel)
-    return 1 + ["nodes", "symbols", "features"].index(kind.parts) if kind else 4
-
-
-def find_view_path(kernel: Any, view: Any) -> ViewPath:
-    """The views and forest positions that lead to what is explained. None is the first in rank."""
-    ranked = sorted(_view_paths(kernel), key=lambda found: _rank(found[1]))
-    if not (paths := list(dict.fromkeys(path for path, _ in ranked))):
+def routes_to(kernel: Kernel | None, view: Any) -> list[Route]:
+    """Those that score the same parts of that view. None is the first in rank."""
+    if not (routes := sorted(_routes(kernel) if kernel else [], key=Route.rank)):
         raise ValueError(
             "only the tree, fragment, spectrum, subsequence, gapped k-mer, mismatch and linear "
             f"kernels can be explained, alone or in a sum, but the kernel is "
@@ -109,54 +67,75 @@ def find_view_path(kernel: Any, view: Any) -> ViewPath:
         )
     view = (tuple(view),) if isinstance(view, list) else view
     wanted = () if view is None else view if isinstance(view, tuple) else (view,)
-    for path in paths:
-        fits = [
-            a == b or (a is _ANY and type(b) is int and b >= 0)
-            for a, b in zip(path, wanted, strict=False)
-        ]
-        if len(wanted) <= len(path) and all(fits):
-            return (*wanted, *(0 if step is _ANY else step for step in path[len(wanted) :]))
-    shown = [tuple(0 if step is _ANY else step for step in path) for path in paths]
-    raise ValueError(f"no kernel that can be explained reads the view {view!r}; they read {shown}")
+    if not (found := [placed for route in routes if (placed := _placed(route, wanted))]):
+        shown = dict.fromkeys(placed.views for route in routes if (placed := _placed(route, ())))
+        raise ValueError(
+            f"no kernel that can be explained reads the view {view!r}; they read {list(shown)}"
+        )
+    return [route for route in found if route.place == found[0].place]
 
 
-def _view_paths(kernel: Any) -> Iterator[tuple[ViewPath, Kernel]]:
-    if splitter_for(kernel):
-        yield (), kernel
-    elif isinstance(kernel, SumKernel):
-        yield from (*_view_paths(kernel.k1), *_view_paths(kernel.k2))
-    elif isinstance(kernel, ScaledKernel | NormalizedKernel):
-        yield from _view_paths(kernel.kernel)
-    elif isinstance(kernel, ViewKernel | ForestKernel):
-        step = _step(kernel) if isinstance(kernel, ViewKernel) else _ANY
-        yield from (((step, *rest), part) for rest, part in _view_paths(kernel.kernel))
+def terms_of(
+    expansion: Expansion,
+    routes: list[Route],
+    coefficients: Floats,
+    example: Batch | None,
+    run: _core.Run,
+) -> list[Term]:
+    """`example` is a batch of one that is encoded. A splitter is kept for as long as the model."""
+    terms, indexes = [], expansion.indexes.get(dict)
+    for route in routes:
+        if (key := (route.address, route.views)) not in indexes:
+            support = _members(expansion, route, expansion.examples, True, run)
+            indexes[key] = support, route.splitter(route.kernel, support.values, run)
+        support, splitter = indexes[key]
+        weights, query = coefficients[support.owners] * support.factors, None
+        if example is not None:
+            query, _, factors = _members(expansion, route, example, False, run)
+            if not len(factors):
+                raise ValueError(
+                    f"the example has no tree at {route.views}; choose another with view="
+                )
+            weights = weights * factors[0]
+        terms.append(Term(route, splitter, query, weights))
+    return terms
 
 
-def _step(kernel: ViewKernel) -> Hashable:
-    return tuple(kernel.view) if isinstance(kernel.view, list) else kernel.view
+def _routes(kernel: Kernel) -> Iterator[Route]:
+    if splitter := kernel._splitter():
+        yield Route((), (), kernel, splitter)
+    elif kernel._is_additive:
+        for index, part in enumerate(kernel._parts().values()):
+            for inner in _routes(part):
+                yield replace(
+                    inner, address=(index, *inner.address), steps=(*kernel._step(), *inner.steps)
+                )
 
 
-def _split(
-    kernel: Any, path: ViewPath, members: Members, is_support: bool
-) -> Iterator[tuple[Kernel, Members]]:
-    """The basic kernels that read `path`, each with what it sees of the members."""
-    if isinstance(kernel, NormalizedKernel):
-        kernel = kernel._moved_inward()
-    if splitter_for(kernel) and not path:
-        yield kernel, members
-    elif isinstance(kernel, SumKernel):
-        for part in (kernel.k1, kernel.k2):
-            yield from _split(part, path, members, is_support)
-    elif isinstance(kernel, ScaledKernel):
-        factors = members.factors * (kernel.weight if is_support else 1)
-        yield from _split(kernel.kernel, path, replace(members, factors=factors), is_support)
-    elif isinstance(kernel, NormalizedKernel):
-        own = as_kernel(kernel.kernel).diag(members.values) if size(members.values) else np.empty(0)
-        factors = members.factors / np.sqrt(np.where(own > 0, own, np.inf))
-        yield from _split(kernel.kernel, path, replace(members, factors=factors), is_support)
-    elif isinstance(kernel, ViewKernel) and path[:1] == (_step(kernel),):
-        values = kernel._viewed(members.values, range(size(members.values)))
-        yield from _split(kernel.kernel, path[1:], replace(members, values=values), is_support)
-    elif isinstance(kernel, ForestKernel) and path and isinstance(path[0], int):
-        trees = members.of_forests(None if is_support and kernel.mode == "all" else path[0])
-        yield from _split(kernel.kernel, path[1:], trees, is_support)
+def _placed(route: Route, wanted: tuple[Hashable, ...]) -> Route | None:
+    """With a position for each forest, if it leads to the views or the encoder that are wanted."""
+    steps, rest = [], list(wanted)
+    for step in route.steps:
+        if isinstance(step, Encoder):
+            rest = [] if step.name and rest == [step.name] else rest
+        elif step is EACH_MEMBER:
+            if type(step := rest.pop(0) if rest else 0) is not int or step < 0:
+                return None
+        elif rest and rest.pop(0) != step:
+            return None
+        steps.append(step)
+    return None if rest else replace(route, steps=tuple(steps))
+
+
+def _members(
+    expansion: Expansion, route: Route, examples: Batch, is_support: bool, run: _core.Run
+) -> Members:
+    kernel, steps = expansion.kernel, iter(route.steps)
+    members = Members(examples, np.arange(size(examples)), np.ones(size(examples)))
+    for index in route.address:
+        assert kernel is not None
+        step = next(steps) if kernel._step() else None
+        position = step if isinstance(step, int) else 0
+        members = kernel._descend(members, index, position, is_support, run)
+        kernel = list(kernel._parts().values())[index]
+    return members

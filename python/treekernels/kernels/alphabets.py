@@ -1,5 +1,6 @@
 """The letters of DNA, of proteins, or of any other alphabet, as small numbers."""
 
+import re
 import string
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -37,11 +38,18 @@ class Alphabet:
             raise ValueError(
                 f"alphabet must be 'dna', 'protein' or the symbols, such as 'ACGU', not {name!r}"
             )
-        numbered = dict.fromkeys(others, _UNKNOWN) | {own: n for n, own in enumerate(self.symbols)}
-        in_other_case = {own.swapcase(): code for own, code in numbered.items()}
+        numbered = dict.fromkeys(others, _UNKNOWN) | {
+            letter: n for n, letter in enumerate(self.symbols)
+        }
+        in_other_case = {letter.swapcase(): code for letter, code in numbered.items()}
         # Case means nothing, unless the alphabet has a letter in both.
         both = in_other_case | numbered
-        self._codes = _Codes({ord(own): code for own, code in both.items() if len(own) == 1})
+        self._codes = _Codes(
+            {ord(letter): code for letter, code in both.items() if len(letter) == 1}
+        )
+        self._letters = re.escape(
+            "".join(chr(c) for c in self._codes if self._codes[c] != _UNKNOWN)
+        )
         self._codes.otherwise = _REFUSED if others else _UNKNOWN
 
     def encode(self, sequences: Sequence[str], numbers: Sequence[int]) -> bytes:
@@ -60,8 +68,9 @@ class Alphabet:
                     raise ValueError(f"example {number} looks like RNA: replace each U by T")
         return codes
 
-    def has_window(self, sequence: str, length: int) -> bool:
-        return max(map(len, sequence.translate(self._codes).split(chr(_UNKNOWN)))) >= length
+    def window(self, length: int) -> re.Pattern[str]:
+        """Matches so many of its symbols in a row."""
+        return re.compile(f"[{self._letters}]{{{length}}}")
 
     def _advice(self, symbol: str) -> str:
         if self.name == "dna" and symbol in string.ascii_letters:

@@ -1,58 +1,115 @@
-"""What all kernels share: the public calls, over each kernel's own binding."""
+"""What all kernels share: the public calls, over each kernel's own binding.
+
+Raw examples go through `_encode` once. Every other private method takes what that gives, which
+is the examples themselves unless the kernel has an encoder.
+"""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Any
-
-from sklearn.base import BaseEstimator
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from treekernels import _core
-from treekernels.batches import Batch, Floats, as_batch, items, private_copy, size
+from treekernels.batches import (
+    EACH_MEMBER,
+    Batch,
+    Floats,
+    Indices,
+    Reads,
+    as_batch,
+    items,
+    private_copy,
+    size,
+)
+from treekernels.conversion import to_trees
 from treekernels.data_frames import is_frame, to_matrix
+from treekernels.encoders.base import Encoder, Encoding
 from treekernels.kernels.columns import are_records, in_column_order, names_of
-from treekernels.kernels.kinds import Kind
+from treekernels.kernels.kinds import Kind, check_no_pairs
+from treekernels.kernels.splitters.base import Splitter
 from treekernels.memory import allocate_matrix
+from treekernels.parameters import Content, Parameterized
 from treekernels.running import running
 
+# The values that `TunedSVC` tries, by parameter.
+Grid: TypeAlias = dict[str, list[Any]]
+# Examples, with the numbers that name them in error messages.
+Numbered: TypeAlias = tuple[Batch, Sequence[int]]
 
-class Kernel(BaseEstimator, ABC):
+
+class Members(NamedTuple):
+    """What a part of a kernel reads of some examples: whose each is, and a factor on its values."""
+
+    values: Batch
+    owners: Indices
+    factors: Floats
+
+
+class Kernel(Parameterized, ABC):
     """A kernel is a plain object of parameters, which are checked when it is used."""
+
+    # Its name in `--kernel`, if it has one.
+    _name: ClassVar[str | None] = None
+    # What a basic kernel takes.
+    _content: ClassVar[Content | None] = None
+    # Whether its value is a weighted sum of its parts' values, so that each has a share.
+    _is_additive: ClassVar[bool] = False
 
     def __call__(
         self, X: Any, Y: Any = None, n_jobs: int | None = None, *, verbose: bool = False
     ) -> Floats:
-        """The float64 matrix of kernel values between X and Y, or within X."""
+        """The float64 matrix of kernel values between X and Y, or within X.
+
+        A copy of each encoder is fitted on Y, or else on X.
+        """
         rows = as_batch(X)
         columns = rows if Y is None or Y is X else as_batch(Y)
         if self._takes_vectors() and columns is not rows:
             rows, columns = _matched(rows, columns)
         matrix = allocate_matrix(size(rows), size(columns))
+        with running(n_jobs) as run:
+            kernel, encoded = self._ready_for(columns, run)
+            queries = encoded if columns is rows else kernel._encode_all(rows, run)
         with running(n_jobs, verbose, total=size(rows), desc="kernel", unit=" rows") as run:
-            bound = self._bind_all(rows, run)
+            bound = kernel._bind_all(queries, run)
             if columns is rows:
                 bound.fill_symmetric(matrix, run)
             else:
-                self._bind_all(columns, run).columns(run).fill(bound, matrix, run)
+                kernel._bind_all(encoded, run).columns(run).fill(bound, matrix, run)
         return matrix
 
     def diag(self, X: Any, n_jobs: int | None = None) -> Floats:
         """Each example's kernel value with itself."""
         with running(n_jobs) as run:
-            return self._bind_all(as_batch(X), run).diagonal(run)
+            kernel, encoded = self._ready_for(as_batch(X), run)
+            return kernel._bind_all(encoded, run).diagonal(run)
 
     def pair(self, a: Any, b: Any) -> float:
         """The kernel value of two examples."""
         with running(1) as run:
-            return self._bind_all([a, b], run).pair(0, 1, run)
+            kernel, encoded = self._ready_for([a, b], run)
+            return kernel._bind_all(encoded, run).pair(0, 1, run)
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Kernel) or type(other) is not type(self):
-            return NotImplemented
-        return bool(self.get_params(deep=False) == other.get_params(deep=False))
+    def _fit(self, batch: Batch, encoding: Encoding) -> tuple["Kernel", Batch]:
+        """A copy whose encoders have learned from these raw examples, and the encoded examples."""
+        kernel = self.__sklearn_clone__()
+        return kernel, kernel._encode(batch, range(size(batch)), encoding)
 
-    def __hash__(self) -> int:
-        # Parameters can change, and a hash must not.
-        return hash(type(self))
+    def _ready_for(self, batch: Batch, run: _core.Run) -> tuple["Kernel", Batch]:
+        """As `_fit`, but a kernel with nothing left to learn stays as it is."""
+        if all(encoder._is_fitted() for encoder in self._encoders()):
+            kernel, encoded = self, self._encode_all(batch, run)
+        else:
+            kernel, encoded = self._fit(batch, Encoding(run, is_fitting=True))
+        for leaf, examples, _ in kernel._leaves(encoded, range(size(encoded))):
+            if leaf._content == "texts":
+                check_no_pairs(examples)
+        return kernel, encoded
+
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        return batch
+
+    def _encode_all(self, batch: Batch, run: _core.Run) -> Batch:
+        return self._encode(batch, range(size(batch)), Encoding(run))
 
     @abstractmethod
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
@@ -61,26 +118,122 @@ class Kernel(BaseEstimator, ABC):
     def _bind_all(self, batch: Batch, run: _core.Run) -> _core.Batch:
         return self._bind(batch, range(size(batch)), run)
 
+    def _keep(self, batch: Batch) -> Batch:
+        """What a model holds of examples that bind: only what the kernel reads."""
+        if self._reads() is None and self._takes() == "trees":
+            return to_trees(items(batch), range(size(batch)), _core.Run(1))
+        if is_frame(batch) and self._takes_vectors():
+            batch = to_matrix(batch).astype(float)
+        return private_copy(batch, self._reads())
+
+    # What a kernel says about its structure. A basic kernel has no parts.
+
+    def _parts(self) -> dict[str, "Kernel"]:
+        """The kernels that it is made of, by the prefix of their parameters."""
+        return {}
+
+    def _inputs(self, batch: Batch, numbers: Sequence[int]) -> list[Numbered]:
+        """What each part reads."""
+        return [(batch, numbers)] * len(self._parts())
+
+    def _leaves(
+        self, batch: Batch, numbers: Sequence[int]
+    ) -> Iterator[tuple["Kernel", Batch, Sequence[int]]]:
+        """Each basic kernel in it, with what that reads."""
+        if not (parts := self._parts().values()):
+            yield self, batch, numbers
+            return
+        for part, examples in zip(parts, self._inputs(batch, numbers), strict=True):
+            yield from part._leaves(*examples)
+
+    def _encoders(self) -> list[Encoder]:
+        return [encoder for part in self._parts().values() for encoder in part._encoders()]
+
+    def _normalizing(self) -> "Kernel | None":
+        """A kernel that equals `normalized()`, and works where the raw values would overflow."""
+        if "normalize" not in (given := self.get_params(deep=False)):
+            return None
+        return type(self)(**given | {"normalize": True})
+
+    # What it says about its raw examples.
+
+    def _takes(self) -> Content | None:
+        """What they, or their views, hold; None if its parts differ in that."""
+        contents = {part._takes() for part in self._parts().values()} or {self._content}
+        if contents == {"texts", "sequences"}:
+            return "texts"
+        return contents.pop() if len(contents) == 1 else None
+
     def _takes_vectors(self) -> bool:
         """Whether X may be a matrix, as in scikit-learn."""
-        return False
+        return self._takes() == "vectors" and self._reads() is None and not self._encoders()
+
+    def _reads(self) -> Reads:
+        reads = [part._reads() for part in self._parts().values()]
+        return _merged(reads) if reads else None
 
     def _views(self) -> list[Hashable] | None:
         """The views that it reads; None if it takes examples whole."""
+        reads = self._reads()
+        return None if reads is None or EACH_MEMBER in reads else list(reads)
+
+    # What a basic kernel says about the examples that it reads.
+
+    def _kinds(self, batch: Batch) -> set[Kind] | None:
+        """Those that are among them, if it takes several that have nothing in common."""
         return None
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        """The kinds of example that each of its string and vector kernels finds in the batch."""
-        return []
+    def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
+        """The numbers of those in which it finds anything to compare."""
+        return numbers
 
-    def _check_learnable(self, batch: Batch) -> None:
-        """Raises if it could tell none of these training examples apart."""
+    def _unreadable(self) -> str:
+        """What the others lack."""
+        return "nothing to compare"
 
-    def _keep(self, batch: Batch) -> Batch:
-        """What a model holds of examples that bind."""
-        if is_frame(batch) and self._takes_vectors():
-            batch = to_matrix(batch).astype(float)
-        return private_copy(batch, self._views())
+    # What it says to learners and explanations.
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        """`sample` has some examples, if it is sure to read them as they are."""
+        return {
+            prefix + name: values
+            for prefix, part in self._parts().items()
+            for name, values in part._grid(None, run).items()
+        }
+
+    def _learner_defaults(self) -> dict[str, Any]:
+        """The settings that suit it, where they differ from the command line's usual ones."""
+        defaults = [part._learner_defaults() for part in self._parts().values()]
+        agree = self._is_additive and all(other == defaults[0] for other in defaults)
+        return defaults[0] if agree else {}
+
+    def _is_dot_product(self) -> bool:
+        """Whether it is x · z, so that the solver can read a matrix where it lies."""
+        return False
+
+    def _splitter(self) -> type[Splitter] | None:
+        """What splits its score among the parts of an example."""
+        return None
+
+    def _step(self) -> tuple[Hashable, ...]:
+        """The view, `EACH_MEMBER` or encoder that leads from its examples to those of its parts."""
+        return ()
+
+    def _descend(
+        self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
+    ) -> Members:
+        """What a part of an additive kernel reads. `position` chooses among a list's members."""
+        values, _ = self._inputs(members.values, range(len(members.owners)))[part]
+        return members._replace(values=values)
+
+
+def _merged(reads: list[Reads]) -> Reads:
+    """What any of them reads."""
+    parts = [inner for inner in reads if inner is not None]
+    keys = dict.fromkeys(key for inner in parts for key in inner)
+    if len(parts) < len(reads) or (EACH_MEMBER in keys and len(keys) > 1):
+        return None
+    return {key: _merged([inner[key] for inner in parts if key in inner]) for key in keys}
 
 
 def _matched(rows: Batch, columns: Batch) -> tuple[Batch, Batch]:

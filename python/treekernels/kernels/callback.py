@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from treekernels import _core
 from treekernels.batches import Batch, Floats, as_rows, take
 from treekernels.kernels.base import Kernel
+from treekernels.parameters import parameters
+
+# A kernel, or a function f(X, Y) that returns a matrix.
+KernelLike: TypeAlias = Callable[[Any, Any], Any]
 
 
 def as_kernel(kernel: object) -> Kernel:
@@ -23,9 +26,9 @@ def as_kernel(kernel: object) -> Kernel:
     return CallableKernel(kernel)
 
 
+@parameters
 class CallableKernel(Kernel):
-    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
-        self.function = function
+    function: KernelLike
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         return _core.bind_callback(_Examples(self.function, as_rows(batch), numbers), numbers)
@@ -38,7 +41,7 @@ class CallableKernel(Kernel):
 class _Examples:
     """The core calls `evaluate` for each block that it needs."""
 
-    function: Callable[[Any, Any], Any]
+    function: KernelLike
     batch: Batch
     numbers: Sequence[int]
 
@@ -48,7 +51,7 @@ class _Examples:
         if 0 in shape:
             return np.empty(shape)
         result = self.function(take(self.batch, rows), take(others.batch, columns))
-        matrix = np.require(result.toarray() if sparse.issparse(result) else result, float, "A")
+        matrix = np.require(result.toarray() if hasattr(result, "toarray") else result, float, "A")
         if matrix.shape != shape:
             raise ValueError(
                 f"the kernel function was given {shape[0]} and {shape[1]} examples, "

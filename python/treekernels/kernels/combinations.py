@@ -1,17 +1,22 @@
 """What the operators and methods of a kernel build. All are evaluated in the core, as a whole."""
 
-import copy
-import math
 from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY
 from numbers import Real
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, items, view_in
-from treekernels.data_frames import is_frame
-from treekernels.kernels.base import Kernel
-from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.kinds import Kind
+from treekernels.batches import Batch, Paired, Reads, items, size
+from treekernels.encoders.base import Encoder, Encoding
+from treekernels.kernels.base import Grid, Kernel, Members, Numbered
+from treekernels.kernels.callback import KernelLike, as_kernel
+from treekernels.kernels.columns import column_of
+from treekernels.kernels.splitters.base import Splitter
+from treekernels.parameters import Content, parameters
+
+_GAMMAS = (0.1, 0.3, 1, 3)
 
 
 class CombinableKernel(Kernel):
@@ -20,66 +25,85 @@ class CombinableKernel(Kernel):
     # Makes `np.float64(2) * kernel` come here, instead of building an array.
     __array_ufunc__ = None
 
-    def normalized(self) -> Any:
+    def normalized(self) -> "CombinableKernel":
         """This kernel divided by √(K(a, a) · K(b, b))."""
         return NormalizedKernel(self)
 
-    def gaussian(self, gamma: float = 1.0) -> Any:
+    def gaussian(self, gamma: float = 1.0) -> "CombinableKernel":
         """exp(−gamma · (K(a, a) + K(b, b) − 2·K(a, b))): the RBF kernel on this one's distance."""
         return GaussianKernel(self, gamma=gamma)
 
-    def on(self, view: Hashable | list[Hashable]) -> Any:
+    def on(self, view: Hashable | list[Hashable]) -> "CombinableKernel":
         """This kernel on `example[view]`, or on a DataFrame's column. A list gives a vector."""
         return ViewKernel(self, view=view)
 
-    def __add__(self, other: Any) -> Any:
+    def of(self, encoder: Encoder) -> "CombinableKernel":
+        """This kernel on what the encoder gives. It takes what the encoder takes."""
+        return EncodedKernel(self, encoder=encoder)
+
+    def __add__(self, other: KernelLike) -> "CombinableKernel":
         return SumKernel(self, k2=other) if callable(other) else NotImplemented
 
-    def __radd__(self, other: Any) -> Any:
+    def __radd__(self, other: KernelLike | int) -> "CombinableKernel":
         if isinstance(other, int) and other == 0:  # Where `sum` starts.
             return self
         return SumKernel(other, k2=self) if callable(other) else NotImplemented
 
-    def __mul__(self, other: Any) -> Any:
+    def __mul__(self, other: KernelLike | float) -> "CombinableKernel":
         if isinstance(other, Real):
-            return ScaledKernel(self, weight=other)
+            return ScaledKernel(self, weight=cast(float, other))
         return ProductKernel(self, k2=other) if callable(other) else NotImplemented
 
-    def __rmul__(self, other: Any) -> Any:
-        if callable(other):
-            return ProductKernel(other, k2=self)
-        return self.__mul__(other)
+    def __rmul__(self, other: KernelLike | float) -> "CombinableKernel":
+        return ProductKernel(other, k2=self) if callable(other) else self.__mul__(other)
 
-    def __pow__(self, exponent: int) -> Any:
+    def __pow__(self, exponent: int) -> "CombinableKernel":
         return PowerKernel(self, exponent=exponent)
 
 
+@parameters
 class _Binary(CombinableKernel):
-    def __init__(self, k1: Any, *, k2: Any) -> None:
-        self.k1 = k1
-        self.k2 = k2
+    k1: KernelLike
+    _: KW_ONLY
+    k2: KernelLike
 
-    def _parts(self) -> list[Kernel]:
-        return [as_kernel(self.k1), as_kernel(self.k2)]
+    def _parts(self) -> dict[str, Kernel]:
+        return {"k1__": as_kernel(self.k1), "k2__": as_kernel(self.k2)}
 
-    def _takes_vectors(self) -> bool:
-        return all(part._takes_vectors() for part in self._parts())
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        if not self._encoders():
+            return batch
+        return Paired(*(part._encode(batch, numbers, encoding) for part in self._parts().values()))
 
-    def _views(self) -> list[Hashable] | None:
-        first, second = (part._views() for part in self._parts())
-        return None if first is None or second is None else first + second
+    def _inputs(self, batch: Batch, numbers: Sequence[int]) -> list[Numbered]:
+        if isinstance(batch, Paired):
+            return [(batch.first, numbers), (batch.second, numbers)]
+        if self._encoders():  # The members of a forest come one by one.
+            return [([pair[side] for pair in items(batch)], numbers) for side in (0, 1)]
+        return [(batch, numbers)] * 2
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return [kinds for part in self._parts() for kinds in part._kinds(batch, numbers)]
+    def _bind_parts(
+        self, batch: Batch, numbers: Sequence[int], run: _core.Run
+    ) -> list[_core.Batch]:
+        parts = zip(self._parts().values(), self._inputs(batch, numbers), strict=True)
+        return [part._bind(*examples, run) for part, examples in parts]
+
+    def _keep(self, batch: Batch) -> Batch:
+        if not self._encoders():
+            return super()._keep(batch)
+        parts = zip(self._parts().values(), self._inputs(batch, ()), strict=True)
+        return Paired(*(part._keep(examples) for part, (examples, _) in parts))
 
 
 class SumKernel(_Binary):
     """`k1 + k2`"""
 
-    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        return _core.add([part._bind(batch, numbers, run) for part in self._parts()], numbers)
+    _is_additive = True
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return _core.add(self._bind_parts(batch, numbers, run), numbers)
+
+    def __repr__(self) -> str:
         return f"({self.k1!r} + {self.k2!r})"
 
 
@@ -87,142 +111,236 @@ class ProductKernel(_Binary):
     """`k1 * k2`"""
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        parts = [part._bind(batch, numbers, run) for part in self._parts()]
-        return _core.multiply(parts, 1, numbers)
+        return _core.multiply(self._bind_parts(batch, numbers, run), 1, numbers)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def __repr__(self) -> str:
         return f"({self.k1!r} * {self.k2!r})"
 
 
-class _Unary(CombinableKernel):
-    kernel: Any
+@parameters
+class Wrapper(CombinableKernel):
+    """A kernel with one part."""
 
-    def _takes_vectors(self) -> bool:
-        return as_kernel(self.kernel)._takes_vectors()
+    kernel: KernelLike
 
-    def _views(self) -> list[Hashable] | None:
-        return as_kernel(self.kernel)._views()
+    @property
+    def _inner(self) -> Kernel:
+        return as_kernel(self.kernel)
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return as_kernel(self.kernel)._kinds(batch, numbers)
+    def _parts(self) -> dict[str, Kernel]:
+        return {"kernel__": self._inner}
+
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        return self._inner._encode(batch, numbers, encoding)
+
+    def _keep(self, batch: Batch) -> Batch:
+        is_passed_on = self._reads() is None or self._encoders()
+        return self._inner._keep(batch) if is_passed_on else super()._keep(batch)
 
 
-class ScaledKernel(_Unary):
+@parameters
+class ScaledKernel(Wrapper):
     """`weight * kernel`"""
 
-    def __init__(self, kernel: Any, *, weight: Any) -> None:
-        self.kernel = kernel
-        self.weight = weight
+    _: KW_ONLY
+    weight: float
+
+    _is_additive = True
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         weight = checks.non_negative("a kernel's weight", self.weight)
-        return _core.scale(as_kernel(self.kernel)._bind(batch, numbers, run), weight)
+        return _core.scale(self._inner._bind(batch, numbers, run), weight)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def _descend(
+        self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
+    ) -> Members:
+        return members._replace(factors=members.factors * (self.weight if is_support else 1))
+
+    def __repr__(self) -> str:
         return f"({self.weight!r} * {self.kernel!r})"
 
 
-class PowerKernel(_Unary):
+@parameters
+class PowerKernel(Wrapper):
     """`kernel ** exponent`. Only whole exponents keep a kernel positive semi-definite."""
 
-    def __init__(self, kernel: Any, *, exponent: int) -> None:
-        self.kernel = kernel
-        self.exponent = exponent
+    _: KW_ONLY
+    exponent: int
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         exponent = checks.count("a kernel's exponent", self.exponent)
-        return _core.multiply(
-            [as_kernel(self.kernel)._bind(batch, numbers, run)], exponent, numbers
-        )
+        return _core.multiply([self._inner._bind(batch, numbers, run)], exponent, numbers)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def __repr__(self) -> str:
         return f"({self.kernel!r} ** {self.exponent!r})"
 
 
-class GaussianKernel(_Unary):
+@parameters
+class GaussianKernel(Wrapper):
     """`kernel.gaussian(gamma)`"""
 
-    def __init__(self, kernel: Any, *, gamma: float) -> None:
-        self.kernel = kernel
-        self.gamma = gamma
+    _: KW_ONLY
+    gamma: float
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         gamma = checks.positive("gamma", self.gamma)
-        return _core.gaussian(as_kernel(self.kernel)._bind(batch, numbers, run), gamma, run)
+        return _core.gaussian(self._inner._bind(batch, numbers, run), gamma, run)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return gamma_grid(self.gamma, self._inner, sample, run) | super()._grid(sample, run)
+
+    def _splitter(self) -> type[Splitter] | None:
+        inner = self._inner._splitter()
+        return inner and inner.under_gaussian(self._inner)
+
+    def __repr__(self) -> str:
         return f"{self.kernel!r}.gaussian({self.gamma!r})"
 
 
-class NormalizedKernel(_Unary):
+def gamma_grid(given: float, inner: Kernel, sample: Batch | None, run: _core.Run) -> Grid:
+    """Around 1 over the examples' mean squared distance, or else around the value given."""
+    if sample is not None:
+        inner._bind_all(sample, run).fill_symmetric(matrix := np.empty((size(sample),) * 2), run)
+        square = 2 * (np.diag(matrix).mean() - matrix.mean())
+        given = 1 / square if square > 1e-12 * np.diag(matrix).mean() else given
+    return {"gamma": [float(f"{given * factor:.2g}") for factor in _GAMMAS]}
+
+
+class NormalizedKernel(Wrapper):
     """`kernel.normalized()`"""
 
-    def __init__(self, kernel: Any) -> None:
-        self.kernel = kernel
+    _is_additive = True
+
+    def _parts(self) -> dict[str, Kernel]:
+        return {"kernel__": self._inner._normalizing() or self._inner}
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        if (moved := self._moved_inward()) is not self:
-            return moved._bind(batch, numbers, run)
-        return _core.normalize(as_kernel(self.kernel)._bind(batch, numbers, run), run)
+        if normalizing := self._inner._normalizing():
+            return normalizing._bind(batch, numbers, run)
+        return _core.normalize(self._inner._bind(batch, numbers, run), run)
 
-    def _moved_inward(self) -> Kernel:
-        """A basic kernel normalises itself, even where its raw values would overflow."""
-        kernel = as_kernel(self.kernel)
-        if hasattr(kernel, "normalize"):
-            return copy.copy(kernel).set_params(normalize=True)  # type: ignore[no-any-return]
-        if isinstance(kernel, ViewKernel):
-            return ViewKernel(NormalizedKernel(kernel.kernel), view=kernel.view)
-        return self
+    def _descend(
+        self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
+    ) -> Members:
+        if self._inner._normalizing() or not len(members.owners):
+            return members
+        squares = self._inner._bind_all(members.values, run).diagonal(run)
+        lengths = np.sqrt(np.where(squares > 0, squares, np.inf))
+        return members._replace(factors=members.factors / lengths)
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def __repr__(self) -> str:
         return f"{self.kernel!r}.normalized()"
 
 
-class ViewKernel(CombinableKernel):
+@parameters
+class ViewKernel(Wrapper):
     """`kernel.on(view)`"""
 
-    def __init__(self, kernel: Any, *, view: Hashable | list[Hashable]) -> None:
-        self.kernel = kernel
-        self.view = view
+    _: KW_ONLY
+    view: Hashable | list[Hashable]
 
-    def _views(self) -> list[Hashable]:
-        return self.view if isinstance(self.view, list) else [self.view]
+    _is_additive = True
 
-    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        return as_kernel(self.kernel)._bind(self._viewed(batch, numbers), numbers, run)
+    def _reads(self) -> Reads:
+        if isinstance(self.view, list):
+            return dict.fromkeys(self.view)
+        return {self.view: self._inner._reads()}
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        kernel = as_kernel(self.kernel)
-        return kernel._kinds([], []) and kernel._kinds(self._viewed(batch, numbers), numbers)
+    def _step(self) -> tuple[Hashable, ...]:
+        return (tuple(self.view) if isinstance(self.view, list) else self.view,)
+
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        if not self._encoders():
+            return batch
+        viewed = encoding.once(self._step(), batch, lambda: self._viewed(batch, numbers))
+        return self._inner._encode(viewed, numbers, encoding)
+
+    def _inputs(self, batch: Batch, numbers: Sequence[int]) -> list[Numbered]:
+        return [(batch if self._encoders() else self._viewed(batch, numbers), numbers)]
 
     def _viewed(self, batch: Batch, numbers: Sequence[int]) -> list[Any]:
-        columns = [_column(batch, view, numbers) for view in self._views()]
-        return list(zip(*columns, strict=True)) if isinstance(self.view, list) else columns[0]
+        if not isinstance(self.view, list):
+            return column_of(batch, self.view, numbers)
+        return list(zip(*(column_of(batch, view, numbers) for view in self.view), strict=True))
 
-    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return self._inner._bind(*self._inputs(batch, numbers)[0], run)
+
+    def _normalizing(self) -> Kernel:
+        return ViewKernel(NormalizedKernel(self.kernel), view=self.view)
+
+    def __repr__(self) -> str:
         return f"{self.kernel!r}.on({self.view!r})"
 
 
-def _column(batch: Batch, view: Hashable, numbers: Sequence[int]) -> list[Any]:
-    if (values := view_in(batch, view) if is_frame(batch) else None) is None:
-        values = [
-            _view_of(example, view, n) for example, n in zip(items(batch), numbers, strict=True)
-        ]
-    for value, number in zip(values, numbers, strict=True):
-        if value is None or (isinstance(value, float) and math.isnan(value)):
-            raise ValueError(f"example {number}: its view {view!r} is missing (None or NaN)")
-    return list(values)
+@parameters
+class EncodedKernel(CombinableKernel):
+    """`base.of(encoder)`. The base's parameters keep their names, beside those of `encoder`."""
 
+    base: Kernel
+    _: KW_ONLY
+    encoder: Encoder
 
-def _view_of(example: Any, view: Hashable, number: int) -> Any:
-    has_keys = hasattr(example, "keys")
-    try:
-        # Asking first keeps a defaultdict from making the view up.
-        if view in example if has_keys else not isinstance(example, str):
-            return example[view]
-    except (LookupError, TypeError):
-        pass
-    found = (
-        f"it has {list(example.keys())[:20]}" if has_keys else f"it is a {type(example).__name__}"
-    )
-    raise ValueError(f"example {number} has no view {view!r}: {found}")
+    _is_additive = True
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The base's parameters, and `base`, `encoder` and its own, as in `encoder__depth`."""
+        ours = {
+            name: value
+            for name, value in super().get_params(deep).items()
+            if not name.startswith("base__")
+        }
+        return self.base.get_params() | ours if deep else ours
+
+    def _set(self, path: str, value: object) -> None:
+        if path.partition("__")[0] in ("base", "encoder"):
+            super()._set(path, value)
+        else:
+            self.base._set(path, value)
+
+    def _parts(self) -> dict[str, Kernel]:
+        return {"": self.base}
+
+    def _encoders(self) -> list[Encoder]:
+        if not isinstance(self.encoder, Encoder):
+            raise TypeError(f"of takes an encoder, such as encoders.Parse(), not {self.encoder!r}")
+        return [self.encoder, *self.base._encoders()]
+
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        takes, gives = self.base._takes(), self._encoders()[0].gives
+        if "vectors" in (takes, gives) and "trees" in (takes, gives):
+            raise TypeError(f"{self.base!r} takes {takes}, but {self.encoder!r} gives {gives}")
+        # While fitting, this kernel is a private copy. Equal encoders become one.
+        self.encoder, output = encoding.apply(self.encoder, batch, numbers)
+        return self.base._encode(output, numbers, encoding)
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return self.base._bind(batch, numbers, run)
+
+    def _keep(self, batch: Batch) -> Batch:
+        return self.base._keep(batch)
+
+    def _normalizing(self) -> Kernel:
+        return EncodedKernel(NormalizedKernel(self.base), encoder=self.encoder)
+
+    def _takes(self) -> Content | None:
+        return self._encoders()[0].takes
+
+    def _reads(self) -> Reads:
+        return None
+
+    def _step(self) -> tuple[Hashable, ...]:
+        return (self.encoder,)
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return self.base._grid(sample, run)
+
+    def _learner_defaults(self) -> dict[str, Any]:
+        suited = self.encoder.linear_defaults if self._is_dot_product() else {}
+        return self.base._learner_defaults() or suited
+
+    def _is_dot_product(self) -> bool:
+        return self.base._is_dot_product()
+
+    def __repr__(self) -> str:
+        return f"{self.base!r}.of({self.encoder!r})"

@@ -1,17 +1,18 @@
 """Vectors in all their forms, as the one sparse matrix that the core reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral, Real
 from types import NoneType
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from treekernels.batches import Batch, Floats, as_rows
+from treekernels.batches import Batch, Floats, as_rows, stack
+from treekernels.sparse_rows import SparseRows, check_rows, is_sparse
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,14 @@ class Features:
     columns: NDArray[np.uintp]
     values: Floats
     width: int | None = None  # Mappings have none.
-    names: list[bytes] | None = None  # Those of a matrix's columns are their numbers.
+    keys: list[Hashable] | None = None  # Those of a matrix's columns are their numbers.
+
+    @property
+    def names(self) -> list[bytes] | None:
+        """The core gives a matrix's columns such names too, so that {3: x} means column 3."""
+        if self.keys is None:
+            return None
+        return [key.encode() if isinstance(key, str) else b"\xff%d" % key for key in self.keys]  # type: ignore[str-format]
 
 
 def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
@@ -29,7 +37,7 @@ def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
         return from_mappings(batch, numbers)
     if isinstance(batch, list):
         batch = _stacked(batch, numbers)
-    if sparse.issparse(batch):
+    if is_sparse(batch):
         if batch.ndim != 2:
             raise ValueError("X must be a matrix with a row per example, not one vector")
         check_rows(batch)
@@ -43,31 +51,36 @@ def to_features(batch: Batch, numbers: Sequence[int]) -> Features:
     return _checked(*parts, numbers, width=batch.shape[1])
 
 
-def check_rows(matrix: Any) -> None:
-    """SciPy's own check passes any row starts, as long as the last is 0."""
-    matrix.check_format()
-    if (np.diff(matrix.indptr) < 0).any():
-        raise ValueError("the row starts of a sparse matrix must not fall")
-
-
 def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:
     for mapping, number in zip(mappings, numbers, strict=True):
         if not isinstance(mapping, Mapping):
             raise TypeError(f"example {number}: expected a mapping from features to numbers")
-    values = [value for mapping in mappings for value in mapping.values()]
-    if NoneType in (types := set(map(type, values))):
+    types = {type(value) for mapping in mappings for value in mapping.values()}
+    if NoneType in types:
         # Parquet gives each mapping the keys of all, with None for those that it lacked.
-        present = [{key: x for key, x in own.items() if x is not None} for own in mappings]
+        present = [{key: x for key, x in row.items() if x is not None} for row in mappings]
         return from_mappings(present, numbers)
-    keys = list(chain.from_iterable(mappings))
+    key_types = set(map(type, chain.from_iterable(mappings)))
     are_sound = all(issubclass(kind, Real | np.bool_) for kind in types)
-    if not are_sound or not all(issubclass(kind, str | Integral) for kind in set(map(type, keys))):
+    if not are_sound or not all(issubclass(kind, str | Integral) for kind in key_types):
         _refuse_mapping(mappings, numbers)
-    indices = {key: index for index, key in enumerate(dict.fromkeys(keys))}
-    # The core gives a matrix's columns these names too, so that {3: x} means column 3.
-    names = [key.encode() if isinstance(key, str) else b"\xff%d" % key for key in indices]
+    return of_counts(mappings, numbers)
+
+
+def of_counts(mappings: Sequence[Mapping[Any, float]], numbers: Sequence[int]) -> Features:
+    """From mappings to numbers, whatever their keys."""
+    keys = list(chain.from_iterable(mappings))
+    distinct: dict[Hashable, int] = {}
+    column_of = {
+        key: distinct.setdefault(_composed(key), len(distinct)) for key in dict.fromkeys(keys)
+    }
+    values = [value for mapping in mappings for value in mapping.values()]
     starts = np.cumsum([0, *map(len, mappings)])
-    return _checked(starts, [indices[key] for key in keys], values, numbers, names=names)
+    return _checked(starts, [column_of[key] for key in keys], values, numbers, keys=list(distinct))
+
+
+def _composed(key: Hashable) -> Hashable:
+    return normalize("NFC", key) if isinstance(key, str) else key
 
 
 def _refuse_mapping(mappings: list[Any], numbers: Sequence[int]) -> None:
@@ -93,7 +106,8 @@ def _as_floats(values: Any, subject: str) -> Floats:
 def _stacked(rows: list[Any], numbers: Sequence[int]) -> Batch:
     vectors = []
     for row, number in zip(rows, numbers, strict=True):
-        vector = row if sparse.issparse(row) else _as_floats(row, f"example {number}")
+        row = row.tocsr() if isinstance(row, SparseRows) else row
+        vector = row if is_sparse(row) else _as_floats(row, f"example {number}")
         if vector.ndim == 0 or vector.shape[:-1] not in ((), (1,)):
             raise ValueError(f"example {number}: expected a vector, not shape {vector.shape}")
         vectors.append(vector.reshape(1, vector.shape[-1]))
@@ -102,9 +116,7 @@ def _stacked(rows: list[Any], numbers: Sequence[int]) -> Batch:
                 f"example {number} has {vector.shape[-1]} features, "
                 f"but example {numbers[0]} has {vectors[0].shape[1]}"
             )
-    if any(map(sparse.issparse, vectors)):
-        return sparse.vstack([sparse.csr_array(vector) for vector in vectors], format="csr")
-    return np.concatenate(vectors)
+    return stack(vectors)
 
 
 def _checked(

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from treekernels.batches import Batch, is_instance, size
+from treekernels.batches import Batch, as_rows, is_instance, items, size
 from treekernels.sentences.sentence import Sentence
 
 
@@ -35,9 +35,9 @@ _BY_NUMBER = {Kind.ROWS, Kind.NUMBERED}
 
 def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
     """An empty example is of no kind. One that is no sequence is left for the kernel to refuse."""
-    texts = [own for own in examples if isinstance(own, str) and own]
+    texts = [x for x in examples if isinstance(x, str) and x]
     kinds = {Kind.TEXTS} if texts else set()
-    lists = [own for own in examples if _is_list(own)] if len(texts) < len(examples) else []
+    lists = list(filter(_is_list, examples)) if len(texts) < len(examples) else []
     types = set(map(type, chain.from_iterable(lists)))
     for token_type in types:
         if issubclass(token_type, str):
@@ -47,7 +47,7 @@ def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
             kinds.add(Kind.NUMBERS)
         elif issubclass(token_type, tuple | list | np.ndarray):
             kinds.add(Kind.TUPLES)
-    if not kinds & _TOKENS and any(" " in own for own in chain(texts, map(list, lists))):
+    if not kinds & _TOKENS and any(" " in symbols for symbols in chain(texts, map(list, lists))):
         kinds.add(Kind.SPACES)
     return kinds
 
@@ -65,8 +65,8 @@ def kinds_of_vectors(batch: Batch) -> set[Kind]:
         return set()
     if not isinstance(batch, list) or not isinstance(batch[0], Mapping):
         return {Kind.ROWS}
-    types = set(map(type, chain.from_iterable(own for own in batch if isinstance(own, Mapping))))
-    return {Kind.NAMED if issubclass(own, str) else Kind.NUMBERED for own in types}
+    types = set(map(type, chain.from_iterable(row for row in batch if isinstance(row, Mapping))))
+    return {Kind.NAMED if issubclass(key, str) else Kind.NUMBERED for key in types}
 
 
 def check_unmixed(kinds: set[Kind]) -> None:
@@ -77,12 +77,28 @@ def check_unmixed(kinds: set[Kind]) -> None:
         )
 
 
+def check_no_pairs(batch: Batch) -> None:
+    """Two whole texts in each example are no list of two tokens."""
+    if not (examples := items(as_rows(batch))) or not all(map(_is_two_strings, examples)):
+        return
+    if 2 * sum(any(len(text.split()) > 1 for text in pair) for pair in examples) >= len(examples):
+        raise ValueError(
+            f"each example is a pair of texts, such as {tuple(examples[0])!r:.60}, which a string "
+            "kernel would read as two tokens: compare them, as kernel.on(0) + kernel.on(1) does"
+        )
+
+
+def _is_two_strings(example: Any) -> bool:
+    is_pair = isinstance(example, list | tuple | np.ndarray) and len(example) == 2
+    return is_pair and all(isinstance(text, str) for text in example)
+
+
 def check_alike(learned: set[Kind], given: set[Kind]) -> None:
     """Refuses examples that can share nothing with those learned from."""
     if Kind.TEXTS in given and Kind.TEXTS not in learned:
         # A text is the list of its characters. But "a b" is more likely meant as ["a", "b"].
         if learned & _TOKENS or (Kind.CHARACTERS in learned and Kind.SPACES in given - learned):
-            raise _refusal(learned, {Kind.TEXTS}, "split each text as the training examples were")
+            raise _refusal(learned, {Kind.TEXTS}, "split or parse each text as in training")
     elif Kind.TEXTS in learned and not learned & _TOKENS and given & _TOKENS:
         raise _refusal({Kind.TEXTS}, given, "give each as one str, as in training")
     ours, theirs = _families(learned), _families(given)

@@ -1,23 +1,45 @@
 """Kernels on examples that are made of several members."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import KW_ONLY
 from itertools import accumulate
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, as_rows, is_instance, items
-from treekernels.kernels.base import Kernel
-from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.combinations import CombinableKernel
-from treekernels.kernels.kinds import Kind
+from treekernels.batches import EACH_MEMBER, Batch, Reads, as_rows, is_instance, items, size
+from treekernels.encoders.base import Encoding
+from treekernels.kernels.base import Kernel, Members, Numbered
+from treekernels.kernels.combinations import Wrapper
+from treekernels.parameters import parameters
+from treekernels.sparse_rows import is_sparse
 
 Weighted = list[tuple[Any, float]]
 
 
-class ForestKernel(CombinableKernel):
+class _Pooling(Wrapper):
+    def _reads(self) -> Reads:
+        return {EACH_MEMBER: self._inner._reads()}
+
+    def _inputs(self, batch: Batch, numbers: Sequence[int]) -> list[Numbered]:
+        owned = zip(_members(batch, numbers), numbers, strict=True)
+        present = [(member, n) for members, n in owned for member in members if member is not None]
+        return [([member for member, _ in present], [number for _, number in present])]
+
+    def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
+        if not self._encoders():
+            return batch
+        members = encoding.once(EACH_MEMBER, batch, lambda: self._inputs(batch, numbers)[0])
+        return _with_members(batch, self._inner._encode(*members, encoding))
+
+    def _keep(self, batch: Batch) -> Batch:
+        [(members, _)] = self._inputs(batch, range(size(batch)))
+        return _with_members(batch, self._inner._keep(members))
+
+
+@parameters
+class ForestKernel(_Pooling):
     """Sums a kernel over the members of two examples, each a list of trees or of anything else.
 
     Parameters
@@ -27,27 +49,35 @@ class ForestKernel(CombinableKernel):
         Compare the members at equal positions, or all pairs. A member that is None gives 0.
     """
 
-    def __init__(self, kernel: Any, *, mode: str = "positional") -> None:
-        self.kernel = kernel
-        self.mode = mode
+    _: KW_ONLY
+    mode: Literal["positional", "all"] = "positional"
+
+    _is_additive = True
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         mode = checks.choice("mode", self.mode, ["positional", "all"])
-        kernel = as_kernel(self.kernel)
         forests = [[(member, 1.0) for member in forest] for forest in _members(batch, numbers)]
         if mode == "all":
-            return _pool(kernel, forests, numbers, run)
+            return _pool(self._inner, forests, numbers, run)
         parts = [
-            _pool(kernel, [forest[position : position + 1] for forest in forests], numbers, run)
-            for position in range(max([1, *map(len, forests)]))
+            _pool(self._inner, [forest[at : at + 1] for forest in forests], numbers, run)
+            for at in range(max([1, *map(len, forests)]))
         ]
         return _core.add(parts, numbers)
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return _kinds_of_members(as_kernel(self.kernel), batch, numbers)
+    def _step(self) -> tuple[Hashable, ...]:
+        return (EACH_MEMBER,)
+
+    def _descend(
+        self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
+    ) -> Members:
+        span = slice(None) if is_support and self.mode == "all" else slice(position, position + 1)
+        chosen = [forest[span] for forest in items(members.values)]
+        [(values, rows)] = self._inputs(chosen, range(len(chosen)))
+        return Members(values, members.owners[list(rows)], members.factors[list(rows)])
 
 
-class PreferenceKernel(CombinableKernel):
+class PreferenceKernel(_Pooling):
     """Compares ordered pairs: k(a1, b1) + k(a2, b2) − k(a1, b2) − k(a2, b1).
 
     Parameters
@@ -55,37 +85,30 @@ class PreferenceKernel(CombinableKernel):
     kernel : kernel
     """
 
-    def __init__(self, kernel: Any) -> None:
-        self.kernel = kernel
-
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         pairs = _members(batch, numbers)
         for pair, number in zip(pairs, numbers, strict=True):
             if len(pair) != 2:
                 raise ValueError(f"example {number}: expected a pair, not {len(pair)} members")
         signed = [[(first, 1.0), (second, -1.0)] for first, second in pairs]
-        return _pool(as_kernel(self.kernel), signed, numbers, run)
-
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return _kinds_of_members(as_kernel(self.kernel), batch, numbers)
-
-
-def _kinds_of_members(kernel: Kernel, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-    if not kernel._kinds([], []):
-        return []
-    owned = zip(_members(batch, numbers), numbers, strict=True)
-    present = [(member, n) for members, n in owned for member in members if member is not None]
-    return kernel._kinds([member for member, _ in present], [n for _, n in present])
+        return _pool(self._inner, signed, numbers, run)
 
 
 def _members(batch: Batch, numbers: Sequence[int]) -> list[list[Any]]:
     examples = items(as_rows(batch))
     for example, number in zip(examples, numbers, strict=True):
-        is_list = isinstance(example, list | tuple | np.ndarray) or sparse.issparse(example)
+        is_list = isinstance(example, list | tuple | np.ndarray) or is_sparse(example)
         if not is_list or is_instance(example, "nltk", "Tree"):
             kind = type(example).__name__
             raise TypeError(f"example {number}: expected a list of members, not one {kind}")
-    return [list(example) for example in examples]
+    return [items(example) for example in examples]
+
+
+def _with_members(batch: Batch, members: Batch) -> Batch:
+    """The examples with these in place of their members that are not None."""
+    new = iter(items(members))
+    lists = _members(batch, range(size(batch)))
+    return [[None if old is None else next(new) for old in example] for example in lists]
 
 
 def _pool(

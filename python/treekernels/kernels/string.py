@@ -1,53 +1,56 @@
 """Kernels on the characters of a `str`, or on any sequence of tokens."""
 
-import re
-import string
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import KW_ONLY
+from typing import Any, Literal, TypeAlias, get_args
+from unicodedata import normalize
 
 import numpy as np
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, as_rows, is_instance, items
+from treekernels.kernels.base import Grid
 from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.features import from_mappings
 from treekernels.kernels.kinds import Kind, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
+from treekernels.kernels.splitters.base import Splitter
+from treekernels.kernels.splitters.explicit import Spectrum
+from treekernels.kernels.splitters.recursive import Subsequences
+from treekernels.parameters import REQUIRED, option, parameters
 from treekernels.sentences.sentence import Sentence
 
-TOKENS = ("characters", "words")
-
-# ASCII's, the general ones, and those of Spanish, Arabic, Indic and East Asian scripts.
-_MARKS = re.escape(string.punctuation) + "\u2010-\u205e¡¿«»،؛؟।॥、-〃〈-】！，：；？（）"
-# A mark is a word of its own, but for those inside "don't", "sci-fi", "a_b" and "3.5".
-_INNER_MARK = r"(?:['’_-]|(?<=\d)[.,:](?=\d))"
-WORD = re.compile(rf"[^\s{_MARKS}]+(?:{_INNER_MARK}[^\s{_MARKS}]+)*|\S")
+Tokens: TypeAlias = Literal["characters", "words"]
 
 
 class SequenceKernel(CombinableKernel):
-    tokens: str
+    _content = "texts"
+
+    tokens: Tokens
     normalize: bool
 
+    def _splits_words(self) -> bool:
+        return checks.choice("tokens", self.tokens, get_args(Tokens)) == "words"
+
     def _sequences(self, batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
-        examples = items(as_rows(batch))
-        if checks.choice("tokens", self.tokens, TOKENS) == "words":
-            examples = [_words(own) if isinstance(own, str) else own for own in examples]
         return [
             example if isinstance(example, str) else _symbols(_tokens(example, n), n)
-            for example, n in zip(examples, numbers, strict=True)
+            for example, n in zip(items(as_rows(batch)), numbers, strict=True)
         ]
 
     def _split(self, example: Any) -> Sequence[Any]:
         """The symbols of an example that binds: a text of characters, or a tuple of tokens."""
         if not isinstance(example, str):
             return tuple(_plain(token, 0) for token in example)
-        return tuple(_words(example)) if self.tokens == "words" else example
+        is_words = self._splits_words()
+        return tuple(_core.split_words(example)) if is_words else normalize("NFC", example)
 
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return [kinds_of_sequences(items(as_rows(batch)))]
+    def _kinds(self, batch: Batch) -> set[Kind]:
+        return kinds_of_sequences(items(as_rows(batch)))
 
 
+@parameters
 class SubsequenceKernel(SequenceKernel):
     """Counts the shared subsequences, with gaps, each weighted by `lam` to its two spans.
 
@@ -64,20 +67,20 @@ class SubsequenceKernel(SequenceKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(
-        self,
-        length: int = 5,
-        *,
-        min_length: int = 1,
-        lam: float = 0.5,
-        tokens: str = "characters",
-        normalize: bool = True,
-    ) -> None:
-        self.length = length
-        self.min_length = min_length
-        self.lam = lam
-        self.tokens = tokens
-        self.normalize = normalize
+    length: int = option(5, "the longest match")
+    _: KW_ONLY
+    min_length: int = option(1, "the shortest match")
+    lam: float = option(0.5, "the decay lambda")
+    tokens: Tokens = option("characters", "the symbols of a text")
+    normalize: bool = option(True, "give each example the length 1")
+
+    _name = "subsequence"
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return {"lam": [0.25, 0.5, 0.75]}
+
+    def _splitter(self) -> type[Splitter]:
+        return Subsequences
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         return _core.bind_subsequence(
@@ -87,9 +90,11 @@ class SubsequenceKernel(SequenceKernel):
             self._sequences(batch, numbers),
             numbers,
             run,
+            self._splits_words(),
         )
 
 
+@parameters
 class SpectrumKernel(SequenceKernel):
     """The dot product of the counts of contiguous n-grams.
 
@@ -105,49 +110,62 @@ class SpectrumKernel(SequenceKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(
-        self,
-        length: int = 3,
-        *,
-        min_length: int | None = None,
-        tokens: str = "characters",
-        normalize: bool = True,
-    ) -> None:
-        self.length = length
-        self.min_length = min_length
-        self.tokens = tokens
-        self.normalize = normalize
+    length: int = option(3, "the longest match")
+    _: KW_ONLY
+    min_length: int | None = option(None, "the shortest match")
+    tokens: Tokens = option("characters", "the symbols of a text")
+    normalize: bool = option(True, "give each example the length 1")
+
+    _name = "spectrum"
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return {"length": list(range(max(self.min_length or 1, self.length - 2), self.length + 2))}
+
+    def _splitter(self) -> type[Splitter]:
+        return Spectrum
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        lengths, normalize = self._lengths(), checks.flag("normalize", self.normalize)
+        settings = self._lengths(), checks.flag("normalize", self.normalize)
         sequences = self._sequences(batch, numbers)
-        return _core.bind_spectrum(lengths, normalize, sequences, numbers, run)
+        return _core.bind_spectrum(*settings, sequences, numbers, run, self._splits_words())
 
     def _lengths(self) -> tuple[int, int]:
         return _lengths(self.length if self.min_length is None else self.min_length, self.length)
 
 
+@parameters
 class LexicalKernel(CombinableKernel):
     """Σ x_u · z_v · σ(u, v) over two bags of words.
 
-    A bag is a list of words, a mapping from words to weights, or a text to split at white space.
+    A bag is a list of words, a mapping from words to weights, or a text.
 
     Parameters
     ----------
     similarity : WordSimilarity
+    split : "words" or "spaces"
+        A text's words are those of `tokens="words"`, in lower case; or what white space separates.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(self, similarity: WordSimilarity, *, normalize: bool = True) -> None:
-        self.similarity = similarity
-        self.normalize = normalize
+    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    _: KW_ONLY
+    normalize: bool = option(True, "give each example the length 1")
+    split: Literal["words", "spaces"] = option("words", "how a text is split")
+
+    _name, _content = "lexical", "texts"
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         similarity = checked_similarity(self.similarity)
-        bags = [_bag(example, n) for example, n in zip(items(batch), numbers, strict=True)]
+        is_words = checks.choice("split", self.split, ["words", "spaces"]) == "words"
+        split = _core.split_words if is_words else str.split
+        examples = [split(x) if isinstance(x, str) else x for x in items(batch)]
+        bags = [
+            x if isinstance(x, Mapping) else Counter(_tokens(x, number))
+            for x, number in zip(examples, numbers, strict=True)
+        ]
         features = from_mappings(bags, numbers)
-        lexicon = similarity._lexicon({w for bag in bags for w in bag if isinstance(w, str)})
+        lexicon = similarity._lexicon(key for key in features.keys or () if isinstance(key, str))
         bound = _core.bind_bags(lexicon, features, numbers, run)
         return _core.normalize(bound, run) if checks.flag("normalize", self.normalize) else bound
 
@@ -168,16 +186,6 @@ def _tokens(example: Any, number: int) -> list[Any]:
             f"not {type(example).__name__}{hint}"
         )
     return list(example)
-
-
-def _bag(example: Any, number: int) -> Mapping[Any, Any]:
-    if isinstance(example, Mapping):
-        return example
-    return Counter(example.split() if isinstance(example, str) else _tokens(example, number))
-
-
-def _words(text: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(text)]
 
 
 def _symbols(tokens: list[Any], number: int) -> list[bytes]:
@@ -201,12 +209,8 @@ def _plain(token: Any, number: int) -> Any:
     if isinstance(token, int) or (isinstance(token, float) and token.is_integer()):
         return int(token)
     if token is None or isinstance(token, str | float):
-        return token
+        return normalize("NFC", token) if isinstance(token, str) else token
     raise TypeError(
         f"example {number}: a token must be a str, a number or a tuple of those, "
         f"not {type(token).__name__}"
     )
-
-
-# Those whose examples are texts or lists of tokens.
-TEXT_KERNELS = (SubsequenceKernel, SpectrumKernel, LexicalKernel)

@@ -2,23 +2,32 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar
 
 from treekernels import _core, checks
 from treekernels._core import Tree
-from treekernels.batches import Batch, items, size
+from treekernels.batches import Batch, items
 from treekernels.conversion import to_trees
+from treekernels.kernels.base import Grid
 from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
+from treekernels.kernels.splitters.base import Splitter
+from treekernels.kernels.splitters.recursive import Nodes, NodesAndFragments
+from treekernels.parameters import REQUIRED, option, parameters
+
+_PARTIAL_GRID: Grid = {"mu": [0.1, 0.2, 0.4], "lam": [0.4, 0.8]}
 
 
 class TreeKernel(CombinableKernel):
     """The Python side of one rule of the core. `docs/adding-a-kernel.md` shows how to add one."""
 
-    # The rule's name in the core's `rules/mod.rs`, and the kernel's name on the command line.
-    _rule: ClassVar[str]
+    # Also the rule's name in the core's `rules/mod.rs`.
+    _name: ClassVar[str]
+    _content = "trees"
     # Whether the rule declares fragments, so that `explain` can list them besides scoring nodes.
     _has_fragments: ClassVar[bool] = False
+    _tuned: ClassVar[Grid] = {"lam": [0.1, 0.2, 0.4, 0.7]}
 
     normalize: bool
 
@@ -29,18 +38,17 @@ class TreeKernel(CombinableKernel):
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         trees = to_trees(items(batch), numbers, run)
         normalize = checks.flag("normalize", self.normalize)
-        parameters = {**self._checked_parameters(trees), "normalize": normalize}
-        return _core.bind_trees(self._rule, parameters, trees, numbers, run)
+        settings = {**self._checked_parameters(trees), "normalize": normalize}
+        return _core.bind_trees(self._name, settings, trees, numbers, run)
 
-    def _keep(self, batch: Batch) -> Batch:
-        return to_trees(items(batch), range(size(batch)), _core.Run(1))
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return {name: values for name, values in self._tuned.items() if hasattr(self, name)}
 
-
-def tree_kernels() -> dict[str, type[TreeKernel]]:
-    """This module's kernels by their rules' names, for model files and the command line."""
-    return {cls._rule: cls for cls in TreeKernel.__subclasses__() if cls.__module__ == __name__}
+    def _splitter(self) -> type[Splitter]:
+        return NodesAndFragments if self._has_fragments else Nodes
 
 
+@parameters
 class SubtreeKernel(TreeKernel):
     """Counts the complete subtrees, down to the leaves, that two trees share (ST).
 
@@ -52,17 +60,18 @@ class SubtreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    _rule = "st"
-    _has_fragments = True
+    lam: float = option(0.4, "the decay lambda")
+    _: KW_ONLY
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(self, lam: float = 0.4, *, normalize: bool = True) -> None:
-        self.lam = lam
-        self.normalize = normalize
+    _name = "st"
+    _has_fragments = True
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         return {"lam": checks.positive("lam", self.lam)}
 
 
+@parameters
 class SubsetTreeKernel(TreeKernel):
     """Counts the shared fragments that are made of whole productions (SST).
 
@@ -76,19 +85,20 @@ class SubsetTreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    _rule = "sst"
-    _has_fragments = True
+    lam: float = option(0.4, "the decay lambda")
+    _: KW_ONLY
+    leaves: bool = option(False, "also count equal leaves")
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(self, lam: float = 0.4, *, leaves: bool = False, normalize: bool = True) -> None:
-        self.lam = lam
-        self.leaves = leaves
-        self.normalize = normalize
+    _name = "sst"
+    _has_fragments = True
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         lam = checks.positive("lam", self.lam)
         return {"lam": lam, "leaves": checks.flag("leaves", self.leaves)}
 
 
+@parameters
 class PartialTreeKernel(TreeKernel):
     """Counts the shared fragments in which a node keeps any subsequence of its children (PTK).
 
@@ -106,29 +116,23 @@ class PartialTreeKernel(TreeKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    _rule = "ptk"
-    _has_fragments = True
+    lam: float = option(0.4, "the decay lambda")
+    _: KW_ONLY
+    mu: float = option(0.4, "the decay mu")
+    leaf_weight: float = option(1.0, "the factor on matching leaves")
+    max_length: int | None = option(None, "the most children that a fragment's node keeps")
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(
-        self,
-        lam: float = 0.4,
-        *,
-        mu: float = 0.4,
-        leaf_weight: float = 1.0,
-        max_length: int | None = None,
-        normalize: bool = True,
-    ) -> None:
-        self.lam = lam
-        self.mu = mu
-        self.leaf_weight = leaf_weight
-        self.max_length = max_length
-        self.normalize = normalize
+    _name = "ptk"
+    _tuned = _PARTIAL_GRID
+    _has_fragments = True
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         cap = None if self.max_length is None else checks.count("max_length", self.max_length)
         return {**_decays(self), "max_length": cap}
 
 
+@parameters
 class SmoothedPartialTreeKernel(TreeKernel):
     """The partial tree kernel, with nodes that match by the similarity of their labels (SPTK).
 
@@ -139,27 +143,21 @@ class SmoothedPartialTreeKernel(TreeKernel):
         As in `PartialTreeKernel`.
     """
 
-    _rule = "sptk"
+    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    _: KW_ONLY
+    lam: float = option(0.4, "the decay lambda")
+    mu: float = option(0.4, "the decay mu")
+    leaf_weight: float = option(1.0, "the factor on matching leaves")
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(
-        self,
-        similarity: WordSimilarity,
-        *,
-        lam: float = 0.4,
-        mu: float = 0.4,
-        leaf_weight: float = 1.0,
-        normalize: bool = True,
-    ) -> None:
-        self.similarity = similarity
-        self.lam = lam
-        self.mu = mu
-        self.leaf_weight = leaf_weight
-        self.normalize = normalize
+    _name = "sptk"
+    _tuned = _PARTIAL_GRID
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         return {**_decays(self), "lexicon": _lexicon(self.similarity, trees)}
 
 
+@parameters
 class SemanticTreeKernel(TreeKernel):
     """The subset tree kernel, with preterminals that match by the similarity of their words.
 
@@ -170,20 +168,19 @@ class SemanticTreeKernel(TreeKernel):
         As in `SubsetTreeKernel`.
     """
 
-    _rule = "semantic"
+    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    _: KW_ONLY
+    lam: float = option(0.4, "the decay lambda")
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(
-        self, similarity: WordSimilarity, *, lam: float = 0.4, normalize: bool = True
-    ) -> None:
-        self.similarity = similarity
-        self.lam = lam
-        self.normalize = normalize
+    _name = "semantic"
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         lam = checks.positive("lam", self.lam)
         return {"lam": lam, "lexicon": _lexicon(self.similarity, trees)}
 
 
+@parameters
 class ShallowSemanticTreeKernel(TreeKernel):
     """For predicate-argument trees with fixed slots: counts only fragments that reach a word.
 
@@ -195,14 +192,12 @@ class ShallowSemanticTreeKernel(TreeKernel):
         The leaf of an empty slot, which counts for nothing.
     """
 
-    _rule = "shallow"
+    lam: float = option(0.4, "the decay lambda")
+    _: KW_ONLY
+    null_label: str = option("null", "the leaf of an empty slot")
+    normalize: bool = option(True, "give each example the length 1")
 
-    def __init__(
-        self, lam: float = 0.4, *, null_label: str = "null", normalize: bool = True
-    ) -> None:
-        self.lam = lam
-        self.null_label = null_label
-        self.normalize = normalize
+    _name = "shallow"
 
     def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
         if not isinstance(self.null_label, str):

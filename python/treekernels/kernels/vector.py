@@ -1,17 +1,23 @@
 """Kernels on vectors: rows of a dense or sparse matrix, or mappings from features to numbers."""
 
-import copy
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, replace
 
 from treekernels import _core, checks
 from treekernels.batches import Batch
-from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.base import Grid
+from treekernels.kernels.combinations import CombinableKernel, gamma_grid
 from treekernels.kernels.features import to_features
 from treekernels.kernels.kinds import Kind, kinds_of_vectors
+from treekernels.kernels.splitters.base import Splitter
+from treekernels.kernels.splitters.explicit import Vectors
+from treekernels.parameters import option, parameters
 
 
 class VectorKernel(CombinableKernel):
+    _content = "vectors"
+
     normalize: bool
 
     @abstractmethod
@@ -23,13 +29,11 @@ class VectorKernel(CombinableKernel):
         rule, features = self._rule(), to_features(batch, numbers)
         return _core.bind_vectors(rule, features, numbers, run)
 
-    def _takes_vectors(self) -> bool:
-        return True
-
-    def _kinds(self, batch: Batch, numbers: Sequence[int]) -> list[set[Kind]]:
-        return [kinds_of_vectors(batch)]
+    def _kinds(self, batch: Batch) -> set[Kind]:
+        return kinds_of_vectors(batch)
 
 
+@parameters
 class LinearKernel(VectorKernel):
     """x · z
 
@@ -39,13 +43,22 @@ class LinearKernel(VectorKernel):
         Gives the cosine.
     """
 
-    def __init__(self, *, normalize: bool = False) -> None:
-        self.normalize = normalize
+    _: KW_ONLY
+    normalize: bool = option(False, "give each example the length 1")
+
+    _name = "linear"
 
     def _rule(self) -> _core.VectorRule:
         return _core.VectorRule.linear(bool(self.normalize))
 
+    def _is_dot_product(self) -> bool:
+        return self.normalize is False
 
+    def _splitter(self) -> type[Splitter]:
+        return Vectors
+
+
+@parameters
 class PolynomialKernel(VectorKernel):
     """(gamma · x · z + coef0) ** degree
 
@@ -58,13 +71,16 @@ class PolynomialKernel(VectorKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(
-        self, degree: int = 2, *, gamma: float = 1.0, coef0: float = 1.0, normalize: bool = False
-    ) -> None:
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.normalize = normalize
+    degree: int = option(2, "the exponent")
+    _: KW_ONLY
+    gamma: float = option(1.0, "the factor gamma")
+    coef0: float = option(1.0, "the constant term")
+    normalize: bool = option(False, "give each example the length 1")
+
+    _name = "poly"
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return {"degree": [2, 3]}
 
     def _rule(self) -> _core.VectorRule:
         return _core.VectorRule.polynomial(
@@ -77,12 +93,13 @@ class PolynomialKernel(VectorKernel):
         self._rule()  # Checks the parameters.
         if self.normalize and self.degree > 1 and self.coef0 >= 0:
             # The power of the normalised value, which cannot overflow.
-            base = copy.copy(self).set_params(degree=1)._bind(batch, numbers, run)
+            base = replace(self, degree=1)._bind(batch, numbers, run)
             return _core.multiply([base], self.degree, numbers)
         bound = super()._bind(batch, numbers, run)
         return _core.normalize(bound, run) if self.normalize else bound
 
 
+@parameters
 class RBFKernel(VectorKernel):
     """exp(−gamma · ‖x − z‖²)
 
@@ -93,9 +110,14 @@ class RBFKernel(VectorKernel):
         Changes nothing, since K(x, x) is 1.
     """
 
-    def __init__(self, gamma: float = 1.0, *, normalize: bool = False) -> None:
-        self.gamma = gamma
-        self.normalize = normalize
+    gamma: float = option(1.0, "the factor gamma")
+    _: KW_ONLY
+    normalize: bool = option(False, "give each example the length 1")
+
+    _name = "rbf"
+
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        return gamma_grid(self.gamma, LinearKernel(), sample, run)
 
     def _rule(self) -> _core.VectorRule:
         return _core.VectorRule.rbf(checks.positive("gamma", self.gamma))

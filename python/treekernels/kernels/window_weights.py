@@ -19,11 +19,11 @@ def estimated(length: int, informative: int) -> list[Fraction]:
         return sum(-term if t % 2 else term for t, term in enumerate(terms))
 
     sums = (sum(krawtchouk(n, m) for n in range(informative + 1)) for m in range(length + 1))
-    return [Fraction(own, 4**length) for own in sums]
+    return [Fraction(total, 4**length) for total in sums]
 
 
 def truncated(length: int, informative: int) -> list[Fraction]:
-    positive = takewhile(lambda own: own > 0, estimated(length, informative))
+    positive = takewhile(lambda weight: weight > 0, estimated(length, informative))
     return _overlaps(list(positive), length, 4)
 
 
@@ -53,4 +53,4 @@ def _overlaps(g: Sequence[Fraction], length: int, alphabet: int) -> list[Fractio
 def by_distance(half_life: float, peak: int, farthest: int) -> list[int]:
     """A window's weight by its distance from the middle one, for as long as that is above 1."""
     weights = (min(peak, floor(peak * 2 ** (-distance / half_life) + 1)) for distance in count())
-    return list(islice(takewhile(lambda own: own > 1, weights), farthest + 1))
+    return list(islice(takewhile(lambda weight: weight > 1, weights), farthest + 1))

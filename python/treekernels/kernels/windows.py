@@ -2,19 +2,24 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import compress
 from numbers import Integral
-from typing import Any
+from typing import Any, Literal
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, items
+from treekernels.encoders.base import not_a_text
 from treekernels.kernels import window_weights
 from treekernels.kernels.alphabets import Alphabet, alphabet_of
 from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.splitters.base import Splitter
+from treekernels.kernels.splitters.windows import Windows
+from treekernels.parameters import option, parameters
 
-WEIGHTS = {
+_WEIGHTS = {
     "gapped": window_weights.gapped,
     "estimated": window_weights.estimated,
     "truncated": window_weights.truncated,
@@ -37,6 +42,8 @@ class Substitution:
 
 
 class WindowKernel(CombinableKernel):
+    _content = "sequences"
+
     length: int
     normalize: bool
     both_strands = False
@@ -52,12 +59,12 @@ class WindowKernel(CombinableKernel):
         rule, alphabet, examples = self._rule(), self._alphabet(), items(batch)
         if examples and isinstance(examples[0], Substitution):
             original = alphabet.encode([examples[0].sequence], [0])
-            changes = [(own.position, alphabet.symbols.index(own.symbol)) for own in examples]
+            changes = [(new.position, alphabet.symbols.index(new.symbol)) for new in examples]
             return rule.bind_substitutions(original, changes, numbers, run)
-        lengths = [
-            len(own) if isinstance(own, str) else _refuse(own, n)
-            for own, n in zip(examples, numbers, strict=True)
-        ]
+        for example, number in zip(examples, numbers, strict=True):
+            if not isinstance(example, str):
+                raise not_a_text(example, number)
+        lengths = list(map(len, examples))
         if (longest := max(lengths, default=0)) > _MAX_SYMBOLS:
             raise ValueError(
                 f"example {numbers[lengths.index(longest)]} has {longest:,} symbols, and the limit "
@@ -65,14 +72,17 @@ class WindowKernel(CombinableKernel):
             )
         return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
 
-    def _check_learnable(self, batch: Batch) -> None:
-        examples, length, alphabet = items(batch), self._checked_length(), self._alphabet()
-        if all(isinstance(own, str) and not alphabet.has_window(own, length) for own in examples):
-            self._bind_all(batch, _core.Run(1))  # It may have more to say.
-            raise ValueError(
-                f"no example has {length} symbols of {alphabet.symbols} in a row: "
-                "lower length, or check the alphabet"
-            )
+    def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
+        find = self._alphabet().window(self._checked_length()).search
+        # What is no text is left for `_bind` to refuse.
+        found = [not isinstance(x, str) or find(x) is not None for x in items(batch)]
+        return numbers if all(found) else list(compress(numbers, found))
+
+    def _unreadable(self) -> str:
+        return f"no {self.length} symbols of {self._alphabet().symbols} in a row"
+
+    def _splitter(self) -> type[Splitter]:
+        return Windows
 
     def _checked_length(self) -> int:
         """A window must fit a machine word."""
@@ -80,6 +90,7 @@ class WindowKernel(CombinableKernel):
         return _within("length", self.length, 1, longest)
 
 
+@parameters
 class GappedKmerKernel(WindowKernel):
     """The kernel of gkm-SVM and LS-GKM, on DNA.
 
@@ -106,26 +117,23 @@ class GappedKmerKernel(WindowKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(
-        self,
-        length: int = 11,
-        *,
-        informative: int = 7,
-        max_mismatches: int = 3,
-        weights: str = "gapped",
-        half_life: float | None = None,
-        peak: int = 50,
-        both_strands: bool = True,
-        normalize: bool = True,
-    ) -> None:
-        self.length = length
-        self.informative = informative
-        self.max_mismatches = max_mismatches
-        self.weights = weights
-        self.half_life = half_life
-        self.peak = peak
-        self.both_strands = both_strands
-        self.normalize = normalize
+    length: int = option(11, "the longest match")
+    _: KW_ONLY
+    informative: int = option(7, "the bases of a window that are no gaps")
+    max_mismatches: int = option(3, "the most between windows that count")
+    weights: Literal["gapped", "estimated", "truncated"] = option(
+        "gapped", "what a pair of windows counts for"
+    )
+    half_life: float | None = option(None, "windows so far from the middle weigh half")
+    peak: int = option(50, "with --half-life, the middle's weight")
+    both_strands: bool = option(True, "also match the reverse complement")
+    normalize: bool = option(True, "give each example the length 1")
+
+    _name = "gkm"
+
+    def _learner_defaults(self) -> dict[str, Any]:
+        """As in LS-GKM, where the RBF of this kernel does want the usual 10."""
+        return {"C": 1.0}
 
     def _alphabet(self) -> Alphabet:
         return alphabet_of("dna")
@@ -133,7 +141,7 @@ class GappedKmerKernel(WindowKernel):
     def _rule(self) -> _core.WindowRule:
         length, peak = self._checked_length(), _within("peak", self.peak, 1, _MAX_PEAK)
         return _rule(
-            WEIGHTS[checks.choice("weights", self.weights, WEIGHTS)],
+            _WEIGHTS[checks.choice("weights", self.weights, _WEIGHTS)],
             (length, _within("informative (by default 7)", self.informative, 1, length)),
             4,
             _within("max_mismatches", self.max_mismatches, 0, 32),
@@ -145,6 +153,7 @@ class GappedKmerKernel(WindowKernel):
         )
 
 
+@parameters
 class MismatchKernel(WindowKernel):
     """For each pair of windows, counts the words that are within `mismatches` of both.
 
@@ -160,18 +169,13 @@ class MismatchKernel(WindowKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    def __init__(
-        self,
-        length: int = 5,
-        *,
-        mismatches: int = 1,
-        alphabet: str = "protein",
-        normalize: bool = True,
-    ) -> None:
-        self.length = length
-        self.mismatches = mismatches
-        self.alphabet = alphabet
-        self.normalize = normalize
+    length: int = option(5, "the longest match")
+    _: KW_ONLY
+    mismatches: int = option(1, "the most between a window and a word")
+    alphabet: str = option("protein", "protein, dna or the symbols; left out, the sequences decide")
+    normalize: bool = option(True, "give each example the length 1")
+
+    _name = "mismatch"
 
     def _alphabet(self) -> Alphabet:
         return alphabet_of(self.alphabet)
@@ -208,8 +212,3 @@ def _within(name: str, value: Any, least: int, most: int) -> int:
     if not least <= int(value) <= most:
         raise ValueError(f"{name} must be from {least} to {most} here, not {value}")
     return int(value)
-
-
-def _refuse(example: object, number: int) -> int:
-    hint = "; choose a view with kernel.on(name)" if hasattr(example, "keys") else ""
-    raise TypeError(f"example {number}: expected a str, not {type(example).__name__}{hint}")

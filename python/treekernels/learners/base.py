@@ -1,30 +1,36 @@
-"""What estimators share. Most end as an expansion over training examples."""
+"""What estimators share. `fit` makes a scorer, and every answer is that scorer's."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager
-from itertools import chain
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, items, size
+from treekernels import checks
+from treekernels.batches import Batch, Floats, Indices, as_batch, size
+from treekernels.encoders.base import Encoding
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.form import check_one_form, columns_to_keep
-from treekernels.kernels.vector import LinearKernel
-from treekernels.learners.expansion import Expansion
+from treekernels.kernels.columns import in_column_order
+from treekernels.kernels.intake import columns_to_keep, fit_kernel, unreadable
 from treekernels.learners.gram import cache_bytes, gram_of
-from treekernels.learners.training import Training, training_run
+from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
-from treekernels.sentences.parsing import parser_of, with_texts_parsed
+from treekernels.scoring.expansion import Expansion
+from treekernels.scoring.kernel import KernelScorer
+from treekernels.sparse_rows import is_sparse
 
-# What a fit notes about X. scikit-learn's `feature_names_in_` exists only where all names are text.
-INPUT_ATTRIBUTES = ("n_features_in_", "feature_names_in_", "column_names_", "parser_")
+Part = TypeVar("Part")
+Scoring = TypeVar("Scoring", bound=KernelScorer)
+
+# What scikit-learn notes about a matrix X. The names exist only where all are text.
+MATRIX_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
 
 
 class StructuredEstimator(BaseEstimator):
@@ -37,14 +43,17 @@ class StructuredEstimator(BaseEstimator):
         return tags
 
 
-class KernelEstimator(BaseEstimator):
-    # The fitted attributes that a model file holds, where they exist.
-    _stored: ClassVar[tuple[str, ...]] = ("expansion_", *INPUT_ATTRIBUTES)
+class KernelModel(BaseEstimator):
+    """An estimator that ends as an expansion over training examples."""
 
     kernel: Any
     n_jobs: int | None
     verbose: bool
-    expansion_: Expansion
+
+    @property
+    def expansion_(self) -> Expansion:
+        """Internal: the support examples with their coefficients."""
+        raise NotImplementedError
 
     @property
     def support_(self) -> Indices:
@@ -53,29 +62,20 @@ class KernelEstimator(BaseEstimator):
 
     @property
     def support_vectors_(self) -> Batch:
-        """The examples in those rows; empty for a precomputed kernel."""
+        """What the kernel reads of those examples, after any encoder; empty if precomputed."""
         return self.expansion_.examples
 
     @property
     def dual_coef_(self) -> Floats:
         """Signed coefficients: a row per problem, a column per support example."""
-        coefficients = self.expansion_.coefficients
-        if not sparse.issparse(coefficients):
-            return np.asarray(coefficients)
-        return np.asarray(coefficients.toarray(out=allocate_matrix(*coefficients.shape)))
+        if not sparse.issparse(matrix := self.expansion_.matrix):
+            return np.asarray(matrix)
+        return np.asarray(matrix.toarray(out=allocate_matrix(*matrix.shape)))
 
     @property
     def intercept_(self) -> Floats:
         """One per problem."""
         return self.expansion_.intercept
-
-    @property
-    def coef_(self) -> Floats:
-        """A weight vector per problem, for a plain `LinearKernel` fitted on a matrix."""
-        if self.expansion_.kernel != LinearKernel() or not hasattr(self, "n_features_in_"):
-            raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
-        weights = self.expansion_.coefficients @ self.support_vectors_
-        return np.asarray(weights.toarray() if sparse.issparse(weights) else weights)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "expansion_")
@@ -86,7 +86,6 @@ class KernelEstimator(BaseEstimator):
         takes_vectors = isinstance(self.kernel, Kernel) and self.kernel._takes_vectors()
         tags.input_tags.two_d_array = takes_vectors or self._is_precomputed()
         tags.input_tags.sparse = takes_vectors
-        tags.target_tags.required = True
         return tags
 
     def _is_precomputed(self) -> bool:
@@ -97,99 +96,112 @@ class KernelEstimator(BaseEstimator):
 
     def _validated_matrix(self, X: Any, reset: bool) -> Batch:
         """NaN is left for the kernel to find, which names the example."""
-        return validate_data(
-            self,
-            X,
-            reset=reset,
-            accept_sparse="csr",
-            dtype=np.float64,
-            ensure_all_finite=False,
-            ensure_min_samples=int(reset),
-        )
+        options = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": False}
+        return validate_data(self, X, reset=reset, ensure_min_samples=int(reset), **options)  # type: ignore[no-any-return]
 
-    def _training_batch(self, X: Any, reset: bool = True) -> Batch:
+    def _training_set(self, X: Any) -> TrainingSet:
+        """The examples before any encoder runs, so that a fault in y is found first."""
+        for stale in MATRIX_ATTRIBUTES:
+            vars(self).pop(stale, None)
+        names: list[Hashable] | None = None
         if (kernel := self._checked_kernel()) is None:
-            matrix = validate_data(self, X, dtype=np.float64)
-            if matrix.shape[0] != matrix.shape[1]:
-                raise ValueError(f"a precomputed kernel matrix must be square, not {matrix.shape}")
-            return matrix
-        batch = as_batch(X)
-        if reset:
-            for stale in INPUT_ATTRIBUTES:
-                self.__dict__.pop(stale, None)
-            if (names := columns_to_keep(kernel, batch)) is not None:
-                self.column_names_ = names
-            self._note_parser(batch)
-            if kernel._takes_vectors() and _is_matrix(batch):
-                batch = self._validated_matrix(batch, reset)
+            batch = validate_data(self, X, dtype=np.float64)
+            if batch.shape[0] != batch.shape[1]:
+                raise ValueError(f"a precomputed kernel matrix must be square, not {batch.shape}")
         else:
-            batch = self._as_learned(batch)
+            names = columns_to_keep(kernel, batch := as_batch(X))
+            if kernel._takes_vectors() and _is_matrix(batch):
+                batch = self._validated_matrix(batch, reset=True)
         if size(batch) == 0:
             raise ValueError("X holds no examples")
-        check_one_form(kernel, batch)
-        if reset:
-            kernel._check_learnable(batch)
-        return batch
+        return TrainingSet(kernel, batch, names, getattr(self, "n_features_in_", None))
 
-    def _note_parser(self, batch: Batch) -> None:
-        """A model of parsed texts then takes raw ones too."""
-        if isinstance(batch, list) and batch and (parser := parser_of(batch[0])):
-            self.parser_ = parser
-
-    def _parsed(self, X: Any) -> Any:
-        if not hasattr(self, "parser_"):
-            return X
-        parts = (with_texts_parsed(items(batch), self.parser_) for batch, _ in chunks(X, 8192))
-        examples = chain.from_iterable(parts)
-        return examples if isinstance(X, Iterator) else list(examples)
+    def _encoded(self, data: TrainingSet, encoding: Encoding | None = None) -> TrainingSet:
+        """With a copy of the kernel whose encoders are fitted, and the examples that they give."""
+        if data.kernel is None:
+            return data
+        with running(self.n_jobs) as run:
+            encoding = encoding or Encoding(run, is_fitting=True, verbose=self.verbose)
+            kernel, examples = fit_kernel(data.kernel, data.examples, encoding)
+        numbers = range(size(examples))
+        if len(unreadable(kernel, examples, numbers)) == len(numbers):
+            kernel._bind_all(examples, encoding.run)  # It may have more to say.
+            leaf, _, _ = next(kernel._leaves(examples, numbers))
+            raise ValueError(
+                f"each example has {leaf._unreadable()}: lower length, or check the alphabet"
+            )
+        return data._replace(kernel=kernel, examples=as_batch(examples))
 
     @contextmanager
-    def _training(
-        self, batch: Batch, problems: int = 1, kernel: Kernel | None = None
-    ) -> Iterator[Training]:
-        kernel, budget = kernel or self._checked_kernel(), cache_bytes(self.cache_size)
+    def _training(self, encoded: TrainingSet, problems: int = 1) -> Iterator[Training]:
+        budget = cache_bytes(self.cache_size)
         with training_run(self, problems) as run:
-            yield Training(kernel, batch, gram_of(kernel, batch, budget, run), self, run)
+            gram = gram_of(encoded.kernel, encoded.examples, budget, run)
+            yield Training(encoded, gram, self, run)
 
-    def _scoring_batch(self, X: Any) -> Any:
+    def _checked(self, X: Any) -> Any:
+        """X after scikit-learn's own checks of a matrix."""
         check_is_fitted(self)
         if self.expansion_.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
-        return self._as_learned(self._parsed(X))
-
-    def _as_learned(self, X: Any) -> Any:
-        """X in the form of the training examples."""
-        names = getattr(self, "feature_names_in_", getattr(self, "column_names_", None))
-        form = self.expansion_.form(None if names is None else list(names))
         if not hasattr(self, "n_features_in_") or not _is_matrix(X):
-            return form.conform(X)
+            return X
         # scikit-learn refuses columns in another order, but only if their names are text.
-        batch = as_batch(X if hasattr(self, "feature_names_in_") else form.conform(X))
+        batch, names = as_batch(X), self.expansion_.column_names
+        if names is not None and not hasattr(self, "feature_names_in_"):
+            batch = in_column_order(batch, names)
         return self._validated_matrix(batch, reset=False)
 
-    def _scores(self, X: Any, finish: Callable[[Floats], Floats] = np.asarray) -> Floats:
-        X = self._scoring_batch(X)
-        total = len(X) if isinstance(X, list) else None
-        with running(self.n_jobs, self.verbose, total=total, desc="scoring") as run:
-            return self.expansion_.scores(X, run, finish)
 
-    def _output_count(self) -> int:
-        return 1
+class KernelEstimator(KernelModel, Generic[Scoring]):
+    # The fitted attributes that a model file holds, where they exist.
+    _stored: ClassVar[tuple[str, ...]] = ("scorer_", "n_iter_", *MATRIX_ATTRIBUTES)
+    _scorer_class: ClassVar[type[KernelScorer]] = KernelScorer
+
+    scorer_: Scoring
+
+    @property
+    def expansion_(self) -> Expansion:
+        """Internal: the support examples with their coefficients."""
+        return self.scorer_.expansion
+
+    @property
+    def n_examples_held_(self) -> int:
+        """How many training examples a model file of it holds."""
+        return self.scorer_.n_examples_held_
+
+    @property
+    def coef_(self) -> Floats:
+        """A weight vector per problem, for a plain `LinearKernel` fitted on a matrix."""
+        kernel = self.expansion_.kernel
+        if not (kernel and kernel._is_dot_product() and hasattr(self, "n_features_in_")):
+            raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
+        weights = self.expansion_.matrix @ self.support_vectors_
+        return np.asarray(weights.toarray() if sparse.issparse(weights) else weights)
+
+    def can_score(self, X: Any) -> NDArray[np.bool_]:
+        """False for an example in which the kernel finds nothing, such as DNA that is all N."""
+        return self._scorer().can_score(self._checked(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _scorer(self) -> Scoring:
+        if "scorer_" not in vars(self):
+            check_is_fitted(self)
+        return self.scorer_.using(self.n_jobs, self.verbose)
 
     def _check_loaded(self) -> None:
-        with running(self.n_jobs) as run:
-            check_part(self.expansion_, Expansion).check(
-                self._output_count(), getattr(self, "n_features_in_", None), run
-            )
+        checks.part(self.scorer_, self._scorer_class)
 
 
-def check_part(part: Any, kind: type) -> Any:
+def check_part(part: object, kind: type[Part]) -> Part:
     """Raises unless a part of a model, as read from a file, is of that kind, and is fitted."""
-    if not isinstance(part, kind):
-        raise ValueError(f"it holds a {type(part).__name__} in place of a {kind.__name__}")
-    if hasattr(part, "fit"):
-        check_is_fitted(part)
-    return part
+    if hasattr(checked := checks.part(part, kind), "fit"):
+        check_is_fitted(checked)
+    return checked
 
 
 def _is_matrix(X: Any) -> bool:
@@ -199,4 +211,4 @@ def _is_matrix(X: Any) -> bool:
     batch = as_batch(X)
     if not isinstance(batch, list):
         return True
-    return bool(batch) and not isinstance(batch[0], Mapping) and not sparse.issparse(batch[0])
+    return bool(batch) and not isinstance(batch[0], Mapping) and not is_sparse(batch[0])

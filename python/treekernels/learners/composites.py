@@ -7,9 +7,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels.learners.approximation.nystroem import Nystroem
-from treekernels.learners.approximation.vectorizer import FragmentVectorizer
-from treekernels.learners.base import KernelEstimator
 from treekernels.learners.svm.tuned import TunedSVC
+from treekernels.scoring.base import Scorer
+from treekernels.scoring.kernel import behind
 
 
 def without_searches(model: Any) -> Any:
@@ -25,22 +25,25 @@ def without_searches(model: Any) -> Any:
     return model
 
 
-def as_one_model(model: Any) -> Any:
-    """A pipeline or search as one kernel model with its scores, where there is such a model."""
-    if not isinstance(model := without_searches(model), Pipeline):
-        return model
-    *steps, learner = _steps(model) or [model]
-    for step in reversed(steps):
-        if isinstance(step, Nystroem) and hasattr(learner, "coef_"):
-            learner = step.fold(learner)
-        elif isinstance(step, FragmentVectorizer) and isinstance(learner, KernelEstimator):
-            learner = step._fold(learner)
-        else:
-            return model
-    return learner
+def scorer_of(model: Any) -> Scorer:
+    """That of an estimator, a search or a pipeline, with a linear model folded into `Nystroem`."""
+    *steps, last = _steps(model := without_searches(model)) or [model]
+    for part in (*steps, last):
+        if hasattr(part, "fit"):
+            check_is_fitted(part)
+    if steps and isinstance(steps[-1], Nystroem) and (folded := steps[-1]._fold(last)):
+        steps, last = steps[:-1], folded
+    if not hasattr(last, "scorer_") or not all(hasattr(step, "encoder_") for step in steps):
+        if isinstance(model, Pipeline):
+            raise TypeError(
+                f"the steps {', '.join(model.named_steps)} do not fold into one kernel model: only "
+                "FragmentVectorizer and Nystroem do. Explain pipeline[-1] on what it is given"
+            )
+        raise TypeError(f"expected a kernel model, such as an SVC, not a {type(model).__name__}")
+    return behind(last.scorer_.using(last.n_jobs), [step.encoder_ for step in steps])
 
 
 def _steps(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
-        return [own for _, step in model.steps for own in _steps(step)]
+        return [inner for _, step in model.steps for inner in _steps(step)]
     return [] if model is None or isinstance(model, str) else [model]

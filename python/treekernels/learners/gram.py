@@ -6,9 +6,9 @@ from scipy import sparse
 from treekernels import _core, checks
 from treekernels.batches import Batch
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.features import check_rows
 from treekernels.kernels.vector import LinearKernel
 from treekernels.memory import available_bytes
+from treekernels.sparse_rows import check_rows
 
 
 class BorrowedRows(LinearKernel):
@@ -29,9 +29,9 @@ def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) ->
         return _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
     if isinstance(kernel, BorrowedRows):
         return _core.Gram.dense(batch)
-    if kernel == LinearKernel() and _is_dense(batch):
+    if kernel._is_dot_product() and _is_dense(batch):
         return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
-    if kernel == LinearKernel() and _is_plain_csr(batch):
+    if kernel._is_dot_product() and _is_plain_csr(batch):
         columns = np.require(batch.indices, np.int32, ["C", "A"]).view(np.uint32)
         values = np.require(batch.data, np.float64, ["C", "A"])
         return _core.Gram.sparse(batch.indptr.tolist(), columns, values, batch.shape[1])

@@ -70,7 +70,7 @@ def as_indicators(y: Any, count: int) -> NDArray[np.bool_] | None:
 def indicators_of_sets(y: Any, count: int) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """The sorted labels of multilabel data, and the matrix of examples × labels."""
     check_length("y", sets := list(y), count)
-    labels = [label for own in sets for label in own]
+    labels = [label for members in sets for label in members]
     classes, indices = distinct(as_labels(labels, len(labels)))
     if len(classes) < 2:
         raise ValueError("multilabel data needs two different labels or more")

@@ -2,27 +2,27 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, size, take
 from treekernels.kernels.base import Kernel
-from treekernels.learners.expansion import Coefficients, Expansion
 from treekernels.learners.gram import BorrowedRows
 from treekernels.learners.problems.duals import Dual, JointDual
 from treekernels.running import PERCENT_ONLY, running
+from treekernels.scoring.expansion import Coefficients, Expansion
 
 # Coefficients are kept sparse if fewer than this share of them are not 0.
 _SPARSE_SHARE = 0.25
+_SAMPLE = 200
 # Problems go to the core in groups, for its threads to share. A group takes about 200 MB.
 _VARIABLES_PER_GROUP = 2**22
 
@@ -42,6 +42,35 @@ def _groups(duals: Iterable[Dual]) -> Iterator[list[Dual]]:
     yield group
 
 
+class TrainingSet(NamedTuple):
+    kernel: Kernel | None  # None: the examples are rows of kernel values.
+    examples: Batch
+    column_names: list[Hashable] | None = None
+    n_features: int | None = None
+
+    def sample(self) -> tuple[Batch, list[int]]:
+        """Some examples from all over it, with their rows."""
+        rows = list(range(0, count := size(self.examples), 1 + count // _SAMPLE))
+        return take(self.examples, rows), rows
+
+    def typical_value(self, run: _core.Run) -> float:
+        """The median K(x, x) of the encoded examples, or 1 if that is not above 0."""
+        if self.kernel is None:
+            values = np.diag(np.asarray(self.examples))
+        else:
+            values = self.kernel._bind(*self.sample(), run).diagonal(run)
+        return median if (median := float(np.median(values))) > 0 else 1.0
+
+    def expansion(self, support: Indices, coefficients: Coefficients, bias: Floats) -> Expansion:
+        """Over these rows, once the examples are encoded."""
+        kept: Batch = []
+        if self.kernel is not None and not isinstance(self.kernel, BorrowedRows):
+            kept = self.kernel._keep(take(self.examples, support))
+        return Expansion(
+            self.kernel, support, kept, coefficients, bias, self.column_names, self.n_features
+        )
+
+
 @dataclass(frozen=True)
 class Solution:
     """What the solver found for the problems of one model."""
@@ -56,17 +85,13 @@ class Solution:
 
 class Training:
     def __init__(
-        self, kernel: Kernel | None, batch: Batch, gram: _core.Gram, settings: Any, run: _core.Run
+        self, encoded: TrainingSet, gram: _core.Gram, settings: Any, run: _core.Run
     ) -> None:
-        """`settings` is the estimator, which needs `tol` and `max_iter` to solve.
-
-        Without a kernel, its expansions keep no examples.
-        """
-        # A copy, so that later changes to the estimator's parameters leave the model alone.
-        self.kernel = None if kernel is None else clone(kernel)
-        self._batch, self._gram, self._settings, self._run = batch, gram, settings, run
+        """`settings` is the estimator, which needs `tol` and `max_iter` to solve."""
+        self._data, self._gram, self._settings, self._run = encoded, gram, settings, run
+        self._count = size(encoded.examples)
         # The examples that problems know as 0, 1, 2 and so on.
-        self._rows = np.arange(size(batch))
+        self._rows = np.arange(self._count)
         self._held_out = self._rows[:0]
 
     def fold(self, rows: Indices, held_out: Indices, settings: Any) -> "Training":
@@ -103,21 +128,21 @@ class Training:
                 used.append(np.flatnonzero(row).astype(np.int32))
                 weights.append(row[used[-1]])
         parts = np.concatenate(weights), np.concatenate(used), np.cumsum([0, *map(len, used)])
-        coefficients = sparse.csr_matrix(parts, (len(used), size(self._batch)))
+        coefficients = sparse.csr_matrix(parts, (len(used), self._count))
         if not all_converged:
             self._warn()
-        held_out = np.column_stack([own[len(own) - len(self._held_out) :] for own in outputs])
+        held_out = np.column_stack([row[len(row) - len(self._held_out) :] for row in outputs])
         biases, counts = np.array(intercept), np.array(iterations, np.int64)
         return Solution(coefficients, biases, counts, held_out + biases, self._rows, outputs)
 
     def solve_joint(self, dual: JointDual, start: Solution | None = None) -> Solution:
         """A `start` is a solution with the same costs, for these examples and perhaps others."""
-        classes, costs = np.zeros(size(self._batch), np.uintp), np.zeros(size(self._batch))
+        classes, costs = np.zeros(self._count, np.uintp), np.zeros(self._count)
         classes[self._rows], costs[self._rows] = dual.classes, dual.costs
         dual = replace(dual, classes=classes, costs=costs)
         if start is not None:
             dual = replace(dual, start=(start.coefficients.toarray() * (costs > 0)).T.ravel())
-        stopping = self._stopping(size(self._batch) * dual.class_count)
+        stopping = self._stopping(self._count * dual.class_count)
         values, scores, iterations, converged = self._gram.solve_joint(dual, stopping, self._run)
         if not converged:
             self._warn()
@@ -138,12 +163,7 @@ class Training:
         kept = matrix[:, support]
         if kept.nnz >= _SPARSE_SHARE * len(intercept) * len(support):
             kept = kept.toarray()
-        return Expansion(self.kernel, support, self.keep(support), kept, intercept)
-
-    def keep(self, rows: NDArray[np.intp]) -> Batch:
-        if self.kernel is None or isinstance(self.kernel, BorrowedRows):
-            return []
-        return self.kernel._keep(take(self._batch, rows))
+        return self._data.expansion(support, kept, intercept)
 
     def _placed(self, duals: Iterable[Dual], start: Solution | None) -> Iterator[Dual]:
         """The problems with their items numbered among all examples."""
@@ -161,7 +181,7 @@ class Training:
             yield dual
 
     def _by_example(self, items: NDArray[np.uintp], values: Floats) -> NDArray[Any]:
-        return np.bincount(items.astype(np.intp), values, minlength=size(self._batch))
+        return np.bincount(items.astype(np.intp), values, minlength=self._count)
 
     def _stopping(self, variables: int) -> tuple[float, int]:
         cap = self._settings.max_iter

@@ -42,7 +42,7 @@ def _timestamp(moment: Any, zone: Any) -> Any:
 
 def _split_member(member: Enum) -> list[Any]:
     kind = type(member)
-    values = {name: own.value for name, own in kind.__members__.items()}
+    values = {name: other.value for name, other in kind.__members__.items()}
     return [kind.__module__, kind.__qualname__, values, member.name]
 
 
@@ -71,7 +71,7 @@ _KINDS = {
     "LabelSet": _Kind(LabelSet.__module__, list, lambda *labels: LabelSet(labels)),
     "Timestamp": _Kind("pandas", _fields("asm8", "tz"), _timestamp),
     "Timedelta": _Kind("pandas", _fields("asm8"), _of_pandas("Timedelta")),
-    "Period": _Kind("pandas", lambda own: [own.start_time, own.freqstr], _of_pandas("Period")),
+    "Period": _Kind("pandas", _fields("start_time", "freqstr"), _of_pandas("Period")),
     "Interval": _Kind("pandas", _fields("left", "right", "closed"), _of_pandas("Interval")),
     "complex": _Kind("builtins", _fields("real", "imag"), complex),
     "range": _Kind("builtins", _fields("start", "stop", "step"), range),

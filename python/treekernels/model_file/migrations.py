@@ -4,11 +4,13 @@ Each function changes one record in place. The records inside it are up to date 
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from unicodedata import is_normalized
 
 import numpy as np
 
+from treekernels import _core
+from treekernels.model_file.building import Builder
 from treekernels.model_file.record import Record
 
 Migration: TypeAlias = Callable[[Record], None]
@@ -62,3 +64,109 @@ def _parts(value: object) -> Iterator[object]:
             pending += part
         elif isinstance(part, np.ndarray) and part.dtype.kind in "OU":
             pending += part.ravel().tolist()
+
+
+@_before(3, "LexicalKernel")
+def _split_at_white_space(kernel: Record) -> None:
+    kernel.parameters["split"] = "spaces"
+
+
+@_before(3, "FragmentVectorizer")
+def _vocabulary_into_encoder(vectorizer: Record) -> None:
+    if "fragments_" in vectorizer.fitted:
+        vocabulary = vectorizer.fitted.pop("fragments_")
+        vectorizer.fitted["encoder_"] = _fragments(vocabulary, vectorizer.parameters["min_count"])
+
+
+@_before(3, "FragmentKernel")
+def _fragment_kernel_as_encoder(kernel: Record) -> None:
+    encoded = _of(kernel.parameters["kernel"], _fragments(kernel.parameters["vocabulary"], 1))
+    kernel.name, kernel.parameters = encoded.name, encoded.parameters
+
+
+@_before(3, "Expansion")
+def _encode_support(expansion: Record) -> None:
+    parameters = expansion.parameters
+    parameters["examples"] = _encoded(parameters["kernel"], parameters["examples"])
+
+
+@_before(3, "KernelIndex")
+def _encode_segments(index: Record) -> None:
+    for segment in index.fitted.get("segments_", []):
+        examples = segment.parameters["examples"]
+        segment.parameters["examples"] = _encoded(index.fitted["kernel_"], examples)
+
+
+_CLASSIFIERS = ("SVC", "MulticlassSVC", "KernelPerceptron", "RelationClassifier")
+_IMPORTED = ("SvmLightModel", "LsGkmModel")
+_OTHER_SCORERS = {
+    "SVR": "NumberScorer",
+    "RankSVM": "RankScorer",
+    "OneClassSVM": "OutlierScorer",
+    "Reranker": "ListScorer",
+}
+
+
+@_before(3, *_CLASSIFIERS, *_IMPORTED, *_OTHER_SCORERS, "Nystroem")
+def _fitted_attributes_into_scorer(model: Record) -> None:
+    if (expansion := (fitted := model.fitted).pop("expansion_", None)) is None:
+        return
+    _move_input_into_expansion(model, expansion.parameters)
+    scorer = Record(_OTHER_SCORERS.get(model.name, "ClassScorer"), {"expansion": expansion})
+    for name in {"has_queries_", "base_weight_", "decoder_", "calibration_"} & fitted.keys():
+        scorer.parameters[name.removesuffix("_")] = fitted.pop(name)
+    if model.name in _CLASSIFIERS + _IMPORTED:
+        scorer.parameters["classes_"] = fitted.pop("classes_", np.array([-1, 1]))
+        has_sets, has_several = fitted.pop("has_label_sets_", 0), fitted.pop("multilabel_", 0)
+        scorer.parameters["labels"] = "sets" if has_sets else "matrix" if has_several else "one"
+    if "mistakes_" in fitted and fitted["mistakes_"].parameters["variant"] == "voted":
+        scorer.parameters["voters"] = fitted["mistakes_"]
+    if model.name == "Nystroem":
+        fitted["encoder_"] = Record("Landmarks", {"expansion": expansion})
+    else:
+        fitted["scorer_"] = scorer
+
+
+def _move_input_into_expansion(model: Record, expansion: dict[str, Any]) -> None:
+    """What estimators did to X themselves is now done by encoders, and by the expansion."""
+    fitted = model.fitted
+    expansion["column_names"] = fitted.pop("column_names_", None)
+    if "feature_names_in_" in fitted:
+        expansion["column_names"] = list(fitted["feature_names_in_"])
+    expansion["n_features"] = fitted.get("n_features_in_")
+    if model.name == "SvmLightModel":
+        expansion["kernel"] = _of(expansion["kernel"], Record("SvmLightViews"))
+    if model.name == "RelationClassifier":
+        views = Record("RelationViews", {}, {"marks_": fitted.pop("mark_names_")})
+        expansion["kernel"] = _of(expansion["kernel"], views)
+    if "parser_" in fitted:
+        name = {"nlp": fitted.pop("parser_")}
+        expansion["kernel"] = _of(
+            expansion["kernel"], Record("Parse", name, {"fingerprint_": None})
+        )
+        if model.name == "RelationClassifier":
+            model.parameters["encoder"] = Record("Parse", name)
+        else:
+            model.parameters["kernel"] = _of(model.parameters["kernel"], Record("Parse", name))
+
+
+def _of(kernel: Record, encoder: Record) -> Record:
+    return Record("EncodedKernel", {"base": kernel, "encoder": encoder})
+
+
+def _fragments(vocabulary: Record, min_count: int) -> Record:
+    settings = {name: vocabulary.parameters[name] for name in ("depth", "binary", "idf")}
+    return Record("Fragments", settings | {"min_count": min_count}, {"vocabulary_": vocabulary})
+
+
+def _encoded(kernel: Record | None, examples: Any) -> Any:
+    """A model held the trees that `FragmentKernel` took, and now holds their vectors."""
+    if kernel is None or not _has_encoder(kernel):
+        return examples
+    build = Builder().build
+    return build(kernel)._keep(build(kernel)._encode_all(build(examples), _core.Run(1)))
+
+
+def _has_encoder(kernel: Record) -> bool:
+    parts = (part for part in kernel.parameters.values() if isinstance(part, Record))
+    return kernel.name == "EncodedKernel" or any(map(_has_encoder, parts))

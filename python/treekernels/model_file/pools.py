@@ -23,7 +23,8 @@ class PoolWriter:
         self._arrays: defaultdict[str, list[NDArray[Any]]] = defaultdict(list)
         self._lengths: Counter[str] = Counter()
         self._trees: list[Tree] = []
-        self.shared: dict[int, int] = {}  # By `id`, the indices of objects that are stored once.
+        # By `id`, the number of each object that is stored. Holding it keeps its `id` its own.
+        self.shared: dict[int, tuple[int, object]] = {}
 
     def add_array(self, array: NDArray[Any]) -> list[Any]:
         """Returns the reference: the type, the offset in its pool, and the shape."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -11,11 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, chunks, concatenate, size, take
+from treekernels.encoders.base import Encoding
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.form import Form, check_one_form, columns_to_keep
+from treekernels.kernels.intake import Intake, check_one_form, columns_to_keep, fit_kernel
 from treekernels.lazy import Lazy
 from treekernels.memory import check_memory
+from treekernels.parameters import parameters
 from treekernels.running import one_thread_at_a_time, running
 
 # A row of kernel values is never longer than this, and `add` indexes no more than this again.
@@ -42,12 +44,13 @@ class Segment:
 
     examples: Batch
     index: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
-    form: Lazy[Form] = field(default_factory=Lazy, init=False, repr=False)
+    intake: Lazy[Intake] = field(default_factory=Lazy, init=False, repr=False)
 
     def columns(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
         return self.index.get(lambda: kernel._bind_all(self.examples, run).columns(run))
 
 
+@parameters
 class KernelIndex(BaseEstimator):
     """Finds the examples that are most similar to a query, exactly, without a kernel matrix.
 
@@ -60,22 +63,25 @@ class KernelIndex(BaseEstimator):
         As in `SVC`.
     """
 
+    kernel: Any
+    _: KW_ONLY
+    n_jobs: int | None = None
+    verbose: bool = False
+
     _stored = ("kernel_", "segments_", "column_names_")
 
-    column_names_: list[Hashable] | None = None
-
-    def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
-        self.kernel = kernel
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    column_names_ = None  # Those of a data frame.
 
     @one_thread_at_a_time
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Indexes these examples, and forgets any others."""
+        """Indexes these examples, and forgets any others. Encoders learn from these alone."""
         kernel = clone(as_kernel(self.kernel))
-        X = X if isinstance(X, Iterator) else as_batch(X)
+        X = X if isinstance(X, Iterator) and not kernel._encoders() else as_batch(X)
         names = columns_to_keep(kernel, X)
-        self.segments_ = self._segments(kernel, names, [], X)
+        if is_encoded := bool(kernel._encoders() and size(X)):
+            with running(self.n_jobs) as run:
+                kernel, X = fit_kernel(kernel, X, Encoding(run, True, self.verbose))
+        self.segments_ = self._segments(kernel, names, [], X, is_encoded)
         self.kernel_, self.column_names_ = kernel, names
         return self
 
@@ -92,6 +98,11 @@ class KernelIndex(BaseEstimator):
         """How many examples it holds."""
         return sum(size(segment.examples) for segment in self.segments_)
 
+    @property
+    def n_examples_held_(self) -> int:
+        """The same."""
+        return self.n_examples_
+
     def query(self, Q: Any, k: int = 10) -> tuple[Floats, Indices]:
         """`(similarities, indices)` of the k best examples: a row per query, best first.
 
@@ -107,7 +118,7 @@ class KernelIndex(BaseEstimator):
         """
         check_is_fitted(self)
         batch = self._queries(Q)
-        queries, indices, values = self._search([batch], _Wanted(floor=_floor(threshold)))
+        queries, indices, values = self._search([batch], _Wanted(floor=least_similarity(threshold)))
         ends = np.searchsorted(queries, np.arange(size(batch)), "right")
         return np.split(values, ends)[:-1], np.split(indices, ends)[:-1]
 
@@ -118,7 +129,9 @@ class KernelIndex(BaseEstimator):
         """
         check_is_fitted(self)
         batches = [segment.examples for segment in self.segments_]
-        later, earlier, values = self._search(batches, _Wanted(None, _floor(threshold), True))
+        later, earlier, values = self._search(
+            batches, _Wanted(None, least_similarity(threshold), True)
+        )
         order = np.lexsort((later, earlier, -values))
         return values[order], np.column_stack([earlier, later])[order]
 
@@ -139,15 +152,27 @@ class KernelIndex(BaseEstimator):
         return values.reshape(count, k), indices.reshape(count, k)
 
     def _queries(self, Q: Any) -> Batch:
-        return _like(self.segments_, self.kernel_, self.column_names_, as_batch(Q))
+        batch = as_batch(Q)
+        if not self.segments_:  # No encoder has learned anything, and nothing will be found.
+            return batch
+        with running(self.n_jobs) as run:
+            intake = _intake(self.segments_[0], self.kernel_, self.column_names_)
+            return intake.read(batch, range(size(batch)), run)
 
     def _segments(
-        self, kernel: Kernel, names: list[Hashable] | None, old: list[Segment], X: Any
+        self,
+        kernel: Kernel,
+        names: list[Hashable] | None,
+        old: list[Segment],
+        X: Any,
+        is_encoded: bool = False,
     ) -> list[Segment]:
         segments = list(old)
         with running(self.n_jobs) as run:
-            for chunk, numbers in chunks(X, _segment_length(X)):
-                check_one_form(kernel, batch := _like(segments, kernel, names, chunk))
+            for batch, numbers in chunks(X, _segment_length(X)):
+                if segments and not is_encoded:
+                    batch = as_batch(_intake(segments[0], kernel, names).read(batch, numbers, run))
+                check_one_form(kernel, batch)
                 bound = kernel._bind(batch, numbers, run)
                 if segments:  # Refuses examples that cannot be compared with those it has.
                     first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
@@ -172,6 +197,8 @@ class KernelIndex(BaseEstimator):
         return _joined(parts)
 
     def _hits(self, queries: Batch, numbers: range, wanted: _Wanted, run: _core.Run) -> Hits:
+        if not self.segments_:
+            return _joined([])
         bound, rows = self.kernel_._bind(queries, numbers, run), np.array(numbers)
         parts, start = [], 0
         for segment in self.segments_:
@@ -193,14 +220,8 @@ class KernelIndex(BaseEstimator):
             raise ValueError("its examples are malformed")
 
 
-def _like(
-    segments: list[Segment], kernel: Kernel, names: list[Hashable] | None, batch: Batch
-) -> Batch:
-    """The batch in the form of the examples that are there."""
-    if not segments:
-        return batch
-    first = segments[0]
-    return first.form.get(lambda: Form.of(kernel, first.examples, names)).conform(batch)
+def _intake(first: Segment, kernel: Kernel, names: list[Hashable] | None) -> Intake:
+    return first.intake.get(lambda: Intake.of(kernel, first.examples, names))
 
 
 def _entries(X: Batch) -> int:
@@ -218,7 +239,7 @@ def _should_merge(earlier: Segment, later: Segment) -> bool:
     return first <= 2 * second and first + second <= _SEGMENT and entries <= _SEGMENT_ENTRIES
 
 
-def _floor(threshold: float) -> float:
+def least_similarity(threshold: float) -> float:
     return checks.real("threshold", threshold) - _ROUNDING * abs(threshold)
 
 

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from treekernels import _core
-from treekernels.batches import Batch, as_batch, size, take
+from treekernels.batches import Batch, as_batch, chunks, size, take
+from treekernels.encoders.base import Encoding
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.form import check_one_form, columns_to_keep
-from treekernels.learners.expansion import Expansion
+from treekernels.kernels.intake import columns_to_keep, fit_kernel
 from treekernels.running import running
+from treekernels.scoring.expansion import Expansion
 
 _MATRIX_ROWS = 512
 
@@ -19,18 +20,19 @@ def mean_similarity(kernel: Any, X: Any, Y: Any = None, *, n_jobs: int | None = 
     """The mean kernel value between X and Y, or between the different examples of X.
 
     X is folded into one scorer, so no large matrix is held. Y may be an iterator of any length.
+    Encoders are fitted on X.
     """
     kernel, batch = as_kernel(kernel), as_batch(X)
     if (count := size(batch)) < (2 if Y is None else 1):
         raise ValueError("X holds too few examples for a mean")
-    check_one_form(kernel, batch)
+    names = columns_to_keep(kernel, batch)
     with running(n_jobs) as run:
+        kernel, batch = fit_kernel(kernel, batch, Encoding(run, is_fitting=True))
         if Y is None:
             return _sum_within(kernel, batch, range(count), run) / (count * (count - 1) / 2)
-        total = Expansion(kernel, np.arange(count), batch, np.ones((1, count)), np.zeros(1))
-        if not len(
-            sums := total.scores(total.form(columns_to_keep(kernel, batch)).conform(Y), run)
-        ):
+        total = Expansion(kernel, np.arange(count), batch, np.ones((1, count)), np.zeros(1), names)
+        parts = ((total.read(*part, run), part[1]) for part in chunks(Y, 8192))
+        if not len(sums := total.scores_of_read(parts, run)):
             raise ValueError("Y holds no examples")
     return float(sums.mean()) / count
 

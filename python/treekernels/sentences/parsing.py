@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from treekernels import checks
 from treekernels._core import Tree
+from treekernels.running import progress_bar
 from treekernels.sentences.dependency_trees import STYLES
 from treekernels.sentences.marks import FrozenDict, Marks
+from treekernels.sentences.pipelines import UNUSED, fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ _BLOCK = re.compile("p|blockquote|body|div|h[1-6]|html|li|[ou]l|pre|t[dhr]")
 _PARTNERS = {"b": "a", "s": "o", "sub": "obj"}
 # The parser takes about 20 kB for each word of a batch.
 _WORDS_PER_BATCH = 2000
-_PARSER = "spacy_model"
+# In the metadata of a sentence: which pipeline made it.
+FINGERPRINT = "spacy_fingerprint"
 _NO_SPACE = FrozenDict(SpaceAfter="No")
 
 
@@ -51,18 +53,22 @@ def parse_text(
     """
     if isinstance(texts, str):
         raise TypeError("texts must be a batch of texts, not one str: put it in a list")
-    parser = _load(str(nlp)) if isinstance(nlp, str | Path) else nlp
-    name = str(nlp) if parser is not nlp else f"{parser.meta['lang']}_{parser.meta['name']}"
-    if verbose:
-        from tqdm import tqdm
+    parser = load_pipeline(str(nlp), True) if isinstance(nlp, str | Path) else nlp
+    return parse_numbered(enumerate(texts), parser, verbose)
 
-        texts = tqdm(texts, "parsing", unit=" texts")
-    sentences = []
-    for batch in _batches(texts, parser):
-        # Named entities take time, and are not used.
-        parsed = parser.pipe(batch, as_tuples=True, disable=["ner"], batch_size=len(batch))
-        for document, spans in parsed:
-            sentences.append(_sentence(document, spans, {"text": document.text, _PARSER: name}))
+
+def parse_numbered(
+    texts: Iterable[tuple[int, str]], parser: "Language", verbose: bool
+) -> list[Sentence]:
+    """The numbers name texts in error messages."""
+    sentences, made_by = [], {"spacy_model": name_of(parser), FINGERPRINT: fingerprint_of(parser)}
+    total = len(texts) if isinstance(texts, list) else None
+    with progress_bar(verbose, total=total, desc="parsing", unit=" texts") as advance:
+        for batch in _batches(texts, parser):
+            parsed = parser.pipe(batch, as_tuples=True, disable=UNUSED, batch_size=len(batch))
+            for document, spans in parsed:
+                sentences.append(_sentence(document, spans, {"text": document.text} | made_by))
+            advance(len(batch))
     return sentences
 
 
@@ -74,40 +80,12 @@ def from_spacy(sentence: "Span | Doc", style: str = "grct") -> Tree:
     return _sentence(sentence, {}, {}).tree(style)
 
 
-def parser_of(example: object) -> str | None:
-    """The model that `parse_text` made this example with, if it did."""
-    return example.metadata.get(_PARSER) if isinstance(example, Sentence) else None
-
-
-def with_texts_parsed(examples: list[Any], parser: str) -> list[Any]:
-    """A string is a text, unless it is the brackets of a dependency tree."""
-    are_texts = [isinstance(own, str) and "(SYNT##" not in own for own in examples]
-    if not any(are_texts):
-        return examples
-    # Stand-ins keep the texts' numbers right in an error message.
-    pairs = list(zip(examples, are_texts, strict=True))
-    parsed = parse_text([own if is_text else "." for own, is_text in pairs], parser)
-    return [new if is_text else own for new, (own, is_text) in zip(parsed, pairs, strict=True)]
-
-
-@lru_cache(maxsize=4)
-def _load(name: str) -> "Language":
-    try:
-        import spacy
-    except ImportError:
-        raise ImportError("parsing text needs spaCy: pip install 'treekernels[text]'") from None
-    # The name may come from a model file, and spaCy would import any package by it.
-    if Path(name).is_dir():
-        return spacy.load(Path(name))
-    if name not in spacy.util.get_installed_models():
-        raise ValueError(f"the spaCy model {name!r} is missing: python -m spacy download {name}")
-    return spacy.load(name)
-
-
-def _batches(texts: Iterable[str], parser: "Language") -> Iterator[list[tuple["Doc", Marks]]]:
+def _batches(
+    texts: Iterable[tuple[int, str]], parser: "Language"
+) -> Iterator[list[tuple["Doc", Marks]]]:
     batch: list[tuple[Doc, Marks]] = []
     words = 0
-    for number, text in enumerate(texts):
+    for number, text in texts:
         if not isinstance(text, str):
             raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
         try:

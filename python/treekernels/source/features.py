@@ -62,7 +62,7 @@ class Features:
 
     def occurrences(self, nodes: Nodes) -> tuple[Integers, Integers]:
         """The column of each occurrence of a known feature, and its node."""
-        vocabulary = self._vectorizer.fragments_
+        vocabulary = self._vectorizer.encoder_.vocabulary_
         columns, roots = vocabulary.table.occurrences(nodes.tree())
         hashes, owners = contexts_of(nodes)
         places, is_known = self._places(hashes)

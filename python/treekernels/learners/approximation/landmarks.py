@@ -12,6 +12,7 @@ from treekernels.eigen import eigh
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.combinations import NormalizedKernel
 from treekernels.learners.svm.svc import SVC
+from treekernels.learners.training import TrainingSet
 from treekernels.memory import allocate_matrix
 from treekernels.running import running
 
@@ -41,7 +42,8 @@ def choose_landmarks(
     with running(n_jobs) as run:
         kernel._bind(sample, rows.tolist(), run)  # So that an error names the row of X.
     # Normalised, so that one C suits any kernel.
-    model = SVC(NormalizedKernel(kernel), C=10, tol=0.1, n_jobs=n_jobs).fit(sample, labels)
+    model = SVC(NormalizedKernel(kernel), C=10, tol=0.1, n_jobs=n_jobs)
+    model._learn(TrainingSet(model.kernel, sample), model._task(labels, np.ones(len(rows))))
     weights = np.zeros(len(rows))
     weights[model.support_] = np.abs(model.dual_coef_).sum(axis=0)
     # Nearly any support vector will do. The heaviest alone are mostly outliers, and do worse.
@@ -58,7 +60,7 @@ def _classes(y: Any, count: int, rows: Indices) -> Indices | None:
     """Those of the rows, numbered. Whole numbers may also be amounts, which take many values."""
     labels = [] if y is None or sparse.issparse(y) else as_list(y)
     if len(labels) != count or not all(
-        isinstance(own, str | Integral | np.bool_) for own in labels
+        isinstance(label, str | Integral | np.bool_) for label in labels
     ):
         return None
     _, indices = np.unique([repr(labels[row]) for row in rows], return_inverse=True)

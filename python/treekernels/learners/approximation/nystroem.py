@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,30 +14,40 @@ from sklearn.base import (
     is_classifier,
     is_regressor,
 )
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
-from treekernels.batches import Floats, as_batch, size, take
+from treekernels.batches import Batch, Floats, as_batch, chunks, size, take
 from treekernels.eigen import eigh
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners.approximation.landmarks import STRATEGIES, choose_landmarks, inverse_root
-from treekernels.learners.base import INPUT_ATTRIBUTES, KernelEstimator
-from treekernels.learners.expansion import Expansion
+from treekernels.learners.base import MATRIX_ATTRIBUTES, KernelModel
 from treekernels.learners.gram import BorrowedRows
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
 from treekernels.memory import allocate_matrix
+from treekernels.parameters import parameters
 from treekernels.running import running
+from treekernels.scoring.calibration import Calibration
+from treekernels.scoring.classes import ClassScorer
+from treekernels.scoring.expansion import Expansion
+from treekernels.scoring.kernel import NumberScorer
+from treekernels.scoring.landmarks import Landmarks
+from treekernels.sparse_rows import is_sparse
 
 _LEARNERS = (SVC, MulticlassSVC, SVR, RankSVM)
 _ROWS_PER_BLOCK = 4096
+_ANSWERS = ("predict", "decision_function", "predict_proba")
+# The landmarks on which a folded model must answer as the linear one does.
+_PROBES = 64
 
 
-class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimator):
+@parameters
+class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
     """Maps examples to vectors whose dot products approximate a kernel, for a linear learner.
 
     Training then takes time in proportion to the number of examples. It is exact wherever one of
@@ -58,42 +70,26 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
     support_, support_vectors_ : the landmarks' rows in the training set, and the landmarks
     """
 
-    def __init__(
-        self,
-        kernel: Any,
-        *,
-        n_components: int = 1000,
-        landmarks: str = "boundary",
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.n_components = n_components
-        self.landmarks = landmarks
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    kernel: Any
+    _: KW_ONLY
+    n_components: int = 1000
+    landmarks: str = "boundary"
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    _stored = ("encoder_", *MATRIX_ATTRIBUTES)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Chooses the landmarks among these examples."""
-        kernel, batch = clone(as_kernel(self.kernel)), self._training_batch(X)
-        count = min(checks.count("n_components", self.n_components), size(batch))
-        strategy = checks.choice("landmarks", self.landmarks, STRATEGIES)
-        random = check_random_state(self.random_state)
-        rows = np.sort(choose_landmarks(strategy, kernel, batch, y, count, random, self.n_jobs))
-        landmarks, gram = take(batch, rows), allocate_matrix(count, count)
-        with running(self.n_jobs) as run:
-            kernel._bind(landmarks, rows.tolist(), run).fill_symmetric(gram, run)
-        projection = np.ascontiguousarray(inverse_root(gram)[::-1])
-        self.expansion_ = Expansion(
-            kernel, rows, kernel._keep(landmarks), projection, np.zeros(count)
-        )
+        self._choose(X, y)
         return self
 
     def transform(self, X: Any) -> Floats:
         """A vector per example."""
-        return self._features(X, np.float64)
+        batch = as_batch(self._checked(X))
+        with running(self.n_jobs, self.verbose, total=size(batch), desc="transforming") as run:
+            return self.encoder_.encode(batch, range(size(batch)), run)
 
     def train(self, learner: Any, X: Any, y: Any, **fit_params: Any) -> Any:
         """Fits this and then a linear learner, and returns the two folded into one kernel model.
@@ -109,13 +105,15 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         """
         if not isinstance(learner, _LEARNERS) or learner.kernel != LinearKernel():
             raise TypeError(f"learner must be linear, such as SVC(LinearKernel()), not {learner!r}")
-        batch = as_batch(X)
-        self.fit(batch, y if is_classifier(learner) else None)
-        features = self._features(batch, np.float32)
+        encoded = self._choose(X, y if is_classifier(learner) else None)
+        with running(self.n_jobs, self.verbose, total=size(encoded), desc="transforming") as run:
+            parts = chunks(encoded, max(64, 2**20 // len(self.support_)))
+            rows = self.expansion_.kernel_rows_of_read(parts, run)
+            features = self.encoder_.vectors(rows, size(encoded), np.float32)
         rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
-        coefficients = fitted.expansion_.coefficients
+        coefficients = fitted.expansion_.matrix
         weights = sum(
             (coefficients[:, block] @ features[fitted.support_[block]] for block in blocks),
             np.zeros((len(fitted.intercept_), features.shape[1])),
@@ -126,58 +124,90 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelEstimato
         """One kernel model over the landmarks, with the scores of `linear` after `transform`.
 
         `linear` is fitted: one of this package's SVMs with `LinearKernel()`, or a linear
-        classifier or regressor of scikit-learn, which becomes an `SVC` or `SVR`.
+        classifier or regressor of scikit-learn, which becomes an `SVC` or `SVR`. One that would
+        then answer otherwise, or lose its probabilities, is refused.
         """
         check_is_fitted(self)
         check_is_fitted(linear)
-        refusal = TypeError(
-            "expected a linear classifier or regressor of these vectors, with a weight vector per "
-            f"class or one in all, not {linear!r}"
-        )
-        weights = np.atleast_2d(getattr(linear, "coef_", []))
-        model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
-        if model is None or weights.shape != (model._output_count(), len(self.support_)):
-            raise refusal
-        model = self._folded(model, weights, np.zeros(len(weights)) + linear.intercept_)
-        # Some have weights, but a link function or several labels on top.
-        sample = take(self.support_vectors_, range(min(8, len(self.support_))))
-        ours, theirs = model.predict(sample), linear.predict(self.transform(sample))
-        if ours.shape != theirs.shape or not (
-            is_classifier(model) or np.allclose(ours, theirs, 1e-4, 1e-6)
-        ):
-            raise refusal
+        if (model := self._fold(linear)) is None:
+            raise TypeError(
+                "expected a linear classifier or regressor of these vectors, with a weight vector "
+                f"per class or one in all, and no other way to answer, not {linear!r}"
+            )
         return model
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = False
-        return tags
+    @property
+    def expansion_(self) -> Expansion:
+        """Internal: the landmarks, with the matrix that maps their kernel values to a vector."""
+        return self.encoder_.expansion
+
+    @property
+    def n_examples_held_(self) -> int:
+        """How many training examples a model file of it holds: the landmarks."""
+        return self.encoder_.n_examples_held_
 
     @property
     def _n_features_out(self) -> int:
         return len(self.support_)
 
-    def _features(self, X: Any, dtype: Any) -> Floats:
-        batch = as_batch(self._scoring_batch(X))
-        features, start = allocate_matrix(size(batch), len(self.support_), dtype), 0
-        with running(self.n_jobs, self.verbose, total=size(batch), desc="transforming") as run:
-            for rows in self.expansion_.kernel_rows(batch, run):
-                features[start : (start := start + len(rows))] = rows @ self.dual_coef_.T
-        return features
+    def _choose(self, X: Any, y: Any) -> Batch:
+        """Fits, and returns the examples as the kernel's encoders gave them."""
+        kernel, wanted = as_kernel(self.kernel), checks.count("n_components", self.n_components)
+        strategy = checks.choice("landmarks", self.landmarks, STRATEGIES)
+        encoded = self._encoded(self._training_set(X))
+        kernel, batch = encoded.kernel or kernel, encoded.examples
+        count, random = min(wanted, size(batch)), check_random_state(self.random_state)
+        rows = np.sort(choose_landmarks(strategy, kernel, batch, y, count, random, self.n_jobs))
+        gram = allocate_matrix(count, count)
+        with running(self.n_jobs) as run:
+            kernel._bind(take(batch, rows), rows.tolist(), run).fill_symmetric(gram, run)
+        projection = np.ascontiguousarray(inverse_root(gram)[::-1])
+        self.encoder_: Landmarks = Landmarks(encoded.expansion(rows, projection, np.zeros(count)))
+        return batch
+
+    def _fold(self, linear: Any) -> Any:
+        """None unless the folded model gives all the answers that `linear` does."""
+        weights = getattr(linear, "coef_", [])
+        weights = np.atleast_2d(weights.toarray() if is_sparse(weights) else weights)  # type: ignore[union-attr]
+        model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
+        if model is None or weights.shape[1] != len(self.support_):
+            return None
+        # Some have weights, but a link function, a vote or several labels on top.
+        with running(self.n_jobs) as run:
+            rows = np.arange(len(self.support_))[:: 1 + len(self.support_) // _PROBES]
+            probes = [(take(self.support_vectors_, rows), rows.tolist())]
+            values = self.expansion_.kernel_rows_of_read(probes, run)
+            vectors = self.encoder_.vectors(values, len(rows), np.float64)
+        intercept, identity = np.zeros(len(weights)) + linear.intercept_, np.eye(len(weights))
+        outputs = Expansion(
+            None, np.arange(len(weights)), [], identity, intercept, None, len(weights)
+        )
+        probe = replace(model.scorer_, expansion=outputs)
+        if probe._output_count() != len(weights):
+            return None
+        for method in filter(partial(hasattr, linear), _ANSWERS):
+            theirs = getattr(linear, method)(vectors)
+            ours = getattr(probe, method)(vectors @ weights.T)
+            is_label = method == "predict" and is_classifier(model)  # A tie may fall either way.
+            if ours.shape != theirs.shape or not (
+                is_label or np.allclose(ours, theirs, 1e-4, 1e-6)
+            ):
+                return None
+        return self._folded(model, weights, intercept)
 
     def _folded(self, linear: Any, weights: Floats, intercept: Floats) -> Any:
-        own, model = self.expansion_, copy.copy(linear)
+        model, coefficients = copy.copy(linear), weights @ self.expansion_.matrix
         model.kernel = clone(self.kernel, safe=False)
-        coefficients = weights @ own.coefficients
-        model.expansion_ = Expansion(own.kernel, own.support, own.examples, coefficients, intercept)
-        for name in INPUT_ATTRIBUTES:
+        expansion = replace(self.expansion_, coefficients=coefficients, intercept=intercept)
+        model.scorer_ = replace(linear.scorer_, expansion=expansion)
+        for name in MATRIX_ATTRIBUTES:
             vars(model).pop(name, None)
             if name in vars(self):
                 setattr(model, name, vars(self)[name])
         return model
 
-    def _output_count(self) -> int:
-        return len(self.support_)
+    def _check_loaded(self) -> None:
+        checks.part(self.encoder_, Landmarks)
 
 
 def _blocks(count: int) -> Iterator[slice]:
@@ -197,10 +227,16 @@ def _decorrelate(features: Floats) -> Floats:
 
 
 def _shell_for(linear: Any) -> SVC | SVR | None:
+    """A model of ours that answers as scikit-learn's would, still without its expansion."""
+    nothing = Expansion(None, np.arange(0), [], None, np.empty(0))
     if is_regressor(linear):
-        return SVR(None)
-    if not is_classifier(linear) or (hasattr(linear, "n_support_") and len(linear.classes_) > 2):
+        regressor = SVR(None)
+        regressor.scorer_ = NumberScorer(nothing)
+        return regressor
+    if not is_classifier(linear):
         return None
-    model = SVC(None)
-    model.classes_ = linear.classes_
-    return model
+    # A curve of slope 1 gives the probabilities of logistic regression.
+    curve = Calibration(np.zeros(1), np.ones(2)) if hasattr(linear, "predict_proba") else None
+    classifier = SVC(None, probability=curve is not None)
+    classifier.scorer_ = ClassScorer(nothing, linear.classes_, calibration=curve)
+    return classifier

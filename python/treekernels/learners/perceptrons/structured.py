@@ -1,7 +1,7 @@
 """The structured perceptron (Collins 2002), and ready pieces for it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from treekernels import checks
 from treekernels.batches import as_batch, as_list, as_rows, items
 from treekernels.learners import targets
 from treekernels.learners.base import StructuredEstimator
+from treekernels.parameters import parameters
 
 FeatureMap: TypeAlias = Callable[[Any, Any], Mapping[Any, float]]
 
@@ -54,6 +55,7 @@ class ArgmaxDecoder:
         return max(outputs, key=score)
 
 
+@parameters
 class StructuredPerceptron(StructuredEstimator):
     """Learns w by w += learning_rate · (Φ(x, y) − Φ(x, ŷ)), where ŷ is `decode(x, w)`.
 
@@ -78,26 +80,15 @@ class StructuredPerceptron(StructuredEstimator):
     weights_ : a dict from names to numbers
     """
 
-    def __init__(
-        self,
-        features: FeatureMap,
-        decode: Callable[[Any, Mapping[Any, float]], Any],
-        *,
-        averaged: bool = True,
-        epochs: int = 10,
-        learning_rate: float = 1.0,
-        shuffle: bool = False,
-        random_state: Any = 0,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.decode = decode
-        self.averaged = averaged
-        self.epochs = epochs
-        self.learning_rate = learning_rate
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.verbose = verbose
+    features: FeatureMap
+    decode: Callable[[Any, Mapping[Any, float]], Any]
+    _: KW_ONLY
+    averaged: bool = True
+    epochs: int = 10
+    learning_rate: float = 1.0
+    shuffle: bool = False
+    random_state: Any = 0
+    verbose: bool = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from inputs and their right outputs. A weight scales its example's updates."""

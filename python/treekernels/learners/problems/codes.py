@@ -1,21 +1,14 @@
-"""Reductions of many classes to binary problems.
-
-A code has a row per class and a column per problem: +1 and −1 are its sides, and 0 takes no part.
-"""
+"""Reductions of many classes to binary problems."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import check_random_state
 
-from treekernels.batches import Floats
-
-# A matrix of int8. That of all pairs is sparse.
-Code: TypeAlias = Any
+from treekernels.scoring.decoder import Code
 
 _MAX_EXHAUSTIVE_CLASSES = 7
 
@@ -77,32 +70,3 @@ def checked_code(code: Any, classes: NDArray[Any]) -> Code:
     if len(bad := np.flatnonzero((matrix.max(axis=0) < 1) | (matrix.min(axis=0) > -1))):
         raise ValueError(f"column {bad[0]} of code must have a class on each side")
     return matrix
-
-
-@dataclass(eq=False)
-class Decoder:
-    """Turns the scores of the problems into one per class."""
-
-    code: Code
-    method: str  # "votes", "hamming", or the name of a loss.
-
-    def __post_init__(self) -> None:
-        if self.code.ndim != 2 or self.method not in ("votes", *_LOSSES):
-            raise ValueError("its code is malformed")
-
-    def decisions(self, scores: Floats) -> Floats:
-        positive, negative = ((sign == self.code.T).astype(float) for sign in (1, -1))
-        if self.method == "votes":
-            votes = (scores > 0) @ positive + (scores <= 0) @ negative
-            margins = scores @ (positive - negative)
-            return np.asarray(votes + margins / (3 * (np.abs(margins) + 1)))
-        loss = _LOSSES[self.method]
-        absent = loss(np.zeros(1)) * (self.code == 0).sum(axis=1)
-        return np.asarray(-(loss(scores) @ positive + loss(-scores) @ negative + absent))
-
-
-_LOSSES: dict[str, Any] = {
-    "hamming": lambda margins: (1 - np.sign(margins)) / 2,
-    "hinge": lambda margins: (1 - margins).clip(min=0),
-    "squared_hinge": lambda margins: (1 - margins).clip(min=0) ** 2,
-}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treekernels.batches import Floats, Indices
-from treekernels.learners.problems.codes import Code
+from treekernels.scoring.decoder import Code
 
 LOSSES = ("hinge", "squared_hinge")
 

@@ -23,7 +23,7 @@ def group_queries(qid: Any, count: int) -> dict[Any, Indices]:
 def preference_pairs(grades: Floats, queries: list[Indices]) -> tuple[Indices, Indices]:
     """The rows of the higher and of the lower grade, for all such pairs within a query."""
     rows = np.concatenate(queries)
-    query = np.repeat(np.arange(len(queries)), [len(own) for own in queries])
+    query = np.repeat(np.arange(len(queries)), list(map(len, queries)))
     rows = rows[np.lexsort((grades[rows], query))]
     # Now each row is better than those from its query's start to its grade's start.
     opens_query = np.diff(query, prepend=-1) != 0

@@ -1,26 +1,28 @@
 """Choosing the best of each list of candidates."""
 
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, Indices, as_batch
 from treekernels.kernels.callback import as_kernel
-from treekernels.kernels.form import check_one_form
 from treekernels.kernels.vector import LinearKernel
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.gram import cache_bytes
 from treekernels.learners.problems.duals import LOSSES, Dual
-from treekernels.learners.ranking.candidates import CandidateLists
 from treekernels.learners.ranking.queries import NO_PAIRS, preference_pairs
-from treekernels.learners.training import Training, training_run
+from treekernels.learners.training import Training, TrainingSet, training_run
+from treekernels.parameters import parameters
+from treekernels.scoring.candidates import CandidateLists
+from treekernels.scoring.kernel import ListScorer
 
 
-class Reranker(KernelEstimator):
+@parameters
+class Reranker(KernelEstimator[ListScorer]):
     """Learns from n-best lists and their losses to choose each list's best candidate.
 
     It trains on the preference kernel of (better, worse) pairs. That is a difference of kernel
@@ -40,47 +42,28 @@ class Reranker(KernelEstimator):
         For the perceptron: its passes, and the seed of their order.
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
-
-    Attributes
-    ----------
-    base_weight_ : the weight of the first-pass score; None if fitted without one
     """
 
-    _stored = (*KernelEstimator._stored, "base_weight_")
+    kernel: Any
+    _: KW_ONLY
+    learner: str = "svm"
+    C: float = 1.0
+    loss: str = "hinge"
+    pairs: str = "best"
+    epochs: int = 5
+    random_state: Any = 0
+    tol: float = 0.001
+    cache_size: float = 1024
+    max_iter: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
+    _scorer_class = ListScorer
 
     __metadata_request__fit: ClassVar = {"base_scores": True}
     __metadata_request__predict: ClassVar = {"base_scores": True}
     __metadata_request__decision_function: ClassVar = {"base_scores": True}
     __metadata_request__score: ClassVar = {"base_scores": True}
-
-    def __init__(
-        self,
-        kernel: Any,
-        *,
-        learner: str = "svm",
-        C: float = 1.0,
-        loss: str = "hinge",
-        pairs: str = "best",
-        epochs: int = 5,
-        random_state: Any = 0,
-        tol: float = 1e-3,
-        cache_size: float = 1024,
-        max_iter: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.learner = learner
-        self.C = C
-        self.loss = loss
-        self.pairs = pairs
-        self.epochs = epochs
-        self.random_state = random_state
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def fit(self, X: Any, y: Any, base_scores: Any = None, sample_weight: Any = None) -> Self:
         """X holds lists of candidates, y their losses, and `base_scores` their first-pass scores.
@@ -104,41 +87,36 @@ class Reranker(KernelEstimator):
         best = [span.start + int(np.lexsort((-base[span], losses[span]))[0]) for span in spans]
         weights = np.repeat(weights, np.diff(lists.starts))
 
-        kernel, budget = as_kernel(self.kernel), cache_bytes(self.cache_size)
-        check_one_form(kernel, lists.candidates)
+        encoded = self._encoded(TrainingSet(kernel := as_kernel(self.kernel), lists.candidates))
         with training_run(self) as run:
-            bound = kernel._bind_all(lists.candidates, run)
+            bound = (encoded.kernel or kernel)._bind_all(encoded.examples, run)
             if base_scores is not None:
                 feature = LinearKernel()._bind_all(base[:, None], run)
                 bound = _core.add([bound, feature], range(len(base)))
-            gram = _core.Gram.cached(bound, budget, run)
-            training = Training(kernel, lists.candidates, gram, self, run)
+            gram = _core.Gram.cached(bound, cache_bytes(self.cache_size), run)
+            training = Training(encoded, gram, self, run)
             if learner == "svm":
                 dual = self._dual(spans, best, losses, weights)
                 expansion, _ = training.model(training.solve([dual]))
             else:
                 coefficients = self._perceptron(training, spans, best, losses, weights)
                 expansion = training.expansion(coefficients[None], np.zeros(1))
-        self.expansion_, self.base_weight_ = expansion, None
-        if base_scores is not None:
-            self.base_weight_ = float(expansion.coefficients[0] @ base[expansion.support] / spread)
+        weight = float(expansion.matrix.dot(base[expansion.support])[0] / spread)
+        self.scorer_ = ListScorer(expansion, None if base_scores is None else weight)
         return self
+
+    @property
+    def base_weight_(self) -> float | None:
+        """The weight of the first-pass score; None if fitted without one."""
+        return self.scorer_.base_weight
 
     def decision_function(self, X: Any, base_scores: Any = None) -> list[Floats]:
         """For each list, its candidates' scores."""
-        check_is_fitted(self)
-        if (base_scores is None) != (self.base_weight_ is None):
-            fitted = "without" if self.base_weight_ is None else "with"
-            raise ValueError(f"this model was fitted {fitted} base_scores, so use it {fitted} them")
-        lists = CandidateLists.of(X)
-        scores = self._scores(lists.candidates)[:, 0]
-        if self.base_weight_ is not None:
-            scores += self.base_weight_ * lists.numbers("base_scores", base_scores)
-        return [scores[span] for span in lists.spans()]
+        return self._scorer().decision_function(X, base_scores)
 
     def predict(self, X: Any, base_scores: Any = None) -> Indices:
         """The index of each list's best candidate."""
-        return np.array([own.argmax() for own in self.decision_function(X, base_scores)], np.intp)
+        return self._scorer().predict(X, base_scores)
 
     def score(self, X: Any, y: Any, base_scores: Any = None, sample_weight: Any = None) -> float:
         """The share of lists in which the chosen candidate has the lowest loss."""
@@ -159,8 +137,8 @@ class Reranker(KernelEstimator):
         if checks.choice("pairs", self.pairs, ["best", "all"]) == "all":
             better, worse = preference_pairs(-losses, rows)
         else:
-            rows = [own[losses[own] > losses[top]] for own, top in zip(rows, best, strict=True)]
-            better, worse = np.repeat(best, [len(own) for own in rows]), np.concatenate(rows)
+            rows = [span[losses[span] > losses[top]] for span, top in zip(rows, best, strict=True)]
+            better, worse = np.repeat(best, list(map(len, rows))), np.concatenate(rows)
         costs = checks.positive("C", self.C) * weights[better]
         return Dual.of_preferences(better, worse, costs, checks.choice("loss", self.loss, LOSSES))
 
@@ -185,8 +163,3 @@ class Reranker(KernelEstimator):
                 scores += training.combine_rows(pair, step)
                 coefficients[pair] += np.multiply(step, 1 - time / len(order))
         return coefficients
-
-    def _check_loaded(self) -> None:
-        if self.base_weight_ is not None:
-            checks.real("base_weight_", self.base_weight_)
-        super()._check_loaded()

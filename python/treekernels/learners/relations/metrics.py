@@ -19,7 +19,9 @@ def relation_f1(gold: Any, predicted: Any, other: str = "Other") -> float:
     present, named = _by_relation(truths), _by_relation(guesses)
     if not (relations := [name for name in present if name != other]):
         raise ValueError(f"gold holds no relation but {other!r}")
-    return sum(2 * right[own] / (present[own] + named[own]) for own in relations) / len(relations)
+    return sum(2 * right[name] / (present[name] + named[name]) for name in relations) / len(
+        relations
+    )
 
 
 def _by_relation(labels: list[str]) -> Counter[str]:

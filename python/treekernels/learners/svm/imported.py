@@ -1,25 +1,29 @@
 """What the models of other tools share."""
 
 import copy
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import RegressorMixin
 
-from treekernels.batches import Batch, Floats
+from treekernels.batches import Floats
+from treekernels.kernels.base import Kernel
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.classifier import KernelClassifier
-from treekernels.learners.expansion import Expansion
+from treekernels.parameters import parameters
+from treekernels.running import running
+from treekernels.scoring.classes import ClassScorer
+from treekernels.scoring.expansion import Expansion
+from treekernels.scoring.kernel import NumberScorer
 
 
-class ImportedModel(KernelClassifier):
-    _stored = KernelEstimator._stored
-
-    classes_ = np.array([-1, 1])
-
-    def __init__(self, kernel: Any, *, n_jobs: int | None = None, verbose: bool = False) -> None:
-        self.kernel = kernel
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+@parameters
+class _Imported:
+    kernel: Any
+    _: KW_ONLY
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Raises `TypeError`."""
@@ -28,10 +32,36 @@ class ImportedModel(KernelClassifier):
     def __sklearn_clone__(self) -> Self:
         return copy.deepcopy(self)
 
-    def _adopt(self, examples: Batch, weights: Floats, threshold: float) -> Self:
-        """The score is Σ weight · K(example, x) − threshold."""
-        kernel, support = copy.deepcopy(self.kernel), np.arange(len(weights))
-        kept = kernel._keep(examples)
-        self.expansion_ = Expansion(kernel, support, kept, weights[None], -np.array([threshold]))
-        self._check_loaded()
+
+class ImportedClassifier(_Imported, KernelClassifier):
+    def _adopt(self, expansion: Expansion) -> Self:
+        self.scorer_ = ClassScorer(expansion, np.array([-1, 1]))
         return self
+
+
+class ImportedRegressor(_Imported, RegressorMixin, KernelEstimator[NumberScorer]):
+    _scorer_class = NumberScorer
+
+    def predict(self, X: Any) -> Floats:
+        """A number per example."""
+        return self._scorer().predict(X)
+
+    def decision_function(self, X: Any) -> Floats:
+        """The same as `predict`."""
+        return self.predict(X)
+
+    def _adopt(self, expansion: Expansion) -> Self:
+        self.scorer_ = NumberScorer(expansion)
+        return self
+
+
+def imported_expansion(
+    kernel: Kernel, examples: list[Any], weights: Floats, threshold: float
+) -> Expansion:
+    """The score is Σ weight · K(example, x) − threshold."""
+    kernel, support = copy.deepcopy(kernel), np.arange(len(weights))
+    with running(None) as run:
+        kept = kernel._keep(kernel._encode_all(examples, run))
+        expansion = Expansion(kernel, support, kept, weights[None], -np.array([threshold]))
+        expansion.check(1, run)
+    return expansion

@@ -10,7 +10,11 @@ import numpy as np
 
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.kernels.windows import GappedKmerKernel
-from treekernels.learners.svm.imported import ImportedModel
+from treekernels.learners.svm.imported import (
+    ImportedClassifier,
+    ImportedRegressor,
+    imported_expansion,
+)
 
 # Its -t from 0 to 6: the weights, whether the middle weighs more, and whether it is an RBF.
 _KERNEL_TYPES = {
@@ -27,16 +31,27 @@ _KNOWN_FIELDS = (
 )
 
 
-class LsGkmModel(ImportedModel):
+class LsGkmModel(ImportedClassifier):
     """Scores DNA as `gkmpredict` does, with the classes −1 and 1.
 
-    For a regression model, `decision_function` is the prediction. It cannot be fitted again, so
-    `clone` keeps it fitted.
+    It cannot be fitted again, so `clone` keeps it fitted.
     """
 
 
-def load_lsgkm_model(path: FilePath) -> LsGkmModel:
-    """A scorer from a model file of LS-GKM's `gkmtrain`, which may be gzipped.
+class LsGkmRegressor(ImportedRegressor):
+    """As `LsGkmModel`, for a model of `gkmtrain -y 3`. It predicts numbers."""
+
+
+_MODELS: dict[str, type[LsGkmModel | LsGkmRegressor]] = {
+    "c_svc": LsGkmModel,
+    "nu_svc": LsGkmModel,
+    "epsilon_svr": LsGkmRegressor,
+    "nu_svr": LsGkmRegressor,
+}
+
+
+def load_lsgkm_model(path: FilePath) -> LsGkmModel | LsGkmRegressor:
+    """A classifier or regressor from a model file of LS-GKM's `gkmtrain`, which may be gzipped.
 
     Its `decision_function` gives the scores of `gkmpredict`. It explains, and can be saved.
     """
@@ -54,7 +69,12 @@ def load_lsgkm_model(path: FilePath) -> LsGkmModel:
         if header["nr_class"] != "2" or not math.isfinite(rho := float(header["rho"])):
             raise ValueError("it must have two classes, and a finite rho")
         weights = np.array([weight for weight, _ in support], np.float64)
-        return LsGkmModel(_kernel(header))._adopt([own for _, own in support], weights, rho)
+        if header.setdefault("svm_type", "c_svc") not in _MODELS:
+            raise ValueError(f"its svm_type must be one of {', '.join(_MODELS)}")
+        model = _MODELS[header["svm_type"]](kernel := _kernel(header))
+        return model._adopt(
+            imported_expansion(kernel, [bases for _, bases in support], weights, rho)
+        )
     except KeyError as error:
         raise ValueError(f"cannot load {file.name}: its header lacks {error}") from None
     except (ValueError, OverflowError) as error:

@@ -1,6 +1,8 @@
 """The multiclass SVM as one joint problem."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +13,11 @@ from treekernels.learners import targets
 from treekernels.learners.problems.duals import JointDual
 from treekernels.learners.svm.classifier import SupportVectorClassifier, Task
 from treekernels.learners.training import Solution, Training
+from treekernels.parameters import parameters
+from treekernels.scoring.classes import ClassScorer
 
 
+@parameters
 class MulticlassSVC(SupportVectorClassifier):
     """Minimises ½ Σ‖w_k‖² + C·Σξ subject to w_y·x − w_k·x ≥ 1 − ξ for each wrong class k.
 
@@ -28,45 +33,28 @@ class MulticlassSVC(SupportVectorClassifier):
         As in `SVC`.
     """
 
-    def __init__(
-        self,
-        kernel: Any,
-        *,
-        C: float = 1.0,
-        slack: str = "per_class",
-        fit_intercept: bool = True,
-        class_weight: Mapping[Any, float] | str | None = None,
-        probability: bool = False,
-        tol: float = 1e-3,
-        cache_size: float = 1024,
-        max_iter: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.C = C
-        self.slack = slack
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.probability = probability
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    kernel: Any
+    _: KW_ONLY
+    C: float = 1.0
+    slack: str = "per_class"
+    fit_intercept: bool = True
+    class_weight: Mapping[Any, float] | str | None = None
+    probability: bool = False
+    tol: float = 0.001
+    cache_size: float = 1024
+    max_iter: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def _task(self, y: Any, weights: Floats) -> Task:
         shares_slack = checks.choice("slack", self.slack, ["per_class", "max"]) == "max"
         offset = float(checks.flag("fit_intercept", self.fit_intercept))
-        weights = checks.positive("C", self.C) * weights
-        classes, class_ids, costs = targets.weighted_classes(y, weights, self.class_weight)
+        scaled = checks.positive("C", self.C) * weights
+        classes, class_ids, costs = targets.weighted_classes(y, scaled, self.class_weight)
 
         def solve(training: Training, rows: Indices, start: Solution | None) -> Solution:
-            own = class_ids[rows].astype(np.uintp)
-            dual = JointDual(own, len(classes), costs[rows], shares_slack, offset)
+            ids = class_ids[rows].astype(np.uintp)
+            dual = JointDual(ids, len(classes), costs[rows], shares_slack, offset)
             return training.solve_joint(dual, start)
 
-        return Task(class_ids, 1, solve, {"classes_": classes})
-
-    def _output_count(self) -> int:
-        return len(self.classes_)
+        return Task(class_ids, weights, 1, solve, partial(ClassScorer, classes_=classes))

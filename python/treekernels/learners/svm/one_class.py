@@ -1,5 +1,6 @@
 """The one-class SVM (Schölkopf et al. 2001), which finds unusual examples."""
 
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,13 @@ from treekernels.batches import Floats, size
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.problems.duals import Dual
+from treekernels.parameters import parameters
+from treekernels.running import running
+from treekernels.scoring.kernel import OutlierScorer
 
 
-class OneClassSVM(OutlierMixin, KernelEstimator):
+@parameters
+class OneClassSVM(OutlierMixin, KernelEstimator[OutlierScorer]):
     """Learns what is usual from examples without labels. Its numbers are LIBSVM's, within `tol`.
 
     Parameters
@@ -27,51 +32,48 @@ class OneClassSVM(OutlierMixin, KernelEstimator):
         As in `SVC`.
     """
 
-    _stored = (*KernelEstimator._stored, "n_iter_")
+    kernel: Any
+    _: KW_ONLY
+    nu: float = 0.1
+    tol: float = 0.001
+    cache_size: float = 1024
+    max_iter: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
-    def __init__(
-        self,
-        kernel: Any,
-        *,
-        nu: float = 0.1,
-        tol: float = 1e-3,
-        cache_size: float = 1024,
-        max_iter: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.nu = nu
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _scorer_class = OutlierScorer
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learns from a batch of examples. y is ignored."""
         if (nu := checks.positive("nu", self.nu)) > 1:
             raise ValueError(f"nu is a share of the examples, and must be at most 1, not {nu}")
-        batch = self._training_batch(X)
-        dual = Dual.of_one_class(targets.sample_weights(sample_weight, size(batch)), nu)
-        with self._training(batch) as training:
-            expansion, [self.n_iter_] = training.model(training.solve([dual]))
-        # Many examples lie on the boundary, within tol on either side. They count as usual.
-        expansion.intercept += self.tol
-        self.expansion_ = expansion
+        data = self._training_set(X)
+        weights = targets.sample_weights(sample_weight, size(data.examples))
+        encoded = self._encoded(data)
+        # `tol` is absolute, so solve in a unit that makes the scores large beside it.
+        with running(self.n_jobs) as run:
+            unit = weights[weights > 0].mean() * min(1, encoded.typical_value(run))
+        with self._training(encoded) as training:
+            solution = training.solve([Dual.of_one_class(weights / unit, nu)])
+            # Many examples lie on the boundary, within tol on either side. They count as usual.
+            intercept = unit * (solution.intercept + self.tol)
+            self.scorer_ = OutlierScorer(
+                training.expansion(unit * solution.coefficients, intercept)
+            )
+        [self.n_iter_] = solution.iterations
         return self
 
     def decision_function(self, X: Any) -> Floats:
         """Positive inside the boundary. The lower it is, the more unusual the example."""
-        return self._scores(X)[:, 0]
+        return self._scorer().decision_function(self._checked(X))
 
     def predict(self, X: Any) -> NDArray[np.intp]:
         """1 for a usual example, and −1 for an unusual one."""
-        return self._decide(self.decision_function(X))
+        return self._scorer().predict(self._checked(X))
 
     def score_samples(self, X: Any) -> Floats:
         """The decision value plus `offset_`."""
-        return np.asarray(self.decision_function(X) + self.offset_)
+        return self._scorer().score_samples(self._checked(X))
 
     @property
     def offset_(self) -> Floats:
@@ -82,6 +84,3 @@ class OneClassSVM(OutlierMixin, KernelEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
         return tags
-
-    def _decide(self, decisions: Floats) -> NDArray[np.intp]:
-        return np.where(decisions > 0, 1, -1)

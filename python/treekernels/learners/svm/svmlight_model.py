@@ -2,65 +2,33 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from treekernels._core import Tree
-from treekernels.batches import as_batch, is_instance, items
-from treekernels.data_frames import column_names, is_frame, to_matrix
+from treekernels.encoders.svmlight_views import SvmLightViews
 from treekernels.formats.svmlight import svmlight_tk_blocks
 from treekernels.formats.text import FilePath, Lines, TextFile
 from treekernels.kernels.base import Kernel
+from treekernels.kernels.combinations import EncodedKernel
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
-from treekernels.learners.svm.imported import ImportedModel
+from treekernels.learners.svm.imported import ImportedClassifier, imported_expansion
 
 
-class SvmLightModel(ImportedModel):
+class SvmLightModel(ImportedClassifier):
     """Scores examples as `svm_classify` does, with the classes −1 and 1.
 
-    For a regression or ranking model, `decision_function` is the prediction. It cannot be fitted
-    again, so `clone` keeps it fitted.
+    Its file does not say whether it was trained for regression or ranking: `decision_function` is
+    then the prediction. It cannot be fitted again, so `clone` keeps it fitted.
     """
-
-    def _scoring_batch(self, X: Any) -> Any:
-        batch = as_batch(X)
-        if is_frame(batch) and "trees" not in column_names(batch):
-            batch = to_matrix(batch)
-        if sparse.issparse(batch) or isinstance(batch, np.ndarray):
-            batch = _rows_as_examples(batch)
-        examples = [_with_views(example, number) for number, example in enumerate(items(batch))]
-        return super()._scoring_batch(examples)
-
-
-def _rows_as_examples(matrix: Any) -> list[dict[str, Any]]:
-    rows = sparse.lil_array(matrix)
-    return [
-        {"trees": [], "vectors": [{column + 1: x for column, x in zip(*row, strict=True)}]}
-        for row in zip(rows.rows, rows.data, strict=True)
-    ]
-
-
-def _with_views(example: Any, number: int) -> dict[str, Any]:
-    """Adds the views that the tool's flags can ask for."""
-    if isinstance(example, Tree | str) or is_instance(example, "nltk", "Tree"):
-        example = {"trees": [example], "vectors": []}
-    if not isinstance(example, Mapping) or not {"trees", "vectors"} <= example.keys():
-        raise ValueError(f"example {number} must be a mapping with the views 'trees' and 'vectors'")
-    views = {name: list(example[name]) for name in ("trees", "vectors")}
-    for name, members in list(views.items()):
-        half = len(members) // 2
-        views[f"{name} by half"] = [members[:half], members[half : 2 * half]]
-    return views | {"first vector": next(iter(example["vectors"]), {})}
 
 
 def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightModel:
-    """A scorer from a model file of SVM-light-TK, or of SVM-light.
+    """A model from a model file of SVM-light-TK, or of SVM-light.
 
     Its `decision_function` and `predict` take `read_examples(...).X`, and it can be saved.
     A model whose kernel cannot be reproduced is refused.
@@ -69,7 +37,7 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
     blocks = file.numbered_lines()
     header, rest = _read_header(file, blocks)
     support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
-    examples = [_with_views(example, 0) for block in support for example in block.X]
+    examples = [example for block in support for example in block.X]
     try:
         kernel = _kernel(header)
         promised, threshold = int(header["count"]) - 1, float(header["threshold"])
@@ -78,7 +46,9 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
             raise ValueError(f"it holds {len(examples)} of its {promised} support vectors")
         if not math.isfinite(threshold):
             raise ValueError("its threshold is not finite")
-        return SvmLightModel(kernel)._adopt(examples, weights[0], threshold)
+        viewing = EncodedKernel(kernel, encoder=SvmLightViews())
+        expansion = imported_expansion(viewing, examples, weights[0], threshold)
+        return SvmLightModel(kernel)._adopt(expansion)
     except KeyError as error:
         raise ValueError(f"cannot load {file.name}: its header lacks {error}") from None
     except ValueError as error:

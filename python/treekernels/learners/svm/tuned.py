@@ -1,28 +1,42 @@
 """Choosing an SVC's settings by cross-validation, on kernel rows that all folds share."""
 
+import warnings
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.model_selection import ParameterGrid, check_cv
+from sklearn.model_selection import GroupKFold, ParameterGrid, StratifiedGroupKFold, check_cv
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, as_batch, size
+from treekernels.batches import Floats, Indices, as_batch, size
+from treekernels.encoders.base import Encoding
 from treekernels.formats.records import are_label_sets
 from treekernels.learners import targets
 from treekernels.learners.svm.classifier import has_probabilities
-from treekernels.learners.svm.cross_validation import CrossValidation, Fold, FoldSVC, score_of
+from treekernels.learners.svm.cross_validation import (
+    OF_ALL_CLASSES,
+    CrossValidation,
+    Fold,
+    FoldSVC,
+    score_of,
+)
 from treekernels.learners.svm.grids import default_grid
 from treekernels.learners.svm.svc import SVC
+from treekernels.learners.training import TrainingSet
+from treekernels.parameters import parameters
+from treekernels.running import running
 
 
+@parameters
 class TunedSVC(ClassifierMixin, BaseEstimator):
     """An `SVC` that chooses C and its kernel's parameters by cross-validation, and then refits.
 
@@ -51,51 +65,47 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         roughly; `cv_results_["tol"]` has each one's tolerance
     """
 
-    best_estimator_: SVC
-
-    def __init__(
-        self,
-        kernel: Any,
-        *,
-        grid: Any = None,
-        cv: Any = 5,
-        scoring: Any = None,
-        probability: bool = False,
-        cache_size: float = 1024,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.kernel = kernel
-        self.grid = grid
-        self.cv = cv
-        self.scoring = scoring
-        self.probability = probability
-        self.cache_size = cache_size
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    kernel: Any
+    _: KW_ONLY
+    grid: Any = None
+    cv: Any = 5
+    scoring: Any = None
+    probability: bool = False
+    cache_size: float = 1024
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Searches the grid, and fits the best model. `groups` goes to the splitter."""
+        """Searches the grid, and fits the best model.
+
+        The examples of one of the `groups` share a fold, in the search and for probabilities.
+        """
         checks.flag("probability", self.probability)
         X, base = as_batch(X), self._svc(SVC)
-        batch = base._training_batch(X)
-        weights = targets.sample_weights(sample_weight, size(batch))
+        data = base._training_set(X)
+        weights = targets.sample_weights(sample_weight, size(data.examples))
         truth = base._task(y, weights).truth
-        labels = _indexable(y, truth)
-        folds = [
-            Fold(batch, labels, None if sample_weight is None else weights, train, test)
-            for train, test in check_cv(self.cv, truth, classifier=True).split(truth, truth, groups)
-        ]
-        grid = default_grid(base._checked_kernel(), batch) if self.grid is None else self.grid
+        if groups is not None:
+            groups = targets.distinct(targets.as_labels(groups, len(truth), "groups"), "group")[1]
+        shared = data.examples, _indexable(y, truth), None if sample_weight is None else weights
+        folds = [Fold(*shared, groups, *split) for split in self._splits(truth, weights, groups)]
+        with running(self.n_jobs) as run:
+            # No encoder sees y, so each is fitted once on all of X, and all folds share its rows.
+            encoding = Encoding(run, is_fitting=True, verbose=self.verbose)
+            grid = (
+                default_grid(base._encoded(data, encoding), run) if self.grid is None else self.grid
+            )
         if not (candidates := list(ParameterGrid(grid))) or not folds:
             raise ValueError("the grid or cv is empty")
-        found = self._search(candidates, batch, folds)
+        found = self._search(candidates, data, encoding, folds)
         self.cv_results_ = _results(candidates, found.scores) | {"tol": found.tolerances}
         self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
         self.best_params_ = candidates[self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
         best = _configured(self._svc(SVC), self.best_params_).set_params(verbose=self.verbose)
-        self.best_estimator_ = best.fit(X, y, sample_weight)
+        # The grid may hold another kernel, which reads X in its own way.
+        encoded = best._encoded(best._training_set(X), encoding)
+        self.best_estimator_: SVC = best._learn(encoded, best._task(y, weights), groups)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -138,23 +148,48 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.best_estimator_
 
+    def _splits(
+        self, truth: NDArray[Any], weights: Floats, groups: Indices | None
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """A fold must learn two classes, or all if the scoring needs that: it keeps their rows."""
+        splitter = check_cv(self.cv, truth, classifier=True)
+        if groups is not None and isinstance(self.cv, Integral):
+            splitter = (StratifiedGroupKFold if truth.ndim == 1 else GroupKFold)(self.cv)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The least populated class")
+            splits = list(splitter.split(truth, truth, groups))
+        for train, test in splits:
+            learned = np.unique(truth[train[weights[train] > 0]])
+            if truth.ndim == 1 and (len(learned) < 2 or str(self.scoring) in OF_ALL_CLASSES):
+                stays = ~np.isin(truth[test], learned)
+                stays = stays if groups is None else np.isin(groups[test], groups[test[stays]])
+                train, test = np.r_[train, test[stays]], test[~stays]
+            yield from [(train, test)] if len(test) else []
+
     def _svc(self, kind: type[SVC]) -> SVC:
         settings = {name: getattr(self, name) for name in ("probability", "cache_size", "n_jobs")}
         return kind(clone(self.kernel, safe=False), **settings)
 
     def _search(
-        self, candidates: list[dict[str, Any]], batch: Batch, folds: list[Fold]
+        self,
+        candidates: list[dict[str, Any]],
+        data: TrainingSet,
+        encoding: Encoding,
+        folds: list[Fold],
     ) -> CrossValidation:
         models = [_configured(self._svc(FoldSVC), settings) for settings in candidates]
         for model in models:
             model.probability &= self.scoring is not None  # Accuracy needs none.
+            model.probability |= self.scoring == "neg_log_loss"
             checks.positive("tol", model.tol)
         validation = CrossValidation(models, folds, self.scoring)
         with tqdm(
             total=len(models), desc="tuning", unit=" settings", disable=not self.verbose
         ) as bar:
             for alike in _grouped(candidates, range(len(models)), _is_of_kernel):
-                with models[alike[0]]._training(batch) as training:
+                first = models[alike[0]]
+                encoded = first._encoded(data._replace(kernel=first._checked_kernel()), encoding)
+                with first._training(encoded) as training:
                     for path in _grouped(candidates, alike, lambda name: name != "C"):
                         validation.run_path(path, training)
                         bar.update(len(path))
@@ -174,8 +209,8 @@ def _is_of_kernel(name: str) -> bool:
 
 def _configured(model: SVC, settings: Mapping[str, Any]) -> SVC:
     """A name that `SVC` lacks is taken for one of the kernel's, so "lam" is "kernel__lam"."""
-    own = SVC._get_param_names()
-    full = {n if n.partition("__")[0] in own else f"kernel__{n}": v for n, v in settings.items()}
+    known = SVC._get_param_names()
+    full = {n if n.partition("__")[0] in known else f"kernel__{n}": v for n, v in settings.items()}
     model.set_params(**clone(full, safe=False))
     return model
 
@@ -205,7 +240,7 @@ def _results(candidates: list[dict[str, Any]], scores: Floats) -> dict[str, Any]
         values = np.fromiter((settings.get(name) for settings in candidates), object)
         results[f"param_{name}"] = np.ma.array(values, mask=[name not in s for s in candidates])
     results["params"] = candidates
-    results |= {f"split{fold}_test_score": own for fold, own in enumerate(scores.T)}
+    results |= {f"split{fold}_test_score": column for fold, column in enumerate(scores.T)}
     ranks = rankdata(-np.nan_to_num(means, nan=-np.inf), method="min").astype(np.int32)
     spread = scores.std(axis=1)
     return results | {"mean_test_score": means, "std_test_score": spread, "rank_test_score": ranks}

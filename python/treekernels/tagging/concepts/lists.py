@@ -9,7 +9,6 @@ from treekernels.batches import Floats, Indices
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.combinations import ViewKernel
-from treekernels.kernels.string import TEXT_KERNELS
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.tagging.base import ListTagger
 from treekernels.tagging.chunks.schemes import Tags
@@ -82,7 +81,7 @@ def on_views(kernel: Any) -> Kernel:
     parameters = as_kernel(kernel).get_params(deep=False)
     if parts := {name: parameters[name] for name in ("kernel", "k1", "k2") if name in parameters}:
         return type(kernel)(**parameters | {n: on_views(part) for n, part in parts.items()})  # type: ignore[no-any-return]
-    return ViewKernel(kernel, view="sequence" if isinstance(kernel, TEXT_KERNELS) else "tree")
+    return ViewKernel(kernel, view="sequence" if as_kernel(kernel)._takes() == "texts" else "tree")
 
 
 def in_reach(proposals: list[Proposal], reach: float | None) -> list[Proposal]:

@@ -13,12 +13,12 @@ from treekernels.batches import Floats
 from treekernels.kernels.vector import PolynomialKernel
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
-from treekernels.learners.expansion import Coefficients, Expansion, are_finite, for_core
 from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.problems import codes
 from treekernels.learners.problems.duals import Dual, JointDual
-from treekernels.learners.training import Training, training_run
+from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import check_memory
+from treekernels.scoring.expansion import Coefficients, Expansion, are_finite, for_core
 from treekernels.tagging.base import TaggedSentences, Tagger
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.taggers.lexicon import Lexicon
@@ -174,7 +174,7 @@ class SVMTagger(Tagger):
             starts = np.arange(count + 1) * width
             vectors = sparse.csr_matrix((np.ones(features.size), features.ravel(), starts))
             gram = gram_of(PolynomialKernel(self.degree), vectors, budget, run)
-        training = Training(None, features, gram, self, run)
+        training = Training(TrainingSet(None, features), gram, self, run)
         costs = np.full(count, checks.positive("C", self.C))
         if code is None:
             # The kernel's own constant feature is the bias.

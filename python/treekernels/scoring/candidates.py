@@ -9,7 +9,6 @@ from typing import Any, Self
 import numpy as np
 
 from treekernels.batches import Floats, Indices, as_batch, as_list, items
-from treekernels.learners import targets
 
 
 @dataclass(frozen=True)
@@ -22,11 +21,11 @@ class CandidateLists:
     @classmethod
     def of(cls, X: Any) -> Self:
         candidates, starts = [], [0]
-        for number, own in enumerate(items(as_batch(X))):
+        for number, members in enumerate(items(as_batch(X))):
             try:
-                candidates += items(as_batch(own))
+                candidates += items(as_batch(members))
             except TypeError:
-                kind = type(own).__name__
+                kind = type(members).__name__
                 raise TypeError(f"list {number} must hold candidates, not be one {kind}") from None
             if len(candidates) == starts[-1]:
                 raise ValueError(f"list {number} holds no candidates")
@@ -45,9 +44,14 @@ class CandidateLists:
         parts = [np.empty(0)]
         for number, (values, length) in enumerate(zip(lists, np.diff(self.starts), strict=True)):
             try:
-                parts.append(targets.as_numbers(name, values, length))
-            except ValueError as error:
-                raise ValueError(f"list {number}: {error}") from None
+                parts.append(np.asarray(values, np.float64))
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"list {number}: {name} must hold numbers: {error}") from None
+            if parts[-1].shape != (length,):
+                found = f"{name} has length {parts[-1].size}"
+                raise ValueError(f"list {number}: it has {length} candidates, but {found}")
+            if not np.isfinite(parts[-1]).all():
+                raise ValueError(f"list {number}: its {name} holds NaN or infinity")
         return np.concatenate(parts)
 
     def standardised(self, scores: Floats) -> tuple[Floats, float]:

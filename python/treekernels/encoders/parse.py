@@ -1,0 +1,147 @@
+"""Texts as dependency trees, through spaCy."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY
+from pathlib import Path
+from typing import Any
+
+from treekernels import _core, checks
+from treekernels._core import Tree
+from treekernels.batches import Batch, is_instance, items
+from treekernels.conversion import labels_in_preorder
+from treekernels.encoders.base import Encoder, Origin, UnreadableError, not_a_text
+from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
+from treekernels.parameters import option, parameters
+from treekernels.sentences.dependency_trees import STYLES
+from treekernels.sentences.parsing import FINGERPRINT, parse_numbered
+from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of
+from treekernels.sentences.sentence import Sentence
+
+_DEPENDENCY_TREE = re.compile(r"\s*(\(ROOT\s*)?\((SYNT|LEX)##")
+
+
+@parameters
+class Parse(Encoder):
+    """Parses a text, as `parse_text` does. A `Sentence` or a tree passes through.
+
+    It keeps a fingerprint of the pipeline, and refuses any other, and sentences that another made.
+
+    Parameters
+    ----------
+    nlp : the name or folder of a spaCy model, or a loaded one
+        It needs the `text` extra.
+    style : "grct", "lct" or "loct"
+        As in `read_conllu`. With "grct" it gives a `Sentence`, which string kernels read too.
+    """
+
+    nlp: Any = option("en_core_web_sm", "parse texts with this spaCy model", flag="parse")
+    _: KW_ONLY
+    style: str = option("grct", "")
+
+    name, takes, gives, state, outside = "parse", "texts", "sentences", ("fingerprint_",), "nlp"
+
+    def learn_and_encode(
+        self, examples: Batch, numbers: Sequence[int], run: _core.Run, verbose: bool
+    ) -> Batch:
+        """The pipeline is loaded only if there is a text to parse."""
+        examples = items(examples)
+        found = {_fingerprint_in(example) for example in examples} - {None}
+        if any(map(_is_text, examples)):
+            found = {fingerprint_of(self._pipeline(), is_fresh=True)}
+        self.fingerprint_: str | None = found.pop() if found else None
+        return self._styled(self._parsed(examples, numbers, keeps=True, verbose=verbose))
+
+    def encode(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
+        """A text that comes twice is parsed once."""
+        return self._styled(self._parsed(items(examples), numbers))
+
+    def symbols(self, example: Any) -> Sequence[str]:
+        """The sentence's words."""
+        return tuple(self._parsed([example], [0])[0].words)
+
+    def origins(self, example: Any) -> Iterable[Origin] | None:
+        """The nodes of a word's relation, tag and lemma are from that word."""
+        [sentence] = self._parsed([example], [0])
+        if not isinstance(sentence, Sentence):
+            return None
+        # A tree of the same shape, whose labels hold the words' positions.
+        places = [str(position) for position in range(len(sentence))]
+        numbered = Sentence(places, places, places, sentence.heads, places, marks=sentence.marks)
+        origins = []
+        for node, label in enumerate(labels_in_preorder(numbered.tree(self.style))):
+            kind, _, place = label.partition("##")
+            if kind == "MARK":
+                mark = next(name for name in sentence.marks if f"+{name}+" in f"+{place}+")
+                place = str(sentence.head_of(mark))
+            if kind != "ROOT":
+                word = int(place.partition(":")[0])
+                origins.append((node, word, word + 1))
+        return origins
+
+    def outside_name(self) -> str:
+        """A loaded pipeline goes by its language and name."""
+        return name_of(self.nlp)
+
+    def check_state(self) -> None:
+        """A pipeline that the user names is checked at once, and any other at its first text."""
+        if not isinstance(self.nlp, NameInFile):
+            self._checked_pipeline()
+
+    def _pipeline(self) -> Any:
+        if isinstance(self.nlp, str | Path):
+            return load_pipeline(str(self.nlp), not isinstance(self.nlp, NameInFile))
+        if not is_instance(self.nlp, "spacy.language", "Language"):
+            raise TypeError(f"nlp must be a spaCy model, or its name or folder, not {self.nlp!r}")
+        return self.nlp
+
+    def _checked_pipeline(self) -> Any:
+        subject = f"the spaCy model {name_of(pipeline := self._pipeline())!r}"
+        check_fingerprint(subject, self.fingerprint_, fingerprint_of(pipeline))
+        return pipeline
+
+    def _parsed(
+        self,
+        examples: list[Any],
+        numbers: Sequence[int],
+        keeps: bool = False,
+        verbose: bool = False,
+    ) -> list[Any]:
+        number_of: dict[str, int] = {}
+        for example, number in zip(examples, numbers, strict=True):
+            if _is_text(example):
+                number_of.setdefault(example, number)
+            elif isinstance(example, Sentence):
+                subject = f"the spaCy model that parsed example {number}"
+                check_fingerprint(subject, self.fingerprint_, _fingerprint_in(example))
+            elif not isinstance(example, Tree | str) and not is_instance(example, "nltk", "Tree"):
+                raise not_a_text(example, number)
+        if not number_of:
+            return examples
+        if not all(map(str.strip, number_of)):
+            pairs = zip(examples, numbers, strict=True)
+            raise UnreadableError(
+                "no words", [n for x, n in pairs if _is_text(x) and not x.strip()]
+            )
+        pipeline = self._checked_pipeline()
+
+        def parse(texts: list[str]) -> list[Sentence]:
+            return parse_numbered([(number_of[text], text) for text in texts], pipeline, verbose)
+
+        parsed = KEPT_OUTPUTS.get(fingerprint_of(pipeline), list(number_of), parse, keeps)
+        sentence_of = dict(zip(number_of, parsed, strict=True))
+        return [sentence_of[example] if _is_text(example) else example for example in examples]
+
+    def _styled(self, parsed: list[Any]) -> list[Any]:
+        if checks.choice("style", self.style, STYLES) == "grct":
+            return parsed
+        return [x.tree(self.style) if isinstance(x, Sentence) else x for x in parsed]
+
+
+def _is_text(example: object) -> bool:
+    """A string is a text, unless it is the brackets of a dependency tree."""
+    return isinstance(example, str) and not _DEPENDENCY_TREE.match(example)
+
+
+def _fingerprint_in(example: object) -> str | None:
+    return example.metadata.get(FINGERPRINT) if isinstance(example, Sentence) else None

@@ -1,0 +1,1 @@
+"""Fitted models. They import neither scikit-learn nor SciPy, and so start fast."""
