@@ -33,6 +33,7 @@ CASES = {
     "parse": (PTK.of(tk.encoders.Parse()), TEXTS, "--parse en_core_web_sm"),
     "source": (PTK.of(tk.encoders.Source("python")), PROGRAMS, "--source python"),
     "fragments": (LINEAR.of(tk.encoders.Fragments(2)), TREES, "--kernel fragments --depth 2"),
+    "ngrams": (LINEAR.of(tk.encoders.Ngrams(3)), TEXTS, "--kernel ngrams --max-words 3"),
     "chain": (
         LINEAR.of(tk.encoders.Fragments()).of(tk.encoders.Source("python"))
         + 0.5 * PTK.of(tk.encoders.Source("python")),

@@ -1,3 +1,4 @@
 from .fragments import Fragments as Fragments
+from .ngrams import Ngrams as Ngrams
 from .parse import Parse as Parse
 from .source import Source as Source

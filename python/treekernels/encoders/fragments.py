@@ -23,13 +23,16 @@ _MAX_IDF = 16
 TREES_PER_CHUNK = 8192
 
 
-def checked_settings(depth: object, binary: object, idf: object) -> tuple[int, bool, float]:
-    levels, exponent = checks.count("depth", depth), checks.non_negative("idf", idf)
-    if levels > _core.MAX_FRAGMENT_DEPTH:
-        raise ValueError(f"depth must be at most {_core.MAX_FRAGMENT_DEPTH}, not {depth}")
-    if exponent > _MAX_IDF:
+def checked_weighting(binary: object, idf: object) -> tuple[bool, float]:
+    if (exponent := checks.non_negative("idf", idf)) > _MAX_IDF:
         raise ValueError(f"idf is an exponent, and must be at most {_MAX_IDF}, not {idf}")
-    return levels, checks.flag("binary", binary), exponent
+    return checks.flag("binary", binary), exponent
+
+
+def checked_settings(depth: object, binary: object, idf: object) -> tuple[int, bool, float]:
+    if (levels := checks.count("depth", depth)) > _core.MAX_FRAGMENT_DEPTH:
+        raise ValueError(f"depth must be at most {_core.MAX_FRAGMENT_DEPTH}, not {depth}")
+    return levels, *checked_weighting(binary, idf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,6 +14,7 @@ from treekernels.catalogue import encoder_classes, kernel_classes
 _CLASSES_BY_MODULE = {
     "batches": "Paired",
     "encoders.fragments": "Vocabulary",
+    "encoders.ngrams": "NgramVocabulary",
     "kernels.similarity": "WordSimilarity",
     "learners.approximation.nystroem": "Nystroem",
     "learners.approximation.vectorizer": "FragmentVectorizer",
