@@ -155,6 +155,9 @@ CASES = {
         make_pipeline(tk.FragmentVectorizer(), tk.SVC(tk.LinearKernel())), NFD_TREES
     ),
     "nfd-bags": _decomposed(tk.SVC(tk.LexicalKernel(_NFD_SIMILARITY)), NFD_BAGS),
+    "nfd-texts": _decomposed(tk.SVC(_WORD_KERNEL + tk.SubsequenceKernel(2)), NFD_TEXTS),
+    "nfd-index": _decomposed(tk.KernelIndex(tk.SpectrumKernel(2)), NFD_TEXTS),
+    "nfd-relations": _decomposed(tk.RelationClassifier(), NFD_SENTENCES),
     "nfd-crf": _decomposed(tk.CRFTagger(similarity=_NFD_SIMILARITY), NFD, NFD_TAGS),
     "nfd-reranking": _decomposed(tk.RerankingTagger(), NFD, NFD_TAGS),
     "nfd-frames": _decomposed(tk.FrameParser(), NFD, NFD_FRAMES),

@@ -228,6 +228,7 @@ def test_marks_stay_on_their_words_where_a_pipeline_merges_some(nlp):
         ("<i>Old</i> <e1>CO<sub>2</sub></e1> is <B>bad</B>", "Old CO2 is bad", {"e1": "CO2"}),
         ("<p><i>Cats</i></p><p><i>purr</i></p>", "Cats purr ", {}),
         ("<a>Cats</a> eat <b>fish</b>", "Cats eat fish", {"a": "Cats", "b": "fish"}),
+        ("<a>Cats</a> <e1>eat</e1> <b>fish</b>", "Cats eat fish", {"e1": "eat"}),
         ("A cafe\u0301 has <e1>the\u0301</e1>", "A café has thé", {"e1": "thé"}),
     ],
 )

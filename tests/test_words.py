@@ -95,6 +95,22 @@ def test_both_spellings_are_one_word_to_every_kernel(kernel, form):
     assert_allclose(kernel(X[1:], X[:1]), expected[1:, :1])
 
 
+@pytest.mark.parametrize("kind", [tk.SpectrumKernel, tk.SubsequenceKernel])
+@pytest.mark.parametrize(
+    ("tokens", "symbols"), [("characters", "thé"), ("code points", nfd("thé"))]
+)
+def test_an_explanation_has_a_score_for_each_symbol_that_was_compared(kind, tokens, symbols):
+    model = tk.SVC(kind(2, tokens=tokens)).fit([nfd("thé"), "eau"], [1, 0])
+    why = tk.explain(model, nfd("thé"))
+    assert (why.symbols, len(why.position_scores)) == (symbols, len(symbols))
+    assert why.position_scores.sum() + why.intercept == pytest.approx(why.score)
+
+
+def test_a_sentence_is_in_nfc():
+    sentence = tk.Sentence([nfd("Thé")], [nfd("thé")], "N", [None], ["root"])
+    assert (sentence.words, sentence.lemmas) == (("Thé",), ("thé",))
+
+
 def test_both_spellings_are_one_word_to_a_similarity():
     decomposed = {nfd(word): vector for word, vector in SIMILARITY.items()}
     similarity = tk.WordSimilarity.from_vectors(decomposed, r"(?P<word>\w+)")

@@ -1,6 +1,7 @@
 """What a relation classifier sees of a marked sentence."""
 
 from typing import Any
+from unicodedata import normalize
 
 from treekernels.encoders.base import Encoder
 from treekernels.sentences.sentence import Sentence
@@ -9,7 +10,9 @@ from treekernels.sentences.sentence import Sentence
 class RelationViews(Encoder):
     """Gives the views of a `Sentence` that has the two marks of the training examples."""
 
-    takes, state = "sentences", ("marks_",)
+    takes, state = "sentences", ("marks_", "decomposes_")
+    # Whether its runs of letters are cut from words in NFD, as an earlier file's may be.
+    decomposes_ = False
 
     def learn(self, examples: list[Any]) -> None:
         self.marks_ = sorted(examples[0].marks) if isinstance(examples[0], Sentence) else []
@@ -24,10 +27,10 @@ class RelationViews(Encoder):
         if len(self.marks_) != 2 or sorted(example.marks) != self.marks_:
             wanted = f"the marks {self.marks_}" if len(self.marks_) == 2 else "two marks"
             raise ValueError(f"it needs {wanted}, but has {sorted(example.marks)}")
-        return _views_of(example)
+        return _views_of(example, self.decomposes_)
 
 
-def _views_of(sentence: Sentence) -> dict[str, Any]:
+def _views_of(sentence: Sentence, decomposes: bool) -> dict[str, Any]:
     """Saved models hold these, so a view may be added but never changed."""
     lemmas = [lemma.lower() for lemma in sentence.lemmas]
     (left, (_, gap_start)), (right, (gap_stop, _)) = sorted(
@@ -40,7 +43,7 @@ def _views_of(sentence: Sentence) -> dict[str, Any]:
         above = "" if governor is None else lemmas[governor]
         heads.append([lemma])
         entities.append(f"{name} is {lemma}")
-        padded = f"<{lemma}>"
+        padded = f"<{normalize('NFD', lemma) if decomposes else lemma}>"
         pieces = [padded[at : at + 4] for at in range(max(1, len(padded) - 3))]
         spelling += [f"{name} has {piece}" for piece in (*pieces, padded[-3:], sentence.tags[head])]
         context += [

@@ -21,7 +21,7 @@ from treekernels.kernels.splitters.recursive import Subsequences
 from treekernels.parameters import REQUIRED, option, parameters
 from treekernels.sentences.sentence import Sentence
 
-Tokens: TypeAlias = Literal["characters", "words"]
+Tokens: TypeAlias = Literal["characters", "words", "code points"]
 
 
 class SequenceKernel(CombinableKernel):
@@ -34,17 +34,21 @@ class SequenceKernel(CombinableKernel):
         return checks.choice("tokens", self.tokens, get_args(Tokens)) == "words"
 
     def _sequences(self, batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
+        examples = items(as_rows(batch))
+        if self.tokens == "code points":
+            examples = [list(x) if isinstance(x, str) else x for x in examples]
         return [
             example if isinstance(example, str) else _symbols(_tokens(example, n), n)
-            for example, n in zip(items(as_rows(batch)), numbers, strict=True)
+            for example, n in zip(examples, numbers, strict=True)
         ]
 
     def _split(self, example: Any) -> Sequence[Any]:
         """The symbols of an example that binds: a text of characters, or a tuple of tokens."""
         if not isinstance(example, str):
             return tuple(_plain(token, 0) for token in example)
-        is_words = self._splits_words()
-        return tuple(_core.split_words(example)) if is_words else normalize("NFC", example)
+        if self._splits_words():
+            return tuple(_core.split_words(example))
+        return example if self.tokens == "code points" else normalize("NFC", example)
 
     def _kinds(self, batch: Batch) -> set[Kind]:
         return kinds_of_sequences(items(as_rows(batch)))
@@ -60,9 +64,10 @@ class SubsequenceKernel(SequenceKernel):
         The longest and the shortest subsequences that count.
     lam : float
         Decay per symbol of a span.
-    tokens : "characters" or "words"
+    tokens : "characters", "words" or "code points"
         The symbols of a text. Words are put in lower case, and punctuation around them is split
-        off. A list of tokens is always taken as it is.
+        off. Characters are those of NFC, while code points leave an accent apart if it is given so.
+        A list of tokens is always taken as it is.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """

@@ -40,6 +40,22 @@ def _keep_decomposed_affixes(tagger: Record) -> None:
         tagger.fitted["decomposes_"] = _is_decomposed(tagger.fitted["base_"])
 
 
+@_before(3, "Expansion", "KernelIndex")
+def _keep_accents_apart(model: Record) -> None:
+    """Characters were compared as they were given, and are now composed first."""
+    parts = _parts(model.fitted.get("kernel_") or model.parameters.get("kernel"))
+    kernels = [
+        part.parameters
+        for part in parts
+        if isinstance(part, Record)
+        and part.name in ("SpectrumKernel", "SubsequenceKernel")
+        and part.parameters.get("tokens") != "words"
+    ]
+    if kernels and not _are_composed(_parts(model)):
+        for parameters in kernels:
+            parameters["tokens"] = "code points"
+
+
 def _is_decomposed(value: object) -> bool:
     """Whether it learned from texts in NFD. All input is now put in NFC."""
     texts = [part for part in _parts(value) if isinstance(part, str) and not part.isascii()]
@@ -138,6 +154,7 @@ def _move_input_into_expansion(model: Record, expansion: dict[str, Any]) -> None
         expansion["kernel"] = _of(expansion["kernel"], Record("SvmLightViews"))
     if model.name == "RelationClassifier":
         views = Record("RelationViews", {}, {"marks_": fitted.pop("mark_names_")})
+        views.fitted["decomposes_"] = _is_decomposed(expansion["examples"])
         expansion["kernel"] = _of(expansion["kernel"], views)
     if "parser_" in fitted:
         name = {"nlp": fitted.pop("parser_")}

@@ -23,10 +23,14 @@ _TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)>")
 # A tag of this form is surely meant as a mark, so one without its partner is an error.
 _ENTITY = re.compile(r"[eE]\d+")
 # HTML's tags are no marks. A block's also part the words on either side.
-_INLINE = re.compile("[biqsu]|abbr|big|cite|code|del|em|font|ins|kbd|small|span|strong|su[bp]|tt")
-_BLOCK = re.compile("p|blockquote|body|div|h[1-6]|html|li|[ou]l|pre|t[dhr]")
-# Beside these partners, HTML's tags are the usual names of a relation's two marks.
-_PARTNERS = {"b": "a", "s": "o", "sub": "obj"}
+_INLINE = re.compile(
+    "[abiqsu]|abbr|big|cite|code|del|dfn|em|font|ins|kbd|samp|small|span|strike|strong|su[bp]|tt"
+)
+_BLOCK = re.compile(
+    "p|article|blockquote|body|center|d[dlt]|div|h[1-6]|html|li|[ou]l|pre|table|tbody|thead|t[dhr]"
+)
+# But these pairs are the usual names of a relation's two marks, where there is no <e1> or such.
+_USUAL_MARKS = ({"a", "b"}, {"s", "o"}, {"sub", "obj"})
 # The parser takes about 20 kB for each word of a batch.
 _WORDS_PER_BATCH = 2000
 # In the metadata of a sentence: which pipeline made it.
@@ -142,13 +146,14 @@ def _without_tags(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
     paired = {name for name, found in sides.items() if found == ["", "/"]}
     if broken := [name for name in sides if name not in paired and _ENTITY.fullmatch(name)]:
         raise ValueError(f"a mark needs one <{broken[0]}> and then one </{broken[0]}>")
-    lower = {name.lower() for name in paired}
+    lower = set() if any(map(_ENTITY.fullmatch, paired)) else set(map(str.lower, paired))
+    usual = {name for pair in _USUAL_MARKS if pair <= lower for name in pair}
     html = {
         name
         for name, found in sides.items()
         if (_INLINE.fullmatch(name.lower()) or _BLOCK.fullmatch(name.lower()))
         and found.count("") == found.count("/")
-        and _PARTNERS.get(name.lower()) not in lower
+        and name.lower() not in usual
     }
     pieces, length, copied, bounds = [], 0, 0, {}
     for tag in _TAG.finditer(text):

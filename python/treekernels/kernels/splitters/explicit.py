@@ -84,6 +84,8 @@ class Spectrum(Vectors):
 def _ngrams(kernel: Any, example: Any) -> Iterator[tuple[int, Sequence[Any]]]:
     """As texts where all symbols are characters, and else as tuples."""
     symbols, (shortest, longest) = kernel._split(example), kernel._lengths()
+    if kernel.tokens == "code points":  # As a text, a feature's name would be composed.
+        symbols = tuple(symbols)
     joins = kernel.tokens == "characters" and not isinstance(symbols, str)
     for length in range(shortest, min(longest, len(symbols)) + 1):
         for start in range(len(symbols) - length + 1):
