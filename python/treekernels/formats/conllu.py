@@ -111,7 +111,8 @@ def _sentence(file: TextFile, columns: Sequence[str], lines: Lines) -> Sentence 
     """None for comments alone."""
     metadata: dict[str, str] = {}
     numbers: list[int] = []
-    rows, other_rows = [], []
+    rows: list[tuple[str, ...]] = []
+    other_rows = []
     for number, line in lines:
         if line.startswith("#"):
             name, _, value = (part.strip() for part in line[1:].partition("="))
