@@ -103,7 +103,9 @@ def main() -> None:
     if is_quick:
         return
     measure("Subsequence kernel", tk.RerankingTagger(kernel=SEQUENCE, n_jobs=2))
-    for tree in ("enriched", "multilevel", "flat"):
+    measure("The default plus that", tk.RerankingTagger(kernel=PTK + SEQUENCE, n_jobs=2))
+    measure("enriched, SST", tk.RerankingTagger(kernel=SST, n_jobs=2))
+    for tree in ("multilevel", "flat"):
         for name, kernel in (("PTK", PTK), ("SST", SST)):
             measure(f"{tree}, {name}", tk.RerankingTagger(kernel=kernel, tree=tree, n_jobs=2))
     theirs = None

@@ -6,7 +6,6 @@ import pickle
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -98,10 +97,12 @@ def train(path: Path, vectors: str | None) -> list[float]:
 
 def use(path: Path, _: str | None) -> list[Any]:
     X, y = snips("test")
-    started = time.perf_counter()
+    # A release before scorers has only `load`.
+    load = "load_scorer" if hasattr(tk, "load_scorer") else "load"
+    program = f"import treekernels as tk; tk.{load}({str(path)!r})"
+    command = [sys.executable, "-c", f"{program}.parse({X[0]!r})"]
+    first, _ = timed(lambda: subprocess.run(command, check=True), 3)
     parser = tk.load(path).set_params(n_jobs=1)
-    parser.parse(X[0])
-    first = time.perf_counter() - started
     rates = [
         len(X) / timed(job, 3)[0]
         for job in (lambda: parser.predict(X), lambda: list(map(parser.parse, X)))
@@ -135,7 +136,7 @@ def main() -> None:
         theirs = [None] * len(ours)
         if arguments.other_python:
             theirs = measure(arguments.other_python, Path(scratch, "theirs.tkm"), None)
-        names = ["Fit, s", "Its peak MB", "File, MB", "First answer, s"]
+        names = ["Fit, s", "Its peak MB", "File, MB", "First answer in a new process, s"]
         names += ["Utterances a second", "The same, one a call"]
         print_header("SNIPS", "", "This build", "The other", "Ratio")
         for name, a, b in zip(names, ours, theirs, strict=False):

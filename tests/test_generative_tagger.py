@@ -60,7 +60,7 @@ def test_a_class_lends_its_unseen_members_what_the_others_taught(tmp_path):
 def test_margins_are_smallest_where_the_model_cannot_know():
     X, y, _ = flight_requests(200)
     tagger = tk.GenerativeTagger().fit(X, y)
-    assert tagger._margins([X[0], []]).argmin() == len(X[0]) - 1
+    assert tagger.scorer_._with_margins([X[0], []])[1][0].argmin() == len(X[0]) - 1
 
 
 @pytest.mark.parametrize(

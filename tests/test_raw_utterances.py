@@ -12,8 +12,8 @@ from sklearn.base import clone
 
 import treekernels as tk
 from samples import flight_requests
-from treekernels.tagging.concepts import reranking
 from treekernels.tagging.frames.tokeniser import Tokeniser
+from treekernels.tagging.taggers import reranking
 
 X, Y, INTENTS = flight_requests(120)
 FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, Y, strict=True)]
@@ -51,14 +51,14 @@ def test_punctuation_and_capitals_change_nothing(parser, typed, values):
 
 
 def test_the_kernel_looks_further_only_where_that_saves_errors(monkeypatch, parser):
-    assert parser.tagger_.reach_ == 4
+    assert parser.tagger_.scorer_.reach == 4
     monkeypatch.setattr(reranking, "_LEAST_SENTENCES", len(X))
     # Within no reach at all, the kernel could mend nothing.
     for reaches, expected in [((1e-9, 30), 30), ((30, 40), 30)]:
         monkeypatch.setattr(reranking, "_REACHES", reaches)
         short_sighted = tk.RerankingTagger(tk.CRFTagger("F:0:0 F:-1:0"))
         model = tk.FrameParser(short_sighted, probability=False).fit(X, FRAMES)
-        assert (model.tagger_.reach_, model.score(X, FRAMES)) == (expected, 1)
+        assert (model.tagger_.scorer_.reach, model.score(X, FRAMES)) == (expected, 1)
 
 
 @pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD")], ids=" ".join)

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn.base import clone
 
 import treekernels as tk
-from treekernels.tagging.base import TaggedSentences
-from treekernels.tagging.taggers.lexicon import Lexicon
+from treekernels.tagging.tagged import TaggedSentences
+from treekernels.tagging.words.lexicon import Lexicon
 
 RANDOM = np.random.default_rng(0)
 WORDS = ["".join(RANDOM.choice(list("abcdefgh"), 6)) for _ in range(600)]
@@ -69,8 +69,8 @@ def with_vectors():
 
 @given(st.lists(st.lists(st.sampled_from([*WORDS[:4], "unknown"]), max_size=4), max_size=3))
 def test_a_score_sums_the_vectors_of_each_word_and_its_neighbours(with_vectors, sentences):
-    model, vectors = with_vectors.model_, with_vectors.lexicon_.vectors
-    table = np.zeros((3 * model.dimensions + 1) * 2)
+    model, vectors = with_vectors.scorer_, with_vectors.scorer_.lexicon.vectors
+    table = np.zeros((3 * model.lexicon.dimensions + 1) * 2)
     table[model.places] = model.weights
     table = table.reshape(-1, 2)
     for words, nbest in zip(sentences, with_vectors.nbest(sentences, 3), strict=True):

@@ -21,6 +21,10 @@ every_tagger = pytest.mark.parametrize("tagger", TAGGERS.values(), ids=TAGGERS)
 X, Y = chunked_sentences(150)
 
 
+def margins_of(tagger, sentences):
+    return np.concatenate(tagger.scorer_._with_margins(sentences)[1])
+
+
 @every_tagger
 @pytest.mark.parametrize("scheme", ["IOB1", "IOE2", "BILOU", "BMES"])
 def test_taggers_learn_and_answer_in_the_datas_scheme(tagger, scheme):
@@ -95,13 +99,15 @@ def test_both_spellings_are_one_word(tagger):
         return [[(unicodedata.normalize(form, f"é{w}ü"), tag) for w, tag in tokens] for tokens in X]
 
     fits = [clone(tagger).fit(spelled(form)[:20], Y[:20]) for form in ("NFC", "NFD")]
-    first, *others = (fit._margins(spelled(form)[20:40]) for fit in fits for form in ("NFC", "NFD"))
+    first, *others = (
+        margins_of(fit, spelled(form)[20:40]) for fit in fits for form in ("NFC", "NFD")
+    )
     assert_allclose(others, [first] * 3)
 
 
 def test_a_vote_drops_a_chunk_to_the_usual_outside_tag():
     voter = tk.VotingTagger([tk.SVMTagger()], weights="uniform")
-    assert voter.fit([list("abcd")] * 6, [["B-X", "O", "O", "."]] * 6).outside_ == "O"
+    assert voter.fit([list("abcd")] * 6, [["B-X", "O", "O", "."]] * 6).scorer_.outside_tag == "O"
 
 
 def test_a_stray_chunk_tag_leaves_plain_tags_plain():
@@ -208,7 +214,7 @@ def test_svm_tagger_gives_the_kernels_scores(seed, degree, multiclass, is_backwa
     [greedy] = turned(tagger.predict(turned([words])))
     scores = np.sort(decisions(greedy))
     if multiclass != "ava":  # A margin of 0 within rounding would decide a whole vote.
-        [margins] = turned([tagger._margins(turned([words]))])
+        [margins] = turned([margins_of(tagger, turned([words]))])
         assert_allclose(margins, scores[:, -1] - scores[:, -2], atol=1e-3)
         [widest] = turned(tagger.set_params(beam=27).predict(turned([words])))
         assert total(widest) == pytest.approx(max(map(total, product("xyz", repeat=3))), abs=1e-3)
@@ -240,10 +246,10 @@ def test_viterbi_n_best_and_margins_equal_brute_force(seed, words):
     assert len({tuple(tags) for tags, _ in best}) == min(20, len(scores))
     assert_allclose([score for _, score in best], sorted(scores.values())[::-1][:20], atol=1e-5)
     assert_allclose([scores[tuple(tags)] for tags, _ in best], [s for _, s in best], atol=1e-5)
-    top = best[0][0]
-    assert tagger.predict([words]) == [top]
+    [top] = tagger.predict([words])  # Of annotations that tie, any is right.
+    assert scores[tuple(top)] == pytest.approx(best[0][1], abs=1e-5)
     rivals = [max(s for t, s in scores.items() if t[p] != top[p]) for p in range(len(words))]
-    assert_allclose(tagger._margins([words]), best[0][1] - np.array(rivals), atol=1e-5)
+    assert_allclose(margins_of(tagger, [words]), best[0][1] - np.array(rivals), atol=1e-5)
 
 
 def test_n_best_chunkings_are_valid_and_distinct():
@@ -269,7 +275,7 @@ def test_a_vote_keeps_only_chunks_that_a_majority_finds_whole():
     words = list("abcd")
     opinions = [["B-X", "I-X", "O", "B-Y"], ["O", "B-X", "I-X", "B-Y"], ["B-X", "I-X", "I-X", "O"]]
     voter = tk.VotingTagger([tk.SVMTagger()] * 3, weights="uniform").fit([words], opinions[:1])
-    voter.taggers_ = [tk.SVMTagger().fit([words], [tags]) for tags in opinions]
+    voter.scorer_.taggers = [tk.SVMTagger().fit([words], [tags]).scorer_ for tags in opinions]
     assert voter.predict([words]) == [["O", "O", "O", "B-Y"]]
 
 

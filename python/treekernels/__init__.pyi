@@ -63,18 +63,18 @@ from .source.reading import parse_source as parse_source
 from .source.reading import read_source as read_source
 from .tagging.annotation.active import ActiveLearner as ActiveLearner
 from .tagging.annotation.simulation import simulate_annotation as simulate_annotation
-from .tagging.calibration.tagger import CalibratedTagger as CalibratedTagger
 from .tagging.chunks.metrics import chunk_scores as chunk_scores
 from .tagging.chunks.schemes import convert_tags as convert_tags
-from .tagging.concepts.reranking import RerankingTagger as RerankingTagger
 from .tagging.concepts.sequences import concept_error_rate as concept_error_rate
 from .tagging.concepts.sequences import oracle_error_rate as oracle_error_rate
 from .tagging.concepts.trees import concept_tree as concept_tree
 from .tagging.frames.corpora import read_utterances as read_utterances
-from .tagging.frames.parser import FrameParser as FrameParser
+from .tagging.taggers.calibrated import CalibratedTagger as CalibratedTagger
 from .tagging.taggers.chain import CRFTagger as CRFTagger
 from .tagging.taggers.chain import PerceptronTagger as PerceptronTagger
+from .tagging.taggers.frames import FrameParser as FrameParser
 from .tagging.taggers.generative import GenerativeTagger as GenerativeTagger
+from .tagging.taggers.reranking import RerankingTagger as RerankingTagger
 from .tagging.taggers.svm import SVMTagger as SVMTagger
 from .tagging.taggers.voting import VotingTagger as VotingTagger
 

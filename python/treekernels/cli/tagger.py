@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import treekernels
 from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, print_fields
@@ -20,32 +21,26 @@ from treekernels.cli.tagger_data import (
     read_tagged,
 )
 from treekernels.formats.columns import Rows, column_text
-from treekernels.kernels.similarity import WordSimilarity
-from treekernels.model_file.loading import load
-from treekernels.model_file.saving import save
-from treekernels.tagging.annotation.active import COMMITTEE_STRATEGIES, STRATEGIES, most_useful
-from treekernels.tagging.base import Tagger
-from treekernels.tagging.calibration.tagger import CalibratedTagger
+from treekernels.tagging.annotation.usefulness import COMMITTEE_STRATEGIES, STRATEGIES, most_useful
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import SCHEMES
-from treekernels.tagging.concepts.reranking import RerankingTagger
 from treekernels.tagging.concepts.sequences import Concept, concept_error_rate, tags_of, words_of
 from treekernels.tagging.concepts.trees import STYLES
-from treekernels.tagging.frames.parser import FrameParser
-from treekernels.tagging.frames.slots import frames_of
-from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
-from treekernels.tagging.taggers.generative import GenerativeTagger
-from treekernels.tagging.taggers.svm import SVMTagger
-from treekernels.tagging.taggers.voting import VotingTagger
+from treekernels.tagging.frames.slots import Frame, frames_of
+from treekernels.tagging.scorers.base import TagScorer
+from treekernels.tagging.scorers.confidence import CalibratedScorer
+from treekernels.tagging.scorers.frames import FrameScorer
+from treekernels.tagging.scorers.voting import VotingScorer
 
-_TAGGERS: dict[str, Any] = {
-    "svm": SVMTagger,
-    "perceptron": PerceptronTagger,
-    "crf": CRFTagger,
-    "voting": VotingTagger,
-    "generative": GenerativeTagger,
-    "reranking": lambda: RerankingTagger(GenerativeTagger()),
-    "frames": FrameParser,
+# By name, since only training may import scikit-learn.
+_TAGGERS = {
+    "svm": "SVMTagger",
+    "perceptron": "PerceptronTagger",
+    "crf": "CRFTagger",
+    "voting": "VotingTagger",
+    "generative": "GenerativeTagger",
+    "reranking": "RerankingTagger",
+    "frames": "FrameParser",
 }
 
 _FLAGS: Flags = {
@@ -120,27 +115,30 @@ def run(arguments: Namespace) -> None:
 def _train(arguments: Namespace) -> None:
     """Train a tagger on a column file that ends in the tag, or on tagged utterances."""
     check_output(arguments.output, input_paths(arguments))
-    tagger, settings = _TAGGERS[arguments.tagger](), given_flags(arguments, _FLAGS)
-    if isinstance(tagger, FrameParser) and "order" in settings:
-        tagger.set_params(tagger__base__order=settings["order"])
+    tagger = getattr(treekernels, _TAGGERS[arguments.tagger])()
+    settings, is_parser = given_flags(arguments, _FLAGS), arguments.tagger == "frames"
+    if "order" in settings and arguments.tagger in ("frames", "reranking"):
+        tagger.set_params(**{"tagger__" * is_parser + "base__order": settings["order"]})
     # A flag finds its parameter in the outermost part that has it.
-    whole = FrameParser(tagger._part("tagger")) if isinstance(tagger, FrameParser) else tagger
+    whole = treekernels.FrameParser(tagger._part("tagger")) if is_parser else tagger
     deepest_first = sorted(whole.get_params(), key=lambda path: -path.count("__"))
     paths = {path.rpartition("__")[2]: path for path in deepest_first}
     refuse_unused(settings, paths, f"--tagger {arguments.tagger}")
     if "classes" in settings:
         settings["classes"] = read_classes(settings["classes"], arguments.encoding)
     if path := settings.get("similarity"):
-        settings["similarity"] = WordSimilarity.from_vectors(path, encoding=arguments.encoding)
+        settings["similarity"] = treekernels.WordSimilarity.from_vectors(
+            path, encoding=arguments.encoding
+        )
     tagger.set_params(**{paths[name]: value for name, value in settings.items()})
-    if arguments.probability and isinstance(tagger, Tagger):
-        tagger = CalibratedTagger(tagger)
-    elif arguments.probability is False and isinstance(tagger, FrameParser):
+    if arguments.probability and not is_parser:
+        tagger = treekernels.CalibratedTagger(tagger)
+    elif arguments.probability is False and is_parser:
         tagger.set_params(probability=False)
     tagger.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
     X, y, intents = read_tagged(arguments)
-    tagger.fit(X, _frames(X, y, intents) if isinstance(tagger, FrameParser) else y)
-    save(tagger.set_params(n_jobs=None, verbose=False), arguments.output)
+    tagger.fit(X, _frames(X, y, intents) if is_parser else y)
+    treekernels.save(tagger.set_params(n_jobs=None, verbose=False), arguments.output)
     print_fields({"sentences": len(X), "tokens": sum(map(len, X)), "saved to": arguments.output})
 
 
@@ -149,7 +147,7 @@ def _tag(arguments: Namespace) -> None:
     model, tagger = _load(arguments)
     if arguments.details:
         _check_confidence(model, arguments.model)
-    reads_text = model is not tagger and tagger.n_columns_ == 1
+    reads_text = model is not tagger and tagger.n_columns == 1
     for block in blocks(arguments, "text" if reads_text else "columns"):
         if model is tagger and not arguments.details:
             sentences = list(filter(None, block.sentences))  # Columns cannot hold an empty one.
@@ -161,7 +159,7 @@ def _tag(arguments: Namespace) -> None:
             sys.stdout.flush()
 
 
-def _records(model: Any, tagger: Tagger, block: Block, arguments: Namespace) -> list[Any]:
+def _records(model: Any, tagger: TagScorer, block: Block, arguments: Namespace) -> list[Any]:
     tokens = _tokens(tagger, block.sentences, arguments.data)
     texts = [" ".join(words_of(rows)) for rows in tokens]
     if model is tagger:
@@ -192,7 +190,7 @@ def _score(arguments: Namespace) -> None:
     if arguments.concepts or intents:
         rates["concept error rate"] = concept_error_rate(gold, predicted)
         rates["with values"] = concept_error_rate(gold, predicted, words=X)
-    if isinstance(model, FrameParser) and any(intents):
+    if isinstance(model, FrameScorer) and any(intents):
         rates["intent accuracy"] = float(
             np.mean([f["intent"] == i for f, i in zip(found, intents, strict=True)])
         )
@@ -208,45 +206,46 @@ def _select(arguments: Namespace) -> None:
     if arguments.strategy == "confidence":
         _check_confidence(model, arguments.model)
     else:
-        model = tagger.tagger_ if isinstance(tagger, CalibratedTagger) else tagger
-    if arguments.strategy in COMMITTEE_STRATEGIES and not isinstance(model, VotingTagger):
+        model = (
+            tagger.tagger.using(arguments.jobs) if isinstance(tagger, CalibratedScorer) else tagger
+        )
+    if arguments.strategy in COMMITTEE_STRATEGIES and not isinstance(model, VotingScorer):
         raise ValueError(f"{arguments.strategy} needs a committee: train with --tagger voting")
     sentences = [rows for block in blocks(arguments) for rows in block.sentences if rows]
-    pool, committee = _tokens(tagger, sentences, arguments.data), getattr(model, "taggers_", [])
+    pool = _tokens(tagger, sentences, arguments.data)
+    committee = [member.using(arguments.jobs) for member in getattr(model, "taggers", [])]
     chosen = most_useful(
         model, committee, pool, arguments.strategy, checks.count("-n", arguments.n)
     )
     print(column_text(sentences[position] for position in chosen), end="")
 
 
-def _check_confidence(model: Any, name: str) -> None:
-    if not (isinstance(model, CalibratedTagger) or getattr(model, "confidences_", None)):
+def _check_confidence(model: object, name: str) -> None:
+    if not (isinstance(model, CalibratedScorer) or getattr(model, "confidences", None)):
         raise ValueError(f"{name} has learned no confidences: train it again with --probability")
 
 
-def _tags_of_frame(frame: Any, tokens: Rows) -> list[str]:
+def _tags_of_frame(frame: Frame, tokens: Rows) -> list[str]:
     concepts = [Concept(slot["name"], slot["start"], slot["end"]) for slot in frame["slots"]]
     return tags_of(concepts, len(tokens))
 
 
-def _frames(X: list[Rows], tags: list[list[str]], intents: list[str | None]) -> list[Any]:
+def _frames(X: list[Rows], tags: list[list[str]], intents: list[str | None]) -> list[Frame]:
     return frames_of(X, tags, intents or [None] * len(X))
 
 
-def _load(arguments: Namespace) -> tuple[Any, Any]:
-    """The model, and the tagger that it is or holds."""
-    model = load(arguments.model)
-    tagger = model.tagger_ if isinstance(model, FrameParser) else model
-    if not isinstance(tagger, Tagger):
-        raise ValueError(f"{arguments.model} holds no tagger, but a {type(model).__name__}")
-    return model.set_params(n_jobs=arguments.jobs), tagger.set_params(
-        n_jobs=arguments.jobs, verbose=False
-    )
+def _load(arguments: Namespace) -> tuple[Any, TagScorer]:
+    """The model's scorer, and the tagger's that it is or holds."""
+    model = treekernels.load_scorer(arguments.model, arguments.jobs)
+    tagger = model.tagger.using(arguments.jobs) if isinstance(model, FrameScorer) else model
+    if not isinstance(tagger, TagScorer):
+        raise ValueError(f"{arguments.model} holds no tagger: use `treekernels predict`")
+    return model, tagger
 
 
-def _tokens(tagger: Tagger, sentences: list[Rows], name: str) -> list[Rows]:
+def _tokens(tagger: TagScorer, sentences: list[Rows], name: str) -> list[Rows]:
     """Without the gold tag, if the file has one."""
-    needed = tagger.n_columns_
+    needed = tagger.n_columns
     width = next((len(rows[0]) for rows in sentences if rows), needed)
     if width not in (needed, needed + 1):
         hint = "; for an utterance a line, pass --format text" * (needed == 1)

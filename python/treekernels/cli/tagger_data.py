@@ -53,7 +53,7 @@ def read_tagged(arguments: Namespace) -> tuple[list[Rows], list[list[str]], list
 
 def input_paths(arguments: Namespace) -> list[str]:
     parallel = (f"{arguments.data}/{name}{end}" for name in PARALLEL_NAMES for end in ("", ".gz"))
-    lists = (own.partition("=")[2] for own in arguments.classes or [])
+    lists = (entry.partition("=")[2] for entry in arguments.classes or [])
     return [arguments.data, *parallel, *lists, *filter(None, [arguments.similarity])]
 
 
@@ -69,8 +69,8 @@ def read_classes(entries: list[str], encoding: str) -> dict[str, list[str]]:
 
 
 def _of_utterances(utterances: list[TaggedUtterance]) -> Block:
-    sentences: list[Rows] = [list(zip(own.words, own.tags, strict=True)) for own in utterances]
-    return Block(sentences, [own.intent for own in utterances])
+    sentences: list[Rows] = [list(zip(u.words, u.tags, strict=True)) for u in utterances]
+    return Block(sentences, [utterance.intent for utterance in utterances])
 
 
 def _text_blocks(file: TextFile) -> Iterator[Block]:

@@ -187,3 +187,63 @@ def _encoded(kernel: Record | None, examples: Any) -> Any:
 def _has_encoder(kernel: Record) -> bool:
     parts = (part for part in kernel.parameters.values() if isinstance(part, Record))
     return kernel.name == "EncodedKernel" or any(map(_has_encoder, parts))
+
+
+_SCORER_OF_TAGGER = {
+    "CRFTagger": "ChainScorer",
+    "PerceptronTagger": "ChainScorer",
+    "SVMTagger": "TokenScorer",
+    "GenerativeTagger": "GenerativeScorer",
+    "VotingTagger": "VotingScorer",
+    "CalibratedTagger": "CalibratedScorer",
+    "IntentTagger": "IntentScorer",
+    "RerankingTagger": "RerankingScorer",
+    "FrameParser": "FrameScorer",
+}
+_INNER_ESTIMATORS = ("tagger_", "taggers_", "base_", "reranker_", "intent_")
+
+
+@_before(3, *_SCORER_OF_TAGGER)
+def _tagger_into_scorer(tagger: Record) -> None:
+    if not (fitted := tagger.fitted):
+        return
+    kind, given = _SCORER_OF_TAGGER[tagger.name], tagger.parameters
+    if kind == "FrameScorer" and "intent_" not in fitted:
+        fitted["intent_"] = fitted["tagger_"].fitted["base_"].fitted["intent_"]
+    state = {name.removesuffix("_"): _as_scorers(value) for name, value in fitted.items()}
+    state |= state.pop("model").parameters if "model" in state else {}
+    state |= {name: given[name] for name in given.keys() & {"beam", "n_best"}}
+    state["held_rows"] = _held_rows(state)
+    for derived in ("dimensions", "is_chunked"):
+        state.pop(derived, None)
+    if kind in ("ChainScorer", "TokenScorer"):
+        state.setdefault("lexicon", Record("Lexicon"))
+    if kind == "ChainScorer":
+        state["has_classes"] = bool(given.get("classes"))
+    if "outside" in state:
+        outside, tags = state.pop("outside"), state["taggers"][0].parameters.get("tags", ())
+        state["outside_tag"] = "O" if outside and "O" in tags else outside  # Not a stray tag.
+    if "intents" in state:
+        intents = {"labels": state["intents"], "classifier": state.pop("intent")}
+        state["intents"] = Record("Intents", intents)
+    tagger.fitted = {name: fitted[name] for name in _INNER_ESTIMATORS if name in fitted}
+    tagger.fitted["scorer_"] = Record(kind, state)
+
+
+def _as_scorers(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_as_scorers, value))
+    return value.fitted.get("scorer_", value) if isinstance(value, Record) else value
+
+
+def _held_rows(state: dict[str, Any]) -> Any:
+    """Negative rows stand for sentences whose rows the file does not give, at the most."""
+    parts = [*state.get("taggers", []), *filter(None, map(state.get, ("tagger", "base")))]
+    rows, unknown = [part.parameters["held_rows"] for part in parts], len(state.get("features", ()))
+    if "grams" in state and state["grams"].shape[1] > 3:  # An edge ends each sentence.
+        unknown = int(state["counts"][state["grams"][:, -1] == len(state["pairs"])].sum())
+    if reranker := state.get("reranker"):  # Of each list, only the best has a positive coefficient.
+        unknown = (reranker.parameters["expansion"].parameters["coefficients"] > 0).sum()
+    if intent := state.get("intent"):
+        rows.append(intent.parameters["expansion"].parameters["support"])
+    return np.unique(np.concatenate([np.arange(-unknown, 0), *rows]))

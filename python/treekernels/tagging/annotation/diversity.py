@@ -28,8 +28,8 @@ def diverse_batch(sentences: list[list[str]], doubts: Floats, count: int) -> Ind
         return slice(ends[row] - len(sentences[row]), ends[row])
 
     def entry(row: int) -> tuple[float, int]:
-        own = tokens(row)
-        return -float(doubts[own] @ worth[words[own]]) / max(1, len(sentences[row])), row
+        span = tokens(row)
+        return -float(doubts[span] @ worth[words[span]]) / max(1, len(sentences[row])), row
 
     queue = sorted(map(entry, range(len(sentences))))
     chosen: list[int] = []

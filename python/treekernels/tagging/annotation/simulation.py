@@ -9,10 +9,11 @@ from sklearn.utils import check_random_state
 
 from treekernels import checks
 from treekernels.batches import as_batch, items, size, take
-from treekernels.tagging.annotation.active import STRATEGIES, ActiveLearner
-from treekernels.tagging.base import Tagger
+from treekernels.tagging.annotation.active import ActiveLearner
+from treekernels.tagging.annotation.usefulness import STRATEGIES
 from treekernels.tagging.chunks.metrics import chunk_scores
 from treekernels.tagging.chunks.schemes import Chunks, Tags
+from treekernels.tagging.taggers.base import Tagger
 
 _ORDERS = ("corpus", "random")
 
@@ -104,9 +105,9 @@ def _baseline_f1(chunker: Any, X: list[Any], y: Any) -> float:
         predicted = [_parsed_tags(chunker, sentence) if sentence else [] for sentence in X]
     else:
         predicted = [chunker(sentence) for sentence in X]
-    if Chunks.of(Tags.of(y)).suffixes == [""]:  # A corpus of one untyped kind, such as baseNP.
+    if Chunks.of(Tags.of(y)).suffixes == ("",):  # A corpus of one untyped kind, such as baseNP.
         predicted = [
-            [tag[0] for tag in own] for own in Tags.of(predicted).in_scheme("IOB2").lists()
+            [tag[0] for tag in tags] for tags in Tags.of(predicted).in_scheme("IOB2").lists()
         ]
     return chunk_scores(y, predicted).f1
 

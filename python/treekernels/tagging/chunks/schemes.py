@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import chain, pairwise
 from typing import Any, Self
 
@@ -36,13 +37,13 @@ class Tags:
     @classmethod
     def of(cls, sentences: Iterable[Any]) -> Self:
         lists = as_list(sentences)
-        for number, own in enumerate(lists):
-            if isinstance(own, str | Mapping) or not hasattr(own, "__len__"):
-                raise TypeError(f"sentence {number}: expected a list of tags, not {own!r:.40}")
+        for number, tags in enumerate(lists):
+            if isinstance(tags, str | Mapping) or not hasattr(tags, "__len__"):
+                raise TypeError(f"sentence {number}: expected a list of tags, not {tags!r:.40}")
         flat = list(chain.from_iterable(lists))
         if not all(issubclass(kind, str) for kind in set(map(type, flat))):
             number = next(
-                n for n, own in enumerate(lists) if not all(isinstance(t, str) for t in own)
+                n for n, tags in enumerate(lists) if not all(isinstance(t, str) for t in tags)
             )
             raise TypeError(f"sentence {number}: tags must be strings, not {lists[number]!r:.60}")
         indices = {str(name): index for index, name in enumerate(sorted(set(flat)))}
@@ -53,7 +54,8 @@ class Tags:
         return np.asarray(np.array(self.names, object)[self.ids])
 
     def lists(self) -> list[list[str]]:
-        flat = self.flat().tolist()
+        names = self.names
+        flat = [names[index] for index in self.ids.tolist()]
         return [flat[start:end] for start, end in pairwise(self.starts.tolist())]
 
     def check_lengths(self, starts: NDArray[Any], other: str) -> None:
@@ -72,9 +74,9 @@ class Tags:
         renumbered = np.array([indices.get(name, 0) for name in self.names], np.intp)
         return replace(self, names=names, ids=renumbered[self.ids])
 
-    def in_scheme(self, scheme: str | None) -> Self:
+    def in_scheme(self, scheme: str | None) -> "Tags":
         """None leaves them as they are."""
-        return self if scheme is None else replace(self, **vars(Chunks.of(self).write(scheme)))
+        return self if scheme is None else Chunks.of(self).write(scheme)
 
     def scheme(self) -> str | None:
         """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
@@ -127,14 +129,14 @@ def _is_slip(count: int, usual: int) -> bool:
     return count <= min(max(_SLIP_COUNT, _SLIP_SHARE * usual), usual / 2)
 
 
-def split_tags(names: list[str]) -> list[tuple[str, str] | None]:
+def split_tags(names: Sequence[str]) -> list[tuple[str, str] | None]:
     """Each tag's role and the rest, such as ("B", "-NP") or ("B", ""); None outside any chunk.
 
     A bare M is the middle of a chunk only beside a bare B and E. Elsewhere it is a plain tag.
     """
     has_middle = {"B", "E"} <= set(names)
     found = (_CHUNK_TAG.fullmatch(name) if name != "M" or has_middle else None for name in names)
-    return [own and (_ROLE_OF.get(own[0][0], own[0][0]), own[3] or "") for own in found]
+    return [tag and (_ROLE_OF.get(tag[0][0], tag[0][0]), tag[3] or "") for tag in found]
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,7 @@ class Chunks:
     """Per token. Any sequence of tags is read as conlleval reads it, however ill-formed."""
 
     tags: Tags
-    suffixes: list[str]  # One per type of chunk.
+    suffixes: tuple[str, ...]  # One per type of chunk.
     kinds: Indices  # Indices in `suffixes`; −1 outside any chunk.
     begins: NDArray[np.bool_]
     ends: NDArray[np.bool_]
@@ -151,18 +153,13 @@ class Chunks:
 
     @classmethod
     def of(cls, tags: Tags) -> Self:
-        parts = split_tags(tags.names)
-        suffixes = sorted({part[1] for part in parts if part})
-        kinds = np.array([suffixes.index(p[1]) if p else -1 for p in parts], np.intp)[tags.ids]
-        opens, closes = (
-            np.array([bool(part and part[0] in prefixes) for part in parts], bool)[tags.ids]
-            for prefixes in ("BS", "ES")
-        )
+        suffixes, table = _roles(*tags.names)
+        kinds, opens, closes = (column[tags.ids] for column in table)
         inside = kinds >= 0
-        follows_alike = inside & (kinds == np.roll(kinds, 1))
+        follows_alike = inside & (kinds == _rolled(kinds, 1))
         follows_alike[tags.starts[tags.starts < len(kinds)]] = False
-        continues = follows_alike & ~opens & ~np.roll(closes, 1)
-        begins, ends = inside & ~continues, inside & ~np.roll(continues, -1)
+        continues = follows_alike & ~opens & ~_rolled(closes, 1)
+        begins, ends = inside & ~continues, inside & ~_rolled(continues, -1)
         return cls(tags, suffixes, kinds, begins, ends, follows_alike)
 
     def write(self, scheme: str) -> Tags:
@@ -176,15 +173,10 @@ class Chunks:
             case "IOE2":
                 prefixes = 2 * ends
             case "IOE1":
-                prefixes = 2 * ends * np.roll(self.follows_alike, -1)
+                prefixes = 2 * ends * _rolled(self.follows_alike, -1)
             case _:
                 prefixes = begins + 2 * ends
-        # L, U and W are no chunk tags without a type, so bare chunks keep E and S.
-        names = [
-            prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
-            for suffix in self.suffixes
-            for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
-        ]
+        names = _spelled(scheme, self.suffixes)
         ids = np.where(
             self.kinds < 0, len(names) + self.tags.ids, len(_ROLES) * self.kinds + prefixes
         )
@@ -199,6 +191,32 @@ class Chunks:
             firsts, lasts = firsts[is_sound], lasts[is_sound]
         types = [self.suffixes[kind][1:] for kind in self.kinds[firsts].tolist()]
         return set(zip(types, firsts.tolist(), lasts.tolist(), strict=True))
+
+
+# A model's tags are parsed once, however many calls it gets.
+@lru_cache(64)
+def _roles(*names: str) -> tuple[tuple[str, ...], list[NDArray[Any]]]:
+    """The types' suffixes. By tag: its type, and whether it opens its chunk, and closes it."""
+    parts = split_tags(names)
+    suffixes = tuple(sorted({part[1] for part in parts if part}))
+    kinds = np.array([suffixes.index(part[1]) if part else -1 for part in parts], np.intp)
+    edges = ([bool(part and part[0] in roles) for part in parts] for roles in ("BS", "ES"))
+    return suffixes, [kinds, *(np.array(flags, bool) for flags in edges)]
+
+
+@lru_cache(64)
+def _spelled(scheme: str, suffixes: tuple[str, ...]) -> list[str]:
+    """L, U and W are no chunk tags without a type, so bare chunks keep E and S."""
+    return [
+        prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
+        for suffix in suffixes
+        for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
+    ]
+
+
+def _rolled(values: NDArray[Any], shift: int) -> NDArray[Any]:
+    """`np.roll` takes longer than tagging a short sentence."""
+    return np.concatenate((values[-shift:], values[:-shift]))
 
 
 def convert_tags(tags: Any, scheme: str) -> Any:

@@ -1,1 +1,1 @@
-"""Concept tagging: re-ranking a first tagger's annotations with a kernel."""
+"""Annotations of an utterance, as sequences of concepts and as trees."""

@@ -5,12 +5,15 @@ sentence differ in too few places to choose among.
 """
 
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from treekernels.tagging.chunks.schemes import Chunks, Tags
 
 MAX_TOKENS = 200
+
+Member = TypeVar("Member")
 
 
 def pieces_of(tags: list[str]) -> list[slice]:
@@ -24,6 +27,10 @@ def pieces_of(tags: list[str]) -> list[slice]:
         if boundary > cuts[-1] and following - cuts[-1] > MAX_TOKENS:
             cuts.append(boundary)
     return [slice(start, end) for start, end in pairwise([*cuts, len(tags)])]
+
+
+def cut(sentences: list[list[Member]], pieces: list[list[slice]]) -> list[list[Member]]:
+    return [whole[piece] for whole, cuts in zip(sentences, pieces, strict=True) for piece in cuts]
 
 
 def joined(

@@ -88,13 +88,13 @@ def concept_error_rate(gold: Any, predicted: Any, *, words: Any = None) -> float
 
 def oracle_error_rate(gold: Any, nbest: Any, *, words: Any = None) -> float:
     """The concept error rate of each list's best annotation. `nbest` is what a tagger's gives."""
-    truth, lists = Tags.of(gold), [[tags for tags, _ in own] for own in nbest]
+    truth, lists = Tags.of(gold), [[tags for tags, _ in ranked] for ranked in nbest]
     if not all(lists):
         raise ValueError(f"list {lists.index([])} holds no annotation")
     values = _values(words, truth)
     reference, errors = _sequences(truth, values), np.full(len(lists), np.inf)
     for rank in range(max(map(len, lists), default=1)):
-        ranked = Tags.of(own[min(rank, len(own) - 1)] for own in lists)
+        ranked = Tags.of(paths[min(rank, len(paths) - 1)] for paths in lists)
         ranked.check_lengths(truth.starts, "gold tags")
         errors = np.minimum(errors, list(map(edit_distance, reference, _sequences(ranked, values))))
     return float(errors.sum() / max(1, sum(map(len, reference))))
@@ -111,6 +111,6 @@ def _values(utterances: Any, tags: Tags) -> list[list[str]]:
 
 def _sequences(tags: Tags, words: list[list[str]]) -> list[list[tuple[str, ...]]]:
     return [
-        [(name, *own[start:end]) for name, start, end in concepts]
-        for concepts, own in zip(concepts_of(tags), words, strict=True)
+        [(name, *sentence[start:end]) for name, start, end in concepts]
+        for concepts, sentence in zip(concepts_of(tags), words, strict=True)
     ]

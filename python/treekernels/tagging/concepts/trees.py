@@ -1,6 +1,6 @@
 """An annotation of an utterance as a tree, or as a sequence, for a kernel to judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
@@ -8,9 +8,9 @@ from unicodedata import normalize
 
 from treekernels import _core, checks
 from treekernels._core import Tree
-from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import NULL, Concept, concepts_of
+from treekernels.tagging.tagged import width_of
 from treekernels.tagging.words.classes import SHAPES, WordClasses, listed_classes, shape_of
 from treekernels.tagging.words.vectors import WordVectors
 
@@ -36,11 +36,11 @@ class Utterance:
         self._words = [token[0] for token in tokens]
         self._lower = [word.lower() for word in self._words]
         self._classes = classes.of(self._words)
-        self._nodes: dict[Any, list[Tree]] = {}
+        self._nodes: dict[tuple[Concept, tuple[str, ...]], list[Tree]] = {}
         self._word_nodes: dict[tuple[int, bool], Tree] = {}
         self._surroundings: dict[tuple[int, int], list[Tree]] = {}
 
-    def tree(self, concepts: list[Concept], style: str, intent: Any = None) -> Tree:
+    def tree(self, concepts: list[Concept], style: str, intent: Hashable = None) -> Tree:
         nodes = [] if intent is None else [self._intent_node(intent, concepts)]
         earlier: tuple[str, ...] = ()
         for concept in self._with_nulls(concepts):
@@ -59,7 +59,7 @@ class Utterance:
             runs[start:end] = [[f"[ {name}"], *runs[start:end], [f"{name} ]"]]
         return [symbol for run in runs for symbol in run]
 
-    def _intent_node(self, intent: Any, concepts: list[Concept]) -> Tree:
+    def _intent_node(self, intent: Hashable, concepts: list[Concept]) -> Tree:
         """Over the words, with each slot as its name, and over the neighbouring pairs of those."""
         pattern = list(self._lower)
         for name, start, end in reversed(concepts):
@@ -150,9 +150,8 @@ def concept_tree(words: Any, tags: Any, style: str = "enriched", *, classes: Any
     """
     checks.choice("style", style, STYLES)
     words = words if isinstance(words, str) else list(words)
-    width = max(1, len(words[0])) if words and isinstance(words[0], SEQUENCES) else 1
-    sentences, own = _core.Sentences([words], width, 0), Tags.of([tags])
-    own.check_lengths(sentences.starts(), "words")
+    sentences, given = _core.Sentences([words], width_of([words]) or 1, 0), Tags.of([tags])
+    given.check_lengths(sentences.starts(), "words")
     return Utterance(sentences.tokens()[0], WordClasses(listed_classes(classes))).tree(
-        concepts_of(own)[0], style
+        concepts_of(given)[0], style
     )

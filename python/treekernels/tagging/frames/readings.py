@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from treekernels.sentences.sentence import Sentence
-from treekernels.tagging.base import SEQUENCES
 from treekernels.tagging.concepts.sequences import Concept, tags_of, words_of
 from treekernels.tagging.frames.tokeniser import Piece, Tokeniser, edge_cuts, is_mark
+from treekernels.tagging.tagged import SEQUENCES, Tokens
 from treekernels.tagging.words.classes import composed
 
 _WORD = re.compile(r"\S+")
@@ -51,7 +51,7 @@ class Reading:
         )
         self.tokens = self._tokens(self._pieces)
 
-    def for_training(self, slots: list[Concept]) -> tuple[list[Any], list[str]]:
+    def for_training(self, slots: list[Concept]) -> tuple[Tokens, list[str]]:
         """Tokens and tags. Words are cut at the edges of slots, and a text at its marks too."""
         edges, pieces = [edge for slot in slots for edge in (slot.start, slot.end)], []
         for number, (word, first) in enumerate(zip(self.words, self.starts, strict=False)):
@@ -106,7 +106,7 @@ class Reading:
             slot["value"] = " ".join(text[start:end].split())
         return slot | {"char_start": start, "char_end": end} if with_offsets else slot
 
-    def _tokens(self, pieces: list[Piece]) -> list[Any]:
+    def _tokens(self, pieces: list[Piece]) -> Tokens:
         """A piece has the further columns of its word."""
         return [
             text if isinstance(token := self._given[word], str) else (text, *token[1:])

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import NamedTuple, Self, TypeVar
 
 from treekernels.tagging.words.classes import composed
 
@@ -18,6 +18,8 @@ _ABBREVIATION = re.compile(r"(?:[^\W\d]\.){2,}")
 _CLITIC = re.compile(r"(?:n't|'[^\W\d]{1,2})$", re.IGNORECASE)
 # What fewer training utterances have than this share, the tagger cannot have learned.
 _RARE = 0.002
+
+Member = TypeVar("Member")
 
 
 class Piece(NamedTuple):
@@ -39,43 +41,38 @@ class Tokeniser:
     slot_marks: list[tuple[str, str]]  # Those inside slots, each after the token before it.
     inner_marks: list[str]  # Punctuation that is common inside words.
     is_cased: bool
-    _known: set[str] = field(init=False, repr=False)
-    _by_lower: dict[str, str] = field(init=False, repr=False)
-    _in_slots: set[tuple[str, str]] = field(init=False, repr=False)
 
     @classmethod
-    def of(cls, sentences: list[list[str]], tags: list[list[str]]) -> Self:
+    def of(cls, sentences: list[list[str]], y: list[list[str]]) -> Self:
         """The tags are in IOB2."""
 
-        def common(sets: Iterator[set[Any]]) -> set[Any]:
-            counts = Counter(member for own in sets for member in own)
+        def common(sets: Iterator[set[Member]]) -> set[Member]:
+            counts = Counter(chain.from_iterable(sets))
             return {key for key, count in counts.items() if count > _RARE * len(sentences)}
 
-        counts = Counter(word for own in sentences for word in own)
+        counts = Counter(chain.from_iterable(sentences))
         marks, whole_slots, in_slots = set(filter(is_mark, counts)), set(), set()
-        for words, own in zip(sentences, tags, strict=True):
-            for at in (at for at, word in enumerate(words) if word in marks and own[at] != "O"):
+        for words, tags in zip(sentences, y, strict=True):
+            for at in (at for at, word in enumerate(words) if word in marks and tags[at] != "O"):
                 in_slots.add((words[at - 1].lower() if at else "", words[at]))
-                if own[at][0] == "B" and [*own, "O"][at + 1][0] != "I":
+                if tags[at][0] == "B" and [*tags, "O"][at + 1][0] != "I":
                     whole_slots.add(words[at])
-        inner = ({mark for word in own for mark in _INNER_MARK.findall(word)} for own in sentences)
+        inner = (
+            {mark for word in words for mark in _INNER_MARK.findall(word)} for words in sentences
+        )
         return cls(
             sorted(counts.keys() - marks, key=lambda word: (-counts[word], word.swapcase())),
-            sorted(whole_slots | common(marks.intersection(own) for own in sentences)),
-            sorted(whole_slots | common(marks.intersection(own[-1:]) for own in sentences)),
+            sorted(whole_slots | common(marks.intersection(words) for words in sentences)),
+            sorted(whole_slots | common(marks.intersection(words[-1:]) for words in sentences)),
             sorted(in_slots),
             sorted(common(inner)),
-            True in common({word != word.lower() for word in own} for own in sentences),
+            True in common({word != word.lower() for word in words} for words in sentences),
         )
 
     def __post_init__(self) -> None:
         words = list(map(composed, self.words))
         self._known, self._in_slots = set(words), set(self.slot_marks)
         self._by_lower = {word.lower(): word for word in reversed(words)}
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        marks = self.marks, self.final_marks, self.slot_marks, self.inner_marks
-        return type(self), (self.words, *marks, self.is_cased)
 
     def pieces(self, words: list[str]) -> list[Piece]:
         """Marks that the training data lacks are left out, unless there is nothing else."""
@@ -92,7 +89,7 @@ class Tokeniser:
         if not any(is_mark(piece.text) for piece in pieces):
             return pieces
         kept: list[Piece] = []
-        last_word = max((at for at, own in enumerate(pieces) if not is_mark(own.text)), default=-1)
+        last_word = max((at for at, p in enumerate(pieces) if not is_mark(p.text)), default=-1)
         for at, piece in enumerate(pieces):
             is_usual = piece.text in (self.marks if at < last_word else self.final_marks)
             pair = (kept[-1].text.lower() if kept else "", piece.text)

@@ -1,1 +1,1 @@
-"""The models that give each token a tag, and the features that they read."""
+"""The estimators: each `fit` makes a scorer, and every answer is that scorer's."""

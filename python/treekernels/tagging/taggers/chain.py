@@ -1,24 +1,23 @@
 """Taggers that score whole tag sequences by features and tag bigrams."""
 
-from abc import abstractmethod
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from abc import ABC, abstractmethod
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import RandomState
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from treekernels import _core, checks
-from treekernels.batches import Floats
-from treekernels.learners.base import check_part
-from treekernels.memory import check_memory
+from treekernels.parameters import parameters
 from treekernels.running import PERCENT_ONLY, running
-from treekernels.tagging.base import ListTagger, TaggedSentences, Tagger
-from treekernels.tagging.chunks.schemes import Tags, allowed_transitions, split_tags
-from treekernels.tagging.taggers.lexicon import Lexicon
-from treekernels.tagging.taggers.templates import FeatureSet, Templates, parse_templates
-from treekernels.tagging.words.classes import WordClasses
+from treekernels.tagging.chunks.schemes import allowed_transitions, split_tags
+from treekernels.tagging.scorers.features import ChainScorer
+from treekernels.tagging.tagged import TaggedSentences
+from treekernels.tagging.taggers.base import Classes, ListTagger
+from treekernels.tagging.words.lexicon import Lexicon
+from treekernels.tagging.words.templates import FeatureSet, Templates, parse_templates
 
 _WORD_TEMPLATES = (
     "F:-2..2:0:lower F:-1,1:0:lower/F:0:0:lower F:0:0:shape F:0:0:lower:suffix2 F:0:0:lower:suffix3"
@@ -54,64 +53,20 @@ def _for_width(width: int, always: str, word_only: str, per_column: str) -> str:
     return " ".join([always, *(others or [word_only])])
 
 
-@dataclass(eq=False)
-class ChainWeights:
-    """The fitted model. Most weights are 0, so it holds the others with their indices."""
-
-    known: FeatureSet
-    tags: list[str]
-    places: NDArray[Any]  # Flat indices in rows × tags. The name is part of the file format.
-    weights: NDArray[np.float32]
-    transitions: Floats  # Earlier × later tag, and last the sentence's ends; −∞ forbids.
-    dimensions: int = 0  # Of the word vectors. Three rows for each come before those of features.
-    decoder: _core.Chain = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        if not (
-            self.tags
-            and all(isinstance(tag, str) for tag in self.tags)
-            and self.transitions.shape == (len(self.tags) + 1,) * 2
-            and (self.transitions < np.inf).all()
-            and np.isfinite(self.weights).all()
-        ):
-            raise ValueError("its weights do not fit its tags")
-        # The core takes a copy.
-        rows = 3 * self.dimensions + len(self.known.encoder)
-        check_memory(count := rows * len(self.tags), "its table of weights")
-        dense = np.zeros(count, np.float32)
-        dense[self.places] = self.weights
-        self.decoder = _core.Chain(self.known.encoder, dense, self.transitions.ravel())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        weights = self.places, self.weights, self.transitions
-        return type(self), (self.known, self.tags, *weights, self.dimensions)
-
-
-class ChainTagger(ListTagger):
+@parameters
+class ChainTagger(ListTagger[ChainScorer], ABC):
     """It learns chunks as IOBES, considers valid sequences only, and finds the best by Viterbi."""
 
-    _stored = (*Tagger._stored, "model_", "lexicon_")
+    _scorer_class = ChainScorer
 
-    lexicon_ = Lexicon()  # A file of format version 1 has none.
-
-    def __init__(
-        self,
-        features: str | None = None,
-        *,
-        epochs: int = 10,
-        classes: Mapping[str, Collection[str]] | None = None,
-        similarity: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.epochs = epochs
-        self.classes = classes
-        self.similarity = similarity
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    features: str | None = None
+    _: KW_ONLY
+    epochs: int = 10
+    classes: Classes = None
+    similarity: Any = None
+    random_state: int | None = 0
+    n_jobs: int | None = None
+    verbose: bool = False
 
     @abstractmethod
     def _default_templates(self, width: int) -> str: ...
@@ -121,7 +76,7 @@ class ChainTagger(ListTagger):
         """Also gives the training set with the lexicon's columns."""
 
     @abstractmethod
-    def _likelihood(self, random: Any) -> tuple[float, float, float, int] | None:
+    def _likelihood(self, random: RandomState) -> tuple[float, float, float, int] | None:
         """The rate, dropout, margin and seed for training on the likelihood."""
 
     def _templates(self, width: int) -> str:
@@ -169,36 +124,9 @@ class ChainTagger(ListTagger):
         places = np.flatnonzero(weights)
         places = places.astype(np.min_scalar_type(len(weights)))
         weights, transitions = weights[places], transitions.reshape(allowed.shape)
-        self.model_ = ChainWeights(
-            known, tags.names, places, weights, transitions, lexicon.dimensions
-        )
-        self.lexicon_, self.n_columns_, self.scheme_ = lexicon, data.width, data.scheme
+        model = known, tags.names, places, weights, transitions, bool(self.classes)
+        self.scorer_ = ChainScorer(data.width, data.scheme, lexicon, *model)
         return self
-
-    def _word_classes(self) -> WordClasses:
-        return self.lexicon_.finders[0] if self.classes else WordClasses({})
-
-    def _read(self, sentences: _core.Sentences) -> tuple[_core.Sentences, NDArray[np.float32]]:
-        return self.lexicon_.extended(sentences), self.lexicon_.matrix(sentences)
-
-    def _best_lists(
-        self, sentences: _core.Sentences, count: int, run: _core.Run
-    ) -> tuple[Tags, list[list[float]]]:
-        ids, scores = self.model_.decoder.best_paths(*self._read(sentences), count, run)
-        return self._paths(self.model_.tags, ids, sentences, scores), scores
-
-    def _tag(
-        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
-    ) -> tuple[Tags, Floats]:
-        ids, margins = self.model_.decoder.tag(*self._read(sentences), with_margins, run)
-        return Tags(self.model_.tags, ids, sentences.starts()), margins
-
-    def _check_loaded(self) -> None:
-        super()._check_loaded()
-        model, lexicon = check_part(self.model_, ChainWeights), check_part(self.lexicon_, Lexicon)
-        model.known.check_width(self.n_columns_ + lexicon.width)
-        if model.dimensions != lexicon.dimensions:
-            raise ValueError("its weights do not fit its word vectors")
 
 
 def _hide_lone_conjunctions(features: NDArray[np.uint32], templates: Templates) -> None:
@@ -237,7 +165,7 @@ class PerceptronTagger(ChainTagger):
         lexicon = Lexicon.of(self.classes, self.similarity)
         return lexicon, lexicon.extended(data.sentences)
 
-    def _likelihood(self, random: Any) -> None:
+    def _likelihood(self, random: RandomState) -> None:
         return None
 
 
@@ -263,5 +191,5 @@ class CRFTagger(ChainTagger):
     def _lexicon(self, data: TaggedSentences) -> tuple[Lexicon, _core.Sentences]:
         return Lexicon.of(self.classes, self.similarity).remembering(data)
 
-    def _likelihood(self, random: Any) -> tuple[float, float, float, int]:
+    def _likelihood(self, random: RandomState) -> tuple[float, float, float, int]:
         return _RATE, _DROPOUT, _MARGIN, int(random.randint(2**31))

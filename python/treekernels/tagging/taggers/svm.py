@@ -1,7 +1,6 @@
 """Chunking with support vector machines (Kudo & Matsumoto 2001)."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
@@ -9,61 +8,24 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from treekernels import _core, checks
-from treekernels.batches import Floats
 from treekernels.kernels.vector import PolynomialKernel
-from treekernels.lazy import Lazy
-from treekernels.learners.base import check_part
 from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.problems import codes
 from treekernels.learners.problems.duals import Dual, JointDual
 from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import check_memory
-from treekernels.scoring.expansion import Coefficients, Expansion, are_finite, for_core
-from treekernels.tagging.base import TaggedSentences, Tagger
+from treekernels.parameters import parameters
+from treekernels.scoring.expansion import Expansion
 from treekernels.tagging.chunks.schemes import Tags
-from treekernels.tagging.taggers.lexicon import Lexicon
-from treekernels.tagging.taggers.templates import FeatureSet, parse_templates
+from treekernels.tagging.scorers.features import TokenScorer
+from treekernels.tagging.tagged import TaggedSentences
+from treekernels.tagging.taggers.base import Classes, Tagger
+from treekernels.tagging.words.lexicon import Lexicon
+from treekernels.tagging.words.templates import FeatureSet, parse_templates
 
 
-@dataclass(eq=False)
-class SupportTokens:
-    """The fitted classifier. Its table is built from these when first used, and never stored."""
-
-    known: FeatureSet
-    tags: list[str]
-    features: NDArray[np.uint32]  # Support × templates.
-    coefficients: Coefficients  # Outputs × support.
-    intercept: Floats
-    degree: int
-    is_pairwise: bool
-    _classifier: Lazy[_core.TokenClassifier] = field(default_factory=Lazy, init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        checks.count("degree", self.degree)
-        self.coefficients = for_core(self.coefficients)
-        count = self.tag_count
-        outputs = count * (count - 1) // 2 if self.is_pairwise else count
-        if not (
-            count > 0
-            and all(isinstance(tag, str) for tag in self.tags)
-            and self.features.shape[1:] == (self.known.template_count,)
-            and (self.features < len(self.known.encoder)).all()
-            and self.coefficients.shape == (outputs, len(self.features))
-            and self.intercept.shape == (outputs,)
-            and are_finite(self.coefficients)
-            and np.isfinite(self.intercept).all()
-        ):
-            raise ValueError("its coefficients do not fit its features and tags")
-
-    @property
-    def tag_count(self) -> int:
-        return len(self.tags)
-
-    def classifier(self, run: _core.Run) -> _core.TokenClassifier:
-        return self._classifier.get(lambda: _core.TokenClassifier(self.known.encoder, self, run))
-
-
-class SVMTagger(Tagger):
+@parameters
+class SVMTagger(Tagger[TokenScorer]):
     """Tags token by token, by an SVM with the kernel (x·z + 1)^degree on a window of features.
 
     Parameters
@@ -86,47 +48,27 @@ class SVMTagger(Tagger):
         As in `SVC`.
     """
 
-    _stored = (*Tagger._stored, "model_", "lexicon_")
+    _scorer_class = TokenScorer
 
-    lexicon_ = Lexicon()  # A file of format version 1 has none.
-
-    def __init__(
-        self,
-        features: str = "F:-2..2:0.. T:-2..-1",
-        *,
-        degree: int = 2,
-        C: float = 1.0,
-        scheme: str = "IOB2",
-        direction: str = "forward",
-        beam: int = 1,
-        multiclass: str = "joint",
-        classes: Mapping[str, Collection[str]] | None = None,
-        similarity: Any = None,
-        tol: float = 0.1,
-        cache_size: float = 1024,
-        max_iter: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.features = features
-        self.degree = degree
-        self.C = C
-        self.scheme = scheme
-        self.direction = direction
-        self.beam = beam
-        self.multiclass = multiclass
-        self.classes = classes
-        self.similarity = similarity
-        self.tol = tol
-        self.cache_size = cache_size
-        self.max_iter = max_iter
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    features: str = "F:-2..2:0.. T:-2..-1"
+    _: KW_ONLY
+    degree: int = 2
+    C: float = 1.0
+    scheme: str = "IOB2"
+    direction: str = "forward"
+    beam: int = 1
+    multiclass: str = "joint"
+    classes: Classes = None
+    similarity: Any = None
+    tol: float = 0.1
+    cache_size: float = 1024
+    max_iter: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
-        checks.count("beam", self.beam)
-        degree = checks.count("degree", self.degree)
+        beam, degree = checks.count("beam", self.beam), checks.count("degree", self.degree)
         checks.choice("direction", self.direction, ["forward", "backward"])
         is_backward = self.direction == "backward"
         multiclass = checks.choice("multiclass", self.multiclass, ["joint", "ava", "ova"])
@@ -151,16 +93,12 @@ class SVMTagger(Tagger):
 
         used, renumbered = np.unique(features[expansion.support], return_inverse=True)
         known, sorting = FeatureSet.of((text, columns, is_backward), encoder, features, used)
-        self.model_ = SupportTokens(
-            known,
-            tags.names,
-            sorting.argsort()[renumbered].reshape(-1, width).astype(np.uint32),
-            expansion.coefficients,
-            expansion.intercept,
-            degree,
-            is_pairwise,
+        support = sorting.argsort()[renumbered].reshape(-1, width).astype(np.uint32)
+        model = support, expansion.coefficients, expansion.intercept, degree, is_pairwise, beam
+        held = np.unique(tags.starts.searchsorted(expansion.support, "right") - 1)
+        self.scorer_ = TokenScorer(
+            data.width, data.scheme, lexicon, known, tags.names, *model, held_rows=held
         )
-        self.lexicon_, self.n_columns_, self.scheme_ = lexicon, data.width, data.scheme
         return self
 
     def _solve(
@@ -181,16 +119,3 @@ class SVMTagger(Tagger):
             dual = JointDual(tags.ids.astype(np.uintp), len(tags.names), costs, True, 0.0)
             return training.model(training.solve_joint(dual))[0]
         return training.model(training.solve(Dual.of_code(code, tags.ids, costs, "hinge")))[0]
-
-    def _tag(
-        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
-    ) -> tuple[Tags, Floats]:
-        model, beam = self.model_, checks.count("beam", self.beam)
-        extended = self.lexicon_.extended(sentences)
-        ids, margins = model.classifier(run).tag(extended, model.known.is_backward, beam, run)
-        return Tags(model.tags, ids, sentences.starts()), margins
-
-    def _check_loaded(self) -> None:
-        super()._check_loaded()
-        width = self.n_columns_ + check_part(self.lexicon_, Lexicon).width
-        check_part(self.model_, SupportTokens).known.check_width(width)

@@ -1,28 +1,29 @@
 """A weighted vote of taggers (Kudo & Matsumoto 2001)."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 from tqdm import tqdm
 
-from treekernels import _core, checks
-from treekernels.batches import Floats, as_batch, items, take
-from treekernels.learners.base import check_part
+from treekernels import checks
+from treekernels.batches import Floats, Indices, as_batch, items, take
 from treekernels.learners.folds import fold_rows
-from treekernels.running import map_in_threads, thread_count
-from treekernels.tagging.base import TaggedSentences, Tagger
-from treekernels.tagging.chunks.schemes import Chunks, Tags
-from treekernels.tagging.composite import with_knowledge
+from treekernels.parameters import parameters
+from treekernels.running import map_in_threads
+from treekernels.tagging.scorers.voting import VotingScorer
+from treekernels.tagging.tagged import TaggedSentences
+from treekernels.tagging.taggers.base import Classes, Tagger
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
+from treekernels.tagging.taggers.composite import with_knowledge
 from treekernels.tagging.taggers.svm import SVMTagger
 
 _FOLDS = 3
 
 
-class VotingTagger(Tagger):
+@parameters
+class VotingTagger(Tagger[VotingScorer]):
     """Keeps each chunk that taggers with half of the weight or more find, whole.
 
     Plain tags, such as parts of speech, are voted on token by token.
@@ -41,44 +42,31 @@ class VotingTagger(Tagger):
 
     Attributes
     ----------
-    taggers_, weights_
+    taggers_ : the fitted members
     """
 
-    _stored = (*Tagger._stored, "taggers_", "weights_", "outside_")
+    _stored = ("scorer_", "taggers_")
+    _scorer_class = VotingScorer
 
-    # The tag outside chunks. Without one, as in format version 1, the vote is by token alone.
-    outside_: str | None = None
-
-    def __init__(
-        self,
-        taggers: list[Tagger] | None = None,
-        *,
-        weights: str = "cross_validation",
-        classes: Mapping[str, Collection[str]] | None = None,
-        similarity: Any = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.taggers = taggers
-        self.weights = weights
-        self.classes = classes
-        self.similarity = similarity
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    taggers: list[Tagger[Any]] | None = None
+    _: KW_ONLY
+    weights: str = "cross_validation"
+    classes: Classes = None
+    similarity: Any = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
     def fit(self, X: Any, y: Any) -> Self:
         """Learns from sentences, each a list of tokens, and their lists of tags."""
-        is_uniform = (
-            checks.choice("weights", self.weights, ["cross_validation", "uniform"]) == "uniform"
-        )
+        weighing = checks.choice("weights", self.weights, ["cross_validation", "uniform"])
         data = TaggedSentences.of(X := items(as_batch(X)), y)
         y = data.tags.lists()
         taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
         rows = np.flatnonzero(np.diff(data.tags.starts))
-        folds = [] if is_uniform or len(rows) < _FOLDS else fold_rows(len(rows), _FOLDS)
+        folds = [] if weighing == "uniform" or len(rows) < _FOLDS else fold_rows(len(rows), _FOLDS)
         jobs = [(tagger, fold) for fold in [None, *folds] for tagger in taggers]
 
-        def train(job: tuple[Tagger, Any]) -> Any:
+        def train(job: tuple[Tagger[Any], tuple[Indices, Indices] | None]) -> Any:
             tagger = clone(job[0]).set_params(n_jobs=1, verbose=False)
             if job[1] is None:
                 return tagger.fit(X, y)
@@ -89,59 +77,29 @@ class VotingTagger(Tagger):
         results = list(tqdm(done, "training", len(jobs), disable=not self.verbose))
         scores = np.reshape(results[len(taggers) :], (-1, len(taggers))).sum(axis=0)
         self.taggers_ = results[: len(taggers)]
-        self.weights_ = (
-            scores / scores.sum() if scores.any() else np.full(len(taggers), 1 / len(taggers))
+        weights = scores / scores.sum() if scores.any() else np.ones(len(taggers)) / len(taggers)
+        outside = next(iter(data.tags.outside()), None) if data.scheme else None
+        members = [tagger.scorer_ for tagger in self.taggers_]
+        held = np.unique(np.concatenate([member.held_rows for member in members]))
+        self.scorer_ = VotingScorer(
+            data.width, data.scheme, members, weights, outside, held_rows=held
         )
-        self.outside_ = next(iter(data.tags.outside()), None) if data.scheme else None
-        self.n_columns_, self.scheme_ = data.width, data.scheme
         return self
 
-    def _members(self, width: int) -> list[Tagger]:
+    @property
+    def weights_(self) -> Floats:
+        """Each member's share of the vote."""
+        return self._scorer().weights
+
+    def _members(self, width: int) -> list[Tagger[Any]]:
         if self.taggers is None:
             return _default_members(width)
         if not self.taggers or not all(isinstance(tagger, Tagger) for tagger in self.taggers):
             raise TypeError(f"taggers must be a list of taggers, not {self.taggers!r}")
         return list(self.taggers)
 
-    def _tag(
-        self, sentences: _core.Sentences, with_margins: bool, run: _core.Run
-    ) -> tuple[Tags, Floats]:
-        quiet = _core.Run(thread_count(self.n_jobs))
-        outputs = [tagger._tag(sentences, False, quiet)[0] for tagger in self.taggers_]
-        outputs = [tags.in_scheme(self.scheme_ and "IOBES") for tags in outputs]
-        names = sorted({name for tags in outputs for name in tags.names})
-        ballots = np.array([np.searchsorted(names, tags.names)[tags.ids] for tags in outputs])
-        # The weight behind each tagger's tag. On a tie, the earlier tagger wins.
-        backing = np.array([self.weights_ @ (ballots == own) for own in ballots]).round(12)
-        winners = np.take_along_axis(ballots, backing.argmax(axis=0)[None], 0)[0]
-        margins = backing.max(axis=0) - np.where(ballots == winners, 0, backing).max(axis=0)
-        run.advance(len(outputs[0].starts) - 1)
-        voted = Tags(names, winners, outputs[0].starts)
-        if self.outside_ is None:
-            return voted, margins
-        return self._backed_whole(voted, outputs, self.outside_), margins
 
-    def _backed_whole(self, voted: Tags, outputs: list[Tags], outside: str) -> Tags:
-        """A chunk with a majority also wins each of its tokens, so `voted` holds all those."""
-        found = [Chunks.of(tags).spans() for tags in outputs]
-        chunks = Chunks.of(voted)
-        written, is_dropped = chunks.write("IOBES"), np.zeros(len(voted.ids), bool)
-        for span in chunks.spans() - set.intersection(*found):
-            backing = round(self.weights_ @ [span in own for own in found], 12)
-            is_dropped[span[1] : span[2] + 1] = backing < 0.5
-        ids = np.where(is_dropped, len(written.names), written.ids)
-        return replace(written, names=[*written.names, outside], ids=ids)
-
-    def _check_loaded(self) -> None:
-        super()._check_loaded()
-        if self.outside_ is not None:
-            check_part(self.outside_, str)
-        widths = {check_part(tagger, Tagger).n_columns_ for tagger in self.taggers_}
-        if widths != {self.n_columns_} or self.weights_.shape != (len(self.taggers_),):
-            raise ValueError("its taggers do not fit it")
-
-
-def _default_members(width: int) -> list[Tagger]:
+def _default_members(width: int) -> list[Tagger[Any]]:
     near, far = (f" F:{rows}:1.." if width > 1 else "" for rows in ("-1..1", "-2..2"))
     window = f"F:-2..2:0:lower{far} F:0:0:shape F:0:0:lower:suffix3 T:-2..-1"
     return [

@@ -1,1 +1,1 @@
-"""What is known of words apart from any sentence: lists of them, and their vectors."""
+"""What taggers see of words: features, lists of words, and vectors."""

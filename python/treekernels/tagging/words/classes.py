@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
 
 SHAPES = ("lower", "capital", "digit")
 
@@ -26,7 +25,7 @@ def shape_of(word: str) -> int:
     return 2 if _DIGIT.search(word) else int(word[:1].isupper())
 
 
-def listed_classes(classes: Any) -> dict[str, list[str]]:
+def listed_classes(classes: object) -> dict[str, list[str]]:
     """The user's lists, checked, in lower case and in a form that a model file holds."""
     if not isinstance(classes, Mapping | None):
         raise TypeError(f"classes must map names to lists of words, not be {classes!r:.60}")

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.extmath import randomized_svd
 
-from treekernels.batches import Floats
+from treekernels.batches import Floats, Indices
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.tagging.words.classes import word_ids
 
@@ -34,15 +33,17 @@ class WordVectors:
     _rows: dict[str, int] = field(init=False)
 
     @classmethod
-    def of(cls, similarity: Any) -> "WordVectors | None":
+    def of(cls, similarity: object) -> "WordVectors | None":
         if similarity is None or isinstance(similarity, cls):
             return similarity
-        if (made := _made.get(checked_similarity(similarity))) is None:
+        if (made := _made.get(similarity := checked_similarity(similarity))) is None:
             made = _made[similarity] = cls._reduced(similarity.words, similarity.rows)
         return made
 
     @classmethod
     def _reduced(cls, words: list[str], rows: Floats) -> Self:
+        from sklearn.utils.extmath import randomized_svd
+
         if not words:
             raise ValueError("similarity knows no words: all its vectors are zero")
         sample = np.random.RandomState(0).permutation(len(rows))[:_SAMPLE]
@@ -88,11 +89,8 @@ class WordVectors:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.words, self.components, self.unit, self.clusters)
 
-
-def _clusters(vectors: Floats, sample: NDArray[Any], count: int) -> NDArray[np.intp]:
+def _clusters(vectors: Floats, sample: Indices, count: int) -> NDArray[np.intp]:
     """k-means by the cosine, which scikit-learn lacks. Few words get fewer clusters."""
     points = vectors[sample]
     centres = points[: min(count, -(-len(points) // 2))].copy()

@@ -114,12 +114,16 @@ class FeatureSet:
         sentences. So both are sorted, and values that no feature in use holds are left out.
         """
         conjunctions, values = parse_templates(*reading).conjunctions, encoder.values()
-        template_of = np.zeros(len(encoder) + 1, np.uint16)  # The last is for hidden features.
+        template_of, counts = np.zeros(
+            (2, len(encoder) + 1), np.intp
+        )  # The last is for the hidden.
         for template, column in enumerate(features.reshape(-1, len(conjunctions)).T):
-            template_of[np.minimum(column, len(encoder))] = template
+            template_of[ids := np.minimum(column, len(encoder), dtype=np.intp)] = template
+            np.add.at(counts, ids, 1)
+        template_of, counts = template_of[used], counts[used]
         parts, is_held = [], np.zeros(len(values), bool)
         for template, atoms in enumerate(conjunctions):
-            places = np.flatnonzero(template_of[used] == template)
+            places = np.flatnonzero(template_of == template)
             keys = encoder.keys(used[places].astype(np.uintp)).reshape(-1, 1 + len(atoms))
             # Other numbers stand for tags, or for places outside the sentence.
             is_value = (keys < len(values)) & [False, *(view is not None for view, _ in atoms)]
@@ -131,7 +135,8 @@ class FeatureSet:
         order, flat = [], []
         for places, keys, is_value in parts:
             keys[is_value] = numbers[keys[is_value]]
-            order.append(places[rows := np.lexsort(keys.T)])
+            # The frequent ones lie together, and so stay in the processor's cache.
+            order.append(places[rows := np.lexsort([*keys.T, -counts[places]])])
             flat.append(keys[rows].ravel())
         return cls(*reading, take(values, held), np.concatenate(flat)), np.concatenate(order)
 
@@ -139,10 +144,6 @@ class FeatureSet:
         parsed = parse_templates(self.templates, self.width, self.is_backward)
         self.encoder = _core.Encoder(parsed, self.values, self.keys)
         self.template_count = len(parsed.conjunctions)
-
-    def check_width(self, width: int) -> None:
-        if self.width != width:
-            raise ValueError("its templates do not fit its columns")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.templates, self.width, self.is_backward, self.values, self.keys)

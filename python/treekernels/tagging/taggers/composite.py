@@ -6,6 +6,8 @@ from typing import Any, Self
 from sklearn.base import clone
 
 from treekernels.learners.base import StructuredEstimator
+from treekernels.tagging.scorers.base import ForeignScorer
+from treekernels.tagging.taggers.base import Classes, Tagger
 from treekernels.tagging.words.vectors import WordVectors
 
 
@@ -23,7 +25,7 @@ class Composite(StructuredEstimator):
 
     def _fitted(self, part: Any, *data: Any) -> Any:
         """A clone that is fitted on the threads of the whole, and keeps its own settings."""
-        fitted = with_jobs(clone(part, safe=False), self.n_jobs, self.verbose).fit(*data)
+        fitted = clone_with_jobs(part, self.n_jobs, self.verbose).fit(*data)
         if _is_ours(part):
             fitted.n_jobs, fitted.verbose = part.n_jobs, part.verbose
         return fitted
@@ -37,16 +39,18 @@ class Composite(StructuredEstimator):
         return super().set_params(**params)  # type: ignore[no-any-return]
 
 
-def with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any:
-    """A part on the threads of the whole, if set. A copy, since threads may share the whole."""
-    if not _is_ours(part):
-        return part
-    part = copy.copy(part)
-    part.n_jobs, part.verbose = n_jobs or part.n_jobs, verbose or part.verbose
+def clone_with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any:
+    """On the threads of the whole, if those are set."""
+    if _is_ours(part := clone(part, safe=False)):
+        part.n_jobs, part.verbose = n_jobs or part.n_jobs, verbose or part.verbose
     return part
 
 
-def with_knowledge(parts: list[Any], classes: Any, similarity: Any) -> list[Any]:
+def scorer_of(tagger: Any, width: int) -> Any:
+    return tagger.scorer_ if isinstance(tagger, Tagger) else ForeignScorer(width, None, tagger)
+
+
+def with_knowledge(parts: list[Any], classes: Classes, similarity: Any) -> list[Any]:
     """Copies that have the whole's word lists and vectors, where they take them and have none."""
     parts = [copy.copy(part) if _is_ours(part) else part for part in parts]
     for name, value in {"classes": classes, "similarity": WordVectors.of(similarity)}.items():

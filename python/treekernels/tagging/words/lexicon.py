@@ -3,17 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
-from typing import Any, Self
+from itertools import chain, pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core
-from treekernels.tagging.base import TaggedSentences
 from treekernels.tagging.chunks.schemes import Chunks
-from treekernels.tagging.taggers.templates import with_closed_ranges
+from treekernels.tagging.tagged import Rows, TaggedSentences, width_of
 from treekernels.tagging.words.classes import WordClasses, listed_classes
+from treekernels.tagging.words.templates import with_closed_ranges
 from treekernels.tagging.words.vectors import WordVectors
 
 _FOLDS = 10
@@ -22,7 +22,7 @@ _LONGEST_CHUNK = 10
 _FREQUENCY_BANDS = 4
 
 Lists = dict[str, list[str]]
-Tokens = list[tuple[str, ...]]
+Chunk = tuple[tuple[str, ...], str]  # Its words and its type.
 
 
 @dataclass(eq=False)
@@ -38,7 +38,7 @@ class Lexicon:
     finders: list[WordClasses] = field(init=False, repr=False)
 
     @classmethod
-    def of(cls, classes: Any, similarity: Any, as_clusters: bool = False) -> Self:
+    def of(cls, classes: object, similarity: object, as_clusters: bool = False) -> Self:
         lists = listed_classes(classes)
         return cls([lists] if lists else [], WordVectors.of(similarity), as_clusters)
 
@@ -46,9 +46,6 @@ class Lexicon:
         if not isinstance(self.vectors, WordVectors | None):
             raise ValueError("its word vectors are malformed")
         self.finders = list(map(WordClasses, self.lists))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.lists, self.vectors, self.as_clusters)
 
     @property
     def width(self) -> int:
@@ -86,22 +83,22 @@ class Lexicon:
         nine, as new text would be. Otherwise the lists would know every chunk, and look perfect.
         """
         tokens = list(map(self._with_columns, data.sentences.tokens()))
-        words = [[token[0].lower() for token in own] for own in tokens]
+        words = [[token[0].lower() for token in rows] for rows in tokens]
         chunks = list(_chunks(data, words))
-        all_words = Counter(word for own in words for word in own)
-        all_chunks = Counter(chunk for own in chunks for chunk in own)
+        all_words = Counter(chain.from_iterable(words))
+        all_chunks = Counter(chain.from_iterable(chunks))
         for fold in range(_FOLDS):
-            own_words = Counter(word for own in words[fold::_FOLDS] for word in own)
-            own_chunks = Counter(chunk for own in chunks[fold::_FOLDS] for chunk in own)
+            fold_words = Counter(chain.from_iterable(words[fold::_FOLDS]))
+            fold_chunks = Counter(chain.from_iterable(chunks[fold::_FOLDS]))
             # Only what this tenth can meet is worth listing.
-            seen = Counter({word: all_words[word] - count for word, count in own_words.items()})
-            found = (own for own in all_chunks.items() if own_words.keys() >= set(own[0][0]))
-            others = Lexicon(_remembered(+seen, Counter(dict(found)) - own_chunks))
+            seen = Counter({word: all_words[word] - count for word, count in fold_words.items()})
+            found = {c: n for c, n in all_chunks.items() if fold_words.keys() >= set(c[0])}
+            others = Lexicon(_remembered(+seen, Counter(found) - fold_chunks))
             tokens[fold::_FOLDS] = map(others._with_columns, tokens[fold::_FOLDS])
         whole = replace(self, lists=self.lists + _remembered(all_words, all_chunks))
         return whole, _as_sentences(tokens)
 
-    def _with_columns(self, tokens: Tokens) -> Tokens:
+    def _with_columns(self, tokens: Rows) -> Rows:
         lower = [token[0].lower() for token in tokens]
         columns = [_marks(finder, lower) for finder in self.finders]
         if self.vectors and self.as_clusters:
@@ -111,8 +108,8 @@ class Lexicon:
         return list(map(tuple.__add__, tokens, zip(*columns, strict=True))) if columns else tokens
 
 
-def _as_sentences(tokens: list[Tokens]) -> _core.Sentences:
-    return _core.Sentences(tokens, next((len(own[0]) for own in tokens if own), 1), 0)
+def _as_sentences(tokens: list[Rows]) -> _core.Sentences:
+    return _core.Sentences(tokens, width_of(tokens) or 1, 0)
 
 
 def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
@@ -128,9 +125,8 @@ def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
     return marks
 
 
-def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Any]]:
-    """Each sentence's chunks, as their words and their type."""
-    flat = [word for own in words for word in own]
+def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Chunk]]:
+    flat = list(chain.from_iterable(words))
     spans = Chunks.of(data.tags).spans() if data.scheme else set()
     # Of a name such as `from.city`, only the last part belongs to the words.
     by_first = {a: (tuple(flat[a : z + 1]), name.rpartition(".")[2]) for name, a, z in spans}
@@ -139,7 +135,7 @@ def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Any]
         yield [chunk for chunk in found if len(chunk[0]) <= _LONGEST_CHUNK]
 
 
-def _remembered(words: Counter[str], chunks: Counter[Any]) -> list[Lists]:
+def _remembered(words: Counter[str], chunks: Counter[Chunk]) -> list[Lists]:
     """A phrase is listed under its most common type."""
     by_type: Lists = {}
     for phrase, name in dict(chunk for chunk, _ in reversed(chunks.most_common())).items():

@@ -1,1 +1,0 @@
-"""The probability that a chunk, a slot or a frame is right."""

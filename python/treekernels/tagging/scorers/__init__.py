@@ -1,0 +1,1 @@
+"""What fitted taggers answer with. Nothing here imports scikit-learn or SciPy."""

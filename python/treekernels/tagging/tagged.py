@@ -1,0 +1,48 @@
+"""Checked training data."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from treekernels import _core, checks
+from treekernels.batches import as_batch, items
+from treekernels.tagging.chunks.schemes import SCHEMES, Tags
+
+# What a token with several columns may be.
+SEQUENCES = (list, tuple, np.ndarray)
+
+Tokens: TypeAlias = Sequence[str | Sequence[str]]  # A sentence, as users give it.
+Rows: TypeAlias = list[tuple[str, ...]]  # The same, as the core gives it back.
+
+
+class TaggedSentences(NamedTuple):
+    sentences: _core.Sentences
+    width: int
+    tags: Tags
+    scheme: str | None
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> Self:
+        batch, tags = items(as_batch(X)), Tags.of(y)
+        if not (width := width_of(batch)):
+            raise ValueError("X holds no tokens")
+        sentences = _core.Sentences(batch, width, 0)
+        tags.check_lengths(sentences.starts(), "tokens")
+        return cls(sentences, width, tags := tags.without_strays(), tags.scheme())
+
+    def tags_in(self, scheme: str) -> Tags:
+        checks.choice("scheme", scheme, SCHEMES)
+        return self.tags.in_scheme(self.scheme and scheme).compact()
+
+
+def width_of(sentences: Sequence[Tokens]) -> int:
+    """The columns of the first token; 0 if there is none."""
+    first = next(chain.from_iterable(sentences), None)
+    return max(1, len(first)) if isinstance(first, SEQUENCES) else int(first is not None)
+
+
+def as_given(sentences: list[Rows]) -> list[Tokens]:
+    """A tagger of the user's own may expect bare words."""
+    return [[token[0] if len(token) == 1 else token for token in rows] for rows in sentences]
