@@ -13,6 +13,7 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
+import pytest
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
@@ -200,6 +201,20 @@ def plain(value):
     if isinstance(value, float):
         return float(f"{value:.10g}")
     return value if value is None or isinstance(value, int) else str(value)
+
+
+def assert_alike(found, expected):
+    if isinstance(expected, dict):
+        for key, member in expected.items():
+            assert_alike(found[key], member)
+    elif isinstance(expected, list):
+        for pair in zip(found, expected, strict=True):
+            assert_alike(*pair)
+    elif isinstance(expected, float):
+        # Answers are recorded to ten digits, and taggers add up in 32 bits.
+        assert found == pytest.approx(expected, rel=1e-6, abs=1e-8)
+    else:
+        assert found == expected
 
 
 def recorded():

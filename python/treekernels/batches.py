@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from types import GeneratorType
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +19,20 @@ from treekernels.sparse_rows import SparseRows, is_sparse
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
-# What `as_batch` returns: a list, an array of rows, a CSR matrix or a data frame.
-Batch: TypeAlias = Any
+
+
+class Rows(Protocol):
+    """Examples in one object: an array, a CSR matrix, a data frame, or `Paired`."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: Any, /) -> Any: ...
+
+
+# What `as_batch` makes of any X.
+Batch: TypeAlias = list[Any] | Rows
+SomeBatch = TypeVar("SomeBatch", bound=Batch)
 # The parts of an example that are read, each with the parts of it that are. None is all of it.
 Reads: TypeAlias = "dict[Hashable, Reads] | None"
 # In place of a view: each member of a list.
@@ -65,11 +77,11 @@ def _refuse_single(X: object) -> None:
 def as_batch(X: Any) -> Batch:
     _refuse_single(X)
     if type(X) is list or is_frame(X := data_frames.as_frame_or_series(X)):
-        return X
+        return cast(Batch, X)
     if data_frames.is_series(X):
         return data_frames.cells_of(X)
     if is_sparse(X):
-        return X.tocsr()
+        return cast(Rows, X.tocsr())
     if isinstance(X, Paired):
         return X
     if hasattr(X, "__array__"):
@@ -93,16 +105,16 @@ def size(batch: Batch) -> int:
     return len(batch) if isinstance(batch, list) else int(batch.shape[0])
 
 
-def take(batch: Batch, rows: Sequence[int] | Indices) -> Batch:
+def take(batch: SomeBatch, rows: Sequence[int] | Indices) -> SomeBatch:
     if isinstance(batch, list):
-        return [batch[row] for row in rows]
-    positions = np.asarray(rows, dtype=np.intp)
-    return data_frames.take_rows(batch, positions) if is_frame(batch) else batch[positions]
+        return cast(SomeBatch, [batch[row] for row in rows])
+    at = np.asarray(rows, dtype=np.intp)
+    return cast(SomeBatch, data_frames.take_rows(batch, at) if is_frame(batch) else batch[at])
 
 
 def concatenate(first: Batch, second: Batch) -> Batch:
     if is_frame(first) and is_frame(second):
-        return data_frames.stacked(first, second)
+        return cast(Rows, data_frames.stacked(first, second))
     if isinstance(first, Paired) and isinstance(second, Paired):
         return Paired(*map(concatenate, (first.first, first.second), (second.first, second.second)))
     if isinstance(first, list) or isinstance(second, list):
@@ -119,7 +131,7 @@ def stack(matrices: Sequence[Any]) -> Batch:
     from scipy import sparse
 
     parts = [sparse.csr_matrix(part.tocsr() if is_sparse(part) else part) for part in matrices]
-    return sparse.vstack(parts, format="csr")
+    return cast(Rows, sparse.vstack(parts, format="csr"))
 
 
 def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
@@ -143,7 +155,11 @@ def items(batch: Batch) -> list[Any]:
         return data_frames.records(batch)
     if isinstance(batch, Paired):
         return list(zip(items(batch.first), items(batch.second), strict=True))
-    return batch if isinstance(batch, list) else list(batch.tocsr() if is_sparse(batch) else batch)
+    return (
+        batch
+        if isinstance(batch, list)
+        else list(batch.tocsr() if is_sparse(batch) else np.asarray(batch))
+    )
 
 
 def as_rows(batch: Batch) -> Batch:
@@ -163,7 +179,7 @@ def view_in(frame: Batch, view: Hashable) -> list[Any] | None:
 def private_copy(batch: Batch, reads: Reads) -> Batch:
     """A copy of what is read of the examples, which later changes to them leave alone."""
     if reads is None:
-        return _copied(batch)
+        return cast(Batch, _copied(batch))
     if is_frame(batch) and EACH_MEMBER not in reads:
         columns = [view_in(batch, view) or [] for view in reads]
         batch = [dict(zip(reads, cells, strict=True)) for cells in zip(*columns, strict=True)]

@@ -21,7 +21,7 @@ def parameters(cls: type[Value]) -> type[Value]:
 
 def option(default: Value, help: str, *, flag: str | None = None) -> Value:
     """A parameter with a flag on the command line, by default of the parameter's own name."""
-    return cast(Value, field(default=default, metadata={"help": help, "flag": flag}))
+    return field(default=default, metadata={"help": help, "flag": flag})
 
 
 @parameters

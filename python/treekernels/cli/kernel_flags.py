@@ -8,7 +8,6 @@ from statistics import median
 from typing import Any
 
 from treekernels._core import Tree
-from treekernels.batches import Batch
 from treekernels.cli.kernel_expressions import (
     ENCODERS,
     KERNELS,
@@ -75,7 +74,7 @@ def switched_encoders(arguments: Namespace) -> list[Encoder]:
 
 def _expression(arguments: Namespace) -> str | None:
     switched = _switched_on(arguments)
-    return arguments.kernel or (switched[0].name if switched else None)  # type: ignore[no-any-return]
+    return arguments.kernel or (switched[0].name if switched else None)
 
 
 def blank_kernel(arguments: Namespace) -> CombinableKernel | None:
@@ -100,7 +99,7 @@ def _several_columns(arguments: Namespace) -> list[Column]:
     return columns if len(columns) > 1 and not names_views else []
 
 
-def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> CombinableKernel:
+def build_kernel(arguments: Namespace, X: Any, is_fasta: bool = False) -> CombinableKernel:
     if columns := _several_columns(arguments):
         if not isinstance(X[0], Mapping) or set(X[0]) != set(columns):
             raise ValueError("--input-column applies to tables only")
@@ -110,7 +109,7 @@ def build_kernel(arguments: Namespace, X: Batch, is_fasta: bool = False) -> Comb
     return whole if arguments.gaussian is None else whole.gaussian(arguments.gaussian)
 
 
-def _kernel_for(arguments: Namespace, X: Batch, is_fasta: bool = False) -> CombinableKernel:
+def _kernel_for(arguments: Namespace, X: Any, is_fasta: bool = False) -> CombinableKernel:
     expression, settings = _expression(arguments), given_kernel_flags(arguments)
     are_strings = expression is None and not arguments.tokens and isinstance(X[0], str)
     if are_strings and (is_fasta or are_sequences(X)):

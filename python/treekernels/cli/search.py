@@ -8,8 +8,6 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from scipy import sparse
-
 from treekernels import checks
 from treekernels._core import Tree
 from treekernels.batches import Batch, concatenate, items, size, take
@@ -34,6 +32,7 @@ from treekernels.search.index import KernelIndex, least_similarity
 from treekernels.source.languages import languages_by_suffix
 from treekernels.source.reading import Reader
 from treekernels.source.tally import Tally
+from treekernels.sparse_rows import is_sparse
 
 
 class _Corpus(NamedTuple):
@@ -72,9 +71,7 @@ def run(arguments: Namespace) -> None:
     queries = corpus
     if arguments.queries is not None:
         width = (
-            corpus.X.shape[1]
-            if index.kernel_._takes_vectors() and sparse.issparse(corpus.X)
-            else None
+            corpus.X.shape[1] if index.kernel_._takes_vectors() and is_sparse(corpus.X) else None
         )
         queries = _read(arguments.queries, arguments, tally, width, index)
     index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
@@ -99,8 +96,8 @@ def _hits(index: KernelIndex, X: Batch, arguments: Namespace) -> Iterator[tuple[
         )
     floor = -math.inf if threshold is None else least_similarity(threshold)
     for query, (similarities, hits) in enumerate(zip(*found, strict=True)):
-        pairs = zip(hits[: arguments.k], similarities, strict=False)
-        yield from ((query, hit, value) for hit, value in pairs if value >= floor)
+        best = zip(hits[: arguments.k], similarities, strict=False)
+        yield from ((query, hit, value) for hit, value in best if value >= floor)
 
 
 def _saved_index(name: str, arguments: Namespace) -> KernelIndex | None:

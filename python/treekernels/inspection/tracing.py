@@ -25,11 +25,12 @@ def traced(terms: list[Term], example: Any, run: _core.Run) -> tuple[dict[PartKi
     """
     steps, kind = terms[0].route.place
     inputs = _inputs(max((term.route.steps for term in terms), key=len), example, run)
-    each = [term.splitter.split(term.query, term.weights, run) for term in terms]
+    queries = [term.query for term in terms if term.query is not None]
+    each = [t.splitter.split(x, t.weights, run) for t, x in zip(terms, queries, strict=True)]
     for at, term in enumerate(terms):
         if len(term.route.steps) > len(steps) and (encoder := term.route.vectorizer):
             each[at] = _lifted(encoder, inputs[len(steps)], each[at], run) or each[at]
-    first = terms[0].route.vectorizer is None and items(terms[0].query)[0]
+    first = terms[0].route.vectorizer is None and items(queries[0])[0]
     text = first if isinstance(first, str) else inputs.get(len(steps))
     is_outer_text = bool(steps) and isinstance(steps[-1], Encoder) and steps[-1].gives == "texts"
     if len({type(shares.parts) for shares in each}) > 1 or is_outer_text:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def in_column_order(batch: Batch, names: list[Hashable]) -> Batch:
     given = names_of(batch)
     if given is None or given == names or set(given) != set(names):
         return batch
-    return data_frames.select(batch, names)
+    return cast(Batch, data_frames.select(batch, names))
 
 
 def check_columns(batch: Batch, names: list[Hashable]) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treekernels.batches import Batch, Floats, as_rows, stack
-from treekernels.sparse_rows import SparseRows, check_rows, is_sparse
+from treekernels.sparse_rows import check_rows, is_sparse
 
 
 @dataclass(frozen=True)
@@ -106,8 +106,7 @@ def _as_floats(values: Any, subject: str) -> Floats:
 def _stacked(rows: list[Any], numbers: Sequence[int]) -> Batch:
     vectors = []
     for row, number in zip(rows, numbers, strict=True):
-        row = row.tocsr() if isinstance(row, SparseRows) else row
-        vector = row if is_sparse(row) else _as_floats(row, f"example {number}")
+        vector = row.tocsr() if is_sparse(row) else _as_floats(row, f"example {number}")
         if vector.ndim == 0 or vector.shape[:-1] not in ((), (1,)):
             raise ValueError(f"example {number}: expected a vector, not shape {vector.shape}")
         vectors.append(vector.reshape(1, vector.shape[-1]))

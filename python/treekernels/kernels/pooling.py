@@ -101,7 +101,7 @@ def _members(batch: Batch, numbers: Sequence[int]) -> list[list[Any]]:
         if not is_list or is_instance(example, "nltk", "Tree"):
             kind = type(example).__name__
             raise TypeError(f"example {number}: expected a list of members, not one {kind}")
-    return [items(example) for example in examples]
+    return [items(example) if is_sparse(example) else list(example) for example in examples]
 
 
 def _with_members(batch: Batch, members: Batch) -> Batch:

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import compress
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, items
@@ -18,6 +18,8 @@ from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.windows import Windows
 from treekernels.parameters import option, parameters
+
+Weights: TypeAlias = Literal["gapped", "estimated", "truncated"]
 
 _WEIGHTS = {
     "gapped": window_weights.gapped,
@@ -121,9 +123,7 @@ class GappedKmerKernel(WindowKernel):
     _: KW_ONLY
     informative: int = option(7, "the bases of a window that are no gaps")
     max_mismatches: int = option(3, "the most between windows that count")
-    weights: Literal["gapped", "estimated", "truncated"] = option(
-        "gapped", "what a pair of windows counts for"
-    )
+    weights: Weights = option("gapped", "what a pair of windows counts for")
     half_life: float | None = option(None, "windows so far from the middle weigh half")
     peak: int = option(50, "with --half-life, the middle's weight")
     both_strands: bool = option(True, "also match the reverse complement")

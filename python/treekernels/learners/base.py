@@ -102,7 +102,7 @@ class KernelModel(BaseEstimator):
     def _training_set(self, X: Any) -> TrainingSet:
         """The examples before any encoder runs, so that a fault in y is found first."""
         for stale in MATRIX_ATTRIBUTES:
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         names: list[Hashable] | None = None
         if (kernel := self._checked_kernel()) is None:
             batch = validate_data(self, X, dtype=np.float64)

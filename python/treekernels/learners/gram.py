@@ -8,7 +8,7 @@ from treekernels.batches import Batch
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.vector import LinearKernel
 from treekernels.memory import available_bytes
-from treekernels.sparse_rows import check_rows
+from treekernels.sparse_rows import check_rows, is_sparse
 
 
 class BorrowedRows(LinearKernel):
@@ -28,10 +28,10 @@ def gram_of(kernel: Kernel | None, batch: Batch, budget: int, run: _core.Run) ->
     if kernel is None:
         return _core.Gram.precomputed(np.require(batch, np.float64, ["C", "A"]))
     if isinstance(kernel, BorrowedRows):
-        return _core.Gram.dense(batch)
+        return _core.Gram.dense(np.asarray(batch))
     if kernel._is_dot_product() and _is_dense(batch):
         return _core.Gram.dense(np.require(batch, np.float64, ["C", "A"]))
-    if kernel._is_dot_product() and _is_plain_csr(batch):
+    if kernel._is_dot_product() and is_sparse(batch) and _is_plain_csr(batch.tocsr()):
         columns = np.require(batch.indices, np.int32, ["C", "A"]).view(np.uint32)
         values = np.require(batch.data, np.float64, ["C", "A"])
         return _core.Gram.sparse(batch.indptr.tolist(), columns, values, batch.shape[1])
@@ -47,9 +47,9 @@ def _is_dense(batch: Batch) -> bool:
     )
 
 
-def _is_plain_csr(batch: Batch) -> bool:
+def _is_plain_csr(batch: sparse.csr_matrix) -> bool:
     """Whether the solver can read it as it is, with a weight for each of its columns."""
-    if not sparse.issparse(batch) or batch.ndim != 2 or batch.dtype != np.float64:
+    if batch.ndim != 2 or batch.dtype != np.float64:
         return False
     check_rows(batch)
     is_narrow = batch.shape[1] <= min(batch.nnz, np.iinfo(np.int32).max)

@@ -66,7 +66,7 @@ def load_scorer(
         if "scorer_" not in last.fitted and not last.name.endswith("Scorer"):
             raise ValueError(f"it holds a {last.name}, which predicts nothing: read it with load")
         build = Builder(models or {}).build
-        scorer = checks.part(build(last.fitted.get("scorer_", last)), Scorer)  # type: ignore[type-abstract]
+        scorer = checks.part(build(last.fitted.get("scorer_", last)), Scorer)
         return behind(scorer, [build(step.fitted["encoder_"]) for step in steps]).using(n_jobs)
 
 

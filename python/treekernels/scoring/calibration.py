@@ -20,7 +20,7 @@ class Calibration:
     def probabilities(self, decisions: Floats) -> Floats:
         if self.slopes.ndim == 2:
             odds = (spans_of(decisions, self.knots) * self.slopes).sum(axis=-1)
-            positive = np.exp(-np.logaddexp(0, -odds))
+            positive: Floats = np.exp(-np.logaddexp(0, -odds))
             return np.where(decisions > 0, positive.clip(min=np.nextafter(0.5, 1)), positive)
         values = against_zero(decisions) if decisions.ndim == 1 else decisions
         curve = spans_of(values, self.knots) @ self.slopes

@@ -98,7 +98,7 @@ class Expansion:
         outputs = len(self.intercept)
         blocks: Iterator[Floats]
         if self.kernel is None:
-            blocks = (rows[:, self.support] @ self.matrix.T for rows, _ in parts)
+            blocks = (np.asarray(rows)[:, self.support] @ self.matrix.T for rows, _ in parts)
         else:
             blocks = _blocks(self.kernel, self._fold(self.kernel, run), outputs, parts, run)
         blocks = chain([np.empty((0, outputs))], blocks)
@@ -110,7 +110,7 @@ class Expansion:
 
     def kernel_rows_of_read(self, parts: Iterable[Numbered], run: _core.Run) -> Iterator[Floats]:
         if (kernel := self.kernel) is None:
-            return (rows[:, self.support] for rows, _ in parts)
+            return (np.asarray(rows)[:, self.support] for rows, _ in parts)
         columns = self._columns.get(lambda: kernel._bind_all(self.examples, run).columns(run))
         return _blocks(kernel, columns, len(self.support), parts, run)
 

@@ -168,7 +168,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
     def _fold(self, linear: Any) -> Any:
         """None unless the folded model gives all the answers that `linear` does."""
         weights = getattr(linear, "coef_", [])
-        weights = np.atleast_2d(weights.toarray() if is_sparse(weights) else weights)  # type: ignore[union-attr]
+        weights = np.atleast_2d(weights.tocsr().toarray() if is_sparse(weights) else weights)
         model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
         if model is None or weights.shape[1] != len(self.support_):
             return None

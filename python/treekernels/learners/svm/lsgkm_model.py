@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from treekernels.formats.text import FilePath, TextFile
-from treekernels.kernels.windows import GappedKmerKernel
+from treekernels.kernels.windows import GappedKmerKernel, Weights
 from treekernels.learners.svm.imported import (
     ImportedClassifier,
     ImportedRegressor,
@@ -17,7 +17,7 @@ from treekernels.learners.svm.imported import (
 )
 
 # Its -t from 0 to 6: the weights, whether the middle weighs more, and whether it is an RBF.
-_KERNEL_TYPES = {
+_KERNEL_TYPES: dict[str, tuple[Weights, bool, bool]] = {
     "gkm_cnt": ("gapped", False, False),
     "gkm_estfull": ("estimated", False, False),
     "gkm_esttrunc": ("truncated", False, False),

@@ -12,7 +12,7 @@ from treekernels.encoders.svmlight_views import SvmLightViews
 from treekernels.formats.svmlight import svmlight_tk_blocks
 from treekernels.formats.text import FilePath, Lines, TextFile
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.combinations import EncodedKernel
+from treekernels.kernels.combinations import CombinableKernel, EncodedKernel
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
@@ -73,7 +73,7 @@ def _read_header(file: TextFile, blocks: Iterator[Lines]) -> tuple[dict[str, str
 
 def _kernel(header: dict[str, str]) -> Kernel:
     if header["-t"] != "5":
-        return _vector_kernel(header, "-t", normalize=False).on("first vector")  # type: ignore[no-any-return]
+        return _vector_kernel(header, "-t", normalize=False).on("first vector")
     if header.get("-U", "0") != "0":
         raise ValueError("-U 1 (per-tree parameters from another file) cannot be reproduced")
     normalized = int(_supported(header, "-N", "0", "1", "2", "3"))
@@ -103,7 +103,7 @@ def _supported(header: dict[str, str], flag: str, *values: str) -> str:
     return header[flag]
 
 
-def _vector_kernel(header: dict[str, str], flag: str, normalize: bool) -> Kernel:
+def _vector_kernel(header: dict[str, str], flag: str, normalize: bool) -> CombinableKernel:
     if (flag, header[flag]) == ("-t", "2"):
         return RBFKernel(float(header["-g"]))
     if header[flag] in ("2", "3"):
@@ -115,7 +115,7 @@ def _vector_kernel(header: dict[str, str], flag: str, normalize: bool) -> Kernel
     return PolynomialKernel(degree, gamma=gamma, coef0=coef0, normalize=normalize)
 
 
-def _tree_kernel(header: dict[str, str], normalize: bool) -> Kernel:
+def _tree_kernel(header: dict[str, str], normalize: bool) -> CombinableKernel:
     lam = float(header["-L"])
     if "-D" in header:  # Version 1.2, whose -F only turns the fast evaluation on.
         _supported(header, "-F", "0", "1")

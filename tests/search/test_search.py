@@ -72,7 +72,7 @@ def test_saved_extended_and_refused(tmp_path):
     part = tk.KernelIndex(tk.SubsetTreeKernel()).fit(map(str, X[:4]))
     part.query(X[:1])
     tk.save(part, tmp_path / "i.tkm")
-    released = tk.load(Path(__file__).parent / "models" / "index-v1.tkm")
+    released = tk.load(Path(__file__).parents[1] / "models" / "index-v1.tkm")
     for copy in (tk.load(tmp_path / "i.tkm"), pickle.loads(pickle.dumps(part)), released):
         with pytest.raises(ValueError, match="example 1"):
             copy.add([X[4], "(broken"])

@@ -96,7 +96,7 @@ def test_a_precomputed_model_loads(path):
 
 
 def test_format_version_1_loads():
-    model = tk.load(Path(__file__).parent / "models" / "svc-v1.tkm")
+    model = tk.load(Path(__file__).parents[1] / "models" / "svc-v1.tkm")
     assert model.kernel == tk.PartialTreeKernel(0.5, max_length=3)
     assert model.class_weight == {"x": 2.0}
     queries = ["(A b)", "(C d e)", "(E (F g))"]
@@ -189,7 +189,7 @@ def every_kernel():
 
 def test_every_kernel_of_format_version_1_loads():
     model, X = every_kernel()
-    loaded = tk.load(Path(__file__).parent / "models" / "kernels-v1.tkm")
+    loaded = tk.load(Path(__file__).parents[1] / "models" / "kernels-v1.tkm")
     assert loaded.kernel == model.kernel
     assert_allclose(loaded.decision_function(X), model.decision_function(X), atol=0.01)
 
@@ -202,8 +202,8 @@ def model_of_version_2():
 
 def test_format_version_2_loads():
     model, frame = model_of_version_2()
-    loaded = tk.load(Path(__file__).parent / "models" / "sparse-v2.tkm")
+    loaded = tk.load(Path(__file__).parents[1] / "models" / "sparse-v2.tkm")
     assert_allclose(loaded.dual_coef_, model.dual_coef_, atol=0.01)
     assert loaded.predict(frame.sort_index(axis=1)).tolist() == model.predict(frame).tolist()
-    sets = tk.load(Path(__file__).parent / "models" / "label-sets-v2.tkm")
+    sets = tk.load(Path(__file__).parents[1] / "models" / "label-sets-v2.tkm")
     assert sets.predict(np.eye(2)).tolist() == [("a", "b"), ("b",)]

@@ -174,7 +174,7 @@ def test_frames_are_json_and_can_be_learned_from():
 
 
 def test_format_version_1_loads():
-    parser = tk.load(Path(__file__).parent / "models" / "frames-v1.tkm")
+    parser = tk.load(Path(__file__).parents[1] / "models" / "frames-v1.tkm")
     assert parser.score(X[:6], FRAMES[:6]) == 1
 
 

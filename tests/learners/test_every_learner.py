@@ -52,5 +52,5 @@ def test_progress_reaches_its_end(name, capsys):
 @every_learner
 def test_format_version_1_loads(name):
     X, y = task(name, 6)
-    loaded = tk.load(Path(__file__).parent / "models" / f"{name}-v1.tkm")
+    loaded = tk.load(Path(__file__).parents[1] / "models" / f"{name}-v1.tkm")
     assert_allclose(outputs(loaded, X), outputs(clone(LEARNERS[name]).fit(X, y), X), atol=0.01)

@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-reference = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "api_reference.py"))
+reference = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "api_reference.py"))
 
 
 def test_the_page_is_current():

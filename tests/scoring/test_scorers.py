@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 import treekernels as tk
-from released import CASES, FOLDER, case_of, plain, recorded
-from test_released_files import assert_alike
+from released import CASES, FOLDER, assert_alike, case_of, plain, recorded
 
 ANSWERS = {name: found for name, found in recorded().items() if "predict" in found}
 HEAVY = ["sklearn", "scipy", "pandas", "narwhals", "tqdm"]

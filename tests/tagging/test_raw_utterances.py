@@ -224,7 +224,7 @@ def test_files_give_the_same_details(parser, tmp_path):
 
 @pytest.mark.parametrize(("version", "has_confidence"), [(1, False), (2, True)])
 def test_details_from_each_format_version(version, has_confidence):
-    parser = tk.load(Path(__file__).parent / "models" / f"frames-v{version}.tkm")
+    parser = tk.load(Path(__file__).parents[1] / "models" / f"frames-v{version}.tkm")
     assert parser.score(X[:6], FRAMES[:6]) == 1
     frame = parser.parse(X[0], details=True)
     assert (frame["confidence"] is not None) == has_confidence

@@ -78,7 +78,7 @@ def test_loading_explaining_and_refusals():
     model = mapping.train(tk.SVC(LINEAR, C=10), X, Y)
     assert model.score(X, Y) > 0.9
     assert tk.explain(model, X[0]).other == 0
-    released = tk.load(Path(__file__).parent / "models" / "nystroem-v1.tkm").transform(X[:3])
+    released = tk.load(Path(__file__).parents[1] / "models" / "nystroem-v1.tkm").transform(X[:3])
     assert_allclose(released @ released.T, PTK(X[:3]))
 
     with pytest.raises(TypeError, match="learner must be linear"):

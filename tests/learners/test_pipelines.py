@@ -69,7 +69,7 @@ def test_a_foreign_part_is_named(tmp_path):
 
 
 def test_a_pipeline_of_format_version_2_loads():
-    loaded = tk.load(Path(__file__).parent / "models" / "pipeline-v2.tkm")
+    loaded = tk.load(Path(__file__).parents[1] / "models" / "pipeline-v2.tkm")
     fresh = MODELS["linear"].fit(X[:9], Y[:9])
     assert_allclose(loaded.decision_function(X), fresh.decision_function(X), atol=1e-2)
     assert_allclose(loaded.predict_proba(X), fresh.predict_proba(X), atol=0.05)

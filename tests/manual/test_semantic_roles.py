@@ -6,7 +6,7 @@ from pathlib import Path
 
 import treekernels as tk
 
-EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "semantic_roles.py"))
+EXAMPLE = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "semantic_roles.py"))
 
 
 def predicates(nouns):

@@ -5,24 +5,10 @@ import pickle
 import pytest
 
 import treekernels as tk
-from released import CASES, FOLDER, answers, case_of, recorded
+from released import CASES, FOLDER, answers, assert_alike, case_of, recorded
 
 RECORDED = recorded()
 FILES = sorted(FOLDER.glob("*.tkm"))
-
-
-def assert_alike(found, expected):
-    if isinstance(expected, dict):
-        for key, member in expected.items():
-            assert_alike(found[key], member)
-    elif isinstance(expected, list):
-        for pair in zip(found, expected, strict=True):
-            assert_alike(*pair)
-    elif isinstance(expected, float):
-        # Answers are recorded to ten digits, and taggers add up in 32 bits.
-        assert found == pytest.approx(expected, rel=1e-6, abs=1e-8)
-    else:
-        assert found == expected
 
 
 def test_every_file_has_its_answers():

@@ -48,7 +48,7 @@ def test_threads_and_cross_validation(tagger):
 
 @pytest.mark.parametrize("name", ["svm", "voting"])
 def test_format_version_1_loads(name):
-    loaded = tk.load(Path(__file__).parent / "models" / f"tagger-{name}-v1.tkm")
+    loaded = tk.load(Path(__file__).parents[1] / "models" / f"tagger-{name}-v1.tkm")
     assert loaded.predict(X[:4]) == Y[:4]
 
 

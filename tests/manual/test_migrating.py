@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 import treekernels as tk
 from treekernels.cli import main
 
-PAGE = (Path(__file__).parents[1] / "docs" / "migrating.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "migrating.md").read_text(encoding="utf-8")
 PAIRS = dict(re.findall(r"^\| `(-t 5.*) -c [\d.]+` \| `(.+)` \|$", PAGE, re.MULTILINE))
 
 # The tool's stored predictions, by its flags.
