@@ -23,7 +23,8 @@ def from_ast(node: ast.AST) -> Tree:
     """
     if not isinstance(node, ast.AST):
         raise TypeError(f"expected a node from ast.parse, not {type(node).__name__}")
-    return build_tree(node, _expand)
+    root: _Part = node
+    return build_tree(root, _expand)
 
 
 def _expand(node: _Part) -> tuple[str, Iterable[_Part | str]]:
