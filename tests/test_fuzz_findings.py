@@ -32,11 +32,12 @@ def test_row_starts_that_fall():
 @pytest.mark.parametrize(
     ("path", "value", "message"),
     [
-        ("tagger_.base_.model_", None, "NoneType in place of a PairCounts"),
-        ("tagger_.base_.model_.tags", ["I-a"] * 7, "can begin a sentence"),
+        ("tagger_.base_.scorer_", None, "NoneType in place of a GenerativeScorer"),
+        ("tagger_.base_.scorer_.tags", ["I-a"] * 7, "can begin a sentence"),
         ("tagger_.base_", tk.GenerativeTagger(), "not fitted"),
         ("tagger_.reranker_.scorer_", 3, "int in place of"),
-        ("intent_", tk.LinearKernel(), "in place of a KernelClassifier"),
+        ("intent_", tk.LinearKernel(), "LinearKernel in place of"),
+        ("scorer_.intents.classifier", tk.LinearKernel(), "in place of a ClassScorer"),
     ],
 )
 def test_parts_of_the_wrong_kind(path, value, message, tmp_path):

@@ -214,6 +214,7 @@ def learned_slots(text, slots):
         (["2", "for", "2"], [{"name": "n", "char_start": 6, "char_end": 7}], [("n", 6, 7)]),
         ("none or nan", {"a": None, "b": float("nan"), "c": "", "d": pd.NA}, []),
         ("none or nan", None, []),
+        ("3.0 for 2", {"a": 3.0, "b": 2.0}, [("a", 0, 3), ("b", 8, 9)]),
         ("none or nan", [{"name": "x", "value": None, "start": 1, "end": 2}], [("x", 5, 7)]),
         ("to oslo", ["0", "B-city"], [("city", 3, 7)]),
     ],
@@ -241,6 +242,7 @@ def test_a_stray_tag_is_no_slot():
         ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "char_start": 0}]}, "not in the"),
         ({"intent": "a", "slots": [{"name": "c", "char_start": 3, "char_end": 9}]}, "not in the"),
         ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "start": "1"}]}, "integers"),
+        ({"intent": "a", "slots": [{"name": "c", "char_start": 3, "char_end": 5}]}, "cuts a word"),
         ({"intent": "a", "slots": [(3, 7, "city")]}, 'needs a "name"'),
         ({"intent": "a", "slots": [{"value": "oslo"}]}, 'needs a "name"'),
     ],
@@ -248,6 +250,11 @@ def test_a_stray_tag_is_no_slot():
 def test_bad_frames(frame, message):
     with pytest.raises((TypeError, ValueError), match=f"frame 0.*{message}"):
         tk.FrameParser().fit(["to oslo"], [frame])
+
+
+def test_a_missing_intent_is_named():
+    with pytest.raises(ValueError, match="frame 9 has no intent"):
+        tk.FrameParser().fit(X[:10], [*FRAMES[:9], FRAMES[9] | {"intent": None}])
 
 
 def test_frames_are_no_tags():

@@ -162,7 +162,7 @@ def _tag(arguments: Namespace) -> None:
 def _records(model: Any, tagger: TagScorer, block: Block, arguments: Namespace) -> list[Any]:
     tokens = _tokens(tagger, block.sentences, arguments.data)
     texts = [" ".join(words_of(rows)) for rows in tokens]
-    if model is tagger:
+    if isinstance(model, CalibratedScorer):
         answers = [{"chunks": chunks} for chunks in model.chunks(tokens)]
     else:
         # Offsets count the characters of a line as it was typed.

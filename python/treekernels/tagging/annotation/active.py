@@ -112,11 +112,11 @@ class ActiveLearner(BaseEstimator):
     def _in_order(self, X: Any) -> Batch:
         """A model file holds a frame as a matrix, so its columns must keep their positions."""
         batch = as_batch(X)
-        if getattr(self, "column_names_", None) is None:
+        if (names := getattr(self, "column_names_", None)) is None:
             return batch
         if not is_frame(self.X_):
-            check_columns(batch, self.column_names_)
-        return in_column_order(batch, self.column_names_)
+            check_columns(batch, names)
+        return in_column_order(batch, names)
 
     def _check_strategy(self) -> None:
         is_tagger = isinstance(self.estimator, Tagger)

@@ -35,13 +35,15 @@ def taken_apart(
     if len(frames) != len(readings):
         raise ValueError(f"there are {len(readings)} utterances, but {len(frames)} frames")
     intents = [_intent(frame, number) for number, frame in enumerate(frames)]
+    if 0 < sum(missing := list(map(_is_missing, intents))) < len(intents):
+        raise ValueError(f"frame {missing.index(True)} has no intent, but others have one")
     lists = [_listed(frame["slots"], number) for number, frame in enumerate(frames)]
     tags = [slots if all(isinstance(tag, str) for tag in slots) else [] for slots in lists]
     placed = concepts_of(Tags.of(tags).without_strays("O"))
     for number, (slots, reading) in enumerate(zip(lists, readings, strict=True)):
         try:
             if not tags[number]:
-                placed[number] = _placed(list(map(_Slot.of, slots)), reading)
+                placed[number] = _placed([_Slot.of(s, reading.joined) for s in slots], reading)
             elif len(slots) == len(reading.words):
                 placed[number] = list(map(reading.over_words, placed[number]))
             else:
@@ -78,7 +80,7 @@ class _Slot(NamedTuple):
     place: dict[str, int]  # Those of `_PLACES` that it gives.
 
     @classmethod
-    def of(cls, slot: object) -> Self:
+    def of(cls, slot: object, text: str) -> Self:
         if isinstance(slot, list | tuple | np.ndarray) and len(slot) == 2:
             slot = {"name": slot[0], "value": slot[1]}
         if not (
@@ -92,7 +94,9 @@ class _Slot(NamedTuple):
         place = {key: slot[key] for key in _PLACES if not _is_missing(slot.get(key))}
         if not all(isinstance(at, Real) and at % 1 == 0 for at in place.values()):
             raise ValueError(f"the place of a slot is given in integers, not as {place}")
-        value = "" if _is_missing(slot.get("value")) else composed(str(slot["value"])).strip()
+        if isinstance(value := slot.get("value"), float) and str(value) not in text:
+            value = int(value) if value.is_integer() else value  # pandas makes 2 into 2.0.
+        value = "" if _is_missing(value) else composed(str(value)).strip()
         return cls(name, value, {key: int(at) for key, at in place.items()})
 
     def spans(self, reading: Reading) -> list[tuple[int, int]]:
@@ -105,17 +109,17 @@ class _Slot(NamedTuple):
         _, low, high = reading.over_words(Concept(self.name, first, last))
         start = reading.start_at(place["char_start"]) if "char_start" in place else None
         end = reading.end_at(place["char_end"]) if "char_end" in place else None
-        if not words:
+        if words:
+            pattern = re.compile("(?=({}))".format(r"\s+".join(map(re.escape, words))), re.I)
+            spans = [found.span(1) for found in pattern.finditer(text, low, high)]
+        else:
             is_whole = {"start", "end"} <= place.keys() or None not in (start, end)
-            start, end = low if start is None else start, high if end is None else end
-            return [(start, end)] if is_whole and low <= start < end <= high else []
-        pattern = re.compile(r"(?=({}))".format(r"\s+".join(map(re.escape, words))), re.IGNORECASE)
-        is_pinned = (start, end) != (None, None)
+            spans = [(low if start is None else start, high if end is None else end)] * is_whole
         spans = [
             (a, z)
-            for a, z in (found.span(1) for found in pattern.finditer(text, low, high))
-            if start in (a, None) and end in (z, None)
-            if is_pinned or (_EDGE.match(text, a) and _EDGE.match(text, z))
+            for a, z in spans
+            if low <= a < z <= high and start in (a, None) and end in (z, None)
+            if _EDGE.match(text, a) and _EDGE.match(text, z)
         ]
 
         def unlikeliness(span: tuple[int, int]) -> tuple[bool, bool]:
@@ -143,7 +147,7 @@ def _placed(slots: list[_Slot], reading: Reading) -> list[Concept]:
             shown = {"name": slot.name, "value": slot.value or None, **slot.place}
             hint = '; "start" and "end" count words, "char_start" and "char_end" characters'
             raise ValueError(
-                f"the slot {shown} is not in the utterance, or overlaps another"
+                f"the slot {shown} is not in the utterance, cuts a word, or overlaps another"
                 + hint * bool(slot.place)
             )
         placed.append(Concept(slot.name, *free[0]))

@@ -42,7 +42,7 @@ class ChainScorer(FeatureScorer, NBestScorer):
     Its table has three rows for each dimension of the word vectors, and then one for each feature.
     """
 
-    places: NDArray[np.unsignedinteger[Any]]  # Flat indices in rows × tags.
+    places: NDArray[np.integer[Any]]  # Flat indices in rows × tags.
     weights: NDArray[np.float32]
     transitions: Floats  # Earlier × later tag, and last the sentence's ends; −∞ forbids.
     has_classes: bool  # Whether the lexicon's first lists are the user's.

@@ -42,7 +42,7 @@ class VotingScorer(TagScorer):
         chunks = Chunks.of(voted)
         written, is_dropped = chunks.write("IOBES"), np.zeros(len(voted.ids), bool)
         for span in chunks.spans() - set.intersection(*found):
-            backing = round(self.weights @ [span in spans for spans in found], 12)
+            backing = np.round(self.weights @ [span in spans for spans in found], 12)
             is_dropped[span[1] : span[2] + 1] = backing < 0.5
         ids = np.where(is_dropped, len(written.names), written.ids)
         return replace(written, names=[*written.names, outside], ids=ids)
@@ -51,6 +51,6 @@ class VotingScorer(TagScorer):
         super()._check_loaded()
         if self.outside_tag is not None:
             checks.part(self.outside_tag, str)
-        widths = {checks.part(tagger, TagScorer).n_columns for tagger in self.taggers}
+        widths = {checks.part(tagger, TagScorer).n_columns for tagger in self.taggers}  # type: ignore[type-abstract]
         if widths != {self.n_columns} or self.weights.shape != (len(self.taggers),):
             raise ValueError("its taggers do not fit it")

@@ -154,12 +154,13 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
             joint = clone_with_jobs(tagger, self.n_jobs, self.verbose)
             joint._fit(IntentTagger(joint._first_pass(), self._part("intent")), X, y, intents)
             tagger = joint.set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
-            classifier, known, held = joint.base_.intent_, joint.scorer_.base.intents, []
+            classifier, first_pass = joint.base_.intent_, joint.scorer_.base
+            known, held = first_pass.intents, first_pass.held_rows
         else:
             classifier, known, held = fit_intents(self, self._part("intent"), X, intents)
             tagger = self._fitted(tagger, X, y)
         scorer, tokeniser = scorer_of(tagger, width_of(X)), Tokeniser.of([*map(words_of, X)], y)
-        held = np.union1d(held, scorer.held_rows).astype(np.intp)
+        held = np.union1d(held, scorer.held_rows)
         return tagger, classifier, FrameScorer(scorer, known, tokeniser, held_rows=held)
 
 

@@ -56,7 +56,7 @@ def fit_intents(
 ) -> tuple[Any, Intents, Indices]:
     """The fitted classifier if there is a choice, its part that answers, and the rows it holds."""
     labels, held = list(dict.fromkeys(intents)), np.empty(0, np.intp)
-    fitted = whole._fitted(classifier, lower_words(X), intents) if len(labels) > 1 else None
+    fitted: Any = whole._fitted(classifier, lower_words(X), intents) if len(labels) > 1 else None
     if not isinstance(getattr(fitted, "scorer_", None), ClassScorer):
         return fitted, Intents(labels, fitted), held
     held = held if condense_ngrams(fitted) else fitted.scorer_.expansion.support

@@ -15,6 +15,7 @@ from treekernels.learners.problems.duals import Dual, JointDual
 from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import check_memory
 from treekernels.parameters import parameters
+from treekernels.scoring.decoder import Code
 from treekernels.scoring.expansion import Expansion
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.scorers.features import TokenScorer
@@ -102,7 +103,7 @@ class SVMTagger(Tagger[TokenScorer]):
         return self
 
     def _solve(
-        self, features: NDArray[np.uint32], tags: Tags, code: codes.Code | None, run: _core.Run
+        self, features: NDArray[np.uint32], tags: Tags, code: Code | None, run: _core.Run
     ) -> Expansion:
         (count, width), budget = features.shape, cache_bytes(self.cache_size)
         if self.degree == 2:
