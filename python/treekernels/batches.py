@@ -75,8 +75,10 @@ def _refuse_single(X: object) -> None:
 
 
 def as_batch(X: Any) -> Batch:
+    if type(X) is list:
+        return X
     _refuse_single(X)
-    if type(X) is list or is_frame(X := data_frames.as_frame_or_series(X)):
+    if is_frame(X := data_frames.as_frame_or_series(X)):
         return cast(Batch, X)
     if data_frames.is_series(X):
         return data_frames.cells_of(X)
@@ -136,6 +138,9 @@ def stack(matrices: Sequence[Any]) -> Batch:
 
 def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
     """Pieces of X with their examples' numbers. An iterator is never held whole."""
+    if type(X) is list and 0 < len(X) <= length:
+        yield X, range(len(X))
+        return
     if isinstance(X, Iterator):
         start = 0
         while chunk := list(islice(X, length)):
@@ -151,15 +156,13 @@ def chunks(X: Any, length: int) -> Iterator[tuple[Batch, range]]:
 
 def items(batch: Batch) -> list[Any]:
     """The examples one by one; those of a DataFrame are mappings."""
+    if isinstance(batch, list):
+        return batch
     if is_frame(batch):
         return data_frames.records(batch)
     if isinstance(batch, Paired):
         return list(zip(items(batch.first), items(batch.second), strict=True))
-    return (
-        batch
-        if isinstance(batch, list)
-        else list(batch.tocsr() if is_sparse(batch) else np.asarray(batch))
-    )
+    return list(batch.tocsr() if is_sparse(batch) else np.asarray(batch))
 
 
 def as_rows(batch: Batch) -> Batch:

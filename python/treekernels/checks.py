@@ -1,4 +1,7 @@
-"""Checks of single parameters. Each returns the value as a plain Python type."""
+"""Checks of single parameters. Each returns the value as a plain Python type.
+
+They run in every call, so they try the plain type first: an abstract one is slow to test.
+"""
 
 import math
 from collections.abc import Collection
@@ -13,7 +16,7 @@ _MAX_COUNT = 2**62
 
 
 def real(name: str, value: object) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool):
+    if not isinstance(value, (float, Real)) or isinstance(value, bool):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if not math.isfinite(value):
         raise ValueError(f"{name} must be finite, not {value}")
@@ -33,7 +36,7 @@ def non_negative(name: str, value: object) -> float:
 
 
 def count(name: str, value: object) -> int:
-    if not isinstance(value, Integral) or isinstance(value, bool):
+    if not isinstance(value, (int, Integral)) or isinstance(value, bool):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not 1 <= int(value) <= _MAX_COUNT:
         raise ValueError(f"{name} must be at least 1 and at most 2**62, not {value}")
@@ -41,7 +44,7 @@ def count(name: str, value: object) -> int:
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 

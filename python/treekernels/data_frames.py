@@ -15,7 +15,7 @@ def _narwhals() -> Any:
 
 def _may_be_foreign(value: object) -> bool:
     """Asking narwhals about anything else would import it for nothing."""
-    return type(value).__module__.partition(".")[0] not in ("builtins", "numpy", "treekernels")
+    return not type(value).__module__.startswith(("builtins", "numpy", "treekernels"))
 
 
 def is_frame(value: object) -> bool:

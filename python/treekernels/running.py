@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import wraps
 from numbers import Integral
@@ -27,19 +27,22 @@ def thread_count(n_jobs: int | None) -> int:
         # OpenMP allows a list, one count per level of nesting.
         outermost = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
         return (int(outermost) if outermost.isdecimal() else 0) or _core.usable_cores()
-    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+    if not isinstance(n_jobs, (int, Integral)) or n_jobs == 0:
         raise ValueError(f"n_jobs must be None or a non-zero integer, not {n_jobs!r}")
     return n_jobs if n_jobs > 0 else max(1, _core.usable_cores() + 1 + n_jobs)
 
 
-@contextmanager
-def running(n_jobs: int | None, verbose: bool = False, **bar: Any) -> Iterator[_core.Run]:
+def running(
+    n_jobs: int | None, verbose: bool = False, **bar: Any
+) -> AbstractContextManager[_core.Run]:
     """Settings for the core; `bar` describes the progress bar that `verbose` shows."""
     threads = thread_count(n_jobs)
-    if not verbose:
-        yield _core.Run(threads, _observer.get())
-        return
-    with progress_bar(verbose, **bar) as advance:
+    return _showing(threads, bar) if verbose else nullcontext(_core.Run(threads, _observer.get()))
+
+
+@contextmanager
+def _showing(threads: int, bar: dict[str, Any]) -> Iterator[_core.Run]:
+    with progress_bar(True, **bar) as advance:
         yield _core.Run(threads, advance)
 
 

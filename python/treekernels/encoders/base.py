@@ -98,10 +98,8 @@ class Encoder(Parameterized):
         found = items(examples)
         if self.takes == "trees":
             return to_trees(found, numbers, run)
-        if self.takes in ("texts", "programs", "sequences") and set(map(type, found)) - {str}:
-            for example, number in zip(found, numbers, strict=True):
-                if not isinstance(example, str):
-                    raise not_a_text(example, number)
+        if self.takes in ("texts", "programs", "sequences"):
+            check_texts(found, numbers)
         return found
 
     def _is_fitted(self) -> bool:
@@ -117,6 +115,13 @@ class Encoder(Parameterized):
 
     def _check_loaded(self) -> None:
         self.check_state()
+
+
+def check_texts(examples: list[Any], numbers: Sequence[int]) -> None:
+    if set(map(type, examples)) - {str}:
+        for example, number in zip(examples, numbers, strict=True):
+            if not isinstance(example, str):
+                raise not_a_text(example, number)
 
 
 def not_a_text(example: object, number: int) -> TypeError:

@@ -47,9 +47,8 @@ class Alphabet:
         self._codes = _Codes(
             {ord(letter): code for letter, code in both.items() if len(letter) == 1}
         )
-        self._letters = re.escape(
-            "".join(chr(c) for c in self._codes if self._codes[c] != _UNKNOWN)
-        )
+        self._letters = "".join(chr(key) for key, code in self._codes.items() if code != _UNKNOWN)
+        self._ascii = self._letters.replace("?", "").encode("ascii", "ignore")
         self._codes.otherwise = _REFUSED if others else _UNKNOWN
 
     def encode(self, sequences: Sequence[str], numbers: Sequence[int]) -> bytes:
@@ -68,9 +67,13 @@ class Alphabet:
                     raise ValueError(f"example {number} looks like RNA: replace each U by T")
         return codes
 
-    def window(self, length: int) -> re.Pattern[str]:
-        """Matches so many of its symbols in a row."""
-        return re.compile(f"[{self._letters}]{{{length}}}")
+    def lack_windows(self, sequences: Sequence[str], length: int) -> list[int]:
+        """The positions of those without so many of its symbols in a row."""
+        others = "".join(sequences).encode(errors="replace").translate(None, self._ascii)
+        if not others and min(map(len, sequences), default=length) >= length:
+            return []  # The usual case, several times as fast.
+        window = re.compile(f"[{re.escape(self._letters)}]{{{length}}}")
+        return [at for at, sequence in enumerate(sequences) if not window.search(sequence)]
 
     def _advice(self, symbol: str) -> str:
         if self.name == "dna" and symbol in string.ascii_letters:

@@ -24,7 +24,7 @@ from treekernels.conversion import to_trees
 from treekernels.data_frames import is_frame, to_matrix
 from treekernels.encoders.base import Encoder, Encoding
 from treekernels.kernels.columns import are_records, in_column_order, names_of
-from treekernels.kernels.kinds import Kind, check_no_pairs
+from treekernels.kernels.kinds import Kind
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.memory import allocate_matrix
 from treekernels.parameters import Content, Parameterized
@@ -96,13 +96,12 @@ class Kernel(Parameterized, ABC):
 
     def _ready_for(self, batch: Batch, run: _core.Run) -> tuple["Kernel", Batch]:
         """As `_fit`, but a kernel with nothing left to learn stays as it is."""
-        if all(encoder._is_fitted() for encoder in self._encoders()):
-            kernel, encoded = self, self._encode_all(batch, run)
-        else:
+        kernel, encoded, encoders = self, batch, self._encoders()
+        if not all(encoder._is_fitted() for encoder in encoders):
             kernel, encoded = self._fit(batch, Encoding(run, is_fitting=True))
-        for leaf, examples, _ in kernel._leaves(encoded, range(size(encoded))):
-            if leaf._content == "texts":
-                check_no_pairs(examples)
+        elif encoders:
+            encoded = self._encode_all(batch, run)
+        kernel._check_examples(encoded)
         return kernel, encoded
 
     def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
@@ -147,7 +146,7 @@ class Kernel(Parameterized, ABC):
             yield from part._leaves(*examples)
 
     def _encoders(self) -> list[Encoder]:
-        return [encoder for part in self._parts().values() for encoder in part._encoders()]
+        return []
 
     def _normalizing(self) -> "Kernel | None":
         """A kernel that equals `normalized()`, and works where the raw values would overflow."""
@@ -183,13 +182,21 @@ class Kernel(Parameterized, ABC):
         """Those that are among them, if it takes several that have nothing in common."""
         return None
 
+    def _check_examples(self, batch: Batch) -> None:
+        """Refuses a batch that it would bind, but that cannot be meant as it would be read."""
+        if parts := self._parts().values():
+            for part, (examples, _) in zip(
+                parts, self._inputs(batch, range(size(batch))), strict=True
+            ):
+                part._check_examples(examples)
+
     def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
         """The numbers of those in which it finds anything to compare."""
         return numbers
 
-    def _unreadable(self) -> str:
-        """What the others lack."""
-        return "nothing to compare"
+    def _lack(self) -> str | None:
+        """What the others lack; None if it can read all."""
+        return None
 
     # What it says to learners and explanations.
 

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, Paired, Reads, items, size
+from treekernels.batches import Batch, Paired, Reads, size
 from treekernels.encoders.base import Encoder, Encoding
 from treekernels.kernels.base import Grid, Kernel, Members, Numbered
 from treekernels.kernels.callback import KernelLike, as_kernel
@@ -70,6 +70,9 @@ class _Binary(CombinableKernel):
     def _parts(self) -> dict[str, Kernel]:
         return {"k1__": as_kernel(self.k1), "k2__": as_kernel(self.k2)}
 
+    def _encoders(self) -> list[Encoder]:
+        return as_kernel(self.k1)._encoders() + as_kernel(self.k2)._encoders()
+
     def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
         if not self._encoders():
             return batch
@@ -78,15 +81,16 @@ class _Binary(CombinableKernel):
     def _inputs(self, batch: Batch, numbers: Sequence[int]) -> list[Numbered]:
         if isinstance(batch, Paired):
             return [(batch.first, numbers), (batch.second, numbers)]
-        if self._encoders():  # The members of a forest come one by one.
-            return [([pair[side] for pair in items(batch)], numbers) for side in (0, 1)]
+        # The members of a forest come one by one, as pairs.
+        if isinstance(batch, list) and batch and type(batch[0]) is tuple and self._encoders():
+            return [([pair[side] for pair in batch], numbers) for side in (0, 1)]
         return [(batch, numbers)] * 2
 
     def _bind_parts(
         self, batch: Batch, numbers: Sequence[int], run: _core.Run
     ) -> list[_core.Batch]:
-        parts = zip(self._parts().values(), self._inputs(batch, numbers), strict=True)
-        return [part._bind(*examples, run) for part, examples in parts]
+        first, second = self._inputs(batch, numbers)
+        return [as_kernel(self.k1)._bind(*first, run), as_kernel(self.k2)._bind(*second, run)]
 
     def _keep(self, batch: Batch) -> Batch:
         if not self._encoders():
@@ -129,6 +133,9 @@ class Wrapper(CombinableKernel):
 
     def _parts(self) -> dict[str, Kernel]:
         return {"kernel__": self._inner}
+
+    def _encoders(self) -> list[Encoder]:
+        return self._inner._encoders()
 
     def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
         return self._inner._encode(batch, numbers, encoding)

@@ -6,7 +6,6 @@ from itertools import chain
 from numbers import Integral, Real
 from types import NoneType
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,32 +54,31 @@ def from_mappings(mappings: list[Any], numbers: Sequence[int]) -> Features:
     for mapping, number in zip(mappings, numbers, strict=True):
         if not isinstance(mapping, Mapping):
             raise TypeError(f"example {number}: expected a mapping from features to numbers")
-    types = {type(value) for mapping in mappings for value in mapping.values()}
-    if NoneType in types:
+    values = [value for mapping in mappings for value in mapping.values()]
+    if NoneType in (types := set(map(type, values))):
         # Parquet gives each mapping the keys of all, with None for those that it lacked.
         present = [{key: x for key, x in row.items() if x is not None} for row in mappings]
         return from_mappings(present, numbers)
-    key_types = set(map(type, chain.from_iterable(mappings)))
+    key_types = set(map(type, keys := list(chain.from_iterable(mappings))))
     are_sound = all(issubclass(kind, Real | np.bool_) for kind in types)
     if not are_sound or not all(issubclass(kind, str | Integral) for kind in key_types):
         _refuse_mapping(mappings, numbers)
-    return of_counts(mappings, numbers)
+    return _of_entries(list(map(len, mappings)), keys, values, numbers)
 
 
 def of_counts(mappings: Sequence[Mapping[Any, float]], numbers: Sequence[int]) -> Features:
     """From mappings to numbers, whatever their keys."""
-    keys = list(chain.from_iterable(mappings))
-    distinct: dict[Hashable, int] = {}
-    column_of = {
-        key: distinct.setdefault(_composed(key), len(distinct)) for key in dict.fromkeys(keys)
-    }
     values = [value for mapping in mappings for value in mapping.values()]
-    starts = np.cumsum([0, *map(len, mappings)])
-    return _checked(starts, [column_of[key] for key in keys], values, numbers, keys=list(distinct))
+    keys = list(chain.from_iterable(mappings))
+    return _of_entries(list(map(len, mappings)), keys, values, numbers)
 
 
-def _composed(key: Hashable) -> Hashable:
-    return normalize("NFC", key) if isinstance(key, str) else key
+def _of_entries(
+    lengths: list[int], keys: list[Hashable], values: list[float], numbers: Sequence[int]
+) -> Features:
+    column_of = {key: column for column, key in enumerate(dict.fromkeys(keys))}
+    columns = list(map(column_of.__getitem__, keys))
+    return _checked(np.cumsum([0, *lengths]), columns, values, numbers, keys=list(column_of))
 
 
 def _refuse_mapping(mappings: list[Any], numbers: Sequence[int]) -> None:

@@ -1,15 +1,13 @@
 """The one way in: from raw examples to those that a kernel binds, or to a refusal."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Self
 
 from treekernels import _core
 from treekernels.batches import Batch, items, size
-from treekernels.encoders.base import Encoding
+from treekernels.encoders.base import Encoding, UnreadableError
 from treekernels.kernels import columns
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.kinds import Kind, check_alike, check_no_pairs, check_unmixed
+from treekernels.kernels.kinds import Kind, check_alike, check_unmixed
 
 
 def fit_kernel(kernel: Kernel, batch: Batch, encoding: Encoding) -> tuple[Kernel, Batch]:
@@ -20,10 +18,9 @@ def fit_kernel(kernel: Kernel, batch: Batch, encoding: Encoding) -> tuple[Kernel
 
 
 def check_one_form(kernel: Kernel, encoded: Batch) -> None:
+    kernel._check_examples(encoded)
     for leaf, examples, _ in kernel._leaves(encoded, range(size(encoded))):
         check_unmixed(leaf._kinds(examples) or set())
-        if leaf._content == "texts":
-            check_no_pairs(examples)
 
 
 def columns_to_keep(kernel: Kernel, batch: Batch) -> list[Hashable] | None:
@@ -31,39 +28,44 @@ def columns_to_keep(kernel: Kernel, batch: Batch) -> list[Hashable] | None:
     return columns.names_of(batch) if kernel._views() is None else None
 
 
-def unreadable(kernel: Kernel, encoded: Batch, numbers: Sequence[int]) -> list[int]:
-    """The numbers of the examples in which no part of the kernel finds anything to compare."""
-    missing: set[int] | None = None
+def check_readable(kernel: Kernel, encoded: Batch, numbers: Sequence[int]) -> None:
+    """Raises for the examples in which no part of the kernel finds anything to compare.
+
+    Each would get the intercept, as if that were an answer.
+    """
+    readable: set[int] = set()
     for leaf, examples, owners in kernel._leaves(encoded, numbers):
-        if (readable := leaf._readable(examples, owners)) is owners:
-            return []
-        missing = (set(numbers) if missing is None else missing).difference(readable)
-    return sorted(missing or ())
+        if (found := leaf._readable(examples, owners)) is owners:
+            return
+        readable.update(found)
+    if missing := sorted(set(numbers) - readable):
+        raise UnreadableError(str(leaf._lack()), missing)
 
 
-@dataclass(frozen=True)
 class Intake:
     """Brings new examples into the form of those that a fitted kernel has learned from."""
 
-    kernel: Kernel
-    kinds: list[set[Kind] | None]  # By basic kernel.
-    names: list[Hashable] | None  # Of the columns, if the examples came as a data frame.
-
-    @classmethod
-    def of(cls, kernel: Kernel, known: Batch, names: list[Hashable] | None) -> Self:
-        return cls(kernel, _kinds(kernel, known, range(size(known))), names)
+    def __init__(self, kernel: Kernel, known: Batch, names: list[Hashable] | None) -> None:
+        """`names` are those of the columns, if the known examples came as a data frame."""
+        self.kernel, self.names = kernel, names
+        leaves = list(kernel._leaves(known, range(size(known))))
+        self._kinds = [leaf._kinds(examples) for leaf, examples, _ in leaves]
+        self._takes_vectors, self._encodes = kernel._takes_vectors(), bool(kernel._encoders())
+        self.reads_all = any(leaf._lack() is None for leaf, _, _ in leaves)
 
     def read(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         if self.names is not None:
             batch = columns.in_column_order(batch, self.names)
-        if self.kinds[0] and self.kernel._takes_vectors():
-            batch = self._as_vectors(batch, numbers, self.kinds[0])
-        encoded = self.kernel._encode(batch, numbers, Encoding(run))
-        if any(self.kinds):
-            found = _kinds(self.kernel, encoded, numbers)
-            for learned, given in zip(self.kinds, found, strict=True):
-                check_alike(learned or set(), given or set())
-        return encoded
+        if self._takes_vectors and self._kinds[0]:
+            batch = self._as_vectors(batch, numbers, self._kinds[0])
+        if self._encodes:
+            batch = self.kernel._encode(batch, numbers, Encoding(run))
+        if any(self._kinds):
+            leaves = self.kernel._leaves(batch, numbers)
+            for learned, (leaf, examples, _) in zip(self._kinds, leaves, strict=True):
+                if learned and (given := leaf._kinds(examples)) != learned:
+                    check_alike(learned, given or set())
+        return batch
 
     def _as_vectors(self, batch: Batch, numbers: Sequence[int], learned: set[Kind]) -> Batch:
         if self.names is not None and Kind.ROWS in learned:
@@ -75,7 +77,3 @@ class Intake:
             if kind in learned:
                 return items(batch)
         return batch
-
-
-def _kinds(kernel: Kernel, encoded: Batch, numbers: Sequence[int]) -> list[set[Kind] | None]:
-    return [leaf._kinds(examples) for leaf, examples, _ in kernel._leaves(encoded, numbers)]

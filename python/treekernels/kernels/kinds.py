@@ -89,7 +89,7 @@ def check_no_pairs(batch: Batch) -> None:
 
 
 def _is_two_strings(example: Any) -> bool:
-    is_pair = isinstance(example, list | tuple | np.ndarray) and len(example) == 2
+    is_pair = isinstance(example, (list, tuple, np.ndarray)) and len(example) == 2
     return is_pair and all(isinstance(text, str) for text in example)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -13,7 +13,7 @@ from treekernels.batches import Batch, as_rows, is_instance, items
 from treekernels.kernels.base import Grid
 from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.features import from_mappings
-from treekernels.kernels.kinds import Kind, kinds_of_sequences
+from treekernels.kernels.kinds import Kind, check_no_pairs, kinds_of_sequences
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.explicit import Spectrum
@@ -31,7 +31,7 @@ class SequenceKernel(CombinableKernel):
     normalize: bool
 
     def _splits_words(self) -> bool:
-        return checks.choice("tokens", self.tokens, get_args(Tokens)) == "words"
+        return checks.choice("tokens", self.tokens, ("characters", "words")) == "words"
 
     def _sequences(self, batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
         examples = items(as_rows(batch))
@@ -52,6 +52,9 @@ class SequenceKernel(CombinableKernel):
 
     def _kinds(self, batch: Batch) -> set[Kind]:
         return kinds_of_sequences(items(as_rows(batch)))
+
+    def _check_examples(self, batch: Batch) -> None:
+        check_no_pairs(batch)
 
 
 @parameters
@@ -159,6 +162,9 @@ class LexicalKernel(CombinableKernel):
     split: Literal["words", "spaces"] = option("words", "how a text is split")
 
     _name, _content = "lexical", "texts"
+
+    def _check_examples(self, batch: Batch) -> None:
+        check_no_pairs(batch)
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         similarity = checked_similarity(self.similarity)

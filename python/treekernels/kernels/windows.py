@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from functools import lru_cache
-from itertools import compress
 from numbers import Integral
 from typing import Any, Literal, TypeAlias
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, items
-from treekernels.encoders.base import not_a_text
+from treekernels.encoders.base import check_texts
 from treekernels.kernels import window_weights
 from treekernels.kernels.alphabets import Alphabet, alphabet_of
 from treekernels.kernels.combinations import CombinableKernel
@@ -63,9 +62,7 @@ class WindowKernel(CombinableKernel):
             original = alphabet.encode([examples[0].sequence], [0])
             changes = [(new.position, alphabet.symbols.index(new.symbol)) for new in examples]
             return rule.bind_substitutions(original, changes, numbers, run)
-        for example, number in zip(examples, numbers, strict=True):
-            if not isinstance(example, str):
-                raise not_a_text(example, number)
+        check_texts(examples, numbers)
         lengths = list(map(len, examples))
         if (longest := max(lengths, default=0)) > _MAX_SYMBOLS:
             raise ValueError(
@@ -75,12 +72,11 @@ class WindowKernel(CombinableKernel):
         return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
 
     def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
-        find = self._alphabet().window(self._checked_length()).search
-        # What is no text is left for `_bind` to refuse.
-        found = [not isinstance(x, str) or find(x) is not None for x in items(batch)]
-        return numbers if all(found) else list(compress(numbers, found))
+        check_texts(examples := items(batch), numbers)
+        lacking = set(self._alphabet().lack_windows(examples, self._checked_length()))
+        return [n for at, n in enumerate(numbers) if at not in lacking] if lacking else numbers
 
-    def _unreadable(self) -> str:
+    def _lack(self) -> str:
         return f"no {self.length} symbols of {self._alphabet().symbols} in a row"
 
     def _splitter(self) -> type[Splitter]:

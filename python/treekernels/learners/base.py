@@ -13,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treekernels import checks
 from treekernels.batches import Batch, Floats, Indices, as_batch, size
-from treekernels.encoders.base import Encoding
+from treekernels.encoders.base import Encoding, UnreadableError
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.columns import in_column_order
-from treekernels.kernels.intake import columns_to_keep, fit_kernel, unreadable
+from treekernels.kernels.intake import check_readable, columns_to_keep, fit_kernel
 from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import allocate_matrix
@@ -123,13 +123,13 @@ class KernelModel(BaseEstimator):
         with running(self.n_jobs) as run:
             encoding = encoding or Encoding(run, is_fitting=True, verbose=self.verbose)
             kernel, examples = fit_kernel(data.kernel, data.examples, encoding)
-        numbers = range(size(examples))
-        if len(unreadable(kernel, examples, numbers)) == len(numbers):
-            kernel._bind_all(examples, encoding.run)  # It may have more to say.
-            leaf, _, _ = next(kernel._leaves(examples, numbers))
-            raise ValueError(
-                f"each example has {leaf._unreadable()}: lower length, or check the alphabet"
-            )
+        try:
+            check_readable(kernel, examples, range(size(examples)))
+        except UnreadableError as error:
+            if len(error.numbers) == size(examples):
+                kernel._bind_all(examples, encoding.run)  # It may have more to say.
+                advice = "lower length, or check the alphabet"
+                raise ValueError(f"each example has {error.lack}: {advice}") from None
         return data._replace(kernel=kernel, examples=as_batch(examples))
 
     @contextmanager
@@ -141,7 +141,8 @@ class KernelModel(BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """X after scikit-learn's own checks of a matrix."""
-        check_is_fitted(self)
+        if not self.__sklearn_is_fitted__():  # scikit-learn's own check takes a while.
+            check_is_fitted(self)
         if self.expansion_.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
         if not hasattr(self, "n_features_in_") or not _is_matrix(X):

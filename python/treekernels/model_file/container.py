@@ -19,7 +19,9 @@ def pack(tensors: Tensors, parameters: str) -> bytes:
         "checksum": _UNSIGNED,
     }
     data = _with_sorted_header(safetensors.numpy.save(tensors, metadata))
-    return data.replace(_checksum_entry(_UNSIGNED), _checksum_entry(_digest(data)), 1)
+    return data.replace(
+        _checksum_entry(_UNSIGNED), _checksum_entry(hashlib.sha256(data).hexdigest()), 1
+    )
 
 
 def _with_sorted_header(data: bytes) -> bytes:
@@ -28,10 +30,6 @@ def _with_sorted_header(data: bytes) -> bytes:
     header = json.dumps(json.loads(data[8:end]), sort_keys=True, separators=(",", ":")).encode()
     header += b" " * (-len(header) % 8)  # The tensors stay aligned.
     return len(header).to_bytes(8, "little") + header + data[end:]
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def _checksum_entry(digest: str) -> bytes:
@@ -54,7 +52,11 @@ def unpack(data: bytes) -> tuple[Tensors, int]:
             f"it has format version {version}, and this release reads up to {FORMAT_VERSION}: "
             "upgrade treekernels"
         )
-    unsigned = data.replace(_checksum_entry(metadata["checksum"]), _checksum_entry(_UNSIGNED), 1)
-    if _digest(unsigned) != metadata["checksum"]:
+    # Only the header is copied, since a model may be large.
+    start = data[: 8 + len(header)].replace(
+        _checksum_entry(metadata["checksum"]), _checksum_entry(_UNSIGNED), 1
+    )
+    (digest := hashlib.sha256(start)).update(memoryview(data)[8 + len(header) :])
+    if digest.hexdigest() != metadata["checksum"]:
         raise ValueError("it is truncated or altered: the checksum does not match")
     return safetensors.numpy.load(data), int(version)

@@ -77,6 +77,7 @@ def _record_in(path: FilePath) -> Iterator[Record]:
     try:
         tensors, version = unpack(data)
         record = _decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors, version))
+        del data, tensors  # Building is the peak of the memory.
         if not isinstance(record, Record):
             raise ValueError("it holds no model")
         yield record

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from treekernels.batches import Batch, Floats, Indices, as_rows, chunks, size, t
 from treekernels.encoders.base import Encoder, UnreadableError
 from treekernels.kernels.base import Kernel, Numbered
 from treekernels.kernels.combinations import EncodedKernel
-from treekernels.kernels.intake import Intake, unreadable
+from treekernels.kernels.intake import Intake, check_readable
 from treekernels.lazy import Lazy
 from treekernels.sparse_rows import SparseRows, is_sparse
 
@@ -68,8 +67,7 @@ class Expansion:
         """Raw examples in the form of its own."""
         if (kernel := self.kernel) is None:
             return self._kernel_values(batch, numbers)
-        intake = self._intake.get(lambda: Intake.of(kernel, self.examples, self.column_names))
-        return intake.read(batch, numbers, run)
+        return self._intake_for(kernel).read(batch, numbers, run)
 
     def readable(self, X: Any, run: _core.Run, width: int = 1) -> Iterator[Numbered]:
         """Reads X a part at a time, so that memory does not grow with it."""
@@ -101,8 +99,12 @@ class Expansion:
             blocks = (np.asarray(rows)[:, self.support] @ self.matrix.T for rows, _ in parts)
         else:
             blocks = _blocks(self.kernel, self._fold(self.kernel, run), outputs, parts, run)
-        blocks = chain([np.empty((0, outputs))], blocks)
-        return np.concatenate([finish(block + self.intercept) for block in blocks])
+        found = [finish(block + self.intercept) for block in blocks]
+        return (
+            found[0]
+            if len(found) == 1
+            else np.concatenate([finish(np.empty((0, outputs))), *found])
+        )
 
     def kernel_rows(self, X: Any, run: _core.Run) -> Iterator[Floats]:
         """Blocks of rows of kernel values with the support examples."""
@@ -142,12 +144,13 @@ class Expansion:
             lambda: kernel._bind_all(self.examples, run).fold(for_core(self.coefficients), run)
         )
 
+    def _intake_for(self, kernel: Kernel) -> Intake:
+        return self._intake.get(lambda: Intake(kernel, self.examples, self.column_names))
+
     def _read_whole(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
-        """An example with nothing to compare would get the intercept, as if that were an answer."""
         encoded = self.read(batch, numbers, run)
-        if self.kernel and (blank := unreadable(self.kernel, encoded, numbers)):
-            leaf, _, _ = next(self.kernel._leaves(encoded, numbers))
-            raise UnreadableError(leaf._unreadable(), blank)
+        if self.kernel and not self._intake_for(self.kernel).reads_all:
+            check_readable(self.kernel, encoded, numbers)
         return encoded
 
     def _kernel_values(self, batch: Batch, numbers: Sequence[int]) -> Floats:

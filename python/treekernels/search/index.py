@@ -221,7 +221,7 @@ class KernelIndex(BaseEstimator):
 
 
 def _intake(first: Segment, kernel: Kernel, names: list[Hashable] | None) -> Intake:
-    return first.intake.get(lambda: Intake.of(kernel, first.examples, names))
+    return first.intake.get(lambda: Intake(kernel, first.examples, names))
 
 
 def _entries(X: Batch) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -46,11 +47,20 @@ class Vectors(Splitter):
     def _features(self, batch: Batch) -> Features:
         return to_features(batch, range(size(batch)))
 
-    def _matrix(self, batch: Batch) -> tuple[Any, list[Hashable]]:
-        """SciPy's CSR matrix, with a column for each feature that occurs, and their names."""
+    def _matrix(self, batch: Batch) -> tuple[Any, Sequence[Hashable]]:
+        """SciPy's CSR matrix, and the names of its columns."""
         rows = self._features(batch)
-        used, columns = np.unique(rows.columns, return_inverse=True)
-        names = used.tolist() if rows.keys is None else rows.keys
+        names: Sequence[Hashable]
+        if rows.keys is None:  # As many columns as a matrix has, unless that is far too many.
+            names, columns = range(rows.width or 0), rows.columns.astype(np.intp)
+            if len(names) > 4 * len(columns):
+                used, columns = np.unique(rows.columns, return_inverse=True)
+                names = used.tolist()
+        else:  # The core takes a word in NFC too.
+            column_of: dict[Hashable, int] = {}
+            spellings = (normalize("NFC", k) if isinstance(k, str) else k for k in rows.keys)
+            merged = [column_of.setdefault(key, len(column_of)) for key in spellings]
+            names, columns = list(column_of), np.array(merged, np.intp)[rows.columns]
         arrays = rows.values.copy(), columns, rows.starts.astype(np.intp)
         matrix = SparseRows(*arrays, (size(batch), len(names))).tocsr()
         matrix.sum_duplicates()
