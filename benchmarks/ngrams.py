@@ -36,9 +36,10 @@ def main() -> None:
         TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S", sublinear_tf=True),
         TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
     )
+    linear = LinearSVC(dual=True, tol=0.1, random_state=0)
     models = (
         tk.SVC(tk.LinearKernel().of(Ngrams()), **Ngrams.linear_defaults),
-        make_pipeline(tfidf, GridSearchCV(LinearSVC(dual=True, tol=0.1), {"C": [0.5, 1.5]}, cv=3)),
+        make_pipeline(tfidf, GridSearchCV(linear, {"C": [0.5, 1.5]}, cv=3)),
     )
     print_header("Texts", "Corpus", "Ngrams, %", "µs a text", "scikit-learn, %", "µs a text")
     for name, (training, (X, y)) in corpora.items():
