@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, get_args, get_type_hints
 
 import treekernels
@@ -59,9 +60,15 @@ def result_types() -> dict[str, type]:
     return found
 
 
+def _result_of(function: Any) -> Any:
+    """Its other annotations may name classes that are imported for type checkers alone."""
+    result = SimpleNamespace(__annotations__={"return": function.__annotations__.get("return")})
+    return get_type_hints(result, inspect.unwrap(function).__globals__)["return"]
+
+
 def _results_of(thing: Any) -> list[Any]:
     calls = [thing, *(member for _, _, member in members(thing))]
-    return [get_type_hints(call).get("return") for call in calls if inspect.isfunction(call)]
+    return [_result_of(call) for call in calls if inspect.isfunction(call)]
 
 
 def _fields(kind: Any) -> list[str]:
@@ -115,7 +122,7 @@ def _link(name: str) -> str:
 
 
 def _returns(thing: Any) -> list[str]:
-    result = get_type_hints(thing).get("return") if inspect.isfunction(thing) else None
+    result = _result_of(thing) if inspect.isfunction(thing) else None
     return [f"Returns {_link(name)}." for name, kind in result_types().items() if kind is result]
 
 

@@ -15,11 +15,20 @@ def kernel_classes() -> Iterator[Any]:
     return _subclasses("kernels", _KERNEL_MODULES, "Kernel")
 
 
-def encoder_classes() -> Iterator[Any]:
+def encoder_classes(wanted: str = "") -> Iterator[Any]:
+    """The file that is named like the `wanted` class comes first."""
     from pkgutil import iter_modules
 
-    modules = iter_modules([str(Path(__file__).with_name("encoders"))])
-    return _subclasses("encoders", [module.name for module in modules], "Encoder")
+    modules = [module.name for module in iter_modules([str(Path(__file__).with_name("encoders"))])]
+    modules.sort(key=lambda module: module.replace("_", "") != wanted.lower())
+    taken: dict[str, str] = {}
+    for kind in _subclasses("encoders", modules, "Encoder"):
+        for name in filter(None, (kind.__name__, kind.name)):
+            if taken.setdefault(name, kind.__module__) != kind.__module__:
+                raise TypeError(
+                    f"{taken[name]} and {kind.__module__} both have an encoder {name!r}"
+                )
+        yield kind
 
 
 def _subclasses(package: str, modules: Iterable[str], base_name: str) -> Iterator[Any]:

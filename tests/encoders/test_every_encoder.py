@@ -2,6 +2,8 @@
 
 import csv
 import pickle
+from collections import Counter
+from dataclasses import fields
 from pathlib import Path
 
 import dask.bag
@@ -15,8 +17,9 @@ import treekernels as tk
 import treekernels.dask as tkd
 from estimators import LEARNERS, outputs
 from samples import labelled_trees
+from treekernels.catalogue import encoder_classes, kernel_classes
 from treekernels.cli import main
-from treekernels.encoders.base import Encoder
+from treekernels.encoders.base import Encoder, UnreadableError
 from treekernels.parameters import parameters
 
 NOUNS = ["Hamlet", "Oslo", "Troy", "Emma", "Paris", "Ibsen"]
@@ -241,3 +244,65 @@ def test_wrong_input_is_named(kernel, X, message):
     for call in (kernel, lambda X: tk.SVC(kernel).fit(X, [0, 1]), tk.KernelIndex(kernel).fit):
         with pytest.raises((TypeError, ValueError), match=message):
             call(X)
+
+
+@parameters
+class Numbers(Encoder):
+    mistake: str = ""
+
+    takes, gives, state = "texts", "vectors", ("largest_",)
+
+    def learn(self, examples):
+        largest = max(map(float, examples))
+        name = "other_" if self.mistake == "name" else "largest_"
+        setattr(self, name, Counter() if self.mistake == "counter" else largest)
+
+    def encode_one(self, example):
+        if not example:
+            raise UnreadableError("no digits")
+        return example if self.mistake == "gives" else {"x": float(example), "one": 1}
+
+    def origins(self, example):
+        return {"pair": [("x", (0, 1))], "part": [("y", 0, 1)], "past": [("x", 0, 9)]}[self.mistake]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        ("name", r"learn sets \['other_'\], but its state is"),
+        ("counter", "keep a plain dict"),
+        ("gives", "says that it gives vectors, but gave a str"),
+        ("pair", r"must be \(part, start, stop\)"),
+        ("part", "no origin of Numbers.* names a part"),
+        ("past", "ends past the example's length, 1"),
+    ],
+)
+def test_a_mistake_in_an_encoder_is_named(mistake, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        tk.explain(tk.SVC(LINEAR.of(Numbers(mistake))).fit(["1", "2"], [0, 1]), "3")
+
+
+def test_a_mistake_in_an_encoders_class_is_named():
+    with pytest.raises(ValueError, match="what Oops takes or gives must be one of"):
+        type("Oops", (Encoder,), {"gives": "tokens"})
+    with pytest.raises(TypeError, match="needs @parameters"):
+        type("Oops", (Encoder,), {"__annotations__": {"size": int}, "size": 1})(size=2)
+
+
+def test_an_encoders_errors_name_their_example():
+    model = tk.SVC(LINEAR.of(Numbers()))
+    with pytest.raises(ValueError, match="example 1: could not convert"):
+        model.fit(["1", "two", "3"], [0, 1, 1])
+    assert model.fit(["1", "2"], [0, 1]).can_score(["", "3", ""]).tolist() == [False, True, False]
+
+
+def test_no_name_or_flag_has_two_meanings():
+    named = [(kind._name, kind) for kind in kernel_classes() if getattr(kind, "_name", None)]
+    named += [(kind.name, kind) for kind in encoder_classes() if kind.name]
+    assert len(dict(named)) == len(named)
+    types = {}
+    for _, kind in named:
+        for option in filter(lambda option: option.metadata, fields(kind)):
+            flag, plain = option.metadata["flag"] or option.name, str(option.type)
+            plain = plain.removesuffix(" | None").removeprefix("<class '").removesuffix("'>")
+            assert types.setdefault(flag, plain) == plain, f"{kind.__name__}: --{flag}"

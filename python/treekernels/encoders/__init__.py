@@ -7,7 +7,7 @@ from treekernels.catalogue import encoder_classes
 
 
 def __getattr__(name: str) -> type:
-    found = (kind for kind in encoder_classes() if kind.__name__ == name and kind.name)
+    found = (kind for kind in encoder_classes(name) if kind.__name__ == name and kind.name)
     if not name[0].isupper() or (kind := next(found, None)) is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return kind

@@ -1,11 +1,14 @@
 """What an encoder is. `docs/adding-an-encoder.md` shows how to write one."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar, get_args
 
-from treekernels import _core
+import numpy as np
+
+from treekernels import _core, checks
 from treekernels.batches import Batch, items
 from treekernels.conversion import to_trees
 from treekernels.parameters import Content, Parameterized
@@ -16,10 +19,18 @@ Result = TypeVar("Result")
 Origin: TypeAlias = tuple[Hashable, int, int]
 
 
+# What an output is sure not to be, by what its encoder says that it gives.
+_NEVER: dict[Content | None, tuple[type, ...]] = {
+    "trees": (Mapping, np.ndarray),
+    "texts": (Mapping, _core.Tree),
+    "vectors": (str, _core.Tree),
+}
+
+
 class UnreadableError(ValueError):
     """Some examples of a batch have nothing that can be compared, and so no answer."""
 
-    def __init__(self, lack: str, numbers: Sequence[int]) -> None:
+    def __init__(self, lack: str, numbers: Sequence[int] = (0,)) -> None:
         super().__init__(lack, numbers)
         self.lack, self.numbers = lack, numbers
 
@@ -44,6 +55,21 @@ class Encoder(Parameterized):
     # The command line's settings for a linear learner on its vectors.
     linear_defaults: ClassVar[dict[str, Any]] = {}
 
+    def __init_subclass__(cls) -> None:
+        for content in (cls.takes, cls.gives):
+            if isinstance(content, str):
+                checks.choice(f"what {cls.__name__} takes or gives", content, get_args(Content))
+        if not isinstance(cls.state, tuple):
+            raise TypeError(f"{cls.__name__}.state must be a tuple of names, as in ('known_',)")
+
+    def __new__(cls, *arguments: object, **options: object) -> Self:
+        declared = vars(cls).get("__annotations__", {}).keys() & vars(cls).keys()
+        if "__dataclass_fields__" not in vars(cls) and any(
+            "ClassVar" not in str(cls.__annotations__[name]) for name in declared
+        ):
+            raise TypeError(f"the class {cls.__name__} has parameters, so it needs @parameters")
+        return super().__new__(cls)
+
     def learn(self, examples: list[Any]) -> None:
         """Sets the attributes in `state`, from the training examples."""
 
@@ -53,21 +79,30 @@ class Encoder(Parameterized):
 
     def encode(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         """A whole batch, for an encoder that is faster so. `numbers` name examples in errors."""
-        outputs = []
+        outputs, blanks = [], []
         for example, number in zip(self._checked(examples, numbers, run), numbers, strict=True):
             try:
                 outputs.append(self.encode_one(example))
+            except UnreadableError as error:
+                blanks.append((error.lack, number))
             except ValueError as error:
                 raise ValueError(f"example {number}: {error}") from None
             except TypeError as error:
                 raise TypeError(f"example {number}: {error}") from error
+        if blanks:
+            raise UnreadableError(blanks[0][0], [number for _, number in blanks])
         return outputs
 
     def learn_and_encode(
         self, examples: Batch, numbers: Sequence[int], run: _core.Run, verbose: bool
     ) -> Batch:
         """For an encoder that does both in one pass."""
-        self.learn(examples := self._checked(examples, numbers, run))
+        examples = self._checked(examples, numbers, run)
+        try:
+            self.learn(examples)
+        except ValueError as error:
+            raise self._blamed(error, examples, numbers) from None
+        self._check_learned()
         return self.encode(examples, numbers, run)
 
     def origins(self, example: Any) -> Iterable[Origin] | None:
@@ -101,6 +136,31 @@ class Encoder(Parameterized):
         if self.takes in ("texts", "programs", "sequences"):
             check_texts(found, numbers)
         return found
+
+    def _blamed(self, error: ValueError, examples: list[Any], numbers: Sequence[int]) -> ValueError:
+        """The error with the number of its example, if one alone gives it and another does not."""
+
+        def gives_it(example: object) -> bool:
+            try:
+                copy.copy(self).learn([example])
+            except ValueError as other:
+                return other.args == error.args
+            return False
+
+        culprits = [n for x, n in zip(examples, numbers, strict=True) if gives_it(x)]
+        is_found = 0 < len(culprits) < len(examples)
+        return ValueError(f"example {culprits[0]}: {error}") if is_found else error
+
+    def _check_learned(self) -> None:
+        """Either fault would show only once a saved model is loaded."""
+        learned = {name for name in vars(self) if name[0] != "_"} - self.get_params(False).keys()
+        if learned != set(self.state):
+            raise TypeError(
+                f"{type(self).__name__}.learn sets {sorted(learned)}, but its state is {self.state}"
+            )
+        for name in self.state:
+            if isinstance(getattr(self, name), Counter | defaultdict):
+                raise TypeError(f"{name} would load without its default value: keep a plain dict")
 
     def _is_fitted(self) -> bool:
         return all(hasattr(self, name) for name in self.state)
@@ -153,7 +213,14 @@ class Encoding:
 
         def fit() -> tuple[Encoder, Batch]:
             fitted = copy.copy(encoder)
-            return fitted, fitted.learn_and_encode(batch, numbers, self.run, self.verbose)
+            output = fitted.learn_and_encode(batch, numbers, self.run, self.verbose)
+            first = output[0] if isinstance(output, list) and output else None
+            if isinstance(first, _NEVER.get(encoder.gives, ())):
+                found = type(first).__name__
+                raise TypeError(
+                    f"{encoder!r} says that it gives {encoder.gives}, but gave a {found}"
+                )
+            return fitted, output
 
         if self.is_fitting:
             return self.once(encoder, batch, fit)

@@ -72,10 +72,16 @@ def _lifted(encoder: Encoder, example: Any, shares: Shares, run: _core.Run) -> S
     count = len(labels_in_preorder(example) if is_tree else parts)
     names = shares.parts if isinstance(shares.parts, list) else range(len(shares.scores))
     place_of = {name: place for place, name in enumerate(names)}
+    if (origins := list(origins)) and len(origins[0]) != 3:
+        raise TypeError(f"an origin of {encoder!r} must be (part, start, stop), not {origins[0]!r}")
     rows = [(place_of[name], a, b) for name, a, b in origins if name in place_of and a < b]
+    if origins and len(names) > 1 and not place_of.keys() & {name for name, _, _ in origins}:
+        raise ValueError(
+            f"no origin of {encoder!r} names a part of its output, such as {names[0]!r}"
+        )
     places, starts, stops = np.array(rows, np.intp).reshape(-1, 3).T
     if len(rows) and (starts.min() < 0 or stops.max() > count):
-        raise ValueError(f"an origin of {encoder!r} lies outside the example's {count} parts")
+        raise ValueError(f"an origin of {encoder!r} ends past the example's length, {count}")
     lengths, occurrences = stops - starts, np.bincount(places, minlength=len(names))
     positions = np.arange(lengths.sum()) + np.repeat(stops - lengths.cumsum(), lengths)
     each = np.repeat(shares.scores[places] / occurrences[places] / lengths, lengths)

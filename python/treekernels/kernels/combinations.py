@@ -17,6 +17,12 @@ from treekernels.kernels.splitters.base import Splitter
 from treekernels.parameters import Content, parameters
 
 _GAMMAS = (0.1, 0.3, 1, 3)
+# What an encoder must not give, by what its kernel takes.
+_UNSUITABLE: dict[Content | None, tuple[Content, ...]] = {
+    "trees": ("texts", "vectors"),
+    "texts": ("trees",),
+    "vectors": ("sentences", "texts", "trees"),
+}
 
 
 class CombinableKernel(Kernel):
@@ -315,7 +321,7 @@ class EncodedKernel(CombinableKernel):
 
     def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
         takes, gives = self.base._takes(), self._encoders()[0].gives
-        if "vectors" in (takes, gives) and "trees" in (takes, gives):
+        if gives in _UNSUITABLE.get(takes, ()):
             raise TypeError(f"{self.base!r} takes {takes}, but {self.encoder!r} gives {gives}")
         # While fitting, this kernel is a private copy. Equal encoders become one.
         self.encoder, output = encoding.apply(self.encoder, batch, numbers)

@@ -70,7 +70,7 @@ def class_named(name: str) -> Any:
     """None for a name that is not registered."""
     if name in _MODULE_OF:
         return getattr(import_module(f"treekernels.{_MODULE_OF[name]}"), name)
-    classes = chain(kernel_classes(), encoder_classes())
+    classes = chain(kernel_classes(), encoder_classes(name))
     return next((kind for kind in classes if kind.__name__ == name), None)
 
 
