@@ -19,6 +19,17 @@ INTRODUCTION = """# API reference
 `python scripts/api_reference.py` writes this page from the docstrings. Estimators also
 have the methods that they inherit from scikit-learn, such as `get_params` and `set_params`.
 The types under Results are returned to you, and are not importable from `treekernels`."""
+# Annotations name these, but users need not know them.
+INTERNAL = [
+    "Calibration",
+    "CombinableKernel",
+    "Decoder",
+    "Expansion",
+    "Kernel",
+    "Mistakes",
+    "Rows",
+    "SparseRows",
+]
 TOPICS = {
     "formats": "Trees and files",
     "sentences": "Sentences",
@@ -52,7 +63,7 @@ def result_types() -> dict[str, type]:
     for hint in pending:  # It grows as it goes.
         pending += get_args(hint)
         is_ours = inspect.isclass(hint) and hint.__module__.startswith("treekernels")
-        if is_ours and hint.__name__ not in public | found:
+        if is_ours and hint.__name__ not in {*public, *found, *INTERNAL}:
             found[hint.__name__] = hint
             pending += _results_of(hint)
             pending += [get_type_hints(hint)[name] for name in _fields(hint)]

@@ -132,7 +132,7 @@ def test_unseen_words_use_their_vectors_after_loading(kind, tmp_path):
     assert clone(model).kernel.similarity is similarity
     tk.save(model, tmp_path / "m.tkm")
     loaded = tk.load(tmp_path / "m.tkm")
-    assert loaded.kernel.similarity is loaded.expansion_.kernel.similarity
+    assert loaded.kernel.similarity is loaded._expansion.kernel.similarity
     for copy in (model, loaded, pickle.loads(pickle.dumps(model))):
         kitten, unknown = copy.decision_function([form.format("kitten"), form.format("zzz")])
         assert kitten > unknown + 0.1

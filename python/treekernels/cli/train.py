@@ -78,7 +78,7 @@ def run(arguments: Namespace) -> None:
     fields: dict[str, object] = {"examples": data.size}
     if hasattr(best, "classes_"):
         fields["classes"] = len(best.classes_)
-    fields["kernel"] = " ".join(repr(best.expansion_.kernel).split())
+    fields["kernel"] = " ".join(repr(best._expansion.kernel).split())
     print_fields(fields | {"support vectors": len(best.support_), "saved to": arguments.output})
 
 

@@ -55,6 +55,7 @@ class Examples:
 
     @property
     def size(self) -> int:
+        """How many examples there are."""
         return len(self.X) if isinstance(self.X, list) else int(self.X.shape[0])
 
 

@@ -51,34 +51,34 @@ class KernelModel(BaseEstimator):
     verbose: bool
 
     @property
-    def expansion_(self) -> Expansion:
-        """Internal: the support examples with their coefficients."""
+    def _expansion(self) -> Expansion:
+        """The support examples with their coefficients."""
         raise NotImplementedError
 
     @property
     def support_(self) -> Indices:
         """The rows of the training set that the model keeps."""
-        return self.expansion_.support
+        return self._expansion.support
 
     @property
     def support_vectors_(self) -> Batch:
         """What the kernel reads of those examples, after any encoder; empty if precomputed."""
-        return self.expansion_.examples
+        return self._expansion.examples
 
     @property
     def dual_coef_(self) -> Floats:
         """Signed coefficients: a row per problem, a column per support example."""
-        if not sparse.issparse(matrix := self.expansion_.matrix):
+        if not sparse.issparse(matrix := self._expansion.matrix):
             return np.asarray(matrix)
         return np.asarray(matrix.toarray(out=allocate_matrix(*matrix.shape)))
 
     @property
     def intercept_(self) -> Floats:
         """One per problem."""
-        return self.expansion_.intercept
+        return self._expansion.intercept
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "expansion_")
+        return hasattr(self, "_expansion")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -143,12 +143,12 @@ class KernelModel(BaseEstimator):
         """X after scikit-learn's own checks of a matrix."""
         if not self.__sklearn_is_fitted__():  # scikit-learn's own check takes a while.
             check_is_fitted(self)
-        if self.expansion_.kernel is None:
+        if self._expansion.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
         if not hasattr(self, "n_features_in_") or not _is_matrix(X):
             return X
         # scikit-learn refuses columns in another order, but only if their names are text.
-        batch, names = as_batch(X), self.expansion_.column_names
+        batch, names = as_batch(X), self._expansion.column_names
         if names is not None and not hasattr(self, "feature_names_in_"):
             batch = in_column_order(batch, names)
         return self._validated_matrix(batch, reset=False)
@@ -162,8 +162,8 @@ class KernelEstimator(KernelModel, Generic[Scoring]):
     scorer_: Scoring
 
     @property
-    def expansion_(self) -> Expansion:
-        """Internal: the support examples with their coefficients."""
+    def _expansion(self) -> Expansion:
+        """The support examples with their coefficients."""
         return self.scorer_.expansion
 
     @property
@@ -174,10 +174,10 @@ class KernelEstimator(KernelModel, Generic[Scoring]):
     @property
     def coef_(self) -> Floats:
         """A weight vector per problem, for a plain `LinearKernel` fitted on a matrix."""
-        kernel = self.expansion_.kernel
+        kernel = self._expansion.kernel
         if not (kernel and kernel._is_dot_product() and hasattr(self, "n_features_in_")):
             raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
-        weights = self.expansion_.matrix @ self.support_vectors_
+        weights = self._expansion.matrix @ self.support_vectors_
         return np.asarray(weights.toarray() if sparse.issparse(weights) else weights)
 
     def can_score(self, X: Any) -> NDArray[np.bool_]:

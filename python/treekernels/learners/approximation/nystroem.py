@@ -108,12 +108,12 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         encoded = self._choose(X, y if is_classifier(learner) else None)
         with running(self.n_jobs, self.verbose, total=size(encoded), desc="transforming") as run:
             parts = chunks(encoded, max(64, 2**20 // len(self.support_)))
-            rows = self.expansion_.kernel_rows_of_read(parts, run)
+            rows = self._expansion.kernel_rows_of_read(parts, run)
             features = self.encoder_.vectors(rows, size(encoded), np.float32)
         rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
-        coefficients = fitted.expansion_.matrix
+        coefficients = fitted._expansion.matrix
         weights = sum(
             (coefficients[:, block] @ features[fitted.support_[block]] for block in blocks),
             np.zeros((len(fitted.intercept_), features.shape[1])),
@@ -137,8 +137,8 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         return model
 
     @property
-    def expansion_(self) -> Expansion:
-        """Internal: the landmarks, with the matrix that maps their kernel values to a vector."""
+    def _expansion(self) -> Expansion:
+        """The landmarks, with the matrix that maps their kernel values to a vector."""
         return self.encoder_.expansion
 
     @property
@@ -176,7 +176,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         with running(self.n_jobs) as run:
             rows = np.arange(len(self.support_))[:: 1 + len(self.support_) // _PROBES]
             probes = [(take(self.support_vectors_, rows), rows.tolist())]
-            values = self.expansion_.kernel_rows_of_read(probes, run)
+            values = self._expansion.kernel_rows_of_read(probes, run)
             vectors = self.encoder_.vectors(values, len(rows), np.float64)
         intercept, identity = np.zeros(len(weights)) + linear.intercept_, np.eye(len(weights))
         outputs = Expansion(
@@ -196,9 +196,9 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         return self._folded(model, weights, intercept)
 
     def _folded(self, linear: Any, weights: Floats, intercept: Floats) -> Any:
-        model, coefficients = copy.copy(linear), weights @ self.expansion_.matrix
+        model, coefficients = copy.copy(linear), weights @ self._expansion.matrix
         model.kernel = clone(self.kernel, safe=False)
-        expansion = replace(self.expansion_, coefficients=coefficients, intercept=intercept)
+        expansion = replace(self._expansion, coefficients=coefficients, intercept=intercept)
         model.scorer_ = replace(linear.scorer_, expansion=expansion)
         for name in MATRIX_ATTRIBUTES:
             vars(model).pop(name, None)

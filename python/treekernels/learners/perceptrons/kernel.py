@@ -91,7 +91,7 @@ class KernelPerceptron(KernelClassifier):
         return self
 
     def _as_before(self, X: Any) -> TrainingSet:
-        old, batch = self.expansion_, as_batch(self._checked(X))
+        old, batch = self._expansion, as_batch(self._checked(X))
         if size(batch) == 0:
             raise ValueError("X holds no examples")
         with running(self.n_jobs) as run:
@@ -111,7 +111,7 @@ class KernelPerceptron(KernelClassifier):
         order: Indices,
         past: Mistakes,
     ) -> None:
-        old = self.expansion_ if past.visits else None
+        old = self._expansion if past.visits else None
         with self._training(encoded) as training:
             scores = self._scores_so_far(encoded.examples, old, past)
             table = _visit(training, scores, class_ids, weights, order, past.has_intercept)

@@ -28,7 +28,7 @@ def condense_ngrams(classifier: object) -> bool:
     """If it is an `SVC` with a spectrum kernel, its support examples become single n-grams."""
     if not isinstance(classifier, SVC):
         return False
-    expansion = classifier.expansion_
+    expansion = classifier._expansion
     if not isinstance(kernel := expansion.kernel, SpectrumKernel):
         return False
     shortest, longest = kernel._lengths()
@@ -54,7 +54,7 @@ def condense_ngrams(classifier: object) -> bool:
 
 def condense_paths(reranker: Reranker) -> bool:
     """If its kernel counts downward paths, its support trees become trees of no utterance."""
-    expansion = reranker.expansion_
+    expansion = reranker._expansion
     kernel = getattr(expansion.kernel, "kernel", None)
     if not isinstance(kernel, PartialTreeKernel) or kernel.normalize:
         return False
@@ -69,7 +69,7 @@ def condense_paths(reranker: Reranker) -> bool:
 
 def _replace_support(model: SVC | Reranker, examples: list[Any], weights: Coefficients) -> None:
     support = np.arange(len(examples))
-    expansion = replace(model.expansion_, support=support, examples=examples, coefficients=weights)
+    expansion = replace(model._expansion, support=support, examples=examples, coefficients=weights)
     model.scorer_ = replace(model.scorer_, expansion=expansion)
 
 
