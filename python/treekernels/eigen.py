@@ -4,7 +4,6 @@ LAPACK cannot be interrupted, and a thread that is left inside it can crash Pyth
 long call runs in a process of its own, which can be killed.
 """
 
-import subprocess
 import sys
 import threading
 
@@ -42,6 +41,8 @@ def _stacked(function: str, matrix: Floats) -> Floats:
     # In a bundled application, `sys.executable` is the application.
     has_python = sys.executable and not getattr(sys, "frozen", False)
     if size >= _LARGE and hears_signals and has_python:
+        import subprocess  # Scoring imports this module, and must start fast.
+
         command = [sys.executable, "-c", _PROGRAM, function, str(size), *map(str, sys.path)]
         data = np.ascontiguousarray(matrix, np.float64).data.cast("B")
         done = subprocess.run(command, input=data, capture_output=True)

@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import treekernels as tk
+from released import FOLDER
 from treekernels.cli import main
 
 
@@ -63,6 +64,24 @@ def test_evaluate_a_model_of_numeric_classes(cli, write):
     tk.save(tk.SVC(tk.SubtreeKernel()).fit(["(A b)", "(C d)"], [1, -1]), "signs.tkm")
     write("test.tsv", "+1\t(A b)\n-1\t(C d)\n")
     assert "(2 of 2)" in cli("evaluate signs.tkm test.tsv")
+
+
+def test_info_on_every_kind_of_file(cli, model, monkeypatch):
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    for path in FOLDER.glob("*-v2.tkm"):
+        assert re.fullmatch(r"(?s)model: +\w+\n.*examples held: +\d+\n", cli(f"info {path}"))
+    for part in (model.scorer_, model.kernel, tk.load_scorer(FOLDER / "tagger-crf-v2.tkm")):
+        tk.save(part, "part.tkm")
+        assert " at 0x" not in (printed := cli("info part.tkm"))
+        assert ("lam" in printed) == (part in (model.scorer_, model.kernel))
+
+
+def test_help_names_what_a_flag_takes(capsys):
+    with pytest.raises(SystemExit):
+        main(["train", "--help"])
+    printed = capsys.readouterr().out
+    for flag in ("--parse MODEL", "--source LANGUAGE", "--similarity FILE", "--depth N"):
+        assert flag in printed
 
 
 def test_gram(cli, questions):

@@ -5,6 +5,7 @@ import json
 import random
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ def scores(printed):
         ['"play', 'book"'],
         ["{play} jazz", "book"],
         ["text", "book"],
+        ["play |BT| jazz", "book"],
     ],
 )
 def test_each_line_is_one_text(cli, write, monkeypatch, texts_model, lines):
@@ -120,6 +122,13 @@ def test_a_pipe_of_texts_is_answered_at_once(line):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as job:
         print(line, file=job.stdin, flush=True)
         assert job.stdout.readline() == "music\n"
+
+
+@pytest.mark.parametrize(("top", "row"), [("body", "{text}"), ("name,body", "q{n},{text}")])
+def test_a_header_of_unknown_names_gets_no_answer(cli, said, write, top, row):
+    write("a.csv", "\n".join([top, *(row.format(n=n, text=TEXTS[n]) for n in range(4))]))
+    assert "--header or --no-header" in said("predict texts.tkm a.csv", 1)
+    assert cli("predict texts.tkm a.csv --header").split() == LABELS
 
 
 def test_the_columns_taken_are_told(said, write):
@@ -223,3 +232,67 @@ def test_no_single_row_decides_on_relations(cli, write, first, others, kind):
     write("a.conllu", "".join(map(sentence, "abababab", [first] + [others] * 7)))
     cli("train a.conllu -o m.tkm")
     assert type(tk.load("m.tkm")) is kind
+
+
+PROGRAMS = [
+    "def f(xs):\n    for x in xs:\n\n        print(x)\n",
+    'class A:\n\tdef g(self):\n\t\treturn "a"\n',
+] * 2
+
+
+@pytest.fixture
+def programs_model(write):
+    for number, (program, label) in enumerate(zip(PROGRAMS, LABELS, strict=True)):
+        Path("src", label).mkdir(parents=True, exist_ok=True)
+        write(f"src/{label}/{number}.py", program.replace("\n", "\r\n"))
+    kernel = tk.PartialTreeKernel().of(tk.encoders.Source("python"))
+    tk.save(model := tk.SVC(kernel, C=10).fit(PROGRAMS, LABELS), "programs.tkm")
+    return model
+
+
+@pytest.mark.parametrize(("name", "separator"), [("a.csv", ","), ("a.tsv", "\t")])
+def test_a_program_in_a_cell_keeps_its_layout(cli, programs_model, name, separator):
+    pd.DataFrame({"code": PROGRAMS, "label": LABELS}).to_csv(name, sep=separator)
+    assert "Source(language='python')" in cli(f"train {name} --source python -o m.tkm")
+    expected = programs_model.decision_function(PROGRAMS).tolist()
+    assert scores(cli(f"predict m.tkm {name} --scores")) == expected
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.usefixtures("programs_model")
+def test_each_source_file_gets_a_named_answer(write, capsys, monkeypatch):
+    def run(command):
+        assert main(command.split()) == 0
+        out, err = capsys.readouterr()
+        return [line.replace("\\", "/").split("\t") for line in out.splitlines()], err
+
+    write("src/Other.java", "class A {}")
+    files = ["src/food/1.py", "src/food/3.py", "src/music/0.py", "src/music/2.py"]
+    answers = [[name, name.split("/")[1]] for name in files]
+    rows, told = run("predict programs.tkm src")
+    assert rows == answers
+    assert "Other.java" in told
+    assert "read 4 files; skipped 1 file" in told
+    assert run("predict programs.tkm src/food src/music/0.py")[0] == answers[:3]
+    assert run("predict programs.tkm src/food/1.py")[0] == answers[:1]
+    assert run("search src --source python -k 1")[0][0] == [files[0], "1", files[1]]
+    assert np.shape(run("gram src src/food --source python")[0]) == (4, 2)
+    run("train src/food --negatives src/music --source python -o m.tkm")
+    assert "(4 of 4)" in run("evaluate m.tkm src/food --negatives src/music")[0][0][0]
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(PROGRAMS[1].encode())))
+    assert run("predict programs.tkm -")[0] == [["food"]]
+
+
+@pytest.mark.usefixtures("programs_model")
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train src --source python -o m.tkm", "give a table, or else --negatives"),
+        ("evaluate programs.tkm src", "give a table, or else --negatives"),
+        ("predict texts.tkm src", "name one file of examples"),
+        ("gram src", "--source"),
+        ("gram src --source python --parse x", "not both"),
+    ],
+)
+def test_folders_that_cannot_be_read(said, command, message):
+    assert message in said(command, 1)

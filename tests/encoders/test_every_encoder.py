@@ -159,12 +159,6 @@ def _whole(X):
     return "whole.csv"
 
 
-def test_a_file_of_source_code_is_one_example(cli, write, tmp_path):
-    tk.save(tk.SVC(CASES["source"][0], C=10).fit(PROGRAMS, Y), tmp_path / "m.tkm")
-    program = write("new.py", PROGRAMS[1].replace("x", "items").replace("\n", "\r\n"))
-    assert cli(f"predict {tmp_path}/m.tkm {program}") == "b\n"
-
-
 def test_a_weight_does_not_change_the_learner(cli, write, tmp_path):
     data = write("a.tsv", "".join(f"{y}\t{x}\n" for x, y in zip(TREES, Y, strict=True)))
     for expression in ("fragments", "1*fragments", "linear(fragments)"):

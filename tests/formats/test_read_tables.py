@@ -171,6 +171,8 @@ def test_columns_that_are_not_plain_to_see(write, content, capsys):
     ("header", "pattern", "role", "rivals"),
     [
         ("question,sentence,label", '"{text}","{text}",{label}', "input", "'question', 'sentence'"),
+        ("word1,word2,label", "a{n},b{n},{label}", "input", "'word1', 'word2'"),
+        ("text,回答,label", '"{text}",今天天气很好{n},{label}', "input", "'text', '回答'"),
         ("title,text,label", '"{text}","{text}",{label}', "input", "'title', 'text'"),
         ("s1,s2,label", '"{text}","{text}",{label}', "input", "'s1', 's2'"),
         ("", '"{text}","{text}"', "input", "0, 1"),

@@ -15,8 +15,8 @@ ANSWERS = {name: found for name, found in recorded().items() if "predict" in fou
 HEAVY = ["sklearn", "scipy", "pandas", "narwhals", "tqdm"]
 
 
-def heavy_modules(program, *arguments):
-    check = f"import sys\n{program}\nprint([name for name in {HEAVY} if name in sys.modules])"
+def heavy_modules(program, *arguments, heavy=HEAVY):
+    check = f"import sys\n{program}\nprint([name for name in {heavy} if name in sys.modules])"
     return subprocess.check_output([sys.executable, "-c", check, *arguments], text=True).split("\n")
 
 
@@ -65,7 +65,8 @@ for path, X in pickle.load(open(sys.argv[1], "rb")):
 def test_the_command_that_predicts_imports_nothing_heavy(write):
     program = "from treekernels.cli import main; main(sys.argv[1:])"
     path = write("a.mrg", "(A (B c))\n")
-    assert heavy_modules(program, "predict", FOLDER / "ova-v1.tkm", path)[1] == "[]"
+    needless = [*HEAVY, "csv", "decimal", "secrets", "statistics", "treekernels.formats.table"]
+    assert heavy_modules(program, "predict", FOLDER / "ova-v1.tkm", path, heavy=needless)[1] == "[]"
 
 
 def test_the_package_and_its_help_import_no_numpy():

@@ -1,19 +1,16 @@
 """Write an HTML page that shows which nodes, words or features led a model to its decisions."""
 
-import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from itertools import islice, repeat
 from pathlib import Path
-from typing import Any
 
 from treekernels import checks
 from treekernels.batches import items
 from treekernels.cli.models import add_model_arguments, blocks_to_score, load_model
-from treekernels.cli.outputs import check_output
+from treekernels.cli.outputs import check_output, write_text
 from treekernels.encoders.base import UnreadableError
 from treekernels.formats.labels import class_named
-from treekernels.formats.output import whole_file
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
 from treekernels.inspection.terms import routes_to
@@ -21,24 +18,21 @@ from treekernels.inspection.terms import routes_to
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser, "examples, with or without labels")
-    parser.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    parser.add_argument("-n", type=int, default=10, help="fragments per example (default: 10)")
-    parser.add_argument(
-        "--limit", type=int, default=100, metavar="N", help="the most examples (default: 100)"
-    )
-    parser.add_argument("--label", help="the class to explain (default: the predicted one)")
-    parser.add_argument("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
-    parser.add_argument("--view", help="which part of an example: NAME, or NAME:POSITION from 0")
+    add = parser.add_argument
+    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add("-n", type=int, default=10, help="fragments per example (default: 10)")
+    add("--limit", type=int, default=100, metavar="N", help="the most examples (default: 100)")
+    add("--label", help="the class to explain (default: the predicted one)")
+    add("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
+    add("--view", type=_view, help="which part of an example: NAME, or NAME:POSITION from 0")
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.output is not None:
-        check_output(arguments.output, [arguments.model, arguments.data])
+    check_output(arguments.output, [arguments.model, *arguments.data])
     model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
     checks.count("-n", arguments.n)
     label = arguments.label and class_named(arguments.label, getattr(model, "classes_", []))
-    view = _view(arguments.view)
-    routes_to(model.expansion.kernel, view)
+    routes_to(model.expansion.kernel, view := arguments.view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
     named = (
         pair
@@ -52,16 +46,11 @@ def run(arguments: Namespace) -> None:
         except UnreadableError:
             explanation = None
         sections.append(section(name or f"Example {number}", explanation, arguments.n))
-    text = page(f"Decisions of {Path(arguments.model).name}", sections)
-    if arguments.output is None:
-        sys.stdout.write(text)
-    else:
-        with whole_file(arguments.output) as file:
-            file.write(text.encode(errors="backslashreplace"))
+    write_text(arguments.output, [page(f"Decisions of {Path(arguments.model).name}", sections)])
     if len(examples) > limit:
         warnings.warn(f"the page has the first {limit} examples only; raise --limit", stacklevel=1)
 
 
-def _view(text: str | None) -> Any:
-    name, _, position = (text or "").rpartition(":")
+def _view(text: str) -> str | tuple[str, int]:
+    name, _, position = text.rpartition(":")
     return (name, int(position)) if name and position.isdecimal() else text

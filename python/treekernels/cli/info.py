@@ -8,6 +8,7 @@ from sklearn.pipeline import Pipeline
 from treekernels.cli.models import load_foreign
 from treekernels.cli.outputs import label_text, print_fields
 from treekernels.model_file.loading import load
+from treekernels.scoring.kernel import KernelScorer
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,21 +23,21 @@ def run(arguments: Namespace) -> None:
         fields |= {name: " ".join(str(step).split()) for name, step in model.steps[:-1]}
         name, model = model.steps[-1]
         fields[name] = type(model).__name__
-    parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {"of": model}
+    parameters = model.get_params(deep=False) if hasattr(model, "get_params") else {}
+    if isinstance(model, KernelScorer):
+        parameters["kernel"] = model.expansion.kernel
     with config_context(print_changed_only=False):
         for name, value in parameters.items():
             if name not in ("n_jobs", "verbose"):
                 fields[name] = " ".join(str(value).split())
-    if hasattr(model, "classes_"):
-        fields["classes"] = ", ".join(map(label_text, model.classes_.tolist()))
-    if hasattr(model, "support_"):
-        fields["support vectors"] = len(model.support_)
+    for name, attribute in {"classes": "classes_", "intents": "intents_"}.items():
+        if hasattr(model, attribute):
+            fields[name] = ", ".join(map(label_text, getattr(model, attribute)))
+    for name, attribute in {"support vectors": "support_", "units": "_units"}.items():
+        if hasattr(model, attribute):
+            fields[name] = len(getattr(model, attribute))
     if hasattr(model, "n_examples_"):
         fields["examples"] = model.n_examples_
-    if hasattr(model, "_units"):
-        fields["units"] = len(model._units)
-    if hasattr(model, "intents_"):
-        fields["intents"] = ", ".join(map(label_text, model.intents_))
     print_fields(fields | {"training examples held": held})
 
 

@@ -4,19 +4,19 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from treekernels._core import Tree
-from treekernels.formats.detection import FORMATS
-from treekernels.formats.examples import Reading
-from treekernels.formats.records import Column, Columns, Examples, concatenate
-from treekernels.formats.table_header import shown
-from treekernels.formats.table_layout import TableOptions
+from treekernels.cli.outputs import print_columns, print_tally
+from treekernels.formats.examples import BY_SUFFIX, FORMATS, example_blocks
+from treekernels.formats.records import Column, Examples, Reading, concatenate, shown
 from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
 from treekernels.sentences.dependency_trees import STYLES
+from treekernels.source.tally import Tally
 
 
 def shows_progress() -> bool:
@@ -33,19 +33,17 @@ def add_jobs_argument(parser: ArgumentParser) -> None:
 
 def add_input_arguments(parser: ArgumentParser) -> None:
     add_jobs_argument(parser)
-    group = parser.add_argument_group("reading")
-    group.add_argument("--format", choices=FORMATS, help="default: by suffix, then by contents")
-    group.add_argument("--encoding", default="utf-8", help="default: utf-8")
+    add = parser.add_argument_group("reading").add_argument
+    add("--format", choices=FORMATS, help="default: by suffix, then by contents")
+    add("--encoding", default="utf-8", help="default: utf-8")
     for name in ("label", "input", "qid"):
-        help_text = f"the {name}s' column in a table: its name, or its position from 0"
-        help_text += "; repeat it to learn from several" if name == "input" else ""
-        group.add_argument(
-            f"--{name}-column", type=_column, action="append", metavar="COLUMN", help=help_text
-        )
-    group.add_argument("--header", action=BooleanOptionalAction, help="whether a table has one")
-    group.add_argument("--delimiter", metavar="CHARACTER", help="what separates a table's columns")
-    group.add_argument("--zero-based", action="store_true", help="SVM-light indices count from 0")
-    group.add_argument("--style", choices=STYLES, default="grct", help="of CoNLL-U's trees")
+        about = f"the {name}s' column in a table: its name, or its position from 0"
+        about += "; repeat it to learn from several" if name == "input" else ""
+        add(f"--{name}-column", type=_column, action="append", metavar="COLUMN", help=about)
+    add("--header", action=BooleanOptionalAction, help="whether a table has one")
+    add("--delimiter", metavar="CHARACTER", help="what separates a table's columns")
+    add("--zero-based", action="store_true", help="SVM-light indices count from 0")
+    add("--style", choices=STYLES, default="grct", help="of dependency trees (default: grct)")
 
 
 def add_negatives_argument(parser: ArgumentParser) -> None:
@@ -53,42 +51,38 @@ def add_negatives_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--negatives", metavar="FILE", help=help_text)
 
 
-def _one_column(arguments: Namespace, role: str, reason: str = "") -> Column | None:
-    columns: list[Column] = getattr(arguments, f"{role}_column") or []
-    if len(columns) > 1:
-        raise ValueError(f"give --{role}-column once{reason}, not for each of {shown(columns)}")
-    return columns[0] if columns else None
+def open_input(path: str, arguments: Namespace) -> TextFile:
+    skips_errors = getattr(arguments, "on_error", None) == "skip"
+    return TextFile(None if path == "-" else path, arguments.encoding, skips_errors)
 
 
-def _input_columns(arguments: Namespace, views: list[Any] | None) -> Column | list[Column] | None:
-    """Several columns become views, so a kernel on views reads those that have their names."""
-    given: list[Column] = arguments.input_column or []
-    if views is None:
-        return _one_column(arguments, "input", " for a model or kernel of one input")
-    if given and set(given) != set(views):
-        raise ValueError(
-            f"the kernel reads the columns {shown(views)}, but --input-column names {shown(given)}"
-        )
-    return given or list(dict.fromkeys(views))
+def read_whole(path: str, kernel: Kernel | None, arguments: Namespace, **options: Any) -> Examples:
+    return concatenate(list(read_blocks([path], kernel, arguments, **options)))
 
 
-def reading_for(kernel: Kernel | None, arguments: Namespace, **options: Any) -> Reading:
-    """Without a kernel, the file decides what it holds."""
-    views = kernel._views() if kernel else None
-    if kernel is None and len(arguments.input_column or []) > 1:
-        views = arguments.input_column
+def read_blocks(
+    paths: list[str], kernel: Kernel | None, arguments: Namespace, **options: Any
+) -> Iterator[Examples]:
+    """What the kernel takes; without one, the file decides. `options` are those of `Reading`."""
+    reading = _reading(kernel, arguments, **options)
+    if (negatives := getattr(arguments, "negatives", None)) is None:
+        yield from _blocks(paths, kernel, reading, arguments)
+        return
+    for names, label in [(paths, 1), ([negatives], -1)]:
+        for block in _blocks(names, kernel, replace(reading, needs_labels=False), arguments):
+            yield replace(block, y=np.full(block.size, label))
+
+
+def _reading(kernel: Kernel | None, arguments: Namespace, **options: Any) -> Reading:
     takes = kernel._takes() if kernel else None
-    table = TableOptions(
-        _one_column(arguments, "label"),
-        _input_columns(arguments, views),
-        _one_column(arguments, "qid"),
-        arguments.header,
-        arguments.delimiter,
-    )
     return Reading(
-        arguments.format,
-        table,
-        None if takes == "sentences" else takes,
+        format=arguments.format,
+        label_column=_one_column(arguments.label_column, "--label-column once"),
+        input_column=_input_columns(arguments.input_column or [], kernel),
+        qid_column=_one_column(arguments.qid_column, "--qid-column once"),
+        header=arguments.header,
+        delimiter=arguments.delimiter,
+        takes=None if takes == "sentences" else takes,
         zero_based=arguments.zero_based,
         style=arguments.style,
         n_jobs=arguments.jobs,
@@ -96,42 +90,56 @@ def reading_for(kernel: Kernel | None, arguments: Namespace, **options: Any) -> 
     )
 
 
-def open_input(path: str, arguments: Namespace) -> TextFile:
-    skips_errors = getattr(arguments, "on_error", None) == "skip"
-    return TextFile(None if path == "-" else path, arguments.encoding, skips_errors)
+def _one_column(columns: list[Column] | None, advice: str) -> Column | None:
+    if columns and len(columns) > 1:
+        raise ValueError(f"give {advice}, not for each of {shown(columns)}")
+    return columns[0] if columns else None
 
 
-def _tell_columns(name: str, columns: Columns) -> None:
-    def named(keys: list[Column]) -> str:
-        return f"column{'s' * (len(keys) > 1)} {shown(keys)}{', ...' * (len(keys) > 10)}"
+def _input_columns(given: list[Column], kernel: Kernel | None) -> Column | list[Column] | None:
+    """Several columns become views, so a kernel on views reads those that have their names."""
+    if kernel is None and len(given) > 1:
+        return given
+    views: list[Any] | None = kernel._views() if kernel else None
+    if views is None:
+        return _one_column(given, "--input-column once for a model or kernel of one input")
+    if given and set(given) != set(views):
+        raise ValueError(
+            f"the kernel reads the columns {shown(views)}, but --input-column names {shown(given)}"
+        )
+    return given or views
 
-    roles = {"labels": columns.label, "qids": columns.qid}
-    parts = [f"inputs from {named(columns.inputs)}"]
-    parts += [f"{role} from {named([key])}" for role, key in roles.items() if key is not None]
-    parts += [f"not {named(columns.left_out)}"] if columns.left_out else []
-    print(f"treekernels: reading {name}: {'; '.join(parts)}", file=sys.stderr)
 
-
-def _blocks_of(path: str, reading: Reading, arguments: Namespace) -> Iterator[Examples]:
-    file = open_input(path, arguments)
-    for number, block in enumerate(reading.blocks(file)):
+def _blocks(
+    paths: list[str], kernel: Kernel | None, reading: Reading, arguments: Namespace
+) -> Iterator[Examples]:
+    file = open_input(paths[0], arguments)
+    is_one_file = len(paths) == 1 and not Path(paths[0]).is_dir()
+    is_table = reading.format or reading.needs_columns() or file.suffix in BY_SUFFIX
+    if kernel and reading.takes == "programs" and not (is_one_file and is_table):
+        if reading.needs_labels:
+            raise ValueError("source files have no labels: give a table, or else --negatives")
+        yield Examples(["".join(file.pieces())]) if paths == ["-"] else _programs(paths, kernel)
+        return
+    if not is_one_file:
+        raise ValueError(
+            f"{shown(paths)}: name one file of examples. Only a kernel of programs, which --source "
+            "gives, reads folders and several files"
+        )
+    for number, block in enumerate(example_blocks(file, reading)):
         if number == 0 and block.columns is not None:
-            _tell_columns(file.name, block.columns)
+            print_columns(file.name, block.columns)
         yield block
 
 
-def read_whole(path: str, reading: Reading, arguments: Namespace) -> Examples:
-    return concatenate(list(_blocks_of(path, reading, arguments)))
+def _programs(paths: list[str], kernel: Kernel) -> Examples:
+    """Each source file is one example, under its name."""
+    from treekernels.source.reading import Reader
 
-
-def input_blocks(reading: Reading, arguments: Namespace) -> Iterator[Examples]:
-    """Those of DATA, and then any negatives."""
-    if (negatives := getattr(arguments, "negatives", None)) is None:
-        yield from _blocks_of(arguments.data, reading, arguments)
-        return
-    for path, label in [(arguments.data, 1), (negatives, -1)]:
-        for block in _blocks_of(path, replace(reading, needs_labels=False), arguments):
-            yield replace(block, y=np.full(block.size, label))
+    reader = Reader("file", getattr(kernel._encoders()[0], "language", None), Tally())
+    files = reader.some_files(paths)
+    print_tally(reader.tally)
+    return Examples([file.text for file in files], names=[file.name for file in files])
 
 
 def first_tree(examples: object) -> Tree | None:

@@ -5,9 +5,8 @@ from collections import Counter
 from typing import Any
 
 from treekernels.batches import Batch
-from treekernels.cli.kernel_flags import given_kernel_flags
+from treekernels.cli.kernel_flags import KernelFlags
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.encoders.base import Encoder
 from treekernels.formats.records import are_label_sets
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.similarity import WordSimilarity
@@ -32,10 +31,7 @@ _TASKS: dict[str, Any] = {
 }
 
 _FLAGS: Flags = {
-    "C": {
-        "type": float,
-        "help": "the cost of errors (default: 10; with fragments, 3; with gkm, 1)",
-    },
+    "C": {"type": float, "help": "the cost of errors (default: 10; fragments: 3; gkm: 1)"},
     "probability": {"action": "store_true", "help": "for `predict --probabilities`"},
     "nu": {"type": float, "help": "outliers: their share of the examples (default: 0.1)"},
     "multiclass": {"choices": ["ova", "ava", "ecoc", "joint"], "help": "default: ova"},
@@ -53,10 +49,9 @@ _FLAGS: Flags = {
 
 def add_learner_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("learner")
-    group.add_argument("--task", choices=_TASKS, default="classification")
-    group.add_argument(
-        "--tune", action="store_true", help="choose -C and the kernel's decays by cross-validation"
-    )
+    group.add_argument("--task", choices=_TASKS, default="classification", help="what to learn")
+    about = "choose -C and the kernel's decays by cross-validation"
+    group.add_argument("--tune", action="store_true", help=about)
     add_flags(group, _FLAGS)
 
 
@@ -76,10 +71,10 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     return learner
 
 
-def build_relation_classifier(arguments: Namespace, encoder: Encoder | None) -> Any:
-    learner = RelationClassifier(encoder=encoder)
-    settings = given_flags(arguments, _FLAGS) | given_kernel_flags(arguments)
-    settings.pop(getattr(encoder, "name", ""), None)
+def build_relation_classifier(arguments: Namespace, flags: KernelFlags) -> Any:
+    learner = RelationClassifier(encoder=flags.front_encoder())
+    settings = given_flags(arguments, _FLAGS) | flags.given
+    settings.pop(flags.front or "", None)
     unused = [*settings, *(name for name in ("tune", "gaussian") if getattr(arguments, name))]
     refuse_unused(unused, learner.get_params(), "marked sentences without --kernel")
     if "similarity" in settings:
@@ -90,9 +85,7 @@ def build_relation_classifier(arguments: Namespace, encoder: Encoder | None) -> 
 def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedSVC:
     """The default grid, without the parameters that flags have set."""
     if type(learner) is not SVC:
-        chosen = (
-            "--multiclass joint" if type(learner) is MulticlassSVC else f"--task {arguments.task}"
-        )
+        chosen = "--multiclass joint" if arguments.multiclass else f"--task {arguments.task}"
         raise ValueError(f"--tune applies to classification by binary problems, not to {chosen}")
     if max(Counter(y.tolist()).values()) < _FOLDS and not are_label_sets(y):
         raise ValueError(f"--tune needs a class with {_FOLDS} examples or more: leave it out")
@@ -101,12 +94,8 @@ def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedS
     with running(arguments.jobs) as run:
         grid = default_grid(learner._encoded(learner._training_set(X)), run)
     grid = {name: values for name, values in grid.items() if name.rpartition("__")[2] not in fixed}
-    search = TunedSVC(
-        learner.kernel, probability=learner.probability, cache_size=learner.cache_size
-    )
-    given = learner.get_params(deep=False)
-    others = {
-        name: [value] for name, value in given.items() if name not in search.get_params(deep=False)
-    }
-    search.set_params(grid=others | grid, cv=_FOLDS)
-    return search
+    # What the search has no parameter for, such as the loss, is in its grid with one value.
+    given, taken = learner.get_params(deep=False), TunedSVC(learner.kernel).get_params(deep=False)
+    grid = {name: [value] for name, value in given.items() if name not in taken} | grid
+    kept = {name: given[name] for name in ("probability", "cache_size")}
+    return TunedSVC(learner.kernel, grid=grid, cv=_FOLDS, **kept)

@@ -1,20 +1,22 @@
 """Loading the model that a command names, and reading examples for it."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels.batches import Batch, take
-from treekernels.cli.inputs import add_input_arguments, first_tree, input_blocks, reading_for
-from treekernels.encoders.base import UnreadableError
+from treekernels.batches import Batch, Floats, take
+from treekernels.cli.inputs import add_input_arguments, first_tree, read_blocks
+from treekernels.encoders.base import Encoder, UnreadableError
+from treekernels.encoders.parse import Parse
 from treekernels.formats.records import Examples
 from treekernels.formats.text import TextFile
 from treekernels.model_file.loading import load_scorer
 from treekernels.running import progress_bar
+from treekernels.scoring.base import Scorer
 from treekernels.scoring.kernel import KernelScorer, ListScorer, behind
 from treekernels.sentences.dependency_trees import check_style
 from treekernels.sentences.sentence import Sentence
@@ -22,7 +24,8 @@ from treekernels.sentences.sentence import Sentence
 
 def add_model_arguments(parser: ArgumentParser, data_help: str) -> None:
     parser.add_argument("model", help="a model file: ours, SVM-light-TK's or LS-GKM's")
-    parser.add_argument("data", help=f"{data_help}; - is standard input")
+    about = f"{data_help}; - is standard input. A model of programs takes files and folders"
+    parser.add_argument("data", nargs="+", help=about)
     parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
     add_models_argument(parser)
     add_input_arguments(parser)
@@ -61,30 +64,34 @@ def load_model(arguments: Namespace) -> Any:
     """The scorer of a kernel model."""
     models = outside_models(arguments)
     if arguments.parse:
-        from treekernels.encoders.parse import Parse
-
         models[Parse] = arguments.parse
     foreign = load_foreign(arguments.model)
     scorer = foreign.scorer_ if foreign else load_scorer(arguments.model, models=models)
     if not isinstance(scorer, KernelScorer):
         raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
-    if isinstance(scorer, ListScorer) or (kernel := scorer.expansion.kernel) is None:
+    if isinstance(scorer, ListScorer) or scorer.expansion.kernel is None:
         raise ValueError(f"{arguments.model} holds no model that can score examples from a file")
-    if arguments.parse and not any(isinstance(step, Parse) for step in kernel._encoders()):
-        like = first_tree(scorer.expansion.examples)
-        if not _reads_sentences(scorer) and "LEX##" not in str(like):
-            raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
-        check_style(arguments.style, like)
-        parser = Parse(arguments.parse, style=arguments.style)
-        parser.fingerprint_ = None
-        scorer = behind(scorer, [parser])
-    return scorer.using(arguments.jobs)
+    return (_parsing(scorer, arguments) if arguments.parse else scorer).using(arguments.jobs)
+
+
+def _parsing(scorer: KernelScorer, arguments: Namespace) -> Scorer:
+    """A model that learned from CoNLL-U has no parser of its own, and gets that of `--parse`."""
+    if any(isinstance(encoder, Parse) for encoder in _encoders(scorer)):
+        return scorer
+    like = first_tree(scorer.expansion.examples)
+    if not _reads_sentences(scorer) and "LEX##" not in str(like):
+        raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
+    check_style(arguments.style, like)
+    parser = Parse(arguments.parse, style=arguments.style)
+    parser.fingerprint_ = None  # No file says which parser made it, so any is accepted.
+    return behind(scorer, [parser])
 
 
 def blocks_to_score(
     scorer: KernelScorer, arguments: Namespace, needs_labels: bool, progress: bool
 ) -> Iterator[Examples]:
-    reading = reading_for(
+    blocks = read_blocks(
+        arguments.data,
         scorer.expansion.kernel,
         arguments,
         needs_labels=needs_labels,
@@ -95,24 +102,26 @@ def blocks_to_score(
         keeps_blanks=not needs_labels,
     )
     with progress_bar(progress, desc="scoring", unit=" examples") as advance:
-        for block in input_blocks(reading, arguments):
+        for block in blocks:
             yield block
             advance(block.size)
 
 
-def answers(
-    scorer: KernelScorer, method: Callable[[Batch], NDArray[Any]], X: Batch
-) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """Those for the examples that the model can score, and which these are."""
+def answers(scorer: Any, X: Batch) -> tuple[Floats, NDArray[np.bool_]]:
+    """The decision values of the examples that the model can score, and which these are."""
     try:
-        return (found := method(X)), np.ones(len(found), bool)
+        return (found := scorer.decision_function(X)), np.ones(len(found), bool)
     except UnreadableError:
         is_scored = scorer.can_score(X)
-        return method(take(X, np.flatnonzero(is_scored))), is_scored
+        return scorer.decision_function(take(X, np.flatnonzero(is_scored))), is_scored
+
+
+def _encoders(scorer: KernelScorer) -> list[Encoder]:
+    return scorer.expansion.kernel._encoders() if scorer.expansion.kernel else []
 
 
 def _reads_sentences(scorer: KernelScorer) -> bool:
-    kernel, examples = scorer.expansion.kernel, scorer.expansion.examples
-    if kernel and any("sentences" in (step.takes, step.gives) for step in kernel._encoders()):
+    if any("sentences" in (encoder.takes, encoder.gives) for encoder in _encoders(scorer)):
         return True
+    examples = scorer.expansion.examples
     return isinstance(examples, list) and isinstance(next(iter(examples), None), Sentence)

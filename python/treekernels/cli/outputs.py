@@ -2,6 +2,7 @@
 
 import io
 import sys
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -10,8 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels.formats.output import named
-from treekernels.formats.records import LabelSet
+from treekernels.formats.output import named, whole_file
+from treekernels.formats.records import Columns, LabelSet, shown
+from treekernels.source.tally import Tally
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
@@ -43,11 +45,6 @@ def label_text(label: object) -> str:
     return text.translate(_ESCAPES)
 
 
-def spreadsheet_text(text: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
 def number_rows(matrix: NDArray[np.float64]) -> Iterable[str]:
     """Tab-separated, with the digits that read back as the same numbers."""
     return ("\t".join(map(repr, row.tolist())) for row in matrix)
@@ -59,10 +56,38 @@ def print_fields(fields: dict[str, object]) -> None:
         print(f"{name + ':':<{width}}{value}")
 
 
-def check_output(path: str, inputs: Iterable[str | None]) -> None:
+def print_columns(name: str, columns: Columns) -> None:
+    roles = "inputs from", "labels from", "qids from", "not"
+    taken: Any = columns.inputs, [columns.label], [columns.qid], columns.left_out
+    parts = (
+        f"{role} column{'s' * (len(keys) > 1)} {shown(keys)}{', ...' * (len(keys) > 10)}"
+        for role, keys in zip(roles, taken, strict=True)
+        if keys and None not in keys
+    )
+    print(f"treekernels: reading {name}: {'; '.join(parts)}", file=sys.stderr)
+
+
+def print_tally(tally: Tally) -> None:
+    sys.stdout.flush()  # So that it follows the results in a log of both streams.
+    for line in tally.by_reason():
+        warnings.warn(label_text(line), stacklevel=1)
+    print(f"treekernels: {tally.counts()}", file=sys.stderr)
+
+
+def write_text(path: str | None, pieces: Iterable[str]) -> None:
+    """To standard output, if there is no path."""
+    if path is None:
+        sys.stdout.writelines(pieces)
+        return
+    with whole_file(path) as file:
+        file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
+
+
+def check_output(path: str | None, inputs: Iterable[str | None]) -> None:
     """Fails before the work rather than after it."""
-    output = Path(path)
-    if output.is_dir():
+    if path is None:
+        return
+    if (output := Path(path)).is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")
     if not output.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {output.parent}")

@@ -1,5 +1,6 @@
 """Flags that each set one parameter. A flag that is left out keeps that parameter's default."""
 
+import re
 from argparse import BooleanOptionalAction, Namespace
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import MISSING, Field, fields
@@ -30,13 +31,14 @@ def flags_of(kinds: Mapping[str, Any]) -> Flags:
 
 
 def _settings(options: dict[str, Field[Any]]) -> dict[str, Any]:
-    defaults: dict[str, list[str]] = {}
+    by_default: dict[str, list[str]] = {}
     for name, option in options.items():
-        is_shown = option.default not in (None, MISSING) and not option.metadata["flag"]
-        defaults.setdefault(f" (default: {option.default})" if is_shown else "", []).append(name)
-    uses = "; ".join(", ".join(names) + default for default, names in defaults.items())
-    first = next(iter(options.values()))
-    settings = {"help": f"{first.metadata['help']}: for {uses}".replace("%", "%%")}
+        default = "" if option.default in (None, MISSING) else f": {option.default}"
+        by_default.setdefault(default, []).append(name)
+    uses = "; ".join(", ".join(names) + default for default, names in by_default.items())
+    name, first = next(iter(options.items()))
+    about = first.metadata["help"].replace("%", "%%")
+    settings = {"help": about if first.metadata["flag"] == name else f"{about} ({uses})"}
     kind: Any = first.type
     if get_origin(kind) is UnionType:
         kind = next(member for member in get_args(kind) if member is not NoneType)
@@ -44,7 +46,19 @@ def _settings(options: dict[str, Field[Any]]) -> dict[str, Any]:
         return settings | {"choices": get_args(kind)}
     if kind is bool:
         return settings | {"action": BooleanOptionalAction}
-    return settings | {"type": kind if kind in (int, float) else str}
+    if kind in (int, float):
+        return settings | {"type": kind, "metavar": "N" if kind is int else "X"}
+    capitals = re.search(r"\b[A-Z]{4,}\b", about)  # As in "a FILE of word vectors".
+    return settings | {"metavar": capitals[0] if capitals else "TEXT"}
+
+
+def build(kind: Any, settings: Mapping[str, Any]) -> Any:
+    """A kernel or an encoder, from the values of the flags that are given."""
+    options = options_of(kind)
+    for flag, option in options.items():
+        if option.default is MISSING and flag not in settings:
+            raise ValueError(f"{kind.__name__} needs {_flag(flag)}: {option.metadata['help']}")
+    return kind(**{options[flag].name: settings[flag] for flag in options if flag in settings})
 
 
 def add_flags(parser: Any, flags: Flags) -> None:

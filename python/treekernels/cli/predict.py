@@ -17,16 +17,10 @@ _NO_ANSWER = "NA"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser, "examples, with or without labels")
-    parser.add_argument(
-        "--scores",
-        action="store_true",
-        help="add the decision values, in the order of the classes that `info` prints",
-    )
-    parser.add_argument(
-        "--probabilities",
-        action="store_true",
-        help="add the probabilities, in that order too; it needs `train --probability`",
-    )
+    about = "add the decision values, in the order of the classes that `info` prints"
+    parser.add_argument("--scores", action="store_true", help=about)
+    about = "add the probabilities, in that order too; it needs `train --probability`"
+    parser.add_argument("--probabilities", action="store_true", help=about)
 
 
 def run(arguments: Namespace) -> None:
@@ -36,14 +30,14 @@ def run(arguments: Namespace) -> None:
     # A bar would be torn apart by labels that go to the same terminal.
     progress = shows_progress() and not sys.stdout.isatty()
     for block in blocks_to_score(scorer, arguments, needs_labels=False, progress=progress):
-        decisions, is_scored = answers(scorer, scorer.decision_function, block.X)
+        decisions, is_scored = answers(scorer, block.X)
         found, width = _lines(scorer, decisions, arguments)
         lines: Iterable[str] = found
         if missing := len(is_scored) - len(decisions):
             blank, unanswered = "\t".join([_NO_ANSWER] * width), unanswered + missing
             lines = [next(found) if has_answer else blank for has_answer in is_scored]
         if block.names is not None:
-            lines = map("\t".join, zip(block.names, lines, strict=True))
+            lines = map("\t".join, zip(map(label_text, block.names), lines, strict=True))
         print("\n".join(lines), flush=True)
     if unanswered:
         message = f"{unanswered:,} example(s) got {_NO_ANSWER}: they are blank, too short or all N"

@@ -12,9 +12,7 @@ from pathlib import Path
 
 from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
-from treekernels.cli.outputs import check_output, label_text, spreadsheet_text
-from treekernels.cli.tally import print_tally
-from treekernels.formats.output import whole_file
+from treekernels.cli.outputs import check_output, label_text, print_tally, write_text
 from treekernels.model_file.loading import load
 from treekernels.model_file.saving import save
 from treekernels.source.comparison import Comparison, compare
@@ -35,12 +33,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--against", action="append", metavar="PATH", help="new code, to compare with the rest")
     add("--index", metavar="FILE", help="a kept index: FOLDER is added to it, and it is saved")
     add("--threshold", type=float, help="list the pairs with this similarity or more, from 0 to 1")
-    add(
-        "--top",
-        type=int,
-        metavar="N",
-        help=f"list only so many (default: {_TOP}, or all above the threshold)",
-    )
+    about = f"list only so many (default: {_TOP}, or all above the threshold)"
+    add("--top", type=int, metavar="N", help=about)
     add("--format", choices=_WRITERS, help="default: by the output's suffix, or else text")
     add("-o", "--output", metavar="FILE", help="such as report.html (default: standard output)")
     add_jobs_argument(parser)
@@ -53,25 +47,15 @@ def run(arguments: Namespace) -> None:
     if top is not None or threshold is None:
         top = checks.count("--top", _TOP if top is None else top)
     inputs = [*arguments.paths, *(arguments.base or ()), *(arguments.against or ())]
-    for path, others in [(output, [*inputs, arguments.index]), (arguments.index, inputs)]:
-        if path is not None:
-            check_output(path, others)
+    check_output(output, [*inputs, arguments.index])
+    check_output(arguments.index, inputs)
+    suffix = Path(output or "").suffix[1:].lower()
+    writer = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)
     index = _index(arguments, tally := Tally())
     try:
-        _write(compare(index, arguments.against, threshold, top, tally), arguments)
+        write_text(output, [writer(compare(index, arguments.against, threshold, top, tally))])
     finally:  # What was skipped may be why there is too little to compare.
         print_tally(tally)
-
-
-def _write(found: Comparison, arguments: Namespace) -> None:
-    output = arguments.output
-    suffix = Path(output or "").suffix[1:].lower()
-    text = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)(found)
-    if output is None:
-        print(text, end="")
-    else:
-        with whole_file(output) as file:
-            file.write(text.encode())
 
 
 def _index(arguments: Namespace, tally: Tally) -> SourceIndex:
@@ -137,9 +121,13 @@ def _as_csv(found: Comparison) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(["similarity", "first", "second"])
     for value, *units in found.pairs:
-        names = (spreadsheet_text(label_text(unit.name)) for unit in units)
-        writer.writerow([f"{value:.6g}", *names])
+        writer.writerow([f"{value:.6g}", *(_as_cell(label_text(unit.name)) for unit in units)])
     return text.getvalue()
+
+
+def _as_cell(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _as_json(found: Comparison) -> str:

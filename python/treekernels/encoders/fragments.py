@@ -87,9 +87,9 @@ class Fragments(Encoder):
 
     depth: int = option(3, "the most levels of a fragment")
     _: KW_ONLY
-    binary: bool = option(True, "count each once in an example")
+    binary: bool = option(True, "count a feature once in an example")
     idf: float = option(0.5, "the exponent on the weight for rarity")
-    min_count: int = option(1, "the fewest training examples that hold one")
+    min_count: int = option(1, "the fewest training examples that hold a feature")
 
     name, takes, gives, state = "fragments", "trees", "vectors", ("vocabulary_",)
     linear_defaults: ClassVar = {"C": 3.0, "loss": "squared_hinge"}

@@ -77,9 +77,9 @@ class Ngrams(Encoder):
     _: KW_ONLY
     min_characters: int = option(2, "the shortest run of characters")
     max_characters: int | None = option(4, "the longest run of characters")
-    binary: bool = option(True, "count each once in an example")
+    binary: bool = option(True, "count a feature once in an example")
     idf: float = option(0.5, "the exponent on the weight for rarity")
-    min_count: int = option(1, "the fewest training examples that hold one")
+    min_count: int = option(1, "the fewest training examples that hold a feature")
 
     name, takes, gives, state = "ngrams", "texts", "vectors", ("vocabulary_",)
     linear_defaults: ClassVar = {"C": 3.0, "loss": "squared_hinge"}

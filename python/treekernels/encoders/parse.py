@@ -35,7 +35,7 @@ class Parse(Encoder):
         As in `read_conllu`. With "grct" it gives a `Sentence`, which string kernels read too.
     """
 
-    nlp: Any = option("en_core_web_sm", "parse texts with this spaCy model", flag="parse")
+    nlp: Any = option("en_core_web_sm", "parse texts with this spaCy MODEL", flag="parse")
     _: KW_ONLY
     style: str = option("grct", "")
 

@@ -18,7 +18,7 @@ class Source(Encoder):
         As in `parse_source`. It needs the `code` extra.
     """
 
-    language: str = option(REQUIRED, "read texts as programs in this language", flag="source")
+    language: str = option(REQUIRED, "read texts as programs in this LANGUAGE", flag="source")
 
     name, takes, gives = "source", "programs", "trees"
 

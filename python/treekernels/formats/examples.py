@@ -1,98 +1,95 @@
 """Examples from a file in any format: whole, or a block at a time."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Iterator
+from functools import partial
 
 from treekernels import checks
-from treekernels._core import Tree
 from treekernels.formats.brackets import tree_blocks
-from treekernels.formats.conllu import conllu_blocks
-from treekernels.formats.detection import BY_SUFFIX, FORMATS, detect_format
-from treekernels.formats.fasta import fasta_blocks
-from treekernels.formats.kelp import kelp_blocks
-from treekernels.formats.records import Column, Examples, Takes, concatenate
-from treekernels.formats.svmlight import svmlight_blocks, svmlight_tk_blocks
-from treekernels.formats.table import TableReader
-from treekernels.formats.table_layout import TableOptions
+from treekernels.formats.records import Column, Examples, Reading, concatenate
 from treekernels.formats.text import FilePath, TextFile
+from treekernels.parameters import Content
 from treekernels.sentences.dependency_trees import STYLES, check_style
 
-_CONTENTS: dict[str, Takes] = {"tree": "trees", "text": "texts"}
+FORMATS = (
+    *("tsv", "csv", "jsonl", "parquet", "xlsx", "text"),
+    *("svmlight", "letor", "svmlight-tk", "kelp", "brackets", "conllu", "fasta"),
+)
+BY_SUFFIX = {
+    **{f".{name}": name for name in ("tsv", "csv", "jsonl", "parquet", "xlsx", "conllu")},
+    **{".ndjson": "jsonl", ".json": "jsonl", ".pq": "parquet", ".xls": "xlsx", ".klp": "kelp"},
+    **dict.fromkeys([".mrg", ".ptb"], "brackets"),
+    **dict.fromkeys([".fa", ".fasta", ".fna", ".faa", ".fas"], "fasta"),
+}
+_CONTENTS: dict[str, Content] = {"tree": "trees", "text": "texts"}
 
 
-@dataclass(frozen=True)
-class Reading:
-    """How to read a file of examples."""
+def example_blocks(file: TextFile, reading: Reading) -> Iterator[Examples]:
+    """Blocks that are not empty, and at least one."""
+    is_empty = True
+    for block in _blocks(file, reading):
+        if block.size:
+            is_empty = False
+            yield block
+    file.report_skipped(is_all=is_empty)
+    if is_empty:
+        raise ValueError(f"{file.name} holds no examples: it is empty")
 
-    format: str | None = None
-    table: TableOptions = field(default_factory=TableOptions)
-    takes: Takes | None = None  # None leaves it to the file.
-    n_features: int | None = None
-    zero_based: bool = False
-    style: str = "grct"
-    needs_labels: bool = True
-    n_jobs: int | None = None
-    like: Tree | None = None  # One of the trees that these will be compared with.
-    classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
-    keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
-    keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
 
-    def blocks(self, file: TextFile) -> Iterator[Examples]:
-        """Blocks that are not empty, and at least one."""
-        is_empty = True
-        for block in self._blocks(file):
-            if block.size:
-                is_empty = False
-                yield block
-        file.report_skipped(is_all=is_empty)
-        if is_empty:
-            raise ValueError(f"{file.name} holds no examples: it is empty")
+def _blocks(file: TextFile, reading: Reading) -> Iterator[Examples]:
+    """Imports only the reader that it needs, since scoring must start fast."""
+    if not (chosen := reading.format or BY_SUFFIX.get(file.suffix)):
+        from treekernels.formats.detection import detect_format
 
-    def _blocks(self, file: TextFile) -> Iterator[Examples]:
-        needs_columns = self.needs_labels or self.table != TableOptions()
-        if self.takes == "programs":  # Each is a table's cell, or else a whole file.
-            if self.format or needs_columns or file.suffix in BY_SUFFIX:
-                return replace(self, takes="texts")._blocks(file)
-            return iter([Examples(["\n".join(chain.from_iterable(file.line_blocks()))])])
-        chosen = self.format or detect_format(file, self.takes, needs_columns, self.classes)
-        if self.n_features is not None:
-            checks.count("n_features", self.n_features)
-        match checks.choice("format", chosen, FORMATS):
-            case "svmlight" | "letor":
-                return svmlight_blocks(file, self.n_features, self.zero_based)
-            case "svmlight-tk":
-                return svmlight_tk_blocks(file, file.numbered_lines(comment="#"), self.n_jobs)
-            case "kelp":
-                return kelp_blocks(file, self.needs_labels, self.n_jobs)
-            case "fasta":
-                return fasta_blocks(file, self.needs_labels)
-            case "conllu":
-                blocks = conllu_blocks(file, self.needs_labels, self.table.label_column)
-                return blocks if self.keeps_sentences else map(self._as_trees, blocks)
-            case "brackets" | "text" if self.needs_labels and next(file.peek(), None):
-                kind = "tree" if chosen == "brackets" else "text"
-                raise ValueError(
-                    f"{file.name} holds {kind}s without labels; "
-                    f"expected rows of label, tab and {kind}"
-                )
-            case "brackets":
-                return map(Examples, tree_blocks(file, self.n_jobs))
-            case "text":
-                return map(self._as_texts, file.line_blocks())
-        table = TableReader(file, chosen, self.table, self.n_jobs)
-        return table.blocks(self.takes, self.needs_labels, self.keeps_blanks)
+        chosen = detect_format(file, reading)
+    if reading.n_features is not None:
+        checks.count("n_features", reading.n_features)
+    match checks.choice("format", chosen, FORMATS):
+        case "svmlight" | "letor":
+            from treekernels.formats.svmlight import svmlight_blocks
 
-    def _as_texts(self, lines: list[str]) -> Examples:
-        texts = lines if self.keeps_blanks else list(filter(str.strip, lines))
-        return Examples(list(map(str.strip, texts)) if self.takes == "sequences" else texts)
+            return svmlight_blocks(file, reading.n_features, reading.zero_based)
+        case "svmlight-tk":
+            from treekernels.formats.svmlight import svmlight_tk_blocks
 
-    def _as_trees(self, block: Examples) -> Examples:
-        """With marks if a model is to learn from them, or has learned from marked trees."""
-        check_style(checks.choice("style", self.style, STYLES), self.like)
-        has_marks = self.needs_labels if self.like is None else "MARK##" in str(self.like)
-        sentences = block.X if has_marks else (sentence.with_marks({}) for sentence in block.X)
-        return Examples([sentence.tree(self.style) for sentence in sentences], block.y)
+            return svmlight_tk_blocks(file, file.numbered_lines(comment="#"), reading.n_jobs)
+        case "kelp":
+            from treekernels.formats.kelp import kelp_blocks
+
+            return kelp_blocks(file, reading.needs_labels, reading.n_jobs)
+        case "fasta":
+            from treekernels.formats.fasta import fasta_blocks
+
+            return fasta_blocks(file, reading.needs_labels)
+        case "conllu":
+            from treekernels.formats.conllu import conllu_blocks
+
+            blocks = conllu_blocks(file, reading.needs_labels, reading.label_column)
+            return blocks if reading.keeps_sentences else map(partial(_as_trees, reading), blocks)
+        case "brackets" | "text" if reading.needs_labels and next(file.peek(), None):
+            kind = "tree" if chosen == "brackets" else "text"
+            raise ValueError(
+                f"{file.name} holds {kind}s without labels; expected rows of label, tab and {kind}"
+            )
+        case "brackets":
+            return map(Examples, tree_blocks(file, reading.n_jobs))
+        case "text":
+            return map(partial(_as_texts, reading), file.line_blocks())
+    from treekernels.formats.table import TableReader
+
+    return TableReader(file, chosen, reading).blocks()
+
+
+def _as_texts(reading: Reading, lines: list[str]) -> Examples:
+    texts = lines if reading.keeps_blanks else list(filter(str.strip, lines))
+    return Examples(list(map(str.strip, texts)) if reading.takes == "sequences" else texts)
+
+
+def _as_trees(reading: Reading, block: Examples) -> Examples:
+    """With marks if a model is to learn from them, or has learned from marked trees."""
+    check_style(checks.choice("style", reading.style, STYLES), reading.like)
+    has_marks = reading.needs_labels if reading.like is None else "MARK##" in str(reading.like)
+    sentences = block.X if has_marks else (sentence.with_marks({}) for sentence in block.X)
+    return Examples([sentence.tree(reading.style) for sentence in sentences], block.y)
 
 
 def read_examples(
@@ -144,10 +141,18 @@ def read_examples(
     n_jobs : int or None
         Threads that parse trees.
     """
-    table = TableOptions(label_column, input_column, qid_column, header, delimiter)
-    takes = None if content is None else _CONTENTS[checks.choice("content", content, _CONTENTS)]
     reading = Reading(
-        format, table, takes, n_features, zero_based, n_jobs=n_jobs, keeps_sentences=True
+        format=format,
+        label_column=label_column,
+        input_column=input_column,
+        qid_column=qid_column,
+        header=header,
+        delimiter=delimiter,
+        takes=None if content is None else _CONTENTS[checks.choice("content", content, _CONTENTS)],
+        n_features=n_features,
+        zero_based=zero_based,
+        n_jobs=n_jobs,
+        keeps_sentences=True,
     )
     skips_errors = checks.choice("on_error", on_error, ["raise", "skip"]) == "skip"
-    return concatenate(list(reading.blocks(TextFile(path, encoding, skips_errors))))
+    return concatenate(list(example_blocks(TextFile(path, encoding, skips_errors), reading)))

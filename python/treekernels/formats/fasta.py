@@ -9,8 +9,6 @@ import numpy as np
 from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.text import FilePath, TextFile
 
-SUFFIXES = (".fa", ".fasta", ".fna", ".faa", ".fas")
-
 NO_LETTER = re.compile(r"[^A-Za-z*.-]")
 _AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWYX*"
 

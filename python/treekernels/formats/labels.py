@@ -1,9 +1,10 @@
 """One class under several spellings."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
-from decimal import Decimal, InvalidOperation
+from contextlib import suppress
 
 _WHOLE_NUMBER = re.compile(r"(?:\+|(-))?(0|[1-9][0-9]*)(?:\.0*)?")
 
@@ -15,30 +16,27 @@ def plain_spelling(label: str) -> str:
     """
     if whole := _WHOLE_NUMBER.fullmatch(label):
         return "0" if whole[2] == "0" else (whole[1] or "") + whole[2]
-    return (
-        label.lower() if label.lower() in ("true", "false") else unicodedata.normalize("NFC", label)
-    )
+    if label.lower() in ("true", "false"):
+        return label.lower()
+    return unicodedata.normalize("NFC", label)
 
 
-def amount(label: object) -> Decimal | None:
-    """The number that a label is or spells, exactly."""
-    try:
-        number = Decimal(str(int(label) if isinstance(label, bool) else label))
-    except InvalidOperation:
-        return None
-    return number if number.is_finite() else None
+def amount(label: object) -> float | None:
+    """The number that a label is or spells. A whole one is exact, however long."""
+    text = str(int(label) if isinstance(label, bool) else label)
+    with suppress(ValueError):
+        return int(text)
+    with suppress(ValueError):
+        return float(text) if math.isfinite(float(text)) else None
+    return None
 
 
 def class_named(label: Hashable, classes: Iterable[Hashable]) -> Hashable:
     """The class that a file's label means, or else the label. Beside a number, text is a number."""
-    matches = [
-        known
-        for known in classes
-        if plain_spelling(str(known)) == plain_spelling(str(label))
-        or (
-            not (isinstance(known, str) and isinstance(label, str))
-            and amount(label) is not None
-            and amount(label) == amount(known)
-        )
-    ]
-    return min(matches, key=lambda known: str(known) != str(label), default=label)
+
+    def is_meant(known: Hashable) -> bool:
+        are_texts = isinstance(known, str) and isinstance(label, str)
+        is_equal = not are_texts and amount(label) is not None and amount(label) == amount(known)
+        return is_equal or plain_spelling(str(known)) == plain_spelling(str(label))
+
+    return min(filter(is_meant, classes), key=lambda known: str(known) != str(label), default=label)

@@ -1,17 +1,56 @@
 """What the readers of examples are told, and what they return."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from treekernels._core import Tree
 from treekernels.formats.labels import plain_spelling
+from treekernels.parameters import Content
 
-# A model's kind of input.
-Takes: TypeAlias = Literal["trees", "texts", "programs", "sequences", "vectors"]
 Column: TypeAlias = str | int  # Its name, or its position from 0.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a file. None leaves a choice to its contents, as `read_examples` explains."""
+
+    format: str | None = None
+    label_column: Column | None = None
+    input_column: Column | list[Column] | None = None
+    qid_column: Column | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    takes: Content | None = None
+    n_features: int | None = None
+    zero_based: bool = False
+    style: str = "grct"
+    needs_labels: bool = True
+    n_jobs: int | None = None
+    like: Tree | None = None  # One of the trees that these will be compared with.
+    classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
+    keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
+    keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
+
+    def needs_columns(self) -> bool:
+        told = self.label_column, self.input_column, self.qid_column, self.header, self.delimiter
+        return self.needs_labels or any(option is not None for option in told)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]  # A blank row has none.
+
+    def filled_width(self) -> int:
+        """Without the empty cells that spreadsheets leave at the end."""
+        return max((at for at, cell in enumerate(self.cells) if cell.strip()), default=0) + 1
+
+
+def shown(cells: Sequence[Column]) -> str:
+    return ", ".join(repr(c if len(str(c)) <= 30 else f"{c:.27}...") for c in cells[:10])
 
 
 class LabelSet(tuple[Hashable, ...]):

@@ -6,19 +6,15 @@ import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Self
+from typing import Self
 
+from treekernels.formats.records import Row
 from treekernels.formats.text import ASCII_SPACE, TextFile
 
 _FIELD_LIMIT_LOCK = threading.Lock()
 
 # A quote inside quotes is doubled or, by R, put after a backslash.
 _QUOTED = re.compile(r'"(?:[^"]++|""|(?<=\\)")*"')
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]  # A blank row has none.
 
 
 class _Lines:
@@ -46,14 +42,6 @@ class _Lines:
 def row_of(line: int, cells: list[str]) -> Row:
     """A row of separators alone is blank, but one empty cell may be an empty text."""
     return Row(line, cells if len(cells) == 1 or any(map(str.strip, cells)) else [])
-
-
-def csv_delimiter(first_line: str) -> str:
-    """The first comma, semicolon or tab outside quotes and trees."""
-    found = re.search(r"[,;\t]|(?<!\S)\(", re.sub(r'"[^"]*("|$)', "", first_line))
-    if found and found[0] == "(":
-        found = re.search(r"[,;\t](?=[^)]*$)", first_line)
-    return found[0] if found else ","
 
 
 def unquoted(cell: str) -> str:

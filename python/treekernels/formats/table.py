@@ -6,20 +6,23 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels import _core
-from treekernels.formats.records import Examples, LabelSet, Takes
-from treekernels.formats.rows import Row, csv_delimiter, csv_rows, tsv_rows, unquoted
-from treekernels.formats.table_header import filled_width, opens_tree, shown
-from treekernels.formats.table_layout import Layout, TableOptions, find_layout
+from treekernels._core import Tree, TreeSyntaxError, parse_trees
+from treekernels.formats.detection import csv_delimiter
+from treekernels.formats.records import Examples, LabelSet, Reading, Row, shown
+from treekernels.formats.rows import csv_rows, tsv_rows, unquoted
+from treekernels.formats.table_layout import Layout, Sample, find_layout, opens_tree
 from treekernels.formats.text import TextFile
 from treekernels.formats.typed_rows import NoText, excel_rows, json_rows, parquet_rows
+from treekernels.parameters import Content
 from treekernels.running import running
 
 _TYPED_ROWS = {"jsonl": json_rows, "parquet": parquet_rows, "xlsx": excel_rows}
+_IN_QUOTES = re.compile('".+"', re.DOTALL)
 _FEATURES = re.compile(r"(\S+ )?\d+:[-+.\deE]+( \d+:[-+.\deE]+)+")
 
 
@@ -27,20 +30,17 @@ _FEATURES = re.compile(r"(\S+ )?\d+:[-+.\deE]+( \d+:[-+.\deE]+)+")
 class TableReader:
     file: TextFile
     format: str
-    options: TableOptions
-    n_jobs: int | None
+    reading: Reading
 
-    def blocks(
-        self, takes: Takes | None, needs_labels: bool, keeps_blanks: bool
-    ) -> Iterator[Examples]:
-        if takes == "vectors":
+    def blocks(self) -> Iterator[Examples]:
+        if self.reading.takes == "vectors":
             raise ValueError(
                 f"{self.file.name} is a table, so it gives texts or trees, but the kernel takes "
                 "vectors: give it an SVM-light file, or train with another --kernel"
             )
-        blocks, options = self._rows(), self.options
+        blocks, reading = self._rows(), self.reading
         if has_keys := self.format in ("jsonl", "parquet"):
-            options = replace(options, header=True)
+            reading = replace(reading, header=True)
         first: list[Row] = []
         filled: list[Row] = []
         for rows in blocks:
@@ -51,13 +51,13 @@ class TableReader:
                 break
         if not filled:
             return
-        layout = find_layout(self.file, filled, options, takes, needs_labels)
-        if takes is None and any(map(_FEATURES.fullmatch, filled[-1].cells)):
+        layout = find_layout(self.file, filled, reading)
+        if reading.takes is None and any(map(_FEATURES.fullmatch, filled[-1].cells)):
             raise ValueError(f"{self.file.name} holds vectors: give --format svmlight or format=")
         if layout.has_header:
             first = first[first.index(filled[0]) + 1 :]
         body: Iterable[list[Row]] = chain([first], blocks)
-        if keeps_blanks and layout.width == 1:
+        if reading.keeps_blanks and layout.width == 1:
             body = _with_blank_cells(body)
         elif not has_keys:
             body = (list(filter(_is_filled, rows)) for rows in body)
@@ -68,40 +68,34 @@ class TableReader:
             return _TYPED_ROWS[self.format](self.file)
         is_csv = self.format == "csv"
         usual = csv_delimiter(next(self.file.peek(), "")) if is_csv else "\t"
-        if len(delimiter := self.options.delimiter or usual) != 1:
+        if len(delimiter := self.reading.delimiter or usual) != 1:
             raise ValueError(f"delimiter must be one character, not {delimiter!r}")
         return (csv_rows if is_csv else tsv_rows)(self.file, delimiter)
 
     def _examples(self, layout: Layout, rows: list[Row]) -> Examples:
         width = layout.width
         for row in rows:
-            if len(row.cells) < width or (len(row.cells) > width and filled_width(row) > width):
-                raise self.file.error(
-                    row.line,
-                    f"expected {width} columns as in the first row, "
-                    f"but found {len(row.cells)}: {shown(row.cells)}",
-                )
-        columns = [self._inputs(rows, position, kind) for position, kind in layout.inputs.items()]
+            if len(row.cells) < width or (len(row.cells) > width and row.filled_width() > width):
+                found = f"but found {len(row.cells)}: {shown(row.cells)}"
+                message = f"expected {width} columns as in the first row, {found}"
+                raise self.file.error(row.line, message)
+        columns = [self._inputs(rows, column.position, column.content) for column in layout.inputs]
         X: object = columns[0]
-        if isinstance(views := self.options.input_column, list):
+        if isinstance(views := self.reading.input_column, list):
             X = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
         y, qid = self._labels(rows, layout.label, "label"), self._labels(rows, layout.qid, "qid")
         return Examples(X, y, qid, columns=layout.columns)
 
-    def _labels(
-        self, rows: list[Row], position: int | None, name: str
-    ) -> NDArray[np.generic] | None:
-        if position is None:
+    def _labels(self, rows: list[Row], column: Sample | None, name: str) -> NDArray[Any] | None:
+        if column is None:
             return None
         labels: list[str | LabelSet] = []
         for line, cells in rows:
-            label = (cell := cells[position]).strip()
+            label = (cell := cells[column.position]).strip()
             if not label:
                 raise self.file.error(line, f"the {name} is empty")
             if not isinstance(cell, NoText):
-                labels.append(
-                    unquoted(label) if label[0] == label[-1] == '"' and label[2:] else label
-                )
+                labels.append(unquoted(label) if _IN_QUOTES.fullmatch(label) else label)
             elif label[0] == "[":
                 labels.append(LabelSet(map(str, json.loads(label))))
             else:
@@ -110,22 +104,20 @@ class TableReader:
             return np.fromiter(map(LabelSet.of, labels), object)
         return np.array(labels, dtype=str)
 
-    def _inputs(self, rows: list[Row], position: int, kind: Takes) -> list[str] | list[_core.Tree]:
+    def _inputs(self, rows: list[Row], position: int, kind: Content) -> list[str] | list[Tree]:
         texts = [row.cells[position] for row in rows]
         for row, text in zip(rows, texts, strict=True):
             if isinstance(text, NoText):
-                message = (
-                    f"expected a string in the column of {kind}, but found {text or 'none':.40}"
-                )
+                message = f"expected a string in the column of {kind}, not {text or 'none':.40}"
                 raise self.file.error(row.line, message)
         if kind != "trees":
             return ["".join(text.split()) for text in texts] if kind == "sequences" else texts
         # No tree begins with a quote, so a spreadsheet has put it there.
         texts = [unquoted(text) if text.startswith('"(') else text for text in texts]
         try:
-            with running(self.n_jobs) as run:
-                return _core.parse_trees(texts, run)
-        except _core.TreeSyntaxError as error:
+            with running(self.reading.n_jobs) as run:
+                return parse_trees(texts, run)
+        except TreeSyntaxError as error:
             row = rows[error.index]
             line = row.line + (0 if self.format in _TYPED_ROWS else error.line - 1)
             if self.format != "tsv":  # Quoting hides where in the line the cell began.

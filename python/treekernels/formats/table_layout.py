@@ -1,164 +1,201 @@
-"""Which columns of a table hold the labels and the examples. Where two could, it asks."""
+"""Whether a table has a header, and what its columns hold. Where two could be meant, it asks."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from typing import NamedTuple
 
 from treekernels.formats.fasta import are_sequences
-from treekernels.formats.records import Column, Columns, Takes
-from treekernels.formats.rows import Row
-from treekernels.formats.table_header import (
-    INPUT_NAMES,
-    LABEL_NAMES,
-    SampledColumn,
-    begins_with_header,
-    sampled_columns,
-    shown,
-)
-from treekernels.formats.text import TextFile
+from treekernels.formats.records import Column, Columns, Reading, Row, shown
+from treekernels.formats.text import ASCII_SPACE, TextFile
+from treekernels.parameters import Content
 
+_PLAIN_LABEL_NAMES = {"label", "labels"}
+_LABEL_NAMES = _PLAIN_LABEL_NAMES | {
+    *("class", "category", "target", "y", "intent", "sentiment", "polarity", "topic", "tag"),
+    *("gold", "rating", "score"),
+}
+INPUT_NAMES = {
+    *("tree", "parse", "text", "sentence", "utterance", "question", "query", "review", "message"),
+    *("tweet", "comment", "document", "content", "phrase", "sequence", "seq", "input"),
+}
+USUAL_NAMES = _LABEL_NAMES | INPUT_NAMES
 # Row numbers, as pandas and R name them, and identifiers.
 _INDEX_NAME = re.compile(r"|unnamed: 0|__index_level_0__|index|idx|(.*[_ .])?id")
+NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
+_SAMPLE_ROWS = 5000
 
 
-@dataclass(frozen=True)
-class TableOptions:
-    """None leaves a choice to the file's contents. `read_examples` explains each."""
+class Sample:
+    """A column's top cell, and what the first cells below it are like."""
 
-    label_column: Column | None = None
-    input_column: Column | list[Column] | None = None
-    qid_column: Column | None = None
-    header: bool | None = None
-    delimiter: str | None = None
+    def __init__(self, position: int, top: str, cells: list[str], takes: Content | None) -> None:
+        self.position, self.top, self.cells = position, top, cells or [top]
+        self.name = top.lower()
+        self.key: Column = top or position
+        self.recurs = bool(top) and top in cells
+        self.variety = len(set(self.cells))
+        first = self.cells[:100]
+        self.mean_words = sum(len(_WORD.findall(cell)) for cell in first) / len(first)
+        self.holds_numbers = all(map(NUMBER.fullmatch, self.cells))
+        are_trees = 2 * sum(map(opens_tree, first)) >= len(first)
+        self.holds_trees = are_trees and takes in ("trees", None)
+        text: Content = "sequences" if are_sequences(self.cells) else "texts"
+        self.content: Content = takes or ("trees" if self.holds_trees else text)
+
+    def is_index(self) -> bool:
+        """A column such as `class_id` is none, since its values recur."""
+        is_unique = self.variety == len(self.cells) and not self.holds_trees
+        return is_unique and bool(_INDEX_NAME.fullmatch(self.name))
+
+    def could_be_examples(self) -> bool:
+        if self.name in USUAL_NAMES:
+            return self.name in INPUT_NAMES
+        if 2 * self.variety <= len(self.cells):
+            return self.mean_words >= 8
+        return self.mean_words >= 3 or are_sequences(self.cells)
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     has_header: bool
     width: int
-    inputs: dict[int, Takes]  # What each holds, by position.
-    label: int | None
-    qid: int | None
+    inputs: list[Sample]
+    label: Sample | None
+    qid: Sample | None
     columns: Columns
 
 
-def find_layout(
-    file: TextFile, rows: list[Row], options: TableOptions, takes: Takes | None, needs_labels: bool
-) -> Layout:
-    columns = sampled_columns(rows)
-    trees = [] if takes in ("texts", "sequences") else [c for c in columns if c.holds_trees]
+def opens_tree(cell: str) -> bool:
+    return cell.lstrip(ASCII_SPACE).startswith(("(", '"('))
 
-    def find(key: Column) -> SampledColumn:
+
+def find_layout(file: TextFile, rows: list[Row], reading: Reading) -> Layout:
+    columns, line = _samples(rows, reading.takes), rows[0].line
+
+    def find(key: Column) -> Sample:
         found = [column for column in columns if key in (column.top, column.position)]
         if len(found) != 1:
-            count = "more than one" if found else "no"
-            tops = shown([column.top for column in columns])
-            raise file.error(rows[0].line, f"there is {count} column {key!r} among {tops}")
+            count, tops = "more than one" if found else "no", shown([c.top for c in columns])
+            raise file.error(line, f"there is {count} column {key!r} among {tops}")
         return found[0]
 
-    def only(candidates: list[SampledColumn], role: str) -> SampledColumn:
+    def only(candidates: list[Sample], role: str) -> Sample:
         if len(candidates) != 1:
-            among = shown([column.key for column in candidates or columns])
             raise file.error(
-                rows[0].line,
+                line,
                 f"cannot tell which of the {len(columns)} columns holds the {role}s, among "
-                f"{among}: name it with --{role}-column or {role}_column=",
+                f"{shown([column.key for column in candidates or columns])}: "
+                f"name it with --{role}-column or {role}_column=",
             )
         return candidates[0]
 
-    keys = options.input_column
-    keys = keys if isinstance(keys, list) else [] if keys is None else [keys]
-    inputs = list(map(find, keys))
-    label, qid = (
-        None if key is None else find(key) for key in (options.label_column, options.qid_column)
-    )
-    given = [column for column in (label, qid, *inputs) if column]
+    wanted = reading.input_column
+    keys = [reading.label_column, reading.qid_column]
+    keys += wanted if isinstance(wanted, list) else [wanted]
+    label, qid, *named_inputs = named = [None if key is None else find(key) for key in keys]
+    inputs, given = list(filter(None, named_inputs)), list(filter(None, named))
     if len(set(given)) < len(given):
         raise ValueError("one column is named twice: the inputs, labels and qids each need theirs")
-    if (has_header := options.header) is None:
-        is_named = any(
-            isinstance(k, str) for k in (options.label_column, options.qid_column, *keys)
-        )
-        has_header = is_named or begins_with_header(file, rows, columns, trees)
-    if len(columns) == 1 and needs_labels:
+    if len(columns) == 1 and reading.needs_labels:
         raise file.error(
-            rows[0].line,
+            line,
             f"expected a label and an example, but found the one column {shown([columns[0].top])}; "
             "remove any title row, or name the separator with delimiter= or --delimiter",
         )
+    if (has_header := reading.header) is None:
+        has_header = any(isinstance(key, str) for key in keys) or _has_header(file, rows, columns)
+    if has_header and len(rows) == 1 and len(columns) > 1:
+        raise ValueError(f"{file.name} holds no examples: it has only a header")
 
+    free = [c for c in columns if c not in given and (c.top or any(c.cells))]
     if has_header:
-        qid = qid or next((c for c in columns if c.top == "qid" and c not in given), None)
+        qid = qid or next((column for column in free if column.top == "qid"), None)
+        free = [column for column in free if column is not qid and not column.is_index()] or free
     else:
         for column in columns:
-            column.cells, column.top = [column.top, *column.cells], ""
-    free = [c for c in columns if c not in (*given, qid) and (c.top or any(c.cells))]
-    if has_header:
-        free = [column for column in free if column in trees or not _is_index(column)] or free
-    if not inputs:
-        inputs = [only([c for c in free if c in trees] or _possible_inputs(free), "input")]
-    if needs_labels:
-        label = label or only(_possible_labels([c for c in free if c not in inputs]), "label")
-    else:
-        label = None
-
-    def kind(column: SampledColumn) -> Takes:
-        if takes is not None:
-            return takes
-        return (
-            "trees" if column in trees else "sequences" if are_sequences(column.cells) else "texts"
-        )
+            column.name, column.key = "", column.position
+    inputs = inputs or [only(_possible_inputs(free, may_hold_labels=not label), "input")]
+    rest = [column for column in free if column not in inputs]
+    label = (label or only(_possible_labels(rest), "label")) if reading.needs_labels else None
 
     left_out = [column.key for column in columns if column not in (label, qid, *inputs)]
-    return Layout(
-        has_header,
-        len(columns),
-        {column.position: kind(column) for column in inputs},
-        label.position if label else None,
-        qid.position if qid else None,
-        Columns(
-            [c.key for c in inputs],
-            label.key if label else None,
-            qid.key if qid else None,
-            left_out,
-        ),
+    label_key, qid_key = (column.key if column else None for column in (label, qid))
+    told = Columns([column.key for column in inputs], label_key, qid_key, left_out)
+    return Layout(has_header, len(columns), inputs, label, qid, told)
+
+
+def _samples(rows: list[Row], takes: Content | None) -> list[Sample]:
+    top, *body = ([cell.strip() for cell in row.cells] for row in rows[:_SAMPLE_ROWS])
+    width = max(row.filled_width() for row in rows[:100])
+    is_short = width > len(top) and all(len(cells) == len(top) + 1 for cells in body)
+    if is_short and USUAL_NAMES & set(map(str.lower, top)):
+        top = ["", *top]  # R names no column for its row names.
+    return [
+        Sample(at, name, ["".join(cells[at : at + 1]) for cells in body], takes)
+        for at, name in enumerate(top[:width])
+    ]
+
+
+def _has_header(file: TextFile, rows: list[Row], columns: list[Sample]) -> bool:
+    """The top row may also be an example whose tree is broken, or whose label is "question"."""
+    for row in rows[:10]:
+        names = {cell.strip().lower() for cell in row.cells}
+        if names & _LABEL_NAMES and names & INPUT_NAMES:
+            if row is rows[0]:
+                return True
+            raise file.error(row.line, "this looks like the header: remove the rows above it")
+    names = {column.name for column in columns}
+    if len(columns) == 1 and names & USUAL_NAMES:
+        return True
+    if any(column.recurs for column in columns):
+        return False
+    if trees := [column for column in columns if column.holds_trees]:
+        return all(column.top and not {"(", ")"} & set(column.top) for column in trees)
+    if names & (_PLAIN_LABEL_NAMES | {"class", "category"}):
+        return True
+    if any(map(NUMBER.fullmatch, names)):
+        return False
+    if len(columns) > 1 and any(column.holds_numbers for column in columns):
+        return True
+    longest_name = max(len(_WORD.findall(name)) for name in names)
+    if longest_name == 1 and names & (USUAL_NAMES - {"y", "target"}):
+        return True
+
+    # Unknown names look like a text that is far too short, with a class that never comes again.
+    texts = max(columns, key=lambda column: sum(map(len, column.cells)))
+    shortest = min(map(len, texts.cells))
+    is_short = 2 * len(texts.top) <= shortest or (" " not in texts.top and texts.mean_words >= 2)
+    if longest_name > 2 or len(rows) < 3 or not texts.top or not is_short:
+        return False
+    classes = Counter(min(columns, key=lambda column: column.variety).cells)
+    if len(columns) > 1 and min(classes.values()) > 1 and len(texts.top) <= shortest:
+        return True
+    raise file.error(
+        rows[0].line,
+        f"cannot tell whether {shown(rows[0].cells)} is a header or an example: "
+        "say so with --header or --no-header, or header=",
     )
 
 
-def _is_index(column: SampledColumn) -> bool:
-    """A column such as `class_id` is none, since its values recur."""
-    return column.variety == len(column.cells) and bool(_INDEX_NAME.fullmatch(column.name))
-
-
-def _could_be_examples(column: SampledColumn) -> bool:
-    if column.name in INPUT_NAMES | LABEL_NAMES:
-        return column.name in INPUT_NAMES
-    varies = 2 * column.variety > len(column.cells)
-    return column.mean_words >= (3 if varies else 8) or (varies and are_sequences(column.cells))
-
-
-def _possible_inputs(columns: list[SampledColumn]) -> list[SampledColumn]:
-    columns = [column for column in columns if column.name not in LABEL_NAMES]
-    if likely := list(filter(_could_be_examples, columns)):
+def _possible_inputs(columns: list[Sample], may_hold_labels: bool) -> list[Sample]:
+    trees = [column for column in columns if column.holds_trees]
+    if likely := trees or [column for column in columns if column.could_be_examples()]:
         return likely
-    if len(columns) != 2:
-        return columns
+    unnamed = [column for column in columns if column.name not in _LABEL_NAMES]
+    found = [column for column in unnamed if not column.holds_numbers] or unnamed
+    if not (may_hold_labels and len(found) == len(columns) == 2):
+        return found
     # Labels come first, unless the second column is plainly more like labels.
-    first, second = columns
-    if first.holds_numbers != second.holds_numbers:
-        return [second if first.holds_numbers else first]
-    is_longer = sum(map(len, first.cells)) > sum(map(len, second.cells))
-    has_more_words = first.mean_words > 1.5 and second.mean_words == 1
-    varies_more = 2 * second.variety <= first.variety
-    is_first = (is_longer and has_more_words) or (
-        varies_more and (is_longer or first.variety >= 20)
-    )
-    return [first if is_first else second]
+    first, second = found
+    has_phrases = first.mean_words > 1.5 and second.mean_words == 1
+    return [first if has_phrases or first.variety >= max(4, 2 * second.variety) else second]
 
 
-def _possible_labels(columns: list[SampledColumn]) -> list[SampledColumn]:
-    columns = [column for column in columns if not _could_be_examples(column)]
-    named = [column for column in columns if column.name in LABEL_NAMES]
-    if not named or any(column.name in ("label", "labels") for column in named):
+def _possible_labels(columns: list[Sample]) -> list[Sample]:
+    columns = [column for column in columns if not column.could_be_examples()]
+    named = [column for column in columns if column.name in _LABEL_NAMES]
+    if not named or any(column.name in _PLAIN_LABEL_NAMES for column in named):
         return named or columns
     # Beside a vaguer name, such as "target", any column of a few values could be meant.
     return [c for c in columns if c in named or 1 < c.variety <= max(5, len(c.cells) // 2)]

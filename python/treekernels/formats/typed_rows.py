@@ -7,7 +7,8 @@ from contextlib import closing, contextmanager
 from itertools import islice
 from typing import BinaryIO
 
-from treekernels.formats.rows import Row, row_of
+from treekernels.formats.records import Row
+from treekernels.formats.rows import row_of
 from treekernels.formats.text import TextFile, open_bytes
 
 _BLOCK_ROWS = 5000

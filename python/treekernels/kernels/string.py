@@ -80,7 +80,7 @@ class SubsequenceKernel(SequenceKernel):
     min_length: int = option(1, "the shortest match")
     lam: float = option(0.5, "the decay lambda")
     tokens: Tokens = option("characters", "the symbols of a text")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "subsequence"
 
@@ -122,7 +122,7 @@ class SpectrumKernel(SequenceKernel):
     _: KW_ONLY
     min_length: int | None = option(None, "the shortest match")
     tokens: Tokens = option("characters", "the symbols of a text")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "spectrum"
 
@@ -156,9 +156,9 @@ class LexicalKernel(CombinableKernel):
         Divide by √(K(a, a) · K(b, b)).
     """
 
-    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    similarity: WordSimilarity = option(REQUIRED, "a FILE of word vectors")
     _: KW_ONLY
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
     split: Literal["words", "spaces"] = option("words", "how a text is split")
 
     _name, _content = "lexical", "texts"

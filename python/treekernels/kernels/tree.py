@@ -62,7 +62,7 @@ class SubtreeKernel(TreeKernel):
 
     lam: float = option(0.4, "the decay lambda")
     _: KW_ONLY
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "st"
     _has_fragments = True
@@ -88,7 +88,7 @@ class SubsetTreeKernel(TreeKernel):
     lam: float = option(0.4, "the decay lambda")
     _: KW_ONLY
     leaves: bool = option(False, "also count equal leaves")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "sst"
     _has_fragments = True
@@ -121,7 +121,7 @@ class PartialTreeKernel(TreeKernel):
     mu: float = option(0.4, "the decay mu")
     leaf_weight: float = option(1.0, "the factor on matching leaves")
     max_length: int | None = option(None, "the most children that a fragment's node keeps")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "ptk"
     _tuned = _PARTIAL_GRID
@@ -143,12 +143,12 @@ class SmoothedPartialTreeKernel(TreeKernel):
         As in `PartialTreeKernel`.
     """
 
-    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    similarity: WordSimilarity = option(REQUIRED, "a FILE of word vectors")
     _: KW_ONLY
     lam: float = option(0.4, "the decay lambda")
     mu: float = option(0.4, "the decay mu")
     leaf_weight: float = option(1.0, "the factor on matching leaves")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "sptk"
     _tuned = _PARTIAL_GRID
@@ -168,10 +168,10 @@ class SemanticTreeKernel(TreeKernel):
         As in `SubsetTreeKernel`.
     """
 
-    similarity: WordSimilarity = option(REQUIRED, "a file of word vectors")
+    similarity: WordSimilarity = option(REQUIRED, "a FILE of word vectors")
     _: KW_ONLY
     lam: float = option(0.4, "the decay lambda")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "semantic"
 
@@ -195,7 +195,7 @@ class ShallowSemanticTreeKernel(TreeKernel):
     lam: float = option(0.4, "the decay lambda")
     _: KW_ONLY
     null_label: str = option("null", "the leaf of an empty slot")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "shallow"
 

@@ -44,7 +44,7 @@ class LinearKernel(VectorKernel):
     """
 
     _: KW_ONLY
-    normalize: bool = option(False, "give each example the length 1")
+    normalize: bool = option(False, "scale each example to length 1")
 
     _name = "linear"
 
@@ -75,7 +75,7 @@ class PolynomialKernel(VectorKernel):
     _: KW_ONLY
     gamma: float = option(1.0, "the factor gamma")
     coef0: float = option(1.0, "the constant term")
-    normalize: bool = option(False, "give each example the length 1")
+    normalize: bool = option(False, "scale each example to length 1")
 
     _name = "poly"
 
@@ -112,7 +112,7 @@ class RBFKernel(VectorKernel):
 
     gamma: float = option(1.0, "the factor gamma")
     _: KW_ONLY
-    normalize: bool = option(False, "give each example the length 1")
+    normalize: bool = option(False, "scale each example to length 1")
 
     _name = "rbf"
 

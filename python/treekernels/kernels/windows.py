@@ -118,12 +118,12 @@ class GappedKmerKernel(WindowKernel):
     length: int = option(11, "the longest match")
     _: KW_ONLY
     informative: int = option(7, "the bases of a window that are no gaps")
-    max_mismatches: int = option(3, "the most between windows that count")
+    max_mismatches: int = option(3, "the most bases in which two windows may differ")
     weights: Weights = option("gapped", "what a pair of windows counts for")
-    half_life: float | None = option(None, "windows so far from the middle weigh half")
+    half_life: float | None = option(None, "windows this far from the middle weigh half")
     peak: int = option(50, "with --half-life, the middle's weight")
     both_strands: bool = option(True, "also match the reverse complement")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "gkm"
 
@@ -167,9 +167,9 @@ class MismatchKernel(WindowKernel):
 
     length: int = option(5, "the longest match")
     _: KW_ONLY
-    mismatches: int = option(1, "the most between a window and a word")
+    mismatches: int = option(1, "the most letters in which a window and a word may differ")
     alphabet: str = option("protein", "protein, dna or the symbols; left out, the sequences decide")
-    normalize: bool = option(True, "give each example the length 1")
+    normalize: bool = option(True, "scale each example to length 1")
 
     _name = "mismatch"
 

@@ -134,6 +134,13 @@ class Reader:
             raise self.nothing_in(paths)
         return units
 
+    def some_files(self, paths: Paths) -> list[_File]:
+        """Their texts, unparsed. None at all is an error."""
+        if not (files := list(filter(None, map(self._file, self._groups(as_paths(paths)))))):
+            raise self.nothing_in(paths)
+        self.tally.read.update(file.name for file in files)
+        return files
+
     def nothing_in(self, paths: Paths) -> ValueError:
         causes = "; ".join(self.tally.by_reason()) or "it is empty"
         where = ", ".join(map(name_of, as_paths(paths)))
