@@ -154,6 +154,7 @@ def test_a_text_that_is_a_quotation_keeps_its_quotes(write):
     "content",
     [
         table("id,text", '{n},"{text}"'),
+        "User says,Class name\n" + table("", '"{text}",{label}') * 5,
         table("text,intent,topic", '"{text}",{label},{label}'),
         table("greet,hello", '{label},"{text}"')
         + "music,play on\nbye,see you\n"

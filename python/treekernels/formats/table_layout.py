@@ -162,14 +162,16 @@ def _has_header(file: TextFile, rows: list[Row], columns: list[Sample]) -> bool:
     if longest_name == 1 and names & (USUAL_NAMES - {"y", "target"}):
         return True
 
-    # Unknown names look like a text that is far too short, with a class that never comes again.
+    # Unknown names look like a text that is far too short, or a class that never comes again.
     texts = max(columns, key=lambda column: sum(map(len, column.cells)))
     shortest = min(map(len, texts.cells))
     is_short = 2 * len(texts.top) <= shortest or (" " not in texts.top and texts.mean_words >= 2)
-    if longest_name > 2 or len(rows) < 3 or not texts.top or not is_short:
-        return False
     classes = Counter(min(columns, key=lambda column: column.variety).cells)
-    if len(columns) > 1 and min(classes.values()) > 1 and len(texts.top) <= shortest:
+    lone_classes = list(classes.values()).count(1)
+    is_lone = 20 * (1 + lone_classes) <= classes.total()
+    if longest_name > 2 or len(rows) < 3 or not texts.top or not (is_short or is_lone):
+        return False
+    if is_short and len(columns) > 1 and not lone_classes and len(texts.top) <= shortest:
         return True
     raise file.error(
         rows[0].line,
