@@ -16,6 +16,7 @@ class RelationViews(Encoder):
 
     def learn(self, examples: list[Any]) -> None:
         self.marks_ = sorted(examples[0].marks) if isinstance(examples[0], Sentence) else []
+        self.decomposes_ = False
 
     def encode_one(self, example: Any) -> dict[str, Any]:
         if not isinstance(example, Sentence):

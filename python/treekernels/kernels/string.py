@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 from unicodedata import normalize
 
 import numpy as np
@@ -31,7 +31,7 @@ class SequenceKernel(CombinableKernel):
     normalize: bool
 
     def _splits_words(self) -> bool:
-        return checks.choice("tokens", self.tokens, ("characters", "words")) == "words"
+        return checks.choice("tokens", self.tokens, get_args(Tokens)) == "words"
 
     def _sequences(self, batch: Batch, numbers: Sequence[int]) -> list[str | list[bytes]]:
         examples = items(as_rows(batch))
