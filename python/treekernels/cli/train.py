@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.negatives])
-    flags, task, verbose = KernelFlags(arguments), arguments.task, inputs.shows_progress()
+    flags, task = KernelFlags(arguments), arguments.task
     options = {"needs_labels": task != "outliers", "keeps_sentences": arguments.style == "grct"}
     data = inputs.read_whole(arguments.data, flags.outline(), arguments, **options)
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
@@ -59,7 +59,7 @@ def run(arguments: Namespace) -> None:
         model = build_learner(arguments, flags.kernel_for(data))
     if arguments.tune:
         model = build_search(arguments, model, X, data.y)
-    model.set_params(n_jobs=arguments.jobs, verbose=verbose)
+    model.set_params(n_jobs=arguments.jobs, verbose=inputs.shows_progress())
     model.fit(X, data.y, **({"qid": data.qid} if task == "ranking" else {}))
     best = without_searches(model)
     save(best.set_params(n_jobs=None, verbose=False), arguments.output)
