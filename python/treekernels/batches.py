@@ -130,6 +130,8 @@ def stack(matrices: Sequence[Any]) -> Batch:
     """The rows of dense or sparse matrices, in one."""
     if not any(map(is_sparse, matrices)):
         return np.concatenate(matrices)
+    if all(isinstance(part, SparseRows) for part in matrices):
+        return SparseRows.stacked(matrices)
     from scipy import sparse
 
     parts = [sparse.csr_matrix(part.tocsr() if is_sparse(part) else part) for part in matrices]
@@ -162,6 +164,8 @@ def items(batch: Batch) -> list[Any]:
         return data_frames.records(batch)
     if isinstance(batch, Paired):
         return list(zip(items(batch.first), items(batch.second), strict=True))
+    if isinstance(batch, SparseRows):
+        return batch.rows()
     return list(batch.tocsr() if is_sparse(batch) else np.asarray(batch))
 
 
@@ -179,22 +183,24 @@ def view_in(frame: Batch, view: Hashable) -> list[Any] | None:
     return data_frames.column(frame, view) if view in names else None
 
 
-def private_copy(batch: Batch, reads: Reads) -> Batch:
+def private_copy(batch: Batch, reads: Reads, reads_trees: bool = False) -> Batch:
     """A copy of what is read of the examples, which later changes to them leave alone."""
     if reads is None:
         return cast(Batch, _copied(batch))
     if is_frame(batch) and EACH_MEMBER not in reads:
         columns = [view_in(batch, view) or [] for view in reads]
         batch = [dict(zip(reads, cells, strict=True)) for cells in zip(*columns, strict=True)]
-    return [_pruned(example, reads) for example in items(as_rows(batch))]
+    return [_pruned(example, reads, reads_trees) for example in items(as_rows(batch))]
 
 
-def _pruned(example: Any, reads: Reads) -> Any:
+def _pruned(example: Any, reads: Reads, reads_trees: bool) -> Any:
+    if reads is None and reads_trees and isinstance(example, Sentence):
+        return example.tree()
     if reads is None or example is None:
         return _copied(example)
     if EACH_MEMBER in reads:
-        return [_pruned(member, reads[EACH_MEMBER]) for member in example]
-    return {view: _pruned(example[view], inner) for view, inner in reads.items()}
+        return [_pruned(member, reads[EACH_MEMBER], reads_trees) for member in example]
+    return {view: _pruned(example[view], inner, reads_trees) for view, inner in reads.items()}
 
 
 def _copied(value: Any) -> Any:

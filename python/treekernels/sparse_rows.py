@@ -1,7 +1,9 @@
 """Sparse matrices for scoring, which must not wait for SciPy to be imported."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, ClassVar, Protocol, Self, TypeGuard
 
 import numpy as np
@@ -53,6 +55,23 @@ class SparseRows:
 
     def __getitem__(self, rows: Any) -> Any:
         return self.tocsr()[rows]
+
+    def rows(self) -> list["SparseRows"]:
+        """A copy of each, as a matrix of its own."""
+        shape = (1, self.shape[1])
+        return [
+            SparseRows(self.data[a:b].copy(), self.indices[a:b].copy(), np.array([0, b - a]), shape)
+            for a, b in pairwise(self.indptr.tolist())
+        ]
+
+    @classmethod
+    def stacked(cls, parts: Sequence["SparseRows"]) -> Self:
+        """Of matrices of one width."""
+        data, indices = (
+            np.concatenate([getattr(p, name) for p in parts]) for name in ("data", "indices")
+        )
+        lengths = np.concatenate([part.indptr[1:] - part.indptr[:-1] for part in parts])
+        return cls(data, indices, np.r_[0, lengths.cumsum()], (len(lengths), parts[0].shape[1]))
 
     def by_columns(self) -> "SparseRows":
         """The arrays of the same matrix as CSC."""

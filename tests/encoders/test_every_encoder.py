@@ -231,7 +231,7 @@ def test_more_examples_do_not_refit_a_perceptron():
         (CASES["fragments"][0], ["(A b)", "Who is he?"], r"example 1.*of\(encoders.Parse\(\)\)"),
         (PTK.of(tk.encoders.Fragments()), TREES[:2], "takes trees, but Fragments.. gives vectors"),
         (PTK.of(str.lower), TREES[:2], "of takes an encoder"),
-        (tk.SpectrumKernel(), [("a b", "c"), ("d e", "f g")], "pair of texts"),
+        (tk.SpectrumKernel(), [("a b", "c d"), ("d e f", "g")], "pair of texts"),
     ],
 )
 def test_wrong_input_is_named(kernel, X, message):

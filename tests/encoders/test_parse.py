@@ -57,7 +57,7 @@ def test_a_folder_in_a_file_is_opened_only_if_the_user_names_it(changed, tmp_pat
     changed.to_disk(folder := tmp_path / "parser")
     tk.save(tk.SVC(PTK.of(Parse(folder)), C=10).fit(X, Y), path := tmp_path / "m.tkm")
     for use in (tk.load(path).predict, lambda X: clone(tk.load(path)).fit(X, Y)):
-        with pytest.raises(ValueError, match="A folder is opened only if you name it"):
+        with pytest.raises(ValueError, match="opened only if you name it"):
             use(X)
     assert tk.load_scorer(path, models={str(folder): folder}).predict(X).tolist() == Y
     command = ["predict", str(path), str(write("new.txt", "\n".join(X)))]
@@ -113,3 +113,45 @@ def test_sentences_and_trees_pass_through_and_an_error_names_its_example():
     of_texts = tk.SVC(tk.LinearKernel().of(tk.encoders.Fragments()).of(Parse())).fit(X, Y)
     expected = pipeline.fit(tk.parse_text(X), Y).decision_function(sentences)
     assert of_texts.decision_function(X[:3]) == pytest.approx(expected)
+
+
+def test_a_pipeline_is_fingerprinted_even_if_training_has_only_trees(changed, tmp_path):
+    trees = [str(sentence.tree()) for sentence in tk.parse_text(X, changed)]
+    tk.save(tk.SVC(PTK.of(Parse(changed))).fit(trees, Y), tmp_path / "m.tkm")
+    with pytest.raises(ValueError, match="not the one that training used"):
+        tk.load(tmp_path / "m.tkm").predict(X)
+
+
+def test_brackets_are_a_tree_only_if_they_are_well_formed(questions):
+    trees, kernel = questions[0][:4], PTK.of(Parse())
+    assert kernel(list(map(str, trees))).tolist() == PTK(trees).tolist()
+    texts = ["(Who is he)", "(a (or b) is it"]
+    assert kernel(texts).tolist() == PTK(tk.parse_text(texts)).tolist()
+
+
+def test_steps_that_are_only_code_count_for_the_fingerprint(changed, monkeypatch, tmp_path):
+    class Splitter:
+        def __init__(self, gap):
+            self.gap = gap
+
+        def __call__(self, text):
+            return spacy.tokens.Doc(changed.vocab, text.split(self.gap))
+
+    models = []
+    for gap in " |":
+        monkeypatch.setattr(changed, "tokenizer", Splitter(gap))
+        models.append(tk.SVC(tk.SpectrumKernel(1).of(Parse(changed))).fit(["a b|c", "d"], [0, 1]))
+    assert models[0].support_vectors_ != models[1].support_vectors_
+    with pytest.raises(ValueError, match="fingerprint"):
+        models[0].predict(["a"])
+
+
+def test_names_of_outside_models(changed, tmp_path):
+    both = PTK.of(Parse(changed)) + PTK.of(Parse(spacy.blank("en")))
+    both.k2.encoder.nlp.meta["name"] = "core_web_sm"
+    with pytest.raises(ValueError, match="both called 'en_core_web_sm'"):
+        tk.save(both, path := tmp_path / "m.tkm")
+    tk.save(tk.SVC(PTK.of(Parse(changed))).fit(X, Y), path)
+    changed.to_disk(folder := tmp_path / "local")
+    tk.save(tk.load(path, {"en_core_web_sm": folder}), path)
+    assert str(folder).encode() not in path.read_bytes()

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
 
 import treekernels as tk
 from samples import LSGKM_MODEL as MODEL
@@ -160,3 +161,26 @@ def test_a_sequence_without_a_window_gets_no_answer(gamma, write, tmp_path, caps
     assert [line.split()[1:] for line in out.splitlines()[1:3]] == [["NA", "NA"]] * 2
     assert "(1 of 1)" in out
     assert (err.count("2 example(s)"), out.count("It has nothing to score")) == (2, 2)
+
+
+def test_one_factor_without_a_window_leaves_a_product_nothing():
+    X, y = dna_with_motif(10, 20)
+    long, short = tk.GappedKmerKernel(6, informative=4), tk.GappedKmerKernel(4, informative=3)
+    for kernel, expected in [
+        (long * tk.SpectrumKernel(2), [False, False]),
+        (long * short, [False, False]),
+        (long + short, [False, True]),
+    ]:
+        assert tk.SVC(kernel).fit(X, y).can_score(["N" * 9, "ACGTA"]).tolist() == expected
+
+
+def test_landmarks_learn_from_a_sequence_without_a_window_but_score_none(tmp_path):
+    X, y = dna_with_motif(10, 20)
+    mapping = tk.Nystroem(tk.GappedKmerKernel(6, informative=4), n_components=4)
+    model = make_pipeline(mapping, tk.SVC(tk.RBFKernel())).fit([*X, "NN"], [*y, y[0]])
+    tk.save(model, tmp_path / "m.tkm")
+    new = [*X * 900, "NN"]
+    for fitted in (mapping, tk.load_scorer(tmp_path / "m.tkm")):
+        assert np.flatnonzero(~fitted.can_score(new)).tolist() == [9000]
+    with pytest.raises(ValueError, match="example 9000 has no 6"):
+        fitted.predict(new)

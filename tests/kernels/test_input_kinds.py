@@ -165,3 +165,15 @@ def test_sentences_from_parquet(through_parquet):
     parser = tk.FrameParser(tk.GenerativeTagger())
     expected = clone(parser).fit(words, frames).predict(words)
     assert parser.fit(table["X"], table["y"]).predict(table["X"]) == expected
+
+
+def test_a_pair_of_texts_is_no_query_unless_tokens_are_phrases():
+    kernel, pair = tk.SpectrumKernel(1), [("New York", "Los Angeles")]
+    words = [["to", "Oslo", "now"], ["a", "b", "c"]]
+    index, model = tk.KernelIndex(kernel).fit(words), tk.SVC(kernel).fit(words, [0, 1])
+    for call in (model.predict, index.query, index.add, lambda X: kernel(X, words)):
+        with pytest.raises(ValueError, match="pair of texts"):
+            call(pair)
+    phrases = tk.KernelIndex(kernel).fit([["to", "New York", "now"]]).add(pair)
+    assert phrases.query(pair, 1)[1].tolist() == [[1]]
+    assert kernel.pair(["New York", "is"], ["New York", "was"]) == pytest.approx(0.5)

@@ -56,3 +56,9 @@ def test_the_unit_of_the_weights_or_of_the_kernel_changes_no_answer(weight, scal
     assert found == pytest.approx(plain.decision_function(X), abs=1e-4)
     rough = tk.OneClassSVM(scale * kernel, nu=0.5).fit(X, sample_weight=weight)
     assert 0.3 < np.mean(rough.predict(X) == -1) <= 0.5
+
+
+def test_examples_that_hardly_differ_still_have_unusual_ones():
+    X = np.random.default_rng(0).normal(size=(60, 3))
+    for kernel, near in [(tk.RBFKernel(), X / 1000), (tk.LinearKernel(normalize=True), X + 100)]:
+        assert 0.2 < np.mean(tk.OneClassSVM(kernel, nu=0.3).fit(near).predict(near) == -1) <= 0.3

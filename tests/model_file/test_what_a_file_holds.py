@@ -96,3 +96,10 @@ def test_probabilities_that_a_file_cannot_give_are_refused(questions, tmp_path):
     model = make_pipeline(tk.Nystroem(PTK, n_components=9), learner).fit(*questions)
     with pytest.raises(TypeError, match=r"SGDClassifier.*use pickle"):
         tk.save(model, tmp_path / "m.tkm")
+    assert tk.explain(model, questions[0][0]).label == model.predict(questions[0][:1])[0]
+
+
+def test_a_view_of_a_tree_kernel_keeps_no_surface_words(tmp_path):
+    X = [{"parse": replace(one, words=["SECRET"] * len(one))} for one in SENTENCES]
+    tk.save(tk.SVC(PTK.on("parse")).fit(X, Y), tmp_path / "m.tkm")
+    assert b"SECRET" not in (tmp_path / "m.tkm").read_bytes()

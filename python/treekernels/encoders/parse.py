@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY
 from pathlib import Path
 from typing import Any
+from weakref import ref
 
 from treekernels import _core, checks
 from treekernels._core import Tree
@@ -18,7 +20,8 @@ from treekernels.sentences.parsing import FINGERPRINT, parse_numbered
 from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
 
-_DEPENDENCY_TREE = re.compile(r"\s*(\(ROOT\s*)?\((SYNT|LEX)##")
+# A text may be in brackets, but does not begin with two.
+_TREE_START = re.compile(r"\s*\((LEX##|[^\s()]*\s*\()")
 
 
 @parameters
@@ -44,11 +47,14 @@ class Parse(Encoder):
     def learn_and_encode(
         self, examples: Batch, numbers: Sequence[int], run: _core.Run, verbose: bool
     ) -> Batch:
-        """The pipeline is loaded only if there is a text to parse."""
+        """Sentences that `parse_text` made tell their pipeline, which then need not be loaded."""
         examples = items(examples)
         found = {_fingerprint_in(example) for example in examples} - {None}
-        if any(map(_is_text, examples)):
+        if any(map(_is_text, examples)) or not isinstance(self.nlp, str | Path):
             found = {fingerprint_of(self._pipeline(), is_fresh=True)}
+        elif not found:
+            with suppress(ImportError, ValueError):  # Trees alone need no parser.
+                found = {fingerprint_of(self._pipeline())}
         self.fingerprint_: str | None = found.pop() if found else None
         return self._styled(self._parsed(examples, numbers, keeps=True, verbose=verbose))
 
@@ -128,7 +134,10 @@ class Parse(Encoder):
         def parse(texts: list[str]) -> list[Sentence]:
             return parse_numbered([(number_of[text], text) for text in texts], pipeline, verbose)
 
-        parsed = KEPT_OUTPUTS.get(fingerprint_of(pipeline), list(number_of), parse, keeps)
+        # No fingerprint sees into a component that is only code, so the pipeline itself counts too.
+        parsed = KEPT_OUTPUTS.get(
+            (fingerprint_of(pipeline), ref(pipeline)), list(number_of), parse, keeps
+        )
         sentence_of = dict(zip(number_of, parsed, strict=True))
         return [sentence_of[example] if _is_text(example) else example for example in examples]
 
@@ -139,8 +148,12 @@ class Parse(Encoder):
 
 
 def _is_text(example: object) -> bool:
-    """A string is a text, unless it is the brackets of a dependency tree."""
-    return isinstance(example, str) and not _DEPENDENCY_TREE.match(example)
+    """A string is a text, unless it is the brackets of a tree."""
+    if isinstance(example, str) and _TREE_START.match(example):
+        with suppress(ValueError):
+            Tree.parse(example)
+            return False
+    return isinstance(example, str)
 
 
 def _fingerprint_in(example: object) -> str | None:

@@ -53,6 +53,8 @@ class Kernel(Parameterized, ABC):
     _content: ClassVar[Content | None] = None
     # Whether its value is a weighted sum of its parts' values, so that each has a share.
     _is_additive: ClassVar[bool] = False
+    # Whether its value is 0 wherever that of any part is.
+    _is_product: ClassVar[bool] = False
 
     def __call__(
         self, X: Any, Y: Any = None, n_jobs: int | None = None, *, verbose: bool = False
@@ -69,6 +71,7 @@ class Kernel(Parameterized, ABC):
         with running(n_jobs) as run:
             kernel, encoded = self._ready_for(columns, run)
             queries = encoded if columns is rows else kernel._encode_all(rows, run)
+        kernel._check_examples(queries)
         with running(n_jobs, verbose, total=size(rows), desc="kernel", unit=" rows") as run:
             bound = kernel._bind_all(queries, run)
             if columns is rows:
@@ -123,7 +126,7 @@ class Kernel(Parameterized, ABC):
             return to_trees(items(batch), range(size(batch)), _core.Run(1))
         if is_frame(batch) and self._takes_vectors():
             batch = to_matrix(batch).astype(float)
-        return private_copy(batch, self._reads())
+        return private_copy(batch, self._reads(), self._takes() == "trees")
 
     # What a kernel says about its structure. A basic kernel has no parts.
 
@@ -190,13 +193,16 @@ class Kernel(Parameterized, ABC):
             ):
                 part._check_examples(examples)
 
-    def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
-        """The numbers of those in which it finds anything to compare."""
-        return numbers
+    def _readable(self, batch: Batch, numbers: Sequence[int]) -> set[int]:
+        """The numbers of those in which it finds anything to compare, if it has a `_lack`."""
+        parts = zip(self._parts().values(), self._inputs(batch, numbers), strict=True)
+        found = [part._readable(*examples) for part, examples in parts if part._lack()]
+        return set.intersection(*found) if self._is_product else set.union(*found)
 
     def _lack(self) -> str | None:
-        """What the others lack; None if it can read all."""
-        return None
+        """What the others lack; None if it finds something in every example."""
+        lacks = [part._lack() for part in self._parts().values()]
+        return next(filter(None, lacks), None) if self._is_product or all(lacks) else None
 
     # What it says to learners and explanations.
 

@@ -120,6 +120,8 @@ class SumKernel(_Binary):
 class ProductKernel(_Binary):
     """`k1 * k2`"""
 
+    _is_product = True
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         return _core.multiply(self._bind_parts(batch, numbers, run), 1, numbers)
 
@@ -304,6 +306,11 @@ class EncodedKernel(CombinableKernel):
             if not name.startswith("base__")
         }
         return self.base.get_params() | ours if deep else ours
+
+    def __getattr__(self, name: str) -> Any:
+        if "base" in vars(self) and name in self.base.get_params():
+            return self.base.get_params()[name]
+        raise AttributeError(f"a kernel of an encoder has no attribute {name!r}")
 
     def _set(self, path: str, value: object) -> None:
         if path.partition("__")[0] in ("base", "encoder"):

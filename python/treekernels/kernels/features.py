@@ -104,10 +104,10 @@ def _as_floats(values: Any, subject: str) -> Floats:
 def _stacked(rows: list[Any], numbers: Sequence[int]) -> Batch:
     vectors = []
     for row, number in zip(rows, numbers, strict=True):
-        vector = row.tocsr() if is_sparse(row) else _as_floats(row, f"example {number}")
+        vector: Any = row if is_sparse(row) else _as_floats(row, f"example {number}")
         if vector.ndim == 0 or vector.shape[:-1] not in ((), (1,)):
             raise ValueError(f"example {number}: expected a vector, not shape {vector.shape}")
-        vectors.append(vector.reshape(1, vector.shape[-1]))
+        vectors.append(vector if vector.ndim == 2 else vector.reshape(1, vector.shape[-1]))
         if vectors[-1].shape != vectors[0].shape:
             raise ValueError(
                 f"example {number} has {vector.shape[-1]} features, "

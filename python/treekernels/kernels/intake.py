@@ -7,7 +7,7 @@ from treekernels.batches import Batch, items, size
 from treekernels.encoders.base import Encoding, UnreadableError
 from treekernels.kernels import columns
 from treekernels.kernels.base import Kernel
-from treekernels.kernels.kinds import Kind, check_alike, check_unmixed
+from treekernels.kernels.kinds import Kind, check_alike, check_unmixed, has_phrases
 
 
 def fit_kernel(kernel: Kernel, batch: Batch, encoding: Encoding) -> tuple[Kernel, Batch]:
@@ -29,17 +29,12 @@ def columns_to_keep(kernel: Kernel, batch: Batch) -> list[Hashable] | None:
 
 
 def check_readable(kernel: Kernel, encoded: Batch, numbers: Sequence[int]) -> None:
-    """Raises for the examples in which no part of the kernel finds anything to compare.
+    """Raises for the examples in which the kernel finds nothing to compare.
 
     Each would get the intercept, as if that were an answer.
     """
-    readable: set[int] = set()
-    for leaf, examples, owners in kernel._leaves(encoded, numbers):
-        if (found := leaf._readable(examples, owners)) is owners:
-            return
-        readable.update(found)
-    if missing := sorted(set(numbers) - readable):
-        raise UnreadableError(str(leaf._lack()), missing)
+    if (lack := kernel._lack()) and len(found := kernel._readable(encoded, numbers)) < len(numbers):
+        raise UnreadableError(lack, [number for number in numbers if number not in found])
 
 
 class Intake:
@@ -50,8 +45,11 @@ class Intake:
         self.kernel, self.names = kernel, names
         leaves = list(kernel._leaves(known, range(size(known))))
         self._kinds = [leaf._kinds(examples) for leaf, examples, _ in leaves]
+        for kinds, (_, examples, _) in zip(self._kinds, leaves, strict=True):
+            if kinds and Kind.WORDS in kinds and has_phrases(items(examples)):
+                kinds.add(Kind.PAIRS)
         self._takes_vectors, self._encodes = kernel._takes_vectors(), bool(kernel._encoders())
-        self.reads_all = any(leaf._lack() is None for leaf, _, _ in leaves)
+        self.reads_all = kernel._lack() is None
 
     def read(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         if self.names is not None:

@@ -24,11 +24,16 @@ class Kind(Enum):
     NUMBERS = "lists of numbers"
     TUPLES = "lists of tuples"
     SPACES = "white space"  # Among the symbols of texts or of lists of characters.
+    PAIRS = "pairs of texts"
     ROWS = "rows of numbers"
     NUMBERED = "mappings from column numbers"
     NAMED = "mappings from names"
 
 
+_PAIRS = (
+    "each example is a pair of texts, which a string kernel would read as two tokens: "
+    "compare the texts, as kernel.on(0) + kernel.on(1) does"
+)
 _TOKENS = {Kind.WORDS, Kind.NUMBERS, Kind.TUPLES}
 _BY_NUMBER = {Kind.ROWS, Kind.NUMBERED}
 
@@ -49,7 +54,13 @@ def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
             kinds.add(Kind.TUPLES)
     if not kinds & _TOKENS and any(" " in symbols for symbols in chain(texts, map(list, lists))):
         kinds.add(Kind.SPACES)
-    return kinds
+    return kinds | {Kind.PAIRS} if lists and _are_pairs(lists) else kinds
+
+
+def has_phrases(examples: list[Any]) -> bool:
+    """Whether a token has a space, so that two such tokens need be no pair of texts."""
+    tokens = chain.from_iterable(filter(_is_list, examples))
+    return any(isinstance(token, str) and " " in token for token in tokens)
 
 
 def _is_list(example: Any) -> bool:
@@ -78,23 +89,23 @@ def check_unmixed(kinds: set[Kind]) -> None:
 
 
 def check_no_pairs(batch: Batch) -> None:
-    """Two whole texts in each example are no list of two tokens."""
-    if not (examples := items(as_rows(batch))) or not all(map(_is_two_strings, examples)):
-        return
-    if 2 * sum(any(len(text.split()) > 1 for text in pair) for pair in examples) >= len(examples):
-        raise ValueError(
-            f"each example is a pair of texts, such as {tuple(examples[0])!r:.60}, which a string "
-            "kernel would read as two tokens: compare them, as kernel.on(0) + kernel.on(1) does"
-        )
+    if _are_pairs(items(as_rows(batch))):
+        raise ValueError(_PAIRS)
 
 
-def _is_two_strings(example: Any) -> bool:
-    is_pair = isinstance(example, (list, tuple, np.ndarray)) and len(example) == 2
-    return is_pair and all(isinstance(text, str) for text in example)
+def _are_pairs(examples: list[Any]) -> bool:
+    """Whether each is two strings, and most have more words than two tokens would."""
+    for example in examples:
+        if not isinstance(example, (list, tuple, np.ndarray)) or len(example) != 2:
+            return False
+    texts = (" ".join(x) for x in examples if all(isinstance(text, str) for text in x))
+    return 0 < len(examples) <= 2 * sum(len(text.split()) >= 4 for text in texts)
 
 
 def check_alike(learned: set[Kind], given: set[Kind]) -> None:
     """Refuses examples that can share nothing with those learned from."""
+    if Kind.PAIRS in given - learned:
+        raise ValueError(_PAIRS)
     if Kind.TEXTS in given and Kind.TEXTS not in learned:
         # A text is the list of its characters. But "a b" is more likely meant as ["a", "b"].
         if learned & _TOKENS or (Kind.CHARACTERS in learned and Kind.SPACES in given - learned):
@@ -108,13 +119,13 @@ def check_alike(learned: set[Kind], given: set[Kind]) -> None:
 
 def _families(kinds: set[Kind]) -> set[Kind]:
     """Kinds of one family can share features."""
-    strings = dict.fromkeys([Kind.TEXTS, Kind.CHARACTERS, Kind.SPACES], Kind.WORDS)
+    strings = dict.fromkeys([Kind.TEXTS, Kind.CHARACTERS, Kind.SPACES, Kind.PAIRS], Kind.WORDS)
     family = strings | dict.fromkeys(_BY_NUMBER, Kind.ROWS)
     return {family.get(kind, kind) for kind in kinds}
 
 
 def _named(kinds: set[Kind]) -> str:
-    return " and ".join(kind.value for kind in Kind if kind in kinds - {Kind.SPACES})
+    return " and ".join(kind.value for kind in Kind if kind in kinds - {Kind.SPACES, Kind.PAIRS})
 
 
 def _refusal(learned: set[Kind], given: set[Kind], advice: str) -> ValueError:

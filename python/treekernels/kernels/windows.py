@@ -71,10 +71,10 @@ class WindowKernel(CombinableKernel):
             )
         return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
 
-    def _readable(self, batch: Batch, numbers: Sequence[int]) -> Sequence[int]:
+    def _readable(self, batch: Batch, numbers: Sequence[int]) -> set[int]:
         check_texts(examples := items(batch), numbers)
         lacking = set(self._alphabet().lack_windows(examples, self._checked_length()))
-        return [n for at, n in enumerate(numbers) if at not in lacking] if lacking else numbers
+        return {n for at, n in enumerate(numbers) if at not in lacking} if lacking else {*numbers}
 
     def _lack(self) -> str:
         return f"no {self.length} symbols of {self._alphabet().symbols} in a row"

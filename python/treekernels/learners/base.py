@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, Indices, as_batch, size
+from treekernels.batches import Batch, Floats, Indices, Paired, as_batch, items, size
 from treekernels.encoders.base import Encoding, UnreadableError
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.callback import as_kernel
@@ -63,7 +63,8 @@ class KernelModel(BaseEstimator):
     @property
     def support_vectors_(self) -> Batch:
         """What the kernel reads of those examples, after any encoder; empty if precomputed."""
-        return self._expansion.examples
+        examples = self._expansion.examples
+        return items(examples) if isinstance(examples, Paired) else examples
 
     @property
     def dual_coef_(self) -> Floats:
@@ -76,6 +77,12 @@ class KernelModel(BaseEstimator):
     def intercept_(self) -> Floats:
         """One per problem."""
         return self._expansion.intercept
+
+    def can_score(self, X: Any) -> NDArray[np.bool_]:
+        """False for an example in which the kernel finds nothing, such as DNA that is all N."""
+        with running(self.n_jobs) as run:
+            checked = self._checked(X)
+            return self._expansion.can_score(checked, run)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_expansion")
@@ -179,10 +186,6 @@ class KernelEstimator(KernelModel, Generic[Scoring]):
             raise AttributeError("coef_ exists only for LinearKernel() on a matrix")
         weights = self._expansion.matrix @ self.support_vectors_
         return np.asarray(weights.toarray() if sparse.issparse(weights) else weights)
-
-    def can_score(self, X: Any) -> NDArray[np.bool_]:
-        """False for an example in which the kernel finds nothing, such as DNA that is all N."""
-        return self._scorer().can_score(self._checked(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -14,7 +14,7 @@ from treekernels.scoring.kernel import behind
 
 def without_searches(model: Any) -> Any:
     """With each fitted search, such as `GridSearchCV`, replaced by its best model."""
-    if isinstance(model, TunedSVC) or hasattr(model, "refit"):
+    if isinstance(model, TunedSVC) or (hasattr(model, "refit") and hasattr(model, "estimator")):
         check_is_fitted(model)
         if not hasattr(model, "best_estimator_"):
             raise ValueError(f"this {type(model).__name__} has no best model: set refit=True")
@@ -26,12 +26,13 @@ def without_searches(model: Any) -> Any:
 
 
 def scorer_of(model: Any) -> Scorer:
-    """That of an estimator, a search or a pipeline, with a linear model folded into `Nystroem`."""
+    """For explaining an estimator, a search or a pipeline. A linear model folds into `Nystroem`."""
     *steps, last = _steps(model := without_searches(model)) or [model]
     for part in (*steps, last):
         if hasattr(part, "fit"):
             check_is_fitted(part)
-    if steps and isinstance(steps[-1], Nystroem) and (folded := steps[-1]._fold(last)):
+    is_mapped = steps and isinstance(steps[-1], Nystroem)
+    if is_mapped and (folded := steps[-1]._fold(last, ("predict", "decision_function"))):
         steps, last = steps[:-1], folded
     if not hasattr(last, "scorer_") or not all(hasattr(step, "encoder_") for step in steps):
         if isinstance(model, Pipeline):

@@ -53,13 +53,15 @@ class TrainingSet(NamedTuple):
         rows = list(range(0, count := size(self.examples), 1 + count // _SAMPLE))
         return take(self.examples, rows), rows
 
-    def typical_value(self, run: _core.Run) -> float:
-        """The median K(x, x) of the encoded examples, or 1 if that is not above 0."""
+    def sample_matrix(self, run: _core.Run) -> Floats:
+        """The kernel values among the sample, once the examples are encoded."""
+        examples, rows = self.sample()
         if self.kernel is None:
-            values = np.diag(np.asarray(self.examples))
-        else:
-            values = self.kernel._bind(*self.sample(), run).diagonal(run)
-        return median if (median := float(np.median(values))) > 0 else 1.0
+            return np.asarray(examples)[:, rows]
+        self.kernel._bind(examples, rows, run).fill_symmetric(
+            matrix := np.empty((len(rows),) * 2), run
+        )
+        return matrix
 
     def expansion(self, support: Indices, coefficients: Coefficients, bias: Floats) -> Expansion:
         """Over these rows, once the examples are encoded."""

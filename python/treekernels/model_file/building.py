@@ -47,6 +47,8 @@ class Builder:
             name = str(parameters[outside])
             parameters[outside] = self.models.get(name, self.models.get(kind, NameInFile(name)))
         model = kind(**parameters)
+        if outside:
+            model._named = name, parameters[outside]
         for attribute, value in record.fitted.items():
             if attribute not in model._stored:
                 raise ValueError(f"a {record.name} has no attribute {attribute}")

@@ -25,6 +25,7 @@ class PoolWriter:
         self._trees: list[Tree] = []
         # By `id`, the number of each object that is stored. Holding it keeps its `id` its own.
         self.shared: dict[int, tuple[int, object]] = {}
+        self.outside: dict[str, object] = {}  # Loaded models, by their names in the file.
 
     def add_array(self, array: NDArray[Any]) -> list[Any]:
         """Returns the reference: the type, the offset in its pool, and the shape."""

@@ -7,6 +7,7 @@ with one key, which names its kind.
 import json
 from collections.abc import KeysView, Mapping, Set, ValuesView
 from dataclasses import fields, is_dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ def _parameters_of(value: Any) -> dict[str, Any]:
             field.name: getattr(value, field.name) for field in fields(value) if field.init
         }
     if outside := getattr(value, "outside", None):
-        parameters[outside] = value.outside_name()
+        parameters[outside] = value._name_in_file()
     # A tagger uses a far smaller form of its word vectors, and takes that form too.
     if isinstance(value, StructuredEstimator) and "similarity" in parameters:
         parameters["similarity"] = WordVectors.of(parameters["similarity"])
@@ -147,11 +148,18 @@ def _encode(value: Any, pools: PoolWriter) -> Any:
         raise TypeError(f"a model file cannot hold a {kind}; use pickle for such a model")
     if id(value) in pools.shared:
         return {"shared": pools.shared[id(value)][0]}
+    if outside := getattr(value, "outside", None):
+        _check_one_model_per_name(value._name_in_file(), getattr(value, outside), pools)
     stored = getattr(value, "_stored", ())
     fitted = {name: getattr(value, name) for name in stored if name in vars(value)}
     encoded = {"object": [name, by_name(_parameters_of(value)), by_name(fitted)]}
     pools.shared[id(value)] = len(pools.shared), value
     return encoded
+
+
+def _check_one_model_per_name(name: str, model: object, pools: PoolWriter) -> None:
+    if not isinstance(model, str | PathLike) and pools.outside.setdefault(name, model) is not model:
+        raise ValueError(f"two outside models are both called {name!r}: give one by its folder")
 
 
 def _encode_array(array: NDArray[Any], pools: PoolWriter) -> Any:

@@ -71,16 +71,16 @@ class Expansion:
 
     def readable(self, X: Any, run: _core.Run, width: int = 1) -> Iterator[Numbered]:
         """Reads X a part at a time, so that memory does not grow with it."""
-        for batch, numbers in chunks(X, _chunk_length(width)):
-            yield self._read_whole(batch, numbers, run), numbers
+        for batch, numbers in chunks(X, chunk_length(width)):
+            yield self.read_whole(batch, numbers, run), numbers
 
     def can_score(self, X: Any, run: _core.Run) -> NDArray[np.bool_]:
         parts = [np.empty(0, bool)]
-        for batch, numbers in chunks(X, _chunk_length(1)):
+        for batch, numbers in chunks(X, chunk_length(1)):
             left = np.array(numbers)
             while True:  # Each encoder, and then the kernel, may turn some away.
                 try:
-                    self._read_whole(take(batch, left - numbers[0]), left.tolist(), run)
+                    self.read_whole(take(batch, left - numbers[0]), left.tolist(), run)
                     break
                 except UnreadableError as error:
                     left = np.setdiff1d(left, error.numbers)
@@ -147,7 +147,8 @@ class Expansion:
     def _intake_for(self, kernel: Kernel) -> Intake:
         return self._intake.get(lambda: Intake(kernel, self.examples, self.column_names))
 
-    def _read_whole(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
+    def read_whole(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
+        """As `read`, but it refuses examples in which the kernel finds nothing."""
         encoded = self.read(batch, numbers, run)
         if self.kernel and not self._intake_for(self.kernel).reads_all:
             check_readable(self.kernel, encoded, numbers)
@@ -162,7 +163,7 @@ class Expansion:
         return rows
 
 
-def _chunk_length(width: int) -> int:
+def chunk_length(width: int) -> int:
     return min(8192, max(64, 2**20 // max(1, width)))
 
 

@@ -118,6 +118,8 @@ def behind(scorer: Scorer, encoders: list[Encoder]) -> Scorer:
     """The scorer of a pipeline, from those of its last step and the encoders of the others."""
     for encoder in reversed(encoders):
         last = checks.part(scorer, KernelScorer)
-        moved = replace(last, expansion=last.expansion.behind(checks.part(encoder, Encoder)))
+        if not checks.part(encoder, Encoder)._is_fitted():
+            raise ValueError("an encoder lacks its state")
+        moved = replace(last, expansion=last.expansion.behind(encoder))
         scorer = moved.using(scorer.n_jobs, scorer.verbose)
     return scorer

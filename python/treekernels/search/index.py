@@ -172,7 +172,8 @@ class KernelIndex(BaseEstimator):
             for batch, numbers in chunks(X, _segment_length(X)):
                 if segments and not is_encoded:
                     batch = as_batch(_intake(segments[0], kernel, names).read(batch, numbers, run))
-                check_one_form(kernel, batch)
+                else:
+                    check_one_form(kernel, batch)
                 bound = kernel._bind(batch, numbers, run)
                 if segments:  # Refuses examples that cannot be compared with those it has.
                     first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
@@ -213,7 +214,8 @@ class KernelIndex(BaseEstimator):
         return _best(parts, wanted.most)
 
     def _check_loaded(self) -> None:
-        if not isinstance(self.kernel_, Kernel) or not all(
+        encoders = checks.part(self.kernel_, Kernel)._encoders()
+        if (self.segments_ and not all(encoder._is_fitted() for encoder in encoders)) or not all(
             isinstance(segment, Segment) and 0 < size(as_batch(segment.examples)) <= _SEGMENT
             for segment in self.segments_
         ):

@@ -1,9 +1,10 @@
 """spaCy's pipelines: loading one, and telling it from any other."""
 
 import hashlib
+import json
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
@@ -15,8 +16,14 @@ UNUSED = ["ner"]
 _fingerprints: "WeakKeyDictionary[Language, tuple[object, str]]" = WeakKeyDictionary()
 
 
-@lru_cache(maxsize=4)
 def load_pipeline(name: str, may_be_folder: bool) -> "Language":
+    config = Path(name, "config.cfg")
+    return _load(name, config.stat().st_mtime_ns if may_be_folder and config.exists() else None)
+
+
+@lru_cache(maxsize=4)
+def _load(name: str, written: int | None) -> "Language":
+    """`written` is when its folder was last written; None if no folder is to be opened."""
     try:
         import spacy
     except ImportError:
@@ -24,15 +31,13 @@ def load_pipeline(name: str, may_be_folder: bool) -> "Language":
     # spaCy would import any package by the name, which may come from a model file.
     if name in spacy.util.get_installed_models():
         return spacy.load(name)
-    if may_be_folder and Path(name).is_dir():
+    if written is not None:
         return spacy.load(Path(name))
-    advice = f"python -m spacy download {name}"
-    if not may_be_folder:
-        advice += (
-            f". A folder is opened only if you name it: load(path, models={{{name!r}: folder}}), "
-            "or --parse FOLDER"
-        )
-    raise ValueError(f"the spaCy model {name!r} is missing: {advice}")
+    raise ValueError(
+        f"the spaCy model {name!r} is missing: python -m spacy download {name}. A folder in a "
+        f"model file is opened only if you name it: load(path, models={{{name!r}: folder}}), or "
+        "--parse FOLDER"
+    )
 
 
 def name_of(nlp: "str | Path | Language") -> str:
@@ -55,6 +60,17 @@ def fingerprint_of(nlp: "Language", is_fresh: bool = False) -> str:
         digest = hashlib.sha256(repr(nlp.vocab.vectors.shape).encode())
         for name, step in steps:
             digest.update(name.encode())
-            digest.update(step.to_bytes(exclude=["vocab"]) if hasattr(step, "to_bytes") else b"")
+            digest.update(_state_of(nlp, name, step))
         _fingerprints[nlp] = outline, digest.hexdigest()[:16]
     return _fingerprints[nlp][1]
+
+
+def _state_of(nlp: "Language", name: str, step: Any) -> bytes:
+    """Of a step that is only code: its name, its settings and its plain attributes."""
+    if hasattr(step, "to_bytes"):
+        return bytes(step.to_bytes(exclude=["vocab"]))
+    settings = nlp.get_pipe_config(name) if name in nlp.pipe_names else {}
+    attributes = getattr(step, "__dict__", {}).items()
+    plain = {key: value for key, value in attributes if isinstance(value, str | int | float)}
+    code = getattr(step, "__qualname__", type(step).__qualname__)
+    return json.dumps([code, settings, plain], sort_keys=True, default=str).encode()

@@ -18,7 +18,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
-from treekernels.batches import Batch, Floats, as_batch, chunks, size, take
+from treekernels.batches import Batch, Floats, as_batch, size, take
 from treekernels.eigen import eigh
 from treekernels.kernels.callback import as_kernel
 from treekernels.kernels.vector import LinearKernel
@@ -85,6 +85,10 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         self._choose(X, y)
         return self
 
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        """`fit`, and the vectors of the same examples."""
+        return self._fit_transform(X, y, np.float64)
+
     def transform(self, X: Any) -> Floats:
         """A vector per example."""
         batch = as_batch(self._checked(X))
@@ -105,11 +109,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         """
         if not isinstance(learner, _LEARNERS) or learner.kernel != LinearKernel():
             raise TypeError(f"learner must be linear, such as SVC(LinearKernel()), not {learner!r}")
-        encoded = self._choose(X, y if is_classifier(learner) else None)
-        with running(self.n_jobs, self.verbose, total=size(encoded), desc="transforming") as run:
-            parts = chunks(encoded, max(64, 2**20 // len(self.support_)))
-            rows = self._expansion.kernel_rows_of_read(parts, run)
-            features = self.encoder_.vectors(rows, size(encoded), np.float32)
+        features = self._fit_transform(X, y if is_classifier(learner) else None, np.float32)
         rotation = _decorrelate(features)
         fitted = clone(learner).set_params(kernel=BorrowedRows()).fit(features, y, **fit_params)
         blocks = _blocks(len(fitted.support_))
@@ -150,6 +150,11 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
     def _n_features_out(self) -> int:
         return len(self.support_)
 
+    def _fit_transform(self, X: Any, y: Any, dtype: type) -> Floats:
+        count = size(encoded := self._choose(X, y))
+        with running(self.n_jobs, self.verbose, total=count, desc="transforming") as run:
+            return self.encoder_.vectors(encoded, range(count), run, dtype)
+
     def _choose(self, X: Any, y: Any) -> Batch:
         """Fits, and returns the examples as the kernel's encoders gave them."""
         kernel, wanted = as_kernel(self.kernel), checks.count("n_components", self.n_components)
@@ -165,8 +170,8 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         self.encoder_: Landmarks = Landmarks(encoded.expansion(rows, projection, np.zeros(count)))
         return batch
 
-    def _fold(self, linear: Any) -> Any:
-        """None unless the folded model gives all the answers that `linear` does."""
+    def _fold(self, linear: Any, answers: tuple[str, ...] = _ANSWERS) -> Any:
+        """None unless the folded model gives these answers as `linear` does."""
         weights = getattr(linear, "coef_", [])
         weights = np.atleast_2d(weights.tocsr().toarray() if is_sparse(weights) else weights)
         model = linear if isinstance(linear, _LEARNERS) else _shell_for(linear)
@@ -175,9 +180,9 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         # Some have weights, but a link function, a vote or several labels on top.
         with running(self.n_jobs) as run:
             rows = np.arange(len(self.support_))[:: 1 + len(self.support_) // _PROBES]
-            probes = [(take(self.support_vectors_, rows), rows.tolist())]
-            values = self._expansion.kernel_rows_of_read(probes, run)
-            vectors = self.encoder_.vectors(values, len(rows), np.float64)
+            vectors = self.encoder_.vectors(
+                take(self._expansion.examples, rows), rows.tolist(), run
+            )
         intercept, identity = np.zeros(len(weights)) + linear.intercept_, np.eye(len(weights))
         outputs = Expansion(
             None, np.arange(len(weights)), [], identity, intercept, None, len(weights)
@@ -185,7 +190,7 @@ class Nystroem(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelModel):
         probe = replace(model.scorer_, expansion=outputs)
         if probe._output_count() != len(weights):
             return None
-        for method in filter(partial(hasattr, linear), _ANSWERS):
+        for method in filter(partial(hasattr, linear), answers):
             theirs = getattr(linear, method)(vectors)
             ours = getattr(probe, method)(vectors @ weights.T)
             is_label = method == "predict" and is_classifier(model)  # A tie may fall either way.

@@ -13,7 +13,8 @@ _MAX_KERNEL_SETTINGS = 16
 
 def default_grid(encoded: TrainingSet, run: _core.Run) -> Grid:
     # What C does depends on the size of the kernel's values.
-    costs = _COSTS / 10 ** np.round(np.log10(encoded.typical_value(run)))
+    typical = np.median(np.diag(encoded.sample_matrix(run)))
+    costs = _COSTS / 10 ** np.round(np.log10(typical)) if typical > 0 else _COSTS
     grid, settings = {"C": [float(f"{cost:.2g}") for cost in costs]}, 1
     offered = encoded.kernel._grid(encoded.sample()[0], run) if encoded.kernel else {}
     for name, values in offered.items():

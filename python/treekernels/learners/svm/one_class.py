@@ -52,7 +52,10 @@ class OneClassSVM(OutlierMixin, KernelEstimator[OutlierScorer]):
         encoded = self._encoded(data)
         # `tol` is absolute, so solve in a unit that makes the scores large beside it.
         with running(self.n_jobs) as run:
-            unit = weights[weights > 0].mean() * min(1, encoded.typical_value(run))
+            matrix = encoded.sample_matrix(run)
+        # Scores differ by about the examples' variance, unless that is rounding.
+        variance = max(np.diag(matrix).mean() - matrix.mean(), 1e-9 * np.abs(matrix).mean())
+        unit = weights[weights > 0].mean() * min(1, variance or 1)
         with self._training(encoded) as training:
             solution = training.solve([Dual.of_one_class(weights / unit, nu)])
             # Many examples lie on the boundary, within tol on either side. They count as usual.

@@ -121,6 +121,10 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         """That of `best_estimator_`, with `probability=True`."""
         return np.asarray(self._best().predict_proba(X))
 
+    def can_score(self, X: Any) -> NDArray[np.bool_]:
+        """That of `best_estimator_`."""
+        return self._best().can_score(X)
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The best model's score, by `scoring`."""
         return score_of(self.scoring, self._best(), X, y, sample_weight)
