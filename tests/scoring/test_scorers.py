@@ -24,8 +24,6 @@ def heavy_modules(program, *arguments, heavy=HEAVY):
 def test_the_scorer_of_a_released_file_answers_as_its_model_did(name, tmp_path):
     if "parsed" in name:
         pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
-    if name.startswith(("tagger", "frames")):
-        pytest.skip("taggers have no scorers yet")
     X, scorer = CASES[case_of(FOLDER / name)][1], tk.load_scorer(FOLDER / name, n_jobs=1)
     tk.save(scorer, tmp_path / "again.tkm")
     for copy in (
