@@ -45,8 +45,8 @@ def accuracy(parser: Any, X: list[str], y: list[dict[str, Any]]) -> list[str]:
     intents = np.array([a["intent"] == b["intent"] for a, b in zip(found, y, strict=True)])
     frames = intents & [a == b for a, b in zip(tags, gold, strict=True)]
     return [
-        f"{100 * own:.1f}"
-        for own in (tk.chunk_scores(gold, tags).f1, intents.mean(), frames.mean())
+        f"{100 * share:.1f}"
+        for share in (tk.chunk_scores(gold, tags).f1, intents.mean(), frames.mean())
     ]
 
 
@@ -83,7 +83,7 @@ def confidence(parser: Any) -> None:
     print_header("Declining", "Below", "SNIPS kept, %", "Right of those, %", "ATIS turned away, %")
     for least in (0.3, 0.5, 0.7, 0.9):
         shares = ours >= least, np.array(are_right)[ours >= least], foreign < least
-        print_row(str(least), *(f"{100 * own.mean():.1f}" for own in shares))
+        print_row(str(least), *(f"{100 * flags.mean():.1f}" for flags in shares))
 
 
 def train(path: Path, vectors: str | None) -> list[float]:
@@ -107,7 +107,11 @@ def use(path: Path, _: str | None) -> list[Any]:
         len(X) / timed(job, 3)[0]
         for job in (lambda: parser.predict(X), lambda: list(map(parser.parse, X)))
     ]
-    return [first, *rates, *(accuracy(parser, list(map(own, X)), y) for own in TYPINGS.values())]
+    return [
+        first,
+        *rates,
+        *(accuracy(parser, list(map(typed, X)), y) for typed in TYPINGS.values()),
+    ]
 
 
 def measure(python: str, path: Path, vectors: str | None) -> list[Any]:
