@@ -8,8 +8,6 @@ from importlib import import_module
 
 import lazy_loader
 
-from treekernels._core import Tree
-
 _public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
@@ -17,11 +15,3 @@ def __getattr__(name: str) -> object:
     if name == "__version__":
         return import_module("importlib.metadata").version("treekernels")
     return globals().setdefault(name, _public_name(name))
-
-
-def _repr_svg_(tree: Tree) -> object:
-    return import_module("treekernels.inspection.drawing").notebook_svg(tree)
-
-
-# The class is the core's, which knows nothing of drawing.
-Tree._repr_svg_ = _repr_svg_

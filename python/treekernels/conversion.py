@@ -1,47 +1,14 @@
 """Wherever a tree is expected, a bracket string, a `Sentence` or an `nltk.Tree` works too."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import accumulate, pairwise
-from typing import Any, TypeVar
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from treekernels import _core
 from treekernels._core import Tree
 from treekernels.batches import is_instance
 from treekernels.sentences.sentence import Sentence
 
-Node = TypeVar("Node")
-
 _FOR_RAW_TEXT = "; for raw text, use kernel.of(encoders.Parse()) or --parse"
-
-
-def build_tree(root: Node, expand: Callable[[Node], tuple[str, Iterable[Node | str]]]) -> Tree:
-    """Converts any nested structure without recursion. `expand` gives a label and children."""
-    max_depth = 200_000
-    label, rest = expand(root)
-    done: list[Tree | str] = []
-    path = [(label, iter(rest), done)]
-    while True:
-        label, pending, done = path[-1]
-        for child in pending:
-            if not isinstance(child, str):
-                label, rest = expand(child)
-                path.append((label, iter(rest), []))
-                break
-            done.append(child)
-        else:
-            tree = Tree(label, done)
-            path.pop()
-            if not path:
-                return tree
-            path[-1][2].append(tree)
-        if len(path) > max_depth:
-            raise ValueError("the tree passes the limit of 200,000 nodes, or holds a cycle")
-
-
-def labels_in_preorder(tree: Tree) -> list[str]:
-    _, lengths, text = _core.pack_trees([tree])
-    data, bounds = text.tobytes(), [0, *accumulate(lengths.tolist())]
-    return [data[start:stop].decode() for start, stop in pairwise(bounds)]
 
 
 def _expand_nltk(node: Any) -> tuple[str, Iterable[Any]]:
@@ -54,7 +21,7 @@ def _expand_nltk(node: Any) -> tuple[str, Iterable[Any]]:
 
 
 def from_nltk(root: Any) -> Tree:
-    tree = build_tree(root, _expand_nltk)
+    tree = _core.build_tree(root, _expand_nltk)
     # As when parsing, drop the unlabelled bracket that treebanks put around a tree.
     return tree.children[0] if tree.label == "" and len(root) == 1 else tree
 

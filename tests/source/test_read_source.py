@@ -115,7 +115,8 @@ def test_each_form_of_function_is_found(name, text, functions, write):
 
 @every_language
 def test_the_tables_name_kinds_that_the_grammar_has(language):
-    table, kinds = TABLES[language], set(grammar_of(language).kinds.values())
+    table, (rules, _) = TABLES[language], grammar_of(language)
+    kinds = set(map(rules.node_kind_for_id, range(rules.node_kind_count)))
     assert (
         set(f"{table.ignored} {table.functions} {table.definitions} {table.calls}".split()) <= kinds
     )
@@ -148,7 +149,7 @@ def test_spans_are_in_preorder():
     assert str(tree) == '(module (assignment:= VAR (call len "😀")))'
     expected = [text, text.strip(), "é", "len('😀')", "len", "😀"]
     assert [text[start:stop] for start, stop in spans] == expected
-    assert parse_source_with_spans("", "c")[1].tolist() == [[0, 0]]
+    assert parse_source_with_spans("", "c")[1] == [(0, 0)]
 
 
 def test_deep_and_empty_code():

@@ -15,7 +15,7 @@ from treekernels.formats.examples import BY_SUFFIX, FORMATS, example_blocks
 from treekernels.formats.records import Column, Examples, Reading, concatenate, shown
 from treekernels.formats.text import TextFile
 from treekernels.kernels.base import Kernel
-from treekernels.sentences.dependency_trees import STYLES
+from treekernels.sentences.styles import STYLES
 from treekernels.source.tally import Tally
 
 

@@ -18,8 +18,8 @@ from treekernels.model_file.loading import load_scorer
 from treekernels.running import progress_bar
 from treekernels.scoring.base import Scorer
 from treekernels.scoring.kernel import KernelScorer, ListScorer, behind
-from treekernels.sentences.dependency_trees import check_style
 from treekernels.sentences.sentence import Sentence
+from treekernels.sentences.styles import check_style
 
 
 def add_model_arguments(parser: ArgumentParser, data_help: str) -> None:

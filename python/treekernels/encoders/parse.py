@@ -11,14 +11,13 @@ from weakref import ref
 from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.batches import Batch, is_instance, items
-from treekernels.conversion import labels_in_preorder
 from treekernels.encoders.base import Encoder, Origin, UnreadableError, not_a_text
 from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
 from treekernels.parameters import option, parameters
-from treekernels.sentences.dependency_trees import STYLES
 from treekernels.sentences.parsing import FINGERPRINT, parse_numbered
 from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
+from treekernels.sentences.styles import STYLES
 
 # A text may be in brackets, but does not begin with two.
 _TREE_START = re.compile(r"\s*\((LEX##|[^\s()]*\s*\()")
@@ -71,19 +70,8 @@ class Parse(Encoder):
         [sentence] = self._parsed([example], [0])
         if not isinstance(sentence, Sentence):
             return None
-        # A tree of the same shape, whose labels hold the words' positions.
-        places = [str(position) for position in range(len(sentence))]
-        numbered = Sentence(places, places, places, sentence.heads, places, marks=sentence.marks)
-        origins = []
-        for node, label in enumerate(labels_in_preorder(numbered.tree(self.style))):
-            kind, _, place = label.partition("##")
-            if kind == "MARK":
-                mark = next(name for name in sentence.marks if f"+{name}+" in f"+{place}+")
-                place = str(sentence.head_of(mark))
-            if kind != "ROOT":
-                word = int(place.partition(":")[0])
-                origins.append((node, word, word + 1))
-        return origins
+        _, words = _core.dependency_tree(sentence, self.style, "all")
+        return [(node, word, word + 1) for node, word in enumerate(words) if word is not None]
 
     def outside_name(self) -> str:
         """A loaded pipeline goes by its language and name."""

@@ -29,4 +29,4 @@ class Source(Encoder):
     def origins(self, example: str) -> Iterable[Origin]:
         """A node is from the characters that it spans."""
         _, spans = reading.parse_source_with_spans(example, self.language)
-        return [(node, start, stop) for node, (start, stop) in enumerate(spans.tolist())]
+        return [(node, start, stop) for node, (start, stop) in enumerate(spans)]

@@ -8,7 +8,7 @@ from treekernels.formats.brackets import tree_blocks
 from treekernels.formats.records import Column, Examples, Reading, concatenate
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.parameters import Content
-from treekernels.sentences.dependency_trees import STYLES, check_style
+from treekernels.sentences.styles import STYLES, check_style
 
 FORMATS = (
     *("tsv", "csv", "jsonl", "parquet", "xlsx", "text"),

@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
+from treekernels._core import FastaReader
 from treekernels.formats.records import Examples, concatenate
 from treekernels.formats.text import FilePath, TextFile
 
@@ -40,38 +42,10 @@ def are_sequences(texts: list[str]) -> bool:
 
 def fasta_blocks(file: TextFile, has_labels: bool) -> Iterator[Examples]:
     """A block has the records that are known to be whole."""
-    headers: list[str] = []
-    records: list[list[str]] = []
-    for lines in file.numbered_lines(comment=";"):
-        for number, line in lines:
-            if (text := line.strip()).startswith(">"):
-                headers.append(text[1:].strip())
-                records.append([])
-                if has_labels and not headers[-1]:
-                    raise file.error(number, "the header is empty, but must be a label")
-            elif not records:
-                kind = "FASTQ: convert it to FASTA" if text.startswith("@") else "no header"
-                raise file.error(
-                    number, f"expected a header that begins with '>', but this is {kind}"
-                )
-            else:
-                is_plain = text.isascii() and text.encode().isalpha()
-                records[-1].append(text if is_plain else _letters(file, number, text))
-        if len(records) > 1:
-            yield _block(headers[:-1], records[:-1], has_labels)
-            del headers[:-1], records[:-1]
-    if records:
-        yield _block(headers, records, has_labels)
-
-
-def _letters(file: TextFile, number: int, line: str) -> str:
-    if stray := NO_LETTER.search(letters := "".join(line.split())):
-        hint = "; is a line break missing before a header?" if ">" in letters else ""
-        raise file.error(number, f"{stray[0]!r} is no letter of a sequence{hint}")
-    return letters
-
-
-def _block(headers: list[str], records: list[list[str]], has_labels: bool) -> Examples:
-    names = [header.split(maxsplit=1)[0] if header else "" for header in headers]
-    labels = np.array(headers, str) if has_labels else None
-    return Examples(list(map("".join, records)), labels, names=names)
+    reader = FastaReader(has_labels)
+    for lines in chain(file.numbered_lines(comment=";"), [[]]):  # No lines end the last record.
+        if records := reader.read(file, lines):
+            headers, sequences = zip(*records, strict=True)
+            names = [header.split(maxsplit=1)[0] if header else "" for header in headers]
+            labels = np.array(headers, str) if has_labels else None
+            yield Examples(list(sequences), labels, names=names)

@@ -4,8 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from treekernels._core import Tree
-from treekernels.conversion import build_tree
+from treekernels._core import Tree, build_tree
 
 # Whether a name is loaded or stored follows from where it stands; the rest is no syntax.
 _SKIPPED_FIELDS = {"ctx", "kind", "type_comment", "type_ignores"}

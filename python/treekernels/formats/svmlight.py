@@ -1,39 +1,26 @@
 """The example files of SVM-light, LETOR and SVM-light-TK."""
 
-import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels import _core
-from treekernels.formats.records import Examples
-from treekernels.formats.spans import Span, parse_spans
-from treekernels.formats.svmlight_heads import Heads, with_heads
+from treekernels._core import SvmlightReader
+from treekernels.formats.records import Examples, LabelSet
 from treekernels.formats.text import Lines, TextFile
-
-
-def _parse_vectors(file: TextFile, lines: Lines) -> tuple[NDArray[Any], ...]:
-    try:
-        return _core.parse_vectors([text for _, text in lines])
-    except ValueError as error:
-        reason, position = error.args
-        raise file.error(lines[position][0], reason) from None
+from treekernels.running import running
 
 
 def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) -> Iterator[Examples]:
     """Without `n_features`, each block is as wide as it needs to be."""
     from scipy import sparse
 
-    def parse(lines: Lines, heads: Heads) -> Examples:
-        lines = [(number, line.partition("#")[0]) for number, line in lines]
-        y, qid, starts = heads.read(lines)
-        rests = [
-            (number, line[start:]) for (number, line), start in zip(lines, starts, strict=True)
-        ]
-        values, indices, row_starts = _parse_vectors(file, rests)
+    reader = SvmlightReader(has_trees=False)
+
+    def parse(lines: Lines) -> Examples:
+        block = _read(reader, file, lines, n_jobs=1)
+        values, indices, row_starts = block.X
         indices -= not zero_based
         if len(bad := np.flatnonzero(indices < 0)):
             fault = file.error(
@@ -45,56 +32,28 @@ def svmlight_blocks(file: TextFile, n_features: int | None, zero_based: bool) ->
         X = sparse.csr_matrix((values, indices, row_starts), shape)
         if n_features is not None:
             X.resize(len(lines), n_features)
-        return Examples(X, y, qid)
+        return Examples(X, block.y, block.qid)
 
-    return with_heads(file, file.numbered_lines(comment="#"), parse)
+    return file.parsed(file.numbered_lines(comment="#"), parse)
 
 
 def svmlight_tk_blocks(
     file: TextFile, blocks: Iterator[Lines], n_jobs: int | None
 ) -> Iterator[Examples]:
-    def parse(lines: Lines, heads: Heads) -> Examples:
-        y, qid, starts = heads.read(lines)
-        parts = [_split(file, *line, start) for line, start in zip(lines, starts, strict=True)]
-        spans = [span for forest, _ in parts for span in forest if span is not None]
-        trees = iter(parse_spans(file, spans, n_jobs))
-        values, indices, row_starts = (
-            array.tolist() for array in _parse_vectors(file, [v for _, vs in parts for v in vs])
-        )
-        vectors = (
-            dict(zip(indices[a:b], values[a:b], strict=True)) for a, b in pairwise(row_starts)
-        )
-        X = [
-            {
-                "trees": [None if span is None else next(trees) for span in forest],
-                "vectors": [next(vectors) for _ in texts],
-            }
-            for forest, texts in parts
-        ]
-        return Examples(X, y, qid)
-
-    return with_heads(file, blocks, parse)
+    reader = SvmlightReader(has_trees=True)
+    return file.parsed(blocks, lambda lines: _read(reader, file, lines, n_jobs))
 
 
-def _split(file: TextFile, number: int, line: str, start: int) -> tuple[list[Span | None], Lines]:
-    """The positions of a line's trees, and the texts of its vectors."""
-    forest: list[Span | None] = []
-    if line.startswith(("|BT|", "|ET|"), start := len(line) - len(line[start:].lstrip())):
-        if (end := line.find("|ET|", start)) < 0:
-            raise file.error(number, "|BT| has no |ET|", start + 1)
-        for text in line[start:end].split("|BT|")[1:]:
-            start += len("|BT|")
-            forest.append(Span(number, start, _escaped(text)) if text.strip() else None)
-            start += len(text)
-        start = end + len("|ET|")
-    vectors, closing, rest = line[start:].partition("#")[0].partition("|EV|")
-    if rest.strip():
-        raise file.error(number, f"expected nothing after |EV|, not {rest.strip()[:40]!r}")
-    # To the tool, `|ET| |EV|` holds one vector, which is empty, and `|ET|` alone holds none.
-    texts = vectors.split("|BV|") if closing or vectors.strip() else []
-    return forest, [(number, text) for text in texts]
+def _read(reader: SvmlightReader, file: TextFile, lines: Lines, n_jobs: int | None) -> Examples:
+    with running(n_jobs) as run:
+        X, labels, qids = reader.read(file, lines, run)
+    has_sets = any(type(label) is tuple for label in labels[:1])
+    y = np.fromiter(map(LabelSet, labels), object) if has_sets else _exact_array(labels)
+    return Examples(X, y, _exact_array(qids) if qids else None)
 
 
-def _escaped(tree: str) -> str:
-    """Real files write a leaf that is a bracket as `(()` or `())`, which can mean nothing else."""
-    return re.sub(r"(?<!\\)\(([()])\)", r"(\\\1)", tree) if "()" in tree else tree
+def _exact_array(values: list[Any]) -> NDArray[Any]:
+    """NumPy would round integers beyond int64 to floats."""
+    array = np.array(values)
+    are_integers = array.dtype != np.int64 and all(type(value) is int for value in values)
+    return np.array(values, object) if are_integers else array

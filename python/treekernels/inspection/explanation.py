@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from treekernels._core import MAX_NOTEBOOK_NODES, draw_logo, draw_tree
 from treekernels.batches import as_batch, is_instance, items
 from treekernels.data_frames import is_frame
-from treekernels.inspection.drawing import MAX_NOTEBOOK_NODES, draw
 from treekernels.inspection.fragments import MAX_STEPS, Fragments, heaviest, name_of
 from treekernels.inspection.highlighting import feature_table, highlighted
-from treekernels.inspection.logo import logo
 from treekernels.inspection.outputs import choose_output, kernel_scorer
 from treekernels.inspection.terms import Term, routes_to, terms_of
 from treekernels.inspection.tracing import traced
@@ -81,10 +80,10 @@ class Explanation:
         Under a gapped k-mer or mismatch kernel, it is a sequence logo.
         """
         if self._has_logo():
-            return logo(self.symbols, self.position_scores)
+            return draw_logo(self.symbols, self.position_scores)
         if self.tree is None:
             raise ValueError("only a tree, DNA or a protein has a drawing: use to_html")
-        return draw(self.tree, self.node_scores)
+        return draw_tree(self.tree, self.node_scores)
 
     def to_html(self) -> str:
         """The drawing, the text or a table of the features, in the colours of `to_svg`."""

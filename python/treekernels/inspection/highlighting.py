@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from treekernels import _core
+from treekernels._core import AGAINST, FOR, as_markup
 from treekernels.batches import Floats
-from treekernels.inspection.drawing import AGAINST, FOR, as_markup
 
 _MAX_FEATURES = 50
 

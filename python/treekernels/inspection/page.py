@@ -3,8 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from treekernels._core import Tree
-from treekernels.inspection.drawing import AGAINST, FOR, as_markup, draw
+from treekernels._core import AGAINST, FOR, Tree, as_markup, draw_tree
 from treekernels.inspection.explanation import Explanation
 
 _STYLE = f"""
@@ -61,7 +60,7 @@ def _figures(fragments: Iterable[tuple[Any, float]]) -> str:
 
 def _shown(fragment: Any) -> str:
     if isinstance(fragment, Tree):
-        return draw(fragment)
+        return draw_tree(fragment)
     text = " ".join(map(str, fragment)) if isinstance(fragment, tuple) else str(fragment)
     return f"<code>{as_markup(text)}</code>"
 

@@ -9,7 +9,6 @@ import numpy as np
 from treekernels import _core
 from treekernels._core import Tree
 from treekernels.batches import items
-from treekernels.conversion import labels_in_preorder
 from treekernels.encoders.base import Encoder
 from treekernels.inspection.terms import Term
 from treekernels.kernels.splitters.base import PartKind, Shares
@@ -69,7 +68,7 @@ def _lifted(encoder: Encoder, example: Any, shares: Shares, run: _core.Run) -> S
         return None
     is_tree = isinstance(example, Tree)
     parts = example if is_tree else encoder.symbols(example)
-    count = len(labels_in_preorder(example) if is_tree else parts)
+    count = _core.node_count(example) if is_tree else len(parts)
     names = shares.parts if isinstance(shares.parts, list) else range(len(shares.scores))
     place_of = {name: place for place, name in enumerate(names)}
     if (origins := list(origins)) and len(origins[0]) != 3:

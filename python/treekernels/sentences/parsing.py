@@ -1,36 +1,22 @@
 """From raw text to sentences, through spaCy."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
-from unicodedata import normalize
 
-from treekernels import checks
+from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.running import progress_bar
-from treekernels.sentences.dependency_trees import STYLES
 from treekernels.sentences.marks import FrozenDict, Marks
 from treekernels.sentences.pipelines import UNUSED, fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
+from treekernels.sentences.styles import STYLES
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Span, Token
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w-]*)>")
-# A tag of this form is surely meant as a mark, so one without its partner is an error.
-_ENTITY = re.compile(r"[eE]\d+")
-# HTML's tags are no marks. A block's also part the words on either side.
-_INLINE = re.compile(
-    "[abiqsu]|abbr|big|cite|code|del|dfn|em|font|ins|kbd|samp|small|span|strike|strong|su[bp]|tt"
-)
-_BLOCK = re.compile(
-    "p|article|blockquote|body|center|d[dlt]|div|h[1-6]|html|li|[ou]l|pre|table|tbody|thead|t[dhr]"
-)
-# But these pairs are the usual names of a relation's two marks, where there is no <e1> or such.
-_USUAL_MARKS = ({"a", "b"}, {"s", "o"}, {"sub", "obj"})
 # The parser takes about 20 kB for each word of a batch.
 _WORDS_PER_BATCH = 2000
 # In the metadata of a sentence: which pipeline made it.
@@ -110,7 +96,7 @@ def _document(text: str, parser: "Language") -> tuple["Doc", Marks]:
     as spans of its characters, since a pipeline may merge or split words."""
     from spacy.tokens import Doc
 
-    plain, spans = _without_tags(text)
+    plain, spans = _core.without_tags(text)
     cuts = sorted({bound for span in spans.values() for bound in span})
     bounds: list[tuple[int, int]] = []
     for token in (tokens := parser.make_doc(plain)):
@@ -136,35 +122,6 @@ def _overlapping(words: list[tuple[int, int]], span: tuple[int, int]) -> tuple[i
     """From spans of characters to a span of words."""
     start = bisect_right(words, span[0], key=lambda word: word[1])
     return start, bisect_left(words, span[1], key=lambda word: word[0])
-
-
-def _without_tags(text: str) -> tuple[str, dict[str, tuple[int, int]]]:
-    """The text in NFC, and each mark's span of characters. A lone tag, such as <br>, stays text."""
-    sides: dict[str, list[str]] = {}
-    for tag in _TAG.finditer(text):
-        sides.setdefault(tag[2], []).append(tag[1])
-    paired = {name for name, found in sides.items() if found == ["", "/"]}
-    if broken := [name for name in sides if name not in paired and _ENTITY.fullmatch(name)]:
-        raise ValueError(f"a mark needs one <{broken[0]}> and then one </{broken[0]}>")
-    lower = set() if any(map(_ENTITY.fullmatch, paired)) else set(map(str.lower, paired))
-    usual = {name for pair in _USUAL_MARKS if pair <= lower for name in pair}
-    html = {
-        name
-        for name, found in sides.items()
-        if (_INLINE.fullmatch(name.lower()) or _BLOCK.fullmatch(name.lower()))
-        and found.count("") == found.count("/")
-        and name.lower() not in usual
-    }
-    pieces, length, copied, bounds = [], 0, 0, {}
-    for tag in _TAG.finditer(text):
-        if tag[2] in paired or tag[2] in html:
-            gap = " " if _BLOCK.fullmatch(tag[2].lower()) else ""
-            pieces.append(normalize("NFC", text[copied : tag.start()]) + gap)
-            length, copied = length + len(pieces[-1]), tag.end()
-            bounds[tag[2], tag[1]] = length
-    marks = [name for name in sides if name in paired and name not in html]
-    plain = "".join(pieces) + normalize("NFC", text[copied:])
-    return plain, {name: (bounds[name, ""], bounds[name, "/"]) for name in marks}
 
 
 def _sentence(tokens: "Span | Doc", spans: Marks, metadata: dict[str, str]) -> Sentence:

@@ -2,22 +2,14 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from numbers import Integral
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 from unicodedata import normalize
 
-from treekernels import checks
+from treekernels import _core, checks
 from treekernels._core import Tree
-from treekernels.sentences.dependency_trees import (
-    CUTS,
-    STYLES,
-    dependency_tree,
-    depths_of,
-    head_of,
-    kept_words,
-)
 from treekernels.sentences.marks import FrozenDict, Marks, checked_marks
+from treekernels.sentences.styles import STYLES
 
 _TEXT_COLUMNS = ("words", "lemmas", "tags", "relations")
 _OPTIONAL_COLUMNS = ("universal_tags", "features", "enhanced")
@@ -54,7 +46,6 @@ class Sentence:
     features: Sequence[str] = ()
     enhanced: Sequence[str] = ()
     other_rows: Sequence[Sequence[str]] = ()
-    _depths: tuple[int, ...] = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.words, str) or not (count := len(self.words)):
@@ -68,7 +59,7 @@ class Sentence:
                 raise TypeError(f"a sentence's {name} must be strings")
         for name in ("words", "lemmas"):
             columns[name] = tuple(normalize("NFC", word) for word in columns[name])
-        columns["heads"] = tuple(_checked_head(head, count) for head in self.heads)
+        columns["heads"] = _core.checked_heads(self.heads, count)
         columns["misc"] = tuple(map(_frozen, self.misc)) or (_EMPTY,) * count
         for name, column in columns.items():
             if len(column) != count:
@@ -78,7 +69,6 @@ class Sentence:
             metadata=_frozen(self.metadata),
             marks=checked_marks(self.marks, count),
             other_rows=tuple(map(tuple, self.other_rows)),
-            _depths=depths_of(columns["heads"]),
         )
 
     def with_marks(self, marks: Marks) -> Self:
@@ -89,7 +79,7 @@ class Sentence:
 
     def head_of(self, mark: str) -> int:
         """The position of the marked word that is nearest to the root; of several, the last."""
-        return head_of(self.marks[mark], self._depths)
+        return _core.head_of(self.heads, self.marks[mark])
 
     def tree(self, style: str = "grct", keep: str = "all") -> Tree:
         """The dependency tree. The head of each mark has `MARK##name` in place of its tag.
@@ -103,13 +93,9 @@ class Sentence:
             mark to the last, with those that connect them.
         """
         checks.choice("style", style, STYLES)
-        words = kept_words(checks.choice("keep", keep, CUTS), self.heads, self._depths, self.marks)
-        marked: dict[int, str] = {}
-        for name in sorted(self.marks):
-            head = self.head_of(name)
-            marked[head] = f"{marked[head]}+{name}" if head in marked else name
-        columns = self.lemmas, self.tags, self.relations
-        return dependency_tree(columns, self.heads, style, words, marked)
+        if checks.choice("keep", keep, ("all", "path", "enclosed")) != "all" and not self.marks:
+            raise ValueError(f"keep={keep!r} cuts around marks, but the sentence has none")
+        return _core.dependency_tree(self, style, keep)[0]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.words)
@@ -127,13 +113,3 @@ class Sentence:
 
 def _frozen(mapping: Mapping[str, str]) -> FrozenDict:
     return mapping if isinstance(mapping, FrozenDict) else FrozenDict(mapping)
-
-
-def _checked_head(head: object, count: int) -> int | None:
-    if head is None:
-        return None
-    if isinstance(head, int | Integral) and 0 <= int(head) < count:
-        return int(head)
-    raise ValueError(
-        f"a head is a position from 0 to {count - 1}, or None for a root, not {head!r}"
-    )

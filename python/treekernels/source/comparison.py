@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from treekernels.batches import Floats, Indices
+from treekernels.source.features import Match
 from treekernels.source.files import Paths
 from treekernels.source.index import SourceIndex
-from treekernels.source.matches import Match, matches_of
 from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
 
@@ -26,7 +26,7 @@ class Comparison:
         return _nearest(self.index, self.new_units, 1)[0][:, 0].clip(0, 1)
 
     def matches(self, first: SourceUnit, second: SourceUnit) -> list[Match]:
-        return matches_of(self.index._searchable()[1].features, first, second)
+        return self.index._searchable()[1].features.matches(first, second)
 
 
 def compare(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,19 +11,23 @@ from scipy import sparse
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import inplace_row_scale
 
-from treekernels._core import Tree
-from treekernels.batches import Floats
-from treekernels.learners.approximation.vectorizer import FragmentVectorizer
-from treekernels.source.contexts import Hashes, contexts_of
-from treekernels.source.nodes import Integers, Nodes
+from treekernels import _core
+from treekernels._core import Nodes, Tree
+from treekernels.batches import Floats, Indices, chunks
+from treekernels.encoders.fragments import TREES_PER_CHUNK, Fragments
+from treekernels.running import running
 from treekernels.source.unit import SourceUnit
+from treekernels.sparse_rows import SparseRows
+
+Hashes: TypeAlias = NDArray[np.uint64]
+# The first and last line in one unit, those in another, and a weight.
+Match: TypeAlias = tuple[tuple[int, int], tuple[int, int], float]
 
 # These were chosen on ConPlag's training pairs and POJ-104's classes 66 to 80.
 _CONTEXT_WEIGHT = 2.0
-# What fewer than this share of the units hold is all about equally telling.
-_RARE_SHARE = 0.02
-# Among a few units, a feature that they all hold may still be rare in the world.
-_UNSEEN_UNITS = 20
+# Among a few units, a feature that they all hold may still be rare in the world. And what fewer
+# than a small share of the units hold is all about equally telling.
+_IDF = {"unseen": 20, "unseen_holders": 0, "rare_share": 0.02, "least": 0}
 _MAX_READINGS = 32
 
 
@@ -32,20 +37,20 @@ class Features:
     def __init__(
         self, units: Sequence[SourceUnit], base: Sequence[SourceUnit], n_jobs: int | None
     ) -> None:
-        self._vectorizer, self.unit_count = FragmentVectorizer(idf=0, n_jobs=n_jobs), len(units)
+        self._n_jobs, self.unit_count = n_jobs, len(units)
         contexts: list[Hashes] = []
         every = chain(map(SourceUnit.nodes, units), _readings(base, units))
-        fragments = _pattern(self._vectorizer.fit_transform(_trees(every, contexts)))
+        self._encoder, fragments = _fragments(_trees(every, contexts), n_jobs)
         self._contexts = np.unique(np.concatenate(contexts))
         # It takes five bytes an entry, where the vectors would take twelve.
         self._held = sparse.hstack([fragments, self._known_contexts(contexts)], "csr")
         ours, in_base = np.split(self._held.indices, [self._held.indptr[len(units)]])
         self.frequencies = np.bincount(ours, minlength=self._held.shape[1])
-        self._weights = self._rarity(self.frequencies)
+        self._weights = _core.idf(self.frequencies, len(units), **_IDF)
         self._weights[fragments.shape[1] :] *= _CONTEXT_WEIGHT
         self._weights[in_base] = 0
 
-    def vectors(self, rows: Sequence[int] | Integers) -> sparse.csr_matrix:
+    def vectors(self, rows: Sequence[int] | Indices) -> sparse.csr_matrix:
         """Of its own units. Each has length 1, unless it is all starter code."""
         return self._weighted(self._held[rows], 0.0)
 
@@ -53,27 +58,35 @@ class Features:
         """Of other units. What only they hold matches nothing, but adds to their length."""
         contexts: list[Hashes] = []
         trees = list(_trees(map(SourceUnit.nodes, units), contexts))
-        held = [_pattern(self._vectorizer.transform(trees)), self._known_contexts(contexts)]
-        alone = FragmentVectorizer(idf=0, n_jobs=self._vectorizer.n_jobs).fit_transform(trees)
+        with running(self._n_jobs) as run:
+            known = self._encoder.encode(trees, range(len(trees)), run)
+        held = [_pattern(known), self._known_contexts(contexts)]
+        _, alone = _fragments(iter(trees), self._n_jobs)
         new_fragments = alone.getnnz(axis=1) - held[0].getnnz(axis=1)
         new_contexts = np.array(list(map(len, contexts))) - held[1].getnnz(axis=1)
-        new_squares = (new_fragments + _CONTEXT_WEIGHT**2 * new_contexts) * self._rarity(1) ** 2
+        rarest = _core.idf(np.ones(1, np.intp), self.unit_count, **_IDF)
+        new_squares = (new_fragments + _CONTEXT_WEIGHT**2 * new_contexts) * rarest**2
         return self._weighted(sparse.hstack(held, "csr"), new_squares)
 
-    def occurrences(self, nodes: Nodes) -> tuple[Integers, Integers]:
-        """The column of each occurrence of a known feature, and its node."""
-        vocabulary = self._vectorizer.encoder_.vocabulary_
+    def matches(self, first: SourceUnit, second: SourceUnit) -> list[Match]:
+        """The lines of two units that are behind their score, the heaviest first."""
+        a, b, vectors = first.nodes(), second.nodes(), self.vectors_of([first, second])
+        terms = vectors[0].multiply(vectors[1]).tocsr()
+        return a.matches(b, self._shares(a, terms), self._shares(b, terms))
+
+    def _shares(self, nodes: Nodes, terms: sparse.csr_matrix) -> Floats:
+        """By node. A feature's term of the score is spread evenly over its occurrences."""
+        vocabulary = self._encoder.vocabulary_
         columns, roots = vocabulary.table.occurrences(nodes.tree())
-        hashes, owners = contexts_of(nodes)
+        hashes, owners = nodes.contexts()
         places, is_known = self._places(hashes)
         both = np.concatenate([columns, vocabulary.width + places[is_known]], dtype=np.intp)
-        return both, np.concatenate([roots, owners[is_known]], dtype=np.intp)
+        tops = np.concatenate([roots, owners[is_known]], dtype=np.intp)
+        distinct, which, counts = np.unique(both, return_inverse=True, return_counts=True)
+        each = terms[:, distinct].toarray()[0] / counts
+        return np.asarray(np.bincount(tops, each[which], len(nodes)), float)
 
-    def _rarity(self, frequencies: Integers | int) -> Floats:
-        holders = (1 - _RARE_SHARE) * frequencies + _RARE_SHARE * self.unit_count
-        return np.asarray(np.log((self.unit_count + _UNSEEN_UNITS) / holders))
-
-    def _places(self, hashes: Hashes) -> tuple[Integers, NDArray[np.bool_]]:
+    def _places(self, hashes: Hashes) -> tuple[Indices, NDArray[np.bool_]]:
         places = np.searchsorted(self._contexts, hashes)
         return places, np.searchsorted(self._contexts, hashes, "right") > places
 
@@ -99,9 +112,9 @@ def _readings(base: Sequence[SourceUnit], units: Sequence[SourceUnit]) -> Iterat
     """Starter code as it looks in the units, where what it calls may have been defined."""
     own_names = Counter(unit.own_names for unit in units) if base else Counter()
     for nodes in map(SourceUnit.nodes, base):
-        labels, choices = frozenset(nodes.labels), Counter[frozenset[bytes]]()
+        labels, choices = frozenset(nodes.labels()), Counter[frozenset[str]]()
         for names, count in own_names.items():
-            choices[labels.intersection(names.encode().split())] += count
+            choices[labels.intersection(filter(None, names.split(" ")))] += count
         usual = [names for names, _ in choices.most_common(_MAX_READINGS)]
         yield from map(nodes.hiding, dict.fromkeys([frozenset(), *usual]))
 
@@ -109,10 +122,18 @@ def _readings(base: Sequence[SourceUnit], units: Sequence[SourceUnit]) -> Iterat
 def _trees(units: Iterable[Nodes], contexts: list[Hashes]) -> Iterator[Tree]:
     """Also appends each unit's distinct contexts, to unpack it only once."""
     for nodes in units:
-        contexts.append(np.unique(contexts_of(nodes)[0]))
+        contexts.append(np.unique(nodes.contexts()[0]))
         yield nodes.tree()
 
 
-def _pattern(vectors: sparse.csr_matrix) -> sparse.csr_matrix:
-    ones = np.ones(vectors.nnz, bool)
+def _fragments(trees: Iterator[Tree], n_jobs: int | None) -> tuple[Fragments, sparse.csr_matrix]:
+    """An encoder that has learned the trees, and which fragments each holds."""
+    encoder = Fragments(idf=0)
+    with running(n_jobs) as run:
+        vectors = encoder._count(chunks(trees, TREES_PER_CHUNK), None, run, False, keeps_rows=True)
+    return encoder, _pattern(vectors)
+
+
+def _pattern(vectors: SparseRows) -> sparse.csr_matrix:
+    ones = np.ones(len(vectors.indices), bool)
     return sparse.csr_matrix((ones, vectors.indices, vectors.indptr), vectors.shape)

@@ -3,11 +3,11 @@
 import os
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from scipy import sparse
@@ -19,13 +19,14 @@ from treekernels.batches import Floats, Indices
 from treekernels.formats.text import FilePath
 from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
+from treekernels.parameters import parameters
 from treekernels.running import one_thread_at_a_time
 from treekernels.search.index import KernelIndex
+from treekernels.source.features import Match
 from treekernels.source.files import Paths, as_paths, origin_of
-from treekernels.source.matches import Match, matches_of
 from treekernels.source.reading import Reader
 from treekernels.source.space import Space
-from treekernels.source.tally import Skipped, Tally
+from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
 
 
@@ -49,6 +50,7 @@ class Corpus:
         raise ValueError(f"the index holds no {text!r}{hint}")
 
 
+@parameters
 class SourceIndex(BaseEstimator):
     """Finds copied and similar code. It needs the `code` extra.
 
@@ -72,28 +74,15 @@ class SourceIndex(BaseEstimator):
     skipped_ : a name and a reason for every other file that it met, as in `read_source`
     """
 
+    unit: str = "file"
+    _: KW_ONLY
+    language: str | None = None
+    n_components: int | None = None
+    n_jobs: int | None = None
+    verbose: bool = False
+
     _stored = ("_units", "base_", "groups_", "_reading", "skipped_")
-
-    base_: list[SourceUnit]
-    groups_: list[list[SourceUnit]]
-    read_: Sequence[str] = ()
-    skipped_: Skipped
-    _reading: tuple[str, str | None]  # The unit and the language, as they were at `fit`.
-
-    def __init__(
-        self,
-        unit: str = "file",
-        *,
-        language: str | None = None,
-        n_components: int | None = None,
-        n_jobs: int | None = None,
-        verbose: bool = False,
-    ) -> None:
-        self.unit = unit
-        self.language = language
-        self.n_components = n_components
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    read_ = cast(Sequence[str], ())
 
     @one_thread_at_a_time
     def fit(self, paths: Paths, base: Paths | None = None, *, groups: Iterable[Paths] = ()) -> Self:
@@ -117,7 +106,8 @@ class SourceIndex(BaseEstimator):
         units = reader.some_units(paths)
         known = [reader.some_units(group) for group in groups]
         self.base_ = _starter_code(base, self.unit, self.language, tally) if base else []
-        self.groups_, self._units, self._reading = known, units, (self.unit, self.language)
+        self.groups_, self._units = known, units
+        self._reading = self.unit, self.language  # Later changes of these must not count.
         self.read_, self.skipped_ = sorted(tally.read), tally.skipped
         return self
 
@@ -179,7 +169,7 @@ class SourceIndex(BaseEstimator):
         any `n_components`. A submission's lines run on through its files: see `locate`.
         """
         corpus, space = self._searchable()
-        return matches_of(space.features, *(corpus.units[corpus.row(name)] for name in (a, b)))
+        return space.features.matches(*(corpus.units[corpus.row(name)] for name in (a, b)))
 
     def locate(self, name: FilePath, line: int) -> tuple[str, int]:
         """The file that holds a line of `matches`, and the line's number there."""

@@ -2,17 +2,16 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from treekernels import checks
-from treekernels._core import Tree
+from treekernels._core import MAX_NODES, Syntax, Tree, join_files
+from treekernels.running import progress_bar
 from treekernels.source.files import (
     Paths,
     as_paths,
@@ -23,12 +22,10 @@ from treekernels.source.files import (
     read_code,
     source_files,
 )
-from treekernels.source.grammars import grammar_of
+from treekernels.source.grammars import syntax_of
 from treekernels.source.languages import checked_language, languages_by_suffix
-from treekernels.source.nodes import MAX_NODES, Integers, Nodes
-from treekernels.source.syntax import Syntax, syntax_of
 from treekernels.source.tally import Skipped, Tally
-from treekernels.source.unit import Listing, SourceUnit
+from treekernels.source.unit import Listing, Source, SourceUnit
 
 UNITS = ("file", "function", "folder")
 
@@ -60,24 +57,16 @@ def parse_source(text: str, language: str) -> Tree:
     language : str
         "python", "java", "c", "cpp", "csharp", "javascript", "typescript", "tsx", "go" or "rust".
     """
-    return _parsed_text(text, language)[1].tree()
+    return _tree_of(_parsed_text(text, language))
 
 
-def parse_source_with_spans(text: str, language: str) -> tuple[Tree, Integers]:
-    """The tree of `parse_source`, and a row for each of its nodes and leaves, in preorder.
+def parse_source_with_spans(text: str, language: str) -> tuple[Tree, list[tuple[int, int]]]:
+    """The tree of `parse_source`, and a span for each of its nodes and leaves, in preorder.
 
-    A row `(start, stop)` says that the node stands for `text[start:stop]`.
+    A span `(start, stop)` says that the node stands for `text[start:stop]`.
     """
-    syntax, nodes = _parsed_text(text, language)
-    codes = np.frombuffer(text.encode("utf-32-le", "replace"), "<u4")
-    # The bytes that the parser saw of each character: none of a zero, a BOM or the CR of a CRLF.
-    widths = np.digitize(codes, [1, 0x80, 0x800, 0x10000])
-    widths[:1][codes[:1] == 0xFEFF] = 0
-    widths[:-1][(codes[:-1] == ord("\r")) & (codes[1:] == ord("\n"))] = 0
-    bounds = np.concatenate([[0], widths.cumsum()])
-    starts = np.searchsorted(bounds, syntax.starts, "right") - 1
-    stops = np.maximum(starts, np.searchsorted(bounds, syntax.stops))
-    return nodes.tree(), np.column_stack([starts, stops])
+    syntax = _parsed_text(text, language)
+    return _tree_of(syntax), syntax.spans_in(text.encode(errors="replace").decode())
 
 
 def read_source(paths: Paths, unit: str = "file", language: str | None = None) -> Sources:
@@ -120,7 +109,7 @@ class Reader:
         # By origin, the names of the files or submissions that it tried to read and could not.
         self.failed: dict[str, str] = {}
         self._outward_links: set[Path] = set()
-        self._known: dict[tuple[str, str], list[SourceUnit]] = {}
+        self._known: dict[Source, list[SourceUnit]] = {}
         for old in known:
             if old.is_whole:
                 self._known.setdefault((old.origin, old.digest), []).append(old)
@@ -152,20 +141,20 @@ class Reader:
         return self._read({paths[0]: list(chain.from_iterable(self._found(paths).values()))})
 
     def _read(self, groups: dict[Path, list[Path]]) -> Iterator[SourceUnit]:
-        from tqdm import tqdm  # Scoring imports this module, and must start fast.
-
-        for path, members in tqdm(groups.items(), "reading", disable=not self.verbose):
-            files = list(filter(None, map(self._file, members)))
-            contents = json.dumps([(file.language, file.text) for file in files]).encode()
-            source = origin_of(path), hashlib.sha256(contents).hexdigest()[:32]
-            try:
-                yield from self._known.get(source) or self._units(name_of(path), source, files)
-            except ValueError as reason:
-                self.tally.skip(listed_name(path), str(reason))
-                if members:
-                    self.failed[source[0]] = listed_name(path)
-            else:
-                self.tally.read.update(file.name for file in files)
+        with progress_bar(self.verbose, total=len(groups), desc="reading") as advance:
+            for path, members in groups.items():
+                files = list(filter(None, map(self._file, members)))
+                contents = json.dumps([(file.language, file.text) for file in files]).encode()
+                source = origin_of(path), hashlib.sha256(contents).hexdigest()[:32]
+                try:
+                    yield from self._known.get(source) or self._units(name_of(path), source, files)
+                except ValueError as reason:
+                    self.tally.skip(listed_name(path), str(reason))
+                    if members:
+                        self.failed[source[0]] = listed_name(path)
+                else:
+                    self.tally.read.update(file.name for file in files)
+                advance(1)
 
     def _found(self, roots: list[Path]) -> dict[Path, list[Path]]:
         found, self._outward_links = source_files(roots, self.suffixes, self.tally)
@@ -197,59 +186,43 @@ class Reader:
             self.tally.skip(name_of(path), str(reason))
             return None
 
-    def _units(self, name: str, source: tuple[str, str], files: list[_File]) -> list[SourceUnit]:
+    def _units(self, name: str, source: Source, files: list[_File]) -> list[SourceUnit]:
         if not files:
             raise ValueError("it holds no source file that can be read")
-        parsed = _parsed(files)
-        if all(len(nodes) == 1 for _, nodes in parsed):
+        syntaxes = [syntax_of(file.text, file.language) for file in files]
+        if all(len(syntax) == 1 for syntax in syntaxes):
             raise ValueError("it holds no code")
-        if sum(len(nodes) for _, nodes in parsed) >= MAX_NODES:
+        if sum(map(len, syntaxes)) >= MAX_NODES:
             raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
         if self.unit == "function":
-            return _functions(files[0], source, *parsed[0])
+            return _functions(files[0], source, syntaxes[0])
         listings, shift = [], 0
         for file in files:
             listings.append(Listing(file.name, 1, shift, file.text))
             shift += len(listings[-1].lines())
-        parts, shifts = [nodes for _, nodes in parsed], [listing.shift for listing in listings]
-        nodes = Nodes.joined(parts, shifts) if parts[1:] else parts[0]
-        own_names = {syntax.references[node] for syntax, _ in parsed for node in syntax.hidden}
-        return [SourceUnit.of(name, source, own_names, nodes, listings)]
+        parts = list(zip(syntaxes, (listing.shift for listing in listings), strict=True))
+        return [SourceUnit.of(name, source, *join_files(parts), listings)]
 
 
-def _parsed_text(text: str, language: str) -> tuple[Syntax, Nodes]:
+def _parsed_text(text: str, language: str) -> Syntax:
     if not isinstance(text, str):
         raise TypeError(f"text must be the code as a str, not {type(text).__name__}")
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    return _parsed([_File("", checked_language(language), text)])[0]
+    return syntax_of(text, checked_language(language))
 
 
-def _parsed(files: list[_File]) -> list[tuple[Syntax, Nodes]]:
-    """What one of the files defines is the author's own in all of them."""
-    codes = [file.text.replace("\0", "").encode(errors="replace") for file in files]
-    syntaxes = [
-        syntax_of(code, grammar_of(file.language)) for file, code in zip(files, codes, strict=True)
-    ]
-    defined = {name for syntax in syntaxes for name in syntax.defined}
-    for syntax in syntaxes:
-        syntax.hide(defined)
-    return [(syntax, Nodes.of(syntax, code)) for syntax, code in zip(syntaxes, codes, strict=True)]
+def _tree_of(syntax: Syntax) -> Tree:
+    return join_files([(syntax, 0)])[1].tree()
 
 
-def _functions(
-    file: _File, source: tuple[str, str], syntax: Syntax, whole: Nodes
-) -> list[SourceUnit]:
+def _functions(file: _File, source: Source, syntax: Syntax) -> list[SourceUnit]:
     units, lines, seen = [], file.text.split("\n"), Counter[str]()
-    own_names = defaultdict(set)
-    for node in syntax.hidden:
-        own_names[syntax.scopes[node]].add(syntax.references[node])
-    for root in (node for node in syntax.functions if syntax.scopes[node] == node):
-        function, nodes = syntax.functions[root].decode(), whole.subtree(root)
-        first, last = int(nodes.first_lines[0]), int(nodes.last_lines[0])
+    for function, own_names, nodes in syntax.functions():
+        first, last = nodes.lines()
         seen[name := f"{file.name}:{first}:{function}"] += 1
         name += f"#{seen[name]}" if seen[name] > 1 else ""
         listing = Listing(file.name, first, 0, "\n".join(lines[first - 1 : last]))
-        units.append(SourceUnit.of(name, source, own_names[root], nodes, [listing]))
+        units.append(SourceUnit.of(name, source, own_names, nodes, [listing]))
     if not units:
         raise ValueError("it holds no functions")
     return units

@@ -1,10 +1,16 @@
 """What an index keeps of a file, a function or a submission."""
 
 import json
+import zlib
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
-from treekernels.source.nodes import Nodes, pack, unpack
+from treekernels._core import Nodes
+
+Source: TypeAlias = tuple[str, str]  # A unit's origin and digest.
+
+# Far above what the largest unit takes. It keeps a forged index from filling the memory.
+_MAX_UNPACKED_BYTES = 2**28
 
 
 class Listing(NamedTuple):
@@ -38,28 +44,29 @@ class SourceUnit:
 
     @classmethod
     def of(
-        cls,
-        name: str,
-        source: tuple[str, str],
-        own_names: set[bytes],
-        nodes: Nodes,
-        listings: list[Listing],
+        cls, name: str, source: Source, own_names: str, nodes: Nodes, listings: list[Listing]
     ) -> Self:
-        """`source` is the origin and the digest."""
-        names = b" ".join(sorted(own_names)).decode()
-        return cls(name, *source, names, *nodes.packed(), pack(json.dumps(listings).encode()))
+        parts = *nodes.packed(), json.dumps(listings).encode()
+        packed_labels, packed_nodes, packed_listings = (zlib.compress(part, 1) for part in parts)
+        return cls(name, *source, own_names, packed_labels, packed_nodes, packed_listings)
 
     def nodes(self) -> Nodes:
-        return Nodes.unpacked(self.packed_labels, self.packed_nodes)
+        return Nodes(_unpacked(self.packed_labels), _unpacked(self.packed_nodes))
 
     def listings(self) -> list[Listing]:
-        return [Listing(*own) for own in json.loads(unpack(self.packed_listings))]
+        return [Listing(*fields) for fields in json.loads(_unpacked(self.packed_listings))]
 
     def check(self) -> None:
         """Raises unless it is sound, as read from a file."""
-        (nodes := self.nodes()).tree()
-        kinds = {tuple(map(type, own)) for own in self.listings()}
+        self.nodes()
+        kinds = {tuple(map(type, listing)) for listing in self.listings()}
         texts = self.name, self.origin, self.digest, self.own_names
-        are_texts = all(isinstance(own, str) for own in texts)
-        if not are_texts or kinds != {(str, int, int, str)} or nodes.table.min() < 0:
+        if not all(isinstance(text, str) for text in texts) or kinds != {(str, int, int, str)}:
             raise ValueError("its code is malformed")
+
+
+def _unpacked(data: bytes) -> bytes:
+    try:
+        return zlib.decompressobj().decompress(data, _MAX_UNPACKED_BYTES)
+    except zlib.error as error:
+        raise ValueError(f"its code is malformed ({error})") from None

@@ -3,17 +3,20 @@
 mod bind;
 mod callback;
 mod combine;
+mod dependencies;
+mod drawing;
 mod errors;
+mod formats;
 mod fragments;
 mod kernel;
 mod ngrams;
 mod run;
 mod sentences;
 mod solver;
+mod source;
 mod taggers;
 mod text;
 mod tree;
-mod vector_text;
 mod vectorizer;
 mod windows;
 
@@ -31,7 +34,20 @@ mod _core {
     #[pymodule_export]
     use crate::combine::{add, gaussian, multiply, normalize, pool, scale};
     #[pymodule_export]
+    use crate::dependencies::{checked_heads, dependency_tree, head_of};
+    #[pymodule_export]
+    use crate::drawing::{as_markup, draw_logo, draw_tree};
+    #[pymodule_export]
+    const FOR: &str = treekernels_core::drawing::FOR;
+    #[pymodule_export]
+    const AGAINST: &str = treekernels_core::drawing::AGAINST;
+    #[pymodule_export]
     use crate::errors::TreeSyntaxError;
+    #[pymodule_export]
+    use crate::formats::{
+        FastaReader, SvmlightReader, WordVectorReader, conllu_sentence, kelp_examples,
+        word2vec_words,
+    };
     #[pymodule_export]
     use crate::fragments::Fragments;
     #[pymodule_export]
@@ -39,15 +55,19 @@ mod _core {
     #[pymodule_export]
     use crate::ngrams::{NgramTable, count_ngrams};
     #[pymodule_export]
-    use crate::text::{split_words, word_spans};
+    use crate::source::{Grammar, Nodes, Syntax, join_files};
     #[pymodule_export]
-    use crate::vector_text::parse_vectors;
+    use crate::text::{split_words, without_tags, word_spans};
     #[pymodule_export]
-    use crate::vectorizer::{FragmentCounter, FragmentTable};
+    use crate::vectorizer::{FragmentCounter, FragmentTable, idf};
     #[pymodule_export]
     use crate::windows::{WindowModel, WindowRule};
     #[pymodule_export]
     const MAX_FRAGMENT_DEPTH: usize = treekernels_core::vectorizer::MAX_DEPTH;
+    #[pymodule_export]
+    const MAX_NODES: usize = treekernels_core::tree::MAX_NODES;
+    #[pymodule_export]
+    const MAX_NOTEBOOK_NODES: usize = crate::tree::MAX_NOTEBOOK_NODES;
     #[pymodule_export]
     const MAX_NGRAM_LENGTH: usize = treekernels_core::vectorizer::ngrams::MAX_LENGTH;
 
@@ -63,7 +83,7 @@ mod _core {
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]
     use crate::tree::{
-        Tree, TreeReader, distinct_labels, focus_tree, pack_trees, parse_trees,
-        read_skipping_errors, strip_tree, unpack_trees,
+        Tree, TreeReader, build_tree, distinct_labels, focus_tree, node_count, pack_trees,
+        parse_trees, read_skipping_errors, strip_tree, unpack_trees,
     };
 }

@@ -4,15 +4,19 @@ use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyString, PyTuple};
+use treekernels_core::drawing::draw_tree;
 use treekernels_core::tree::{self as core, Composite, Keep, Mark, Packed, Parser};
 
 use crate::Array;
 use crate::errors::{syntax_error, to_python};
 use crate::run::Run;
+
+/// A notebook shows a larger tree as its brackets.
+pub const MAX_NOTEBOOK_NODES: usize = 2000;
 
 /// An immutable, ordered tree with text labels.
 ///
@@ -146,6 +150,13 @@ impl Tree {
         Ok(format!("Tree.parse({brackets})"))
     }
 
+    fn _repr_svg_(&self) -> PyResult<Option<String>> {
+        let tree = Some(self.0.flatten()).filter(|tree| tree.node_count() <= MAX_NOTEBOOK_NODES);
+        tree.map(|tree| draw_tree(&tree, None))
+            .transpose()
+            .map_err(to_python)
+    }
+
     fn __eq__(&self, other: &Self) -> bool {
         self.0.flatten() == other.0.flatten()
     }
@@ -176,6 +187,40 @@ impl Tree {
         };
         Ok(packed.unpack().map_err(to_python)?.pop().map(Self::from))
     }
+}
+
+/// Converts any nested structure without recursion. `expand` gives a node's label and children, of
+/// which a `str` is a leaf.
+#[pyfunction]
+pub fn build_tree<'py>(root: Bound<'py, PyAny>, expand: &Bound<'py, PyAny>) -> PyResult<Tree> {
+    let opened = |node| {
+        let (label, children): (PyBackedStr, Bound<PyAny>) = expand.call1((node,))?.extract()?;
+        PyResult::Ok((label, children.try_iter()?, Vec::new()))
+    };
+    let (mut node, mut ancestors) = (opened(root)?, Vec::new());
+    while ancestors.len() < core::MAX_NODES {
+        let (label, pending, done) = &mut node;
+        match pending.next().transpose()? {
+            Some(word) if word.is_instance_of::<PyString>() => done.push(to_child(&word)?),
+            Some(child) => ancestors.push(std::mem::replace(&mut node, opened(child)?)),
+            None => {
+                let tree = Composite::new(label, std::mem::take(done)).map_err(to_python)?;
+                let Some(parent) = ancestors.pop() else {
+                    return Ok(Tree(tree));
+                };
+                node = parent;
+                node.2.push(tree);
+            }
+        }
+    }
+    Err(PyValueError::new_err(
+        "the tree passes the limit of 200,000 nodes, or holds a cycle",
+    ))
+}
+
+#[pyfunction]
+pub fn node_count(tree: &Tree) -> usize {
+    tree.0.flatten().node_count()
 }
 
 /// One tree from each text.

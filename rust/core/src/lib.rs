@@ -1,7 +1,9 @@
 //! Kernels on structured data and the solver that learns with them. `docs/design.md` is the map.
 
 mod control;
+pub mod drawing;
 mod error;
+pub mod formats;
 mod interner;
 pub mod kernel;
 mod lists;
@@ -9,6 +11,7 @@ mod number;
 mod pages;
 mod simd;
 pub mod solver;
+pub mod source;
 pub mod tagging;
 pub mod text;
 pub mod tree;

@@ -1,7 +1,10 @@
 //! What makes two texts or words the same, for every kernel and tagger.
 
 mod composition;
+pub(crate) mod conventions;
+mod marks;
 mod words;
 
 pub use composition::{composed, composed_bytes};
+pub use marks::{Mark, without_tags};
 pub use words::{Words, word_spans};

@@ -2,6 +2,7 @@
 
 mod brackets;
 mod composite;
+mod dependencies;
 mod focus;
 mod packed;
 mod reader;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 pub use brackets::Parser;
 pub use composite::Composite;
+pub use dependencies::{BadHeads, Cut, Dependencies, Marks, Style, Word};
 pub use focus::{Keep, Mark};
 pub use packed::Packed;
 pub use reader::{Reader, read_skipping_errors};

@@ -17,4 +17,4 @@ mod weighting;
 pub use counter::Counter;
 pub use piece::MAX_DEPTH;
 pub use vocabulary::{Counts, TreeSource, Vocabulary};
-pub use weighting::{Matrix, Weighting};
+pub use weighting::{Idf, Matrix, Weighting};

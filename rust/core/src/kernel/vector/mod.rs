@@ -3,10 +3,8 @@
 mod batch;
 mod index;
 mod sparse;
-mod text;
 
 pub use batch::{Rule, VectorBatch};
 pub(crate) use index::DotIndex;
 pub(crate) use sparse::union;
 pub use sparse::{Entry, Header, Vectors, add_to, dot_with};
-pub use text::parse_vector;
