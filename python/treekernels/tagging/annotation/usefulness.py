@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels.batches import Batch, Floats, Indices
+from treekernels.batches import Batch, Floats, Indices, items
 from treekernels.tagging.annotation.diversity import diverse_batch
 from treekernels.tagging.chunks.schemes import Chunks, Tags
 from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.scorers.base import SentenceScorer, TagScorer
 from treekernels.tagging.scorers.frames import FrameScorer
+from treekernels.tagging.tagged import Tokens
 
 STRATEGIES = ("margin", "vote_entropy", "f_complement", "confidence")
 COMMITTEE_STRATEGIES = ("vote_entropy", "f_complement")
@@ -25,11 +26,11 @@ def most_useful(model: Any, committee: list[Any], pool: Batch, strategy: str, n:
     if not isinstance(model, SentenceScorer):
         doubts = _classifier_doubts(model, committee, pool, strategy)
     elif strategy in COMMITTEE_STRATEGIES:
-        doubts = _disagreement(committee, pool, strategy)
+        doubts = _disagreement(committee, items(pool), strategy)
     else:
         by_margin = strategy == "margin" and isinstance(model, TagScorer)
         by_token = _margin_doubts if by_margin else _expected_errors
-        return diverse_batch(list(map(words_of, pool)), by_token(model, pool), n)
+        return diverse_batch(list(map(words_of, items(pool))), by_token(model, items(pool)), n)
     return np.argsort(-doubts, kind="stable")[:n]
 
 
@@ -43,13 +44,13 @@ def _classifier_doubts(model: Any, committee: list[Any], pool: Batch, strategy: 
     return np.asarray(-np.diff(np.sort(decisions)[:, -2:])[:, 0])
 
 
-def _margin_doubts(tagger: Any, pool: Batch) -> Floats:
+def _margin_doubts(tagger: Any, pool: list[Tokens]) -> Floats:
     margins = np.concatenate([np.empty(0), *tagger._with_margins(pool)[1]]).clip(0, 1e300)
     # Learners differ in the unit of their margins, so the pool's typical one sets it.
     return np.asarray(np.exp(-3 * margins / max(1e-9, np.median(margins) if len(margins) else 1)))
 
 
-def _expected_errors(model: Any, pool: Batch) -> Floats:
+def _expected_errors(model: Any, pool: list[Tokens]) -> Floats:
     """The chance that a chunk or a frame is wrong, shared among its words."""
     doubts = [np.zeros(len(words_of(sentence))) for sentence in pool]
     if isinstance(model, FrameScorer):
@@ -63,7 +64,7 @@ def _expected_errors(model: Any, pool: Batch) -> Floats:
     return np.concatenate([np.empty(0), *doubts])
 
 
-def _disagreement(committee: list[Any], pool: Batch, strategy: str) -> Floats:
+def _disagreement(committee: list[Any], pool: list[Tokens], strategy: str) -> Floats:
     lengths = np.array([len(sentence) for sentence in pool], np.intp)
     sentence_of = np.repeat(np.arange(len(lengths)), lengths)
     outputs = [Tags.of(member.predict(pool)) for member in committee]

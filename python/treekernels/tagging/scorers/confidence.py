@@ -51,7 +51,7 @@ class CalibratedScorer(TagScorer):
     def _check_loaded(self) -> None:
         super()._check_loaded()
         checks.part(self.confidence, Confidence).check(CHUNK_EVIDENCE)
-        if checks.part(self.tagger, TagScorer).n_columns != self.n_columns:  # type: ignore[type-abstract]
+        if checks.part(self.tagger, TagScorer).n_columns != self.n_columns:
             raise ValueError("its tagger does not fit it")
 
 

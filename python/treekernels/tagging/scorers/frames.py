@@ -111,7 +111,7 @@ class FrameScorer(SentenceScorer):
         )
 
     def _check_loaded(self) -> None:
-        checks.part(self.tagger, TagScorer)  # type: ignore[type-abstract]
+        checks.part(self.tagger, TagScorer)
         checks.part(self.intents, Intents)
         if self.tokeniser is not None or self.confidences is not None:
             checks.part(self.tokeniser, Tokeniser)

@@ -118,7 +118,7 @@ class RerankingScorer(NBestScorer):
         checks.positive("base_weight", self.base_weight)
         checks.choice("tree", self.tree, STYLES)
         checks.count("n_best", self.n_best)
-        checks.part(self.base, NBestScorer)  # type: ignore[type-abstract]
+        checks.part(self.base, NBestScorer)
         if self.reach is not None:
             checks.positive("reach", self.reach)
         if self.vectors is not None:

@@ -51,6 +51,6 @@ class VotingScorer(TagScorer):
         super()._check_loaded()
         if self.outside_tag is not None:
             checks.part(self.outside_tag, str)
-        widths = {checks.part(tagger, TagScorer).n_columns for tagger in self.taggers}  # type: ignore[type-abstract]
+        widths = {checks.part(tagger, TagScorer).n_columns for tagger in self.taggers}
         if widths != {self.n_columns} or self.weights.shape != (len(self.taggers),):
             raise ValueError("its taggers do not fit it")

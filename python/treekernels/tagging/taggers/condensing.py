@@ -12,6 +12,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.preprocessing import normalize
 
 from treekernels._core import Tree
+from treekernels.batches import items
 from treekernels.kernels.string import SpectrumKernel
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.ranking.reranker import Reranker
@@ -39,7 +40,7 @@ def condense_ngrams(classifier: object) -> bool:
             (n, (*words[a : a + n],)) for n in lengths for a in range(len(words) - n + 1)
         )
 
-    if not any(counts := list(map(ngrams, expansion.examples))):
+    if not any(counts := list(map(ngrams, items(expansion.examples)))):
         return False
     vectorizer = DictVectorizer().fit(counts)
     examples = [list(words) for _, words in vectorizer.feature_names_]
@@ -61,7 +62,7 @@ def condense_paths(reranker: Reranker) -> bool:
     if (kernel.max_length, kernel.leaf_weight) != (1, 1):
         return False
     [old] = expansion.coefficients.tolist()
-    trees = [example["tree"] for example in expansion.examples]
+    trees = [example["tree"] for example in items(expansion.examples)]
     trees, new = condensed_trees(trees, old, _STEP * max(map(abs, old), default=1))
     _replace_support(reranker, [{"tree": tree} for tree in trees], np.array([new]))
     return True
