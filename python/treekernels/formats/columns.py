@@ -52,10 +52,12 @@ def sentence_blocks(file: TextFile) -> Iterator[list[Rows]]:
 
 def _without_markup(lines: Lines) -> Lines:
     lines = [
-        own for own in lines if "-DOCSTART-" not in own[1] or own[1].split()[0] != "-DOCSTART-"
+        numbered
+        for numbered in lines
+        if "-DOCSTART-" not in numbered[1] or numbered[1].split()[0] != "-DOCSTART-"
     ]
-    head = list(takewhile(lambda own: own[1][0] == "#", lines))
-    return [own for own in head if not _METADATA.match(own[1])] + lines[len(head) :]
+    head = list(takewhile(lambda numbered: numbered[1][0] == "#", lines))
+    return [numbered for numbered in head if not _METADATA.match(numbered[1])] + lines[len(head) :]
 
 
 def _tab_cells(line: str) -> tuple[str, ...]:
@@ -65,7 +67,7 @@ def _tab_cells(line: str) -> tuple[str, ...]:
 def _width_of(lines: list[str]) -> int:
     """Spaces separate columns too, unless tabs alone do in many lines: then `Ha Noi` is a token."""
     by_spaces, by_tabs = (
-        [len(split(own)) for own in lines] for split in (CELL.findall, _tab_cells)
+        [len(split(line)) for line in lines] for split in (CELL.findall, _tab_cells)
     )
     is_tabbed = by_tabs[0] > 1 and 4 * by_spaces.count(by_tabs[0]) >= len(lines)
     return by_tabs[0] if is_tabbed else by_spaces[0]
@@ -92,7 +94,7 @@ def column_text(sentences: Iterable[Sequence[Any]], *columns: Iterable[Sequence[
     rows: Rows = []
     widths = set()
     for number, (tokens, *lists) in enumerate(zip(sentences, *columns, strict=True)):
-        if not len(tokens) or any(len(own) != len(tokens) for own in lists):
+        if not len(tokens) or any(len(column) != len(tokens) for column in lists):
             raise ValueError(f"sentence {number} is empty, or differs in length from its tags")
         for token, *extra in zip(tokens, *lists, strict=True):
             cells = (*([token] if isinstance(token, str) else token), *extra)
