@@ -88,7 +88,11 @@ def _parsing(scorer: KernelScorer, arguments: Namespace) -> Scorer:
 
 
 def blocks_to_score(
-    scorer: KernelScorer, arguments: Namespace, needs_labels: bool, progress: bool
+    scorer: KernelScorer,
+    arguments: Namespace,
+    needs_labels: bool,
+    progress: bool,
+    keeps_table: bool = False,
 ) -> Iterator[Examples]:
     blocks = read_blocks(
         arguments.data,
@@ -100,6 +104,7 @@ def blocks_to_score(
         classes=set(map(str, getattr(scorer, "classes_", ()))),
         keeps_sentences=_reads_sentences(scorer),
         keeps_blanks=not needs_labels,
+        keeps_table=keeps_table,
     )
     with progress_bar(progress, desc="scoring", unit=" examples") as advance:
         for block in blocks:

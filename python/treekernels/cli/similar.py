@@ -13,6 +13,7 @@ from pathlib import Path
 from treekernels import checks
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import check_output, label_text, print_tally, write_text
+from treekernels.formats.output import no_formula
 from treekernels.model_file.loading import load
 from treekernels.model_file.saving import save
 from treekernels.source.comparison import Comparison, compare
@@ -121,13 +122,8 @@ def _as_csv(found: Comparison) -> str:
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
     writer.writerow(["similarity", "first", "second"])
     for value, *units in found.pairs:
-        writer.writerow([f"{value:.6g}", *(_as_cell(label_text(unit.name)) for unit in units)])
+        writer.writerow([f"{value:.6g}", *(no_formula(label_text(unit.name)) for unit in units)])
     return text.getvalue()
-
-
-def _as_cell(text: str) -> str:
-    """With an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _as_json(found: Comparison) -> str:

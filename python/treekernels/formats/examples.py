@@ -27,7 +27,7 @@ def example_blocks(file: TextFile, reading: Reading) -> Iterator[Examples]:
     """Blocks that are not empty, and at least one."""
     is_empty = True
     for block in _blocks(file, reading):
-        if block.size:
+        if block.size or block.table:
             is_empty = False
             yield block
     file.report_skipped(is_all=is_empty)

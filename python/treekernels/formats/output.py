@@ -1,6 +1,7 @@
-"""Writing a file whole, or not at all."""
+"""Writing a file whole or not at all, and text as text."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from treekernels.formats.text import FilePath
+
+_FORMULA = re.compile(r"(?![-+][0-9.,]+([eE][-+]?[0-9]+)?\Z)\s*[-+=@]")  # But no signed number.
 
 
 @contextmanager
@@ -20,6 +23,11 @@ def whole_file(path: FilePath) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise named(error, os.fspath(path)) from None
+
+
+def no_formula(text: str) -> str:
+    """With an apostrophe before what a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def named(error: OSError, name: str) -> OSError:

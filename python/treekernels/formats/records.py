@@ -1,7 +1,7 @@
 """What the readers of examples are told, and what they return."""
 
 from collections.abc import Collection, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from treekernels._core import Tree
 from treekernels.formats.labels import plain_spelling
+from treekernels.formats.text import TextFile
 from treekernels.parameters import Content
 
 Column: TypeAlias = str | int  # Its name, or its position from 0.
@@ -34,6 +35,7 @@ class Reading:
     classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
     keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
     keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
+    keeps_table: bool = False  # Examples come with the rows that they are from.
 
     def needs_columns(self) -> bool:
         told = self.label_column, self.input_column, self.qid_column, self.header, self.delimiter
@@ -43,6 +45,7 @@ class Reading:
 class Row(NamedTuple):
     line: int
     cells: list[str]  # A blank row has none.
+    source: Any = None  # Its text in the file, without the last line end; or its Parquet batch.
 
     def filled_width(self) -> int:
         """Without the empty cells that spreadsheets leave at the end."""
@@ -82,6 +85,18 @@ class Columns(NamedTuple):
     left_out: list[Column]
 
 
+class Table(NamedTuple):
+    """Some rows of a file, to be written out again."""
+
+    file: TextFile | None
+    format: str
+    delimiter: str
+    header: Row | None
+    names: list[str]  # One for each column. It may be empty.
+    rows: list[Row]
+    has_example: list[bool]
+
+
 @dataclass(frozen=True, eq=False)
 class Examples:
     """A batch `X` with its labels `y`, query ids `qid` and `names`; None if the file has none."""
@@ -91,6 +106,7 @@ class Examples:
     qid: NDArray[Any] | None = None
     names: list[str] | None = None
     columns: Columns | None = None
+    table: Table | None = field(default=None, repr=False)
 
     @property
     def size(self) -> int:

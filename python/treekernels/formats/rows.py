@@ -1,6 +1,7 @@
 """The rows of a TSV or CSV file, as cells."""
 
 import csv
+import io
 import re
 import threading
 from collections import deque
@@ -9,7 +10,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from treekernels.formats.records import Row
-from treekernels.formats.text import ASCII_SPACE, TextFile
+from treekernels.formats.text import ASCII_SPACE, TextFile, lines_of
 
 _FIELD_LIMIT_LOCK = threading.Lock()
 
@@ -20,8 +21,9 @@ _QUOTED = re.compile(r'"(?:[^"]++|""|(?<=\\)")*"')
 class _Lines:
     """A file's lines one by one. While some are `pending`, the next one needs no waiting."""
 
-    def __init__(self, file: TextFile) -> None:
-        self._blocks = file.line_blocks()
+    def __init__(self, file: TextFile, keeps_source: bool) -> None:
+        self._pieces, self._keeps_source = file.verbatim_pieces(), keeps_source
+        self._verbatim: deque[str] = deque()
         self.pending: deque[str] = deque()
         self.count = 0
 
@@ -30,7 +32,9 @@ class _Lines:
 
     def __next__(self) -> str:
         if not self.pending:
-            self.pending.extend(next(self._blocks))
+            self.pending.extend(lines_of(piece := next(self._pieces)))
+            if self._keeps_source:
+                self._verbatim.extend(io.StringIO(piece, newline=""))
         self.count += 1
         return self.pending.popleft()
 
@@ -38,10 +42,18 @@ class _Lines:
         self.pending.extendleft(reversed(lines))
         self.count -= len(lines)
 
+    def source(self, start: int) -> str | None:
+        """The row that began at that line, as the file has it."""
+        if not self._keeps_source:
+            return None
+        return "".join([self._verbatim.popleft() for _ in range(start, self.count + 1)]).rstrip(
+            "\r\n"
+        )
 
-def row_of(line: int, cells: list[str]) -> Row:
+
+def row_of(line: int, cells: list[str], source: str | None = None) -> Row:
     """A row of separators alone is blank, but one empty cell may be an empty text."""
-    return Row(line, cells if len(cells) == 1 or any(map(str.strip, cells)) else [])
+    return Row(line, cells if len(cells) == 1 or any(map(str.strip, cells)) else [], source)
 
 
 def unquoted(cell: str) -> str:
@@ -60,8 +72,8 @@ def _unlimited_fields() -> Iterator[None]:
             csv.field_size_limit(previous)
 
 
-def csv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
-    lines = _Lines(file)
+def csv_rows(file: TextFile, delimiter: str, keeps_source: bool) -> Iterator[list[Row]]:
+    lines = _Lines(file, keeps_source)
     ended = (line + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
@@ -69,7 +81,7 @@ def csv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
         try:
             with _unlimited_fields():
                 for cells in reader:
-                    rows.append(row_of(start, cells))
+                    rows.append(row_of(start, cells, lines.source(start)))
                     start = lines.count + 1
                     if not lines.pending:
                         break
@@ -83,14 +95,14 @@ def csv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
         yield rows
 
 
-def tsv_rows(file: TextFile, delimiter: str) -> Iterator[list[Row]]:
+def tsv_rows(file: TextFile, delimiter: str, keeps_source: bool) -> Iterator[list[Row]]:
     """TSV has no quoting, and a text in it may open with a quote. Yet R and pandas do quote.
 
     So a cell is unquoted if its whole column is quoted, or if it holds what needs the quotes.
     """
     needs_quotes = re.compile(rf'""|\n|{re.escape(delimiter)}|^$')
     always: set[int] | None = None
-    for rows in _split(_Lines(file), delimiter):
+    for rows in _split(_Lines(file, keeps_source), delimiter):
         if always is None and (filled := [row.cells for row in rows if row.cells]):
             columns = enumerate(zip(*filled[1:] or filled, strict=False))
             always = {position for position, cells in columns if all(map(_QUOTED.fullmatch, cells))}
@@ -110,7 +122,7 @@ def _split(lines: _Lines, delimiter: str) -> Iterator[list[Row]]:
         start, cells = lines.count, line.split(delimiter) if line else []
         if '"' in line and any(cell[:1] == '"' and not _QUOTED.fullmatch(cell) for cell in cells):
             cells = _across_quotes(line, lines, delimiter, width) or cells
-        rows.append(row_of(start, cells))
+        rows.append(row_of(start, cells, lines.source(start)))
         width = width or len(rows[-1].cells)
         if not lines.pending:
             yield rows

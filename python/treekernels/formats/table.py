@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain
+from functools import cached_property, partial
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from treekernels._core import Tree, TreeSyntaxError, parse_trees
 from treekernels.formats.detection import csv_delimiter
-from treekernels.formats.records import Examples, LabelSet, Reading, Row, shown
+from treekernels.formats.records import Examples, LabelSet, Reading, Row, Table, shown
 from treekernels.formats.rows import csv_rows, tsv_rows, unquoted
 from treekernels.formats.table_layout import Layout, Sample, find_layout, opens_tree
 from treekernels.formats.text import TextFile
@@ -61,24 +61,43 @@ class TableReader:
             body = _with_blank_cells(body)
         elif not has_keys:
             body = (list(filter(_is_filled, rows)) for rows in body)
-        yield from self.file.parsed(filter(None, body), partial(self._examples, layout))
+        examples = partial(self._examples, layout)
+        if reading.keeps_table:
+            examples = partial(self._with_table, layout, filled[0] if layout.has_header else None)
+        yield from self.file.parsed(filter(None, body), examples)
+
+    @cached_property
+    def _delimiter(self) -> str:
+        if self.format in _TYPED_ROWS:
+            return ""
+        usual = csv_delimiter(next(self.file.peek(), "")) if self.format == "csv" else "\t"
+        if len(delimiter := self.reading.delimiter or usual) != 1:
+            raise ValueError(f"delimiter must be one character, not {delimiter!r}")
+        return delimiter
 
     def _rows(self) -> Iterator[list[Row]]:
         if self.format in _TYPED_ROWS:
             return _TYPED_ROWS[self.format](self.file)
-        is_csv = self.format == "csv"
-        usual = csv_delimiter(next(self.file.peek(), "")) if is_csv else "\t"
-        if len(delimiter := self.reading.delimiter or usual) != 1:
-            raise ValueError(f"delimiter must be one character, not {delimiter!r}")
-        return (csv_rows if is_csv else tsv_rows)(self.file, delimiter)
+        rows = csv_rows if self.format == "csv" else tsv_rows
+        return rows(self.file, self._delimiter, self.reading.keeps_table)
 
-    def _examples(self, layout: Layout, rows: list[Row]) -> Examples:
-        width = layout.width
+    def _with_table(self, layout: Layout, header: Row | None, rows: list[Row]) -> Examples:
+        """A row without an input is no error here, since it keeps its place in the table."""
+        self._check_widths(rows, layout.width)
+        has_example = [_has_example(row.cells, layout.inputs) for row in rows]
+        names = layout.names if header else [""] * layout.width
+        table = Table(self.file, self.format, self._delimiter, header, names, rows, has_example)
+        return replace(self._examples(layout, list(compress(rows, has_example))), table=table)
+
+    def _check_widths(self, rows: list[Row], width: int) -> None:
         for row in rows:
             if len(row.cells) < width or (len(row.cells) > width and row.filled_width() > width):
                 found = f"but found {len(row.cells)}: {shown(row.cells)}"
                 message = f"expected {width} columns as in the first row, {found}"
                 raise self.file.error(row.line, message)
+
+    def _examples(self, layout: Layout, rows: list[Row]) -> Examples:
+        self._check_widths(rows, layout.width)
         columns = [self._inputs(rows, column.position, column.content) for column in layout.inputs]
         X: object = columns[0]
         if isinstance(views := self.reading.input_column, list):
@@ -90,7 +109,7 @@ class TableReader:
         if column is None:
             return None
         labels: list[str | LabelSet] = []
-        for line, cells in rows:
+        for line, cells, _ in rows:
             label = (cell := cells[column.position]).strip()
             if not label:
                 raise self.file.error(line, f"the {name} is empty")
@@ -127,6 +146,17 @@ class TableReader:
             raise self.file.error(line, error.reason, start + error.column) from None
 
 
+def _has_example(cells: list[str], inputs: list[Sample]) -> bool:
+    """Beside other inputs, an empty text is one."""
+    is_empty = True
+    for column in inputs:
+        if (cell := cells[column.position]).strip():
+            is_empty = False
+        elif column.content != "texts" or isinstance(cell, NoText):
+            return False
+    return not is_empty
+
+
 def _is_filled(row: Row) -> bool:
     return len(row.cells) > 1 or any(map(str.strip, row.cells))
 
@@ -137,6 +167,6 @@ def _with_blank_cells(blocks: Iterable[list[Row]]) -> Iterator[list[Row]]:
     for block in blocks:
         end = max((at + 1 for at, row in enumerate(block) if row.cells), default=0)
         if end:
-            yield [Row(line, cells or [""]) for line, cells in held + block[:end]]
+            yield [Row(line, cells or [""], source) for line, cells, source in held + block[:end]]
             held = []
         held += block[end:]

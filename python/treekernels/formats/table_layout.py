@@ -59,11 +59,15 @@ class Sample:
 
 class Layout(NamedTuple):
     has_header: bool
-    width: int
+    names: list[str]  # Its top row.
     inputs: list[Sample]
     label: Sample | None
     qid: Sample | None
     columns: Columns
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
 
 
 def opens_tree(cell: str) -> bool:
@@ -122,7 +126,7 @@ def find_layout(file: TextFile, rows: list[Row], reading: Reading) -> Layout:
     left_out = [column.key for column in columns if column not in (label, qid, *inputs)]
     label_key, qid_key = (column.key if column else None for column in (label, qid))
     told = Columns([column.key for column in inputs], label_key, qid_key, left_out)
-    return Layout(has_header, len(columns), inputs, label, qid, told)
+    return Layout(has_header, [column.top for column in columns], inputs, label, qid, told)
 
 
 def _samples(rows: list[Row], takes: Content | None) -> list[Sample]:

@@ -18,6 +18,7 @@ Lines: TypeAlias = list[tuple[int, str]]  # Each with its number.
 
 ASCII_SPACE = " \t\n\r\f\v"
 _PIECE_BYTES = 1 << 20
+_BOMS = codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 Line = TypeVar("Line")
 Parsed = TypeVar("Parsed")
@@ -31,6 +32,15 @@ def open_bytes(path: Path) -> Any:
     return gzip.open(path) if path.suffix.lower() in (".gz", ".bgz") else path.open("rb")
 
 
+def with_plain_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def lines_of(piece: str) -> list[str]:
+    """Not `splitlines`, which also cuts at separators that can be part of a word."""
+    return with_plain_ends(piece).removesuffix("\n").split("\n")
+
+
 class TextFile:
     """Can be read once. Each piece is what has arrived, so a pipe is answered at once."""
 
@@ -42,6 +52,7 @@ class TextFile:
         self.path = None if path is None else Path(path)
         self.name = "standard input" if path is None else os.fspath(path)
         self.suffix = Path(self.name.lower().removesuffix(".gz").removesuffix(".bgz")).suffix
+        self.encoding, self.has_bom = encoding, False
         self._unread = self._decode(encoding)
         self._peeked: list[str] = []
         self.ends_with_line_break = True  # Known once it has been read.
@@ -78,13 +89,15 @@ class TextFile:
 
     def pieces(self) -> Iterator[str]:
         """Runs of whole lines, with every line end as "\\n"."""
+        return map(with_plain_ends, self.verbatim_pieces())
+
+    def verbatim_pieces(self) -> Iterator[str]:
         while self._peeked:
             yield self._peeked.pop(0)
         yield from self._unread
 
     def line_blocks(self) -> Iterator[list[str]]:
-        # Not `splitlines`, which also cuts at separators that can be part of a word.
-        return (piece.removesuffix("\n").split("\n") for piece in self.pieces())
+        return map(lines_of, self.verbatim_pieces())
 
     def numbered_lines(self, comment: str | None = None) -> Iterator[Lines]:
         """Blocks, none empty, of the lines that are not blank and do not begin a comment."""
@@ -121,12 +134,12 @@ class TextFile:
                 if (piece := next(self._unread, None)) is None:
                     return
                 self._peeked.append(piece)
-            yield from (line for line in self._peeked[position].split("\n") if line.strip())
+            yield from (line for line in lines_of(self._peeked[position]) if line.strip())
 
     def first_lines(self) -> list[str]:
         """Some that are not blank, as `peek` gives them, but without waiting for a second piece."""
         self._peeked = self._peeked or list(islice(self._unread, 1))
-        return [line for line in "".join(self._peeked[:1]).split("\n", 100)[:100] if line.strip()]
+        return [line for line in lines_of("".join(self._peeked[:1]))[:100] if line.strip()]
 
     def _open(self) -> Any:
         return nullcontext(sys.stdin.buffer) if self.path is None else open_bytes(self.path)
@@ -136,18 +149,19 @@ class TextFile:
             codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
         except LookupError:
             raise ValueError(f"unknown encoding {encoding!r}") from None
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), True)
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), False)
         unfinished = ""
         try:
             with self._open() as stream:
                 while data := stream.read1(_PIECE_BYTES):
-                    lines, newline, rest = decoder.decode(data).rpartition("\n")
-                    if newline:
-                        yield unfinished + lines + newline
+                    self.has_bom |= data.startswith(_BOMS)
+                    text = decoder.decode(data)
+                    if end := max(text.rfind("\n"), text.rfind("\r")) + 1:
+                        yield unfinished + text[:end]
                         unfinished = ""
-                    unfinished += rest
+                    unfinished += text[end:]
             if unfinished := unfinished + decoder.decode(b"", final=True):
-                self.ends_with_line_break = unfinished.endswith("\n")
+                self.ends_with_line_break = unfinished.endswith(("\n", "\r"))
                 yield unfinished
         except UnicodeError as error:
             if getattr(error, "object", b"")[:2] == b"\x1f\x8b":

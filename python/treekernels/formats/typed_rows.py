@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from itertools import islice
 from typing import BinaryIO
@@ -29,29 +29,36 @@ def _cell(value: object) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def json_rows(file: TextFile) -> Iterator[list[Row]]:
-    """First the keys of the first block's objects, as a header."""
-    # Numbers keep their spelling, since 1.10 may be a label.
-    decode = json.JSONDecoder(parse_float=str, parse_int=str).decode
-    names: list[str] = []
+def json_records(
+    file: TextFile, decode: Callable[[str], object]
+) -> Iterator[list[tuple[int, dict[str, object], str]]]:
+    """Blocks of objects, each with its line's number and text."""
     for lines in file.numbered_lines():
-        records = {}
+        records = []
         for number, line in lines:
             try:
                 record = decode(line)
             except (ValueError, RecursionError):
                 record = None
             if isinstance(record, dict):
-                records[number] = record
+                records.append((number, record, line))
             else:
                 message = f"expected a whole JSON object on each line, not {line[:40]!r}"
                 file.skip_or_raise(file.error(number, message))
+        yield records
+
+
+def json_rows(file: TextFile) -> Iterator[list[Row]]:
+    """First the keys of the first block's objects, as a header."""
+    names: list[str] = []
+    # Numbers keep their spelling, since 1.10 may be a label.
+    for records in json_records(file, json.JSONDecoder(parse_float=str, parse_int=str).decode):
         if records and not names:
-            names = list({name: None for record in records.values() for name in record})
-            yield [Row(min(records), names)]
+            names = list({name: None for _, record, _ in records for name in record})
+            yield [Row(records[0][0], names)]
         yield [
-            Row(number, [_cell(record[name]) if name in record else NoText() for name in names])
-            for number, record in records.items()
+            Row(number, [_cell(record[key]) if key in record else NoText() for key in names], line)
+            for number, record, line in records
         ]
 
 
@@ -79,7 +86,7 @@ def parquet_rows(file: TextFile) -> Iterator[list[Row]]:
         yield [Row(start, table.schema_arrow.names)]
         for batch in table.iter_batches(_BLOCK_ROWS):
             rows = zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True)
-            yield [Row(number, list(cells)) for number, cells in enumerate(rows, start)]
+            yield [Row(number, list(cells), batch) for number, cells in enumerate(rows, start)]
             start += batch.num_rows
 
 
