@@ -36,12 +36,14 @@ SCRIPT_FUNCTIONS = [
         r"\bint ",
         "let ",
         re.sub(
-            r"^\w+(.*)", lambda m: "function" + re.sub(r"\b(int|double|char) |\[\]", "", m[1]), own
+            r"^\w+(.*)",
+            lambda m: "function" + re.sub(r"\b(int|double|char) |\[\]", "", m[1]),
+            function,
         ),
     )
-    for own in C_FUNCTIONS
+    for function in C_FUNCTIONS
 ]
-CLASS_FUNCTIONS = [re.sub(r"(\w+) (\$\w+)\[\]", r"\1[] \2", own) for own in C_FUNCTIONS]
+CLASS_FUNCTIONS = [re.sub(r"(\w+) (\$\w+)\[\]", r"\1[] \2", function) for function in C_FUNCTIONS]
 PYTHON_FUNCTIONS = [
     """def $total($values, $count):
     $sum = 0

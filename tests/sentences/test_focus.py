@@ -32,7 +32,7 @@ def test_cuts_equal_their_definition(tree, keep, data):
     while keep != "all" and len(expected.children) == 1 and expected.label.islower():
         expected = expected.children[0]
     assert tk.focus_tree(tree, marks, keep) == expected
-    assert all(tree.leaves()[start:stop] == own.leaves() for own, start, stop in tree.spans())
+    assert all(tree.leaves()[start:stop] == node.leaves() for node, start, stop in tree.spans())
 
 
 def test_tags_are_the_labels_above_the_leaves():

@@ -64,7 +64,7 @@ def test_names_comments_and_layout_make_no_difference(language):
     ],
 )
 def test_any_name_of_the_authors_is_hidden(language, form):
-    first, second = (tk.parse_source(form.replace("NAME", own), language) for own in ("max", "b"))
+    first, second = (tk.parse_source(form.replace("NAME", name), language) for name in ("max", "b"))
     assert first == second
 
 
@@ -83,7 +83,7 @@ def test_any_name_of_the_authors_is_hidden(language, form):
     ],
 )
 def test_different_code_gives_different_trees(language, form, first, second):
-    assert len({tk.parse_source(form.format(own), language) for own in (first, second)}) == 2
+    assert len({tk.parse_source(form.format(part), language) for part in (first, second)}) == 2
 
 
 def test_parentheses_around_a_tuple_are_layout():
@@ -110,7 +110,7 @@ def test_parentheses_around_a_tuple_are_layout():
 )
 def test_each_form_of_function_is_found(name, text, functions, write):
     names = tk.read_source(write(name, text), "function").names
-    assert [own.rpartition(":")[2] for own in names] == functions.split()
+    assert [unit.rpartition(":")[2] for unit in names] == functions.split()
 
 
 @every_language
@@ -163,9 +163,9 @@ def test_deep_and_empty_code():
 def test_functions(language, tmp_path):
     [path] = write_files(tmp_path, {"a" + LANGUAGES[language][0]: (text := program(language))})
     lines = list(enumerate(text.splitlines(), 1))
-    starts = {own: next(n for n, line in lines if own in line) for own in ("total", "divisor")}
+    starts = {name: next(n for n, line in lines if name in line) for name in ("total", "divisor")}
     assert tk.read_source(path, "function").names == [
-        f"{path}:{n}:{own}" for own, n in starts.items()
+        f"{path}:{n}:{name}" for name, n in starts.items()
     ]
 
 

@@ -32,7 +32,7 @@ def naive_features(statements):
     tree = tk.parse_source(text, "python")
     features = dict.fromkeys(tk.FragmentVectorizer().fit([tree]).get_feature_names_out(), 1)
     names, places = (
-        (own for own in text.split() for own in own.strip("(),:[]").split("(") if own in "abc"),
+        (x for word in text.split() for x in word.strip("(),:[]").split("(") if x in "abc"),
         {},
     )
 
@@ -40,27 +40,29 @@ def naive_features(statements):
         if node.label == "VAR":
             places.setdefault(next(names), []).append((*above[-2:], position))
         elif node.children and "statement" not in node.label:
-            features[node.label, tuple(own.label for own in node.children), loops] = 2
+            features[node.label, tuple(child.label for child in node.children), loops] = 2
         is_loop = node.label.startswith(("for_", "while_"))
         for at, child in enumerate(node.children):
             visit(child, [*above, node.label], at, loops + is_loop)
 
     visit(tree, [tree.label], 0, 0)
-    return features | {pair: 2 for own in places.values() for pair in pairwise(own)}
+    return features | {pair: 2 for uses in places.values() for pair in pairwise(uses)}
 
 
 def naive_similarities(queries, corpus, base):
     indexed, starter = list(map(naive_features, corpus)), naive_features(base) if base else {}
-    holders, count = Counter(own for unit in indexed for own in unit), len(corpus)
+    holders, count = Counter(feature for unit in indexed for feature in unit), len(corpus)
 
     def vector(features):
         rarity = {
             f: log((count + 20) / (0.98 * max(1, holders[f]) + 0.02 * count)) for f in features
         }
-        own = {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
-        return {f: value / sqrt(sum(x * x for x in own.values())) for f, value in own.items()}
+        weights = {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
+        return {
+            f: value / sqrt(sum(x * x for x in weights.values())) for f, value in weights.items()
+        }
 
-    rows, columns = [vector(naive_features(own)) for own in queries], list(map(vector, indexed))
+    rows, columns = [vector(naive_features(query)) for query in queries], list(map(vector, indexed))
     return np.array([[sum(a[f] * b.get(f, 0) for f in a) for b in columns] for a in rows])
 
 
@@ -71,7 +73,9 @@ def test_searches_equal_the_definition(corpus, query, base, has_segments):
         if has_segments:
             patch.setattr(kernel_index, "_SEGMENT_ENTRIES", 40)
             patch.setattr(space, "_UNITS_AT_ONCE", 3)
-        texts = {f"{at}.py": "\n".join(own) for at, own in enumerate([*corpus, query, base or []])}
+        texts = {
+            f"{at}.py": "\n".join(lines) for at, lines in enumerate([*corpus, query, base or []])
+        }
         *paths, query_path, base_path = write_files(Path(folder), texts)
         index = tk.SourceIndex().fit(paths, base and base_path)
         *expected, of_query = naive_similarities([*corpus, query], corpus, base)
@@ -105,11 +109,11 @@ def test_disguises_keep_a_high_score(language, tmp_path):
         "unrelated": program(language, (3,)),
     }
     paths = write_files(
-        tmp_path, {name + LANGUAGES[language][0]: own for name, own in texts.items()}
+        tmp_path, {name + LANGUAGES[language][0]: text for name, text in texts.items()}
     )
     index = tk.SourceIndex().fit(tmp_path)
     renamed, laid_out, reordered, padded, unrelated = (
-        index.similarity(paths[0], own) for own in paths[1:]
+        index.similarity(paths[0], path) for path in paths[1:]
     )
     assert [renamed, laid_out] == pytest.approx([1, 1])
     assert reordered > 0.9
@@ -120,7 +124,9 @@ def test_disguises_keep_a_high_score(language, tmp_path):
 @pytest.fixture
 def paths(tmp_path):
     orders = {"a.c": (0, 1), "b.c": (1, 3, 0), "c.c": (2, 3), "d.c": (2, 0)}
-    return write_files(tmp_path / "code", {name: program("c", own) for name, own in orders.items()})
+    return write_files(
+        tmp_path / "code", {name: program("c", order) for name, order in orders.items()}
+    )
 
 
 def test_matches_follow_moved_functions_and_leave_starter_code_out(paths):
@@ -195,7 +201,9 @@ def test_what_the_base_and_the_groups_skip_is_listed(paths, tmp_path):
 
 
 def test_more_components_than_units_change_nothing(paths):
-    plain, projected = (tk.SourceIndex(n_components=own).fit(paths).pairs(-1) for own in (None, 50))
+    plain, projected = (
+        tk.SourceIndex(n_components=count).fit(paths).pairs(-1) for count in (None, 50)
+    )
     np.testing.assert_allclose(projected[0], plain[0], atol=1e-9)
 
 
@@ -212,7 +220,7 @@ def test_a_submissions_lines_run_through_its_files(tmp_path):
     paths = write_files(tmp_path, texts)
     index = tk.SourceIndex("folder").fit(tmp_path)
     (first, last), theirs, _ = index.matches(*index.names_)[0]
-    assert [index.locate(tmp_path / "ann", own) for own in (first, last)] == [
+    assert [index.locate(tmp_path / "ann", line) for line in (first, last)] == [
         (paths[1], 2),
         (paths[1], 9),
     ]
@@ -241,7 +249,7 @@ def test_a_changed_file_replaces_its_functions(paths):
 
 
 def test_groups_teach_it_to_overlook_style(tmp_path):
-    styles = ["\n".join(f"{own}{at}(a, {at})" for at in range(9)) for own in ("log", "trace")]
+    styles = ["\n".join(f"{name}{at}(a, {at})" for at in range(9)) for name in ("log", "trace")]
     texts = {
         f"{job}/{at}.py": f"{style}\n{job}(b + {len(job)})"
         for job in ("sort", "add", "count", "reverse")

@@ -97,7 +97,7 @@ impl Weights<'_> {
                 let columns = matrix.columns().into_iter();
                 Coefficients::new(
                     matrix.nrows(),
-                    columns.map(|own| own.into_iter().copied().enumerate()),
+                    columns.map(|column| column.into_iter().copied().enumerate()),
                 )
             }
             Self::Sparse {
@@ -138,7 +138,7 @@ impl Columns {
         let hits = run.detach(py, |control| {
             core::nearest(&*self.0, &*queries.0, &selection, control)
         })?;
-        let counts = Vec::from_iter(hits.iter().map(|own| own.len() as i64));
+        let counts = Vec::from_iter(hits.iter().map(|row| row.len() as i64));
         let (columns, values): (Vec<_>, Vec<_>) = hits
             .into_iter()
             .flatten()

@@ -119,14 +119,14 @@ impl Gram {
                 core::solve_all(gram, &problems, control)
             }),
         }?;
-        let to_tuple = |own: core::Solution| {
-            let coefficients = own.coefficients.into_pyarray(py);
+        let to_tuple = |solution: core::Solution| {
+            let coefficients = solution.coefficients.into_pyarray(py);
             (
                 coefficients,
-                own.intercept,
-                own.outputs.into_pyarray(py),
-                own.iterations,
-                own.converged,
+                solution.intercept,
+                solution.outputs.into_pyarray(py),
+                solution.iterations,
+                solution.converged,
             )
         };
         Ok(solutions.into_iter().map(to_tuple).collect())
@@ -204,7 +204,7 @@ type Solved<'py> = (Array<'py, f64>, f64, Array<'py, f64>, u64, bool);
 fn optional<'a, T: numpy::Element>(
     array: &'a Option<PyReadonlyArray1<T>>,
 ) -> PyResult<Option<&'a [T]>> {
-    Ok(array.as_ref().map(|own| own.as_slice()).transpose()?)
+    Ok(array.as_ref().map(|array| array.as_slice()).transpose()?)
 }
 
 impl Dual<'_> {

@@ -19,8 +19,13 @@ use crate::sentences::{Encoder, Sentences};
 type Flat<'py> = (Array<'py, u32>, Array<'py, f64>);
 
 fn flatten(py: Python, tagged: Vec<Tagged>) -> Flat {
-    let tags = Vec::from_iter(tagged.iter().flat_map(|own| &own.tags).copied());
-    let margins = Vec::from_iter(tagged.iter().flat_map(|own| &own.margins).copied());
+    let tags = Vec::from_iter(tagged.iter().flat_map(|sentence| &sentence.tags).copied());
+    let margins = Vec::from_iter(
+        tagged
+            .iter()
+            .flat_map(|sentence| &sentence.margins)
+            .copied(),
+    );
     (tags.into_pyarray(py), margins.into_pyarray(py))
 }
 

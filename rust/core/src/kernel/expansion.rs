@@ -19,8 +19,8 @@ impl Coefficients {
         examples: impl Iterator<Item = impl Iterator<Item = (usize, f64)>>,
     ) -> Self {
         let mut by_example = Lists::default();
-        for own in examples {
-            by_example.push(own.filter(|&(_, coefficient)| coefficient != 0.0));
+        for entries in examples {
+            by_example.push(entries.filter(|&(_, coefficient)| coefficient != 0.0));
         }
         Self {
             outputs,

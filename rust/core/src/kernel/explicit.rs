@@ -106,7 +106,7 @@ pub trait WrittenOut: Batch + Sized {
             return Ok(None);
         };
         let rows = match coefficients {
-            Some(own) => vectors.collapse(own, control)?,
+            Some(coefficients) => vectors.collapse(coefficients, control)?,
             None => vectors.rows,
         };
         let index = DotIndex::new(&rows, 0..rows.len(), dictionary.features.len());

@@ -160,7 +160,8 @@ fn pick<'a, V>(memory: &'a mut [V], length: usize, frames: &[usize]) -> Vec<&'a 
 
 impl Products for RowCache {
     fn times(&self, weights: &[f64], control: &Control) -> Result<Vec<f64>> {
-        let coefficients = Coefficients::new(1, weights.iter().map(|&own| [(0, own)].into_iter()));
+        let coefficients =
+            Coefficients::new(1, weights.iter().map(|&weight| [(0, weight)].into_iter()));
         let scorer = Arc::clone(&self.batch).fold(coefficients, control)?;
         let (mut sums, all) = (vec![0.0; weights.len()], Vec::from_iter(0..weights.len()));
         let mut rows = Vec::from_iter(sums.chunks_mut(1));

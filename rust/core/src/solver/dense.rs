@@ -54,9 +54,9 @@ impl<T: Copy + Into<f64> + Sync> Features for Dense<'_, T> {
 
     fn squared_length(&self, item: usize, rival: Option<usize>) -> f64 {
         let share = f64::from(rival.is_some());
-        let (own, other) = (self.row(item), self.row(rival.unwrap_or(item)));
-        simd::sum_over(own, other, |own, other| {
-            (own.into() - share * other.into()).powi(2)
+        let (row, other) = (self.row(item), self.row(rival.unwrap_or(item)));
+        simd::sum_over(row, other, |value, other| {
+            (value.into() - share * other.into()).powi(2)
         })
     }
 

@@ -104,12 +104,12 @@ impl Problem<'_> {
 
     /// The items that [`Solution::outputs`] are of.
     fn reported_items(&self) -> impl Iterator<Item = usize> {
-        let own = if self.watched.is_empty() {
+        let trained = if self.watched.is_empty() {
             &[]
         } else {
             self.items
         };
-        own.iter().chain(self.watched).copied()
+        trained.iter().chain(self.watched).copied()
     }
 
     fn distinct_items(&self, count: usize) -> Vec<usize> {

@@ -134,7 +134,7 @@ impl<'a> Model<'a> {
     fn correct(&mut self, step: &[f64], product: &[f64]) {
         let known: f64 = self.columns[..self.rank]
             .iter()
-            .map(|own| dot(own, step).powi(2))
+            .map(|column| dot(column, step).powi(2))
             .sum();
         let missed = (dot(step, product) - known) / dot(step, step);
         self.sigma = missed.max(0.01 * self.sigma);
@@ -175,7 +175,7 @@ impl<'a> Model<'a> {
                 let mut scaled = column.clone();
                 simd::multiply(&mut scaled, 1.0, &free);
                 let mut row =
-                    Vec::from_iter(self.columns[..=k].iter().map(|own| dot(own, &scaled)));
+                    Vec::from_iter(self.columns[..=k].iter().map(|column| dot(column, &scaled)));
                 // Without any free variable, the intercept moves as if there were one.
                 row[k] = (row[k] + penalty(k)).max(softness[0]);
                 row
@@ -186,9 +186,9 @@ impl<'a> Model<'a> {
                 simd::add_scaled(&mut shifts, amount, column);
             }
             let length = zero_of_falling(|t| {
-                let own = |v: usize| shifts[v] * (moved(v, pulls[v] - t * shifts[v]) - beta[v]);
+                let term = |v: usize| shifts[v] * (moved(v, pulls[v] - t * shifts[v]) - beta[v]);
                 let penalties = (0..self.rank).map(|k| direction[k] * (w[k] + t * direction[k]));
-                variables.clone().map(own).sum::<f64>() - penalties.sum::<f64>()
+                variables.clone().map(term).sum::<f64>() - penalties.sum::<f64>()
             });
             simd::add_scaled(&mut w, length, &direction);
             simd::add_scaled(&mut pulls, -length, &shifts);

@@ -49,10 +49,13 @@ pub fn solve_all<'a>(
         )
     };
     let solve_group = |group: &'a [(Problem, Stopping)]| {
-        let solvers = group.iter().map(|own| start(gram, own));
+        let solvers = group.iter().map(|problem| start(gram, problem));
         let mut solvers = solvers.collect::<Result<Vec<_>>>()?;
         advance_side_by_side(gram, &mut solvers, control)?;
-        solvers.into_iter().map(|own| own.finish(gram)).collect()
+        solvers
+            .into_iter()
+            .map(|solver| solver.finish(gram))
+            .collect()
     };
     let groups: Result<Vec<Vec<_>>> = problems.chunks(SIDE_BY_SIDE).map(solve_group).collect();
     gram.allow_error(0.0);

@@ -59,15 +59,15 @@ impl Subproblem {
             if simd::max(&slopes) < stopping.tolerance {
                 return Ok(step);
             }
-            let (row_i, own) = (row(i), diagonal[i]);
+            let (row_i, diagonal_i) = (row(i), diagonal[i]);
             let entries = diagonal.iter().zip(row_i);
             for ((merit, slope), (&other, &shared)) in merit.iter_mut().zip(&slopes).zip(entries) {
-                *merit = slope * slope.abs() / curvature(own, other, shared);
+                *merit = slope * slope.abs() / curvature(diagonal_i, other, shared);
             }
             let (j, _) = simd::arg_max(&merit);
 
             let (room_up, room_down) = (upper[i] - beta[i], beta[j] - lower[j]);
-            let newton = slopes[j] / curvature(own, diagonal[j], row_i[j]);
+            let newton = slopes[j] / curvature(diagonal_i, diagonal[j], row_i[j]);
             let amount = newton.min(room_up).min(room_down);
             // Land exactly on a bound, or rounding would leave the variable free.
             beta[i] = if amount == room_up {

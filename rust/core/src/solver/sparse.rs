@@ -135,7 +135,7 @@ impl<S: SparseRows> Features for S {
             return self.entries(item).map(|(_, value)| value * value).sum();
         };
         let pairs = union(self.entries(item), self.entries(rival));
-        pairs.map(|(_, own, other)| (own - other).powi(2)).sum()
+        pairs.map(|(_, value, other)| (value - other).powi(2)).sum()
     }
 
     fn differences(
@@ -147,12 +147,12 @@ impl<S: SparseRows> Features for S {
         let (_, width, entry_count) = self.shape();
         let (mut differences, mut meter) = (Vectors::unnamed(width), control.meter());
         for (&item, &rival) in items.iter().zip(rivals) {
-            let (own, other) = (self.entries(item), self.entries(rival));
-            meter.spend(own.len() + other.len())?;
-            let unequal = union(own, other).filter(|(_, own, other)| own != other);
+            let (entries, other) = (self.entries(item), self.entries(rival));
+            meter.spend(entries.len() + other.len())?;
+            let unequal = union(entries, other).filter(|(_, value, other)| value != other);
             differences
                 .rows
-                .push(unequal.map(|(id, own, other)| (id, own - other)));
+                .push(unequal.map(|(id, value, other)| (id, value - other)));
             if differences.rows.items().len() > entry_count {
                 return Ok(None);
             }

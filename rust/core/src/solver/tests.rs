@@ -217,30 +217,31 @@ fn joint_problems_close_their_duality_gap() {
             let weights: [Point; CLASSES] =
                 std::array::from_fn(|class| weighted_sum(&points, |item| beta[item][class]));
             let totals: [f64; CLASSES] =
-                std::array::from_fn(|class| beta.iter().map(|own| own[class]).sum());
+                std::array::from_fn(|class| beta.iter().map(|row| row[class]).sum());
             let square = |class: usize| {
                 dot(&weights[class], &weights[class]) + OFFSET * totals[class].powi(2)
             };
             let regulariser = 0.5 * (0..CLASSES).map(square).sum::<f64>();
 
             let (mut primal, mut dual) = (regulariser, -regulariser);
-            for ((point, &own), beta) in points.iter().zip(&classes).zip(beta) {
+            for ((point, &correct), beta) in points.iter().zip(&classes).zip(beta) {
                 let score = |class: usize| dot(point, &weights[class]) + OFFSET * totals[class];
-                let others = || (0..CLASSES).filter(|&class| class != own);
-                let shortfalls = others().map(|class| (1.0 - score(own) + score(class)).max(0.0));
+                let others = || (0..CLASSES).filter(|&class| class != correct);
+                let shortfalls =
+                    others().map(|class| (1.0 - score(correct) + score(class)).max(0.0));
                 primal += COST
                     * match slack {
                         Slack::PerClass => shortfalls.sum(),
                         Slack::Max => shortfalls.fold(0.0, f64::max),
                     };
-                dual += beta[own];
+                dual += beta[correct];
                 assert!(beta.iter().sum::<f64>().abs() < 1e-9, "{form}");
                 assert!(
                     others().all(|class| (-COST - 1e-9..=0.0).contains(&beta[class])),
                     "{form}"
                 );
                 assert!(
-                    slack == Slack::PerClass || beta[own] <= COST + 1e-9,
+                    slack == Slack::PerClass || beta[correct] <= COST + 1e-9,
                     "{form}"
                 );
             }

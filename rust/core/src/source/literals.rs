@@ -42,16 +42,15 @@ pub fn macro_body(text: &[u8]) -> String {
     let (mut kept, mut at) = (Vec::new(), 0);
     while at < text.len() {
         let rest = &text[at..];
-        let line = || rest.split(|&byte| byte == b'\n').next().unwrap_or(rest);
         let begins_word = at == 0 || !is_in_name(text[at - 1]);
         let (length, is_kept) = match *rest {
             [b'"', ..] => (string_length(rest).unwrap_or(1), true),
             [b'\'', character, b'\'', ..] if character != b'\n' => (3, true),
-            [b'/', b'/', ..] => (line().len(), false),
-            [b'/', b'*', ..] => match line()[2..].windows(2).position(|pair| pair == b"*/") {
-                Some(inner) => (inner + 4, false),
-                None => (1, true),
-            },
+            [b'/', b'/', ..] => (
+                rest.iter().take_while(|&&byte| byte != b'\n').count(),
+                false,
+            ),
+            [b'/', b'*', ..] => comment_length(rest).map_or((1, true), |length| (length, false)),
             _ if begins_word && name_length(rest) > 0 => (name_length(rest), false),
             _ => (1, !is_space(rest[0]) && rest[0] != b'\\'),
         };
@@ -61,6 +60,12 @@ pub fn macro_body(text: &[u8]) -> String {
         at += length;
     }
     String::from_utf8_lossy(&kept).into_owned()
+}
+
+/// Of a `/* comment */` that ends on its line.
+fn comment_length(text: &[u8]) -> Option<usize> {
+    let mut pairs = text[2..].windows(2).take_while(|pair| pair[0] != b'\n');
+    Some(pairs.position(|pair| pair == b"*/")? + 4)
 }
 
 /// With both quotes.

@@ -35,7 +35,8 @@ impl Tree {
     /// its name before their labels, or above them if they are leaves.
     pub fn focused(&self, marks: &[Mark], keep: Keep) -> Result<Self> {
         let spans = self.spans();
-        if let Some(Mark { name, leaves }) = marks.iter().find(|own| own.leaves.end > spans[0].end)
+        if let Some(Mark { name, leaves }) =
+            marks.iter().find(|mark| mark.leaves.end > spans[0].end)
         {
             return Err(Error::invalid(format!(
                 "the mark '{name}' at ({}, {}) is no span of words among {}",
@@ -57,7 +58,7 @@ impl Tree {
                 .any(|mark| is_inside(&spans[top], &mark.leaves))
             && let Some(child) = self
                 .children(top)
-                .find(|&own| is_inside(&enclosed, &spans[own]))
+                .find(|&child| is_inside(&enclosed, &spans[child]))
         {
             top = child;
         }
@@ -88,7 +89,10 @@ impl Tree {
             } else {
                 node += self.size(node);
             }
-            while open.pop_if(|own| *own + self.size(*own) <= node).is_some() {
+            while open
+                .pop_if(|above| *above + self.size(*above) <= node)
+                .is_some()
+            {
                 builder.close();
             }
         }

@@ -91,7 +91,7 @@ impl Counter {
         let (mut tally, mut occurrences) = (Tally::default(), Lists::default());
         let (mut parser, mut listed) = (Parser::default(), Enumeration::default());
         let (mut labels, mut found, mut meter) = (Vec::new(), Found::default(), control.meter());
-        let (mut last_seen_in, mut own) = (Vec::new(), Vec::new());
+        let (mut last_seen_in, mut of_tree) = (Vec::new(), Vec::new());
         for number in trees {
             let tree = source(number, &mut parser)?;
             listed.list(&tree, self.depth);
@@ -106,10 +106,10 @@ impl Counter {
                 let is_new = std::mem::replace(&mut last_seen_in[id as usize], number) != number;
                 tally.frequencies[id as usize] += u32::from(is_new);
                 if is_new || !self.weighting.binary {
-                    own.push(id);
+                    of_tree.push(id);
                 }
             }
-            occurrences.push(own.drain(..));
+            occurrences.push(of_tree.drain(..));
             meter.spend(listed.pieces.len())?;
         }
         occurrences.shrink_to_fit();

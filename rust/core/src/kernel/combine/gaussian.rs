@@ -23,11 +23,11 @@ impl Gaussian {
     }
 
     /// Turns one example's kernel values with some of ours into Gaussians.
-    fn apply(&self, own: f64, others: Range<usize>, row: &mut [f64]) {
+    fn apply(&self, self_kernel: f64, others: Range<usize>, row: &mut [f64]) {
         for (value, other) in row.iter_mut().zip(&self.self_kernels[others]) {
-            let square = (own - *value) + (other - *value);
+            let square = (self_kernel - *value) + (other - *value);
             // Equal examples with large kernel values would differ by their rounding.
-            let is_rounding = square <= 64.0 * f64::EPSILON * own;
+            let is_rounding = square <= 64.0 * f64::EPSILON * self_kernel;
             *value = if is_rounding {
                 0.0
             } else {

@@ -73,8 +73,9 @@ impl Batch for Pooled {
         let mut by_example = Lists::default();
         for example in 0..self.count() {
             for &weight in &self.weights[self.members_of(example)] {
-                let own = coefficients.by_example[example].iter();
-                by_example.push(own.map(|&(output, coefficient)| (output, coefficient * weight)));
+                let entries = coefficients.by_example[example].iter();
+                by_example
+                    .push(entries.map(|&(output, coefficient)| (output, coefficient * weight)));
             }
         }
         let by_member = Coefficients {

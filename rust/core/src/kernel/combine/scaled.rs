@@ -26,8 +26,14 @@ impl Rescaled {
     }
 
     pub fn normalized(inner: Arc<dyn Batch>, control: &Control) -> Result<Self> {
-        let own = diagonal(&*inner, control)?.into_iter();
-        let scales = own.map(|own| if own > 0.0 { 1.0 / own.sqrt() } else { 0.0 });
+        let squares = diagonal(&*inner, control)?.into_iter();
+        let scales = squares.map(|square| {
+            if square > 0.0 {
+                1.0 / square.sqrt()
+            } else {
+                0.0
+            }
+        });
         Ok(Self {
             scales: scales.collect(),
             weight: 1.0,
@@ -90,8 +96,9 @@ impl Batch for Rescaled {
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
         for (example, scale) in self.scales.iter().enumerate() {
-            let own = coefficients.by_example.get_mut(example);
-            own.iter_mut()
+            let entries = coefficients.by_example.get_mut(example);
+            entries
+                .iter_mut()
                 .for_each(|(_, coefficient)| *coefficient *= scale);
         }
         Ok(Box::new(RescaledColumns {

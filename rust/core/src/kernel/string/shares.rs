@@ -75,11 +75,11 @@ fn chains(
                 positions.push(position);
                 ending.push(1.0);
                 ending.extend(diagonal[..longest - 1].iter().map(|sum| lam * lam * sum));
-                let own = &ending[ending.len() - longest..];
+                let latest = &ending[ending.len() - longest..];
                 in_row
                     .iter_mut()
-                    .zip(own)
-                    .for_each(|(sum, own)| *sum += own);
+                    .zip(latest)
+                    .for_each(|(sum, term)| *sum += term);
             }
             for ((above, diagonal), in_row) in above.iter_mut().zip(&mut diagonal).zip(&in_row) {
                 *diagonal = *above;

@@ -36,10 +36,16 @@ impl<R: Rule> Batch for TreeBatch<R> {
             rule: Arc::clone(&self.rule),
             trees: examples
                 .iter()
-                .map(|&own| self.trees[own].clone())
+                .map(|&example| self.trees[example].clone())
                 .collect(),
-            numbers: examples.iter().map(|&own| self.numbers[own]).collect(),
-            scales: examples.iter().map(|&own| self.scales[own]).collect(),
+            numbers: examples
+                .iter()
+                .map(|&example| self.numbers[example])
+                .collect(),
+            scales: examples
+                .iter()
+                .map(|&example| self.scales[example])
+                .collect(),
             ..*self
         }))
     }

@@ -55,7 +55,7 @@ impl Parameters {
     }
 
     fn get(&self, name: &str) -> Option<&Parameter> {
-        let found = self.0.iter().find(|(own, _)| own == name);
+        let found = self.0.iter().find(|(known, _)| known == name);
         found.map(|(_, parameter)| parameter)
     }
 }

@@ -120,16 +120,16 @@ struct VectorColumns {
 impl VectorColumns {
     /// Turns dot products into RBF values.
     fn apply_rbf(&self, gamma: f64, queries: &VectorBatch, query: usize, row: &mut [f64]) {
-        let (own, squares) = (queries.squares[query], &self.batch.squares[self.first..]);
+        let (query_square, squares) = (queries.squares[query], &self.batch.squares[self.first..]);
         // A vector far longer than the query is also far from it, so the query's length decides.
-        if gamma * own > MAX_CANCELLATION {
+        if gamma * query_square > MAX_CANCELLATION {
             self.exact_exponents(gamma, queries, query, row);
         } else {
             simd::dispatch(
                 #[inline(always)]
                 || {
                     for (value, square) in row.iter_mut().zip(squares) {
-                        *value = gamma * (2.0 * *value - own - square);
+                        *value = gamma * (2.0 * *value - query_square - square);
                     }
                 },
             );

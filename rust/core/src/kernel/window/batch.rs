@@ -85,7 +85,13 @@ impl WindowBatch {
             numbers,
         };
         if batch.rule.normalize {
-            let scale = |own: f64| if own > 0.0 { own.sqrt().recip() } else { 0.0 };
+            let scale = |square: f64| {
+                if square > 0.0 {
+                    square.sqrt().recip()
+                } else {
+                    0.0
+                }
+            };
             batch.scales = batch
                 .self_kernels(control)?
                 .into_iter()
@@ -135,8 +141,8 @@ impl WindowBatch {
     fn raw_pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
         let (bag, index) = (self.bag(first), self.index(second..second + 1, control)?);
         let affinities = index.affinities(&self.rule, &bag, &[1.0], control)?;
-        Ok(simd::sum_over(&bag, &affinities, |window, own| {
-            window.weight * own
+        Ok(simd::sum_over(&bag, &affinities, |window, affinity| {
+            window.weight * affinity
         }))
     }
 
@@ -153,7 +159,9 @@ impl WindowBatch {
     }
 
     fn symbol_count(&self) -> usize {
-        (0..self.count()).map(|own| self.symbols(own).len()).sum()
+        (0..self.count())
+            .map(|example| self.symbols(example).len())
+            .sum()
     }
 
     pub(super) fn pays_tables(&self, tables: usize) -> bool {
@@ -190,16 +198,20 @@ impl WindowBatch {
     ) -> Result<()> {
         rows.iter_mut().for_each(|row| row.fill(0.0));
         match &self.examples {
-            Examples::Sequences(all) => {
-                add(which.iter().map(|&own| windows(&all[own])).collect(), rows)?
-            }
+            Examples::Sequences(all) => add(
+                which
+                    .iter()
+                    .map(|&example| windows(&all[example]))
+                    .collect(),
+                rows,
+            )?,
             Examples::Substitutions(substitutions) => {
                 add(vec![windows(&substitutions.original)], &mut rows[..1])?;
                 let (first, others) = rows.split_first_mut().expect("there are queries");
                 others.iter_mut().for_each(|row| row.copy_from_slice(first));
                 let changes = which
                     .iter()
-                    .map(|&own| substitutions.change(&self.rule, own));
+                    .map(|&example| substitutions.change(&self.rule, example));
                 add(changes.collect(), rows)?;
             }
         }
@@ -252,11 +264,11 @@ impl Batch for WindowBatch {
             return expansion::from_rows(self, coefficients, control);
         }
         let tables = (0..coefficients.outputs).map(|output| {
-            let own = (0..self.count()).filter_map(|example| {
+            let weighted_examples = (0..self.count()).filter_map(|example| {
                 let mut entries = coefficients.by_example[example].iter();
                 Some((example, entries.find(|entry| entry.0 == output)?.1))
             });
-            self.table(&self.rule.by_mismatches, own, control)
+            self.table(&self.rule.by_mismatches, weighted_examples, control)
         });
         Ok(Box::new(Scores(tables.collect::<Result<_>>()?)))
     }
@@ -331,7 +343,7 @@ impl Columns for Scores {
             queries
                 .rule
                 .windows(symbols)
-                .for_each(|(_, own)| all.push(own));
+                .for_each(|(_, window)| all.push(window));
             all
         };
         queries.fill_with(which, rows, windows, |bags, rows| {
@@ -339,7 +351,7 @@ impl Columns for Scores {
                 for (score, table) in scores.iter_mut().zip(&self.0) {
                     let terms = bag
                         .iter()
-                        .map(|own| own.weight * table.get(&queries.rule, own.word));
+                        .map(|window| window.weight * table.get(&queries.rule, window.word));
                     *score += terms.sum::<f64>();
                 }
             }

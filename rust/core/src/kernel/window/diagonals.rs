@@ -56,8 +56,8 @@ impl Diagonals {
                     |i, j| {
                         // Window j of the other strand is this window of ours, reversed.
                         match (count - 1).checked_sub(j) {
-                            Some(own) if own >= i => {
-                                (1.0 + f64::from(own > i)) * weights[i] * weights[own]
+                            Some(partner) if partner >= i => {
+                                (1.0 + f64::from(partner > i)) * weights[i] * weights[partner]
                             }
                             _ => 0.0,
                         }

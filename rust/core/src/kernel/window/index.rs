@@ -195,18 +195,18 @@ fn scan(rule: &WindowRule, print: u32, prints: &[u32], mut found: impl FnMut(usi
         || {
             for (start, chunk) in (0..).step_by(LANES).zip(prints.as_chunks::<LANES>().0) {
                 let (mut differences, mut flags) = ([0; LANES], [0; LANES]);
-                for (own, other) in differences.iter_mut().zip(chunk) {
+                for (difference, other) in differences.iter_mut().zip(chunk) {
                     let bits = print ^ other;
-                    *own = ((bits & lows).wrapping_add(lows) | bits) & tops;
+                    *difference = ((bits & lows).wrapping_add(lows) | bits) & tops;
                 }
                 // Each turn forgives one difference, which is quicker than counting them.
                 for _ in 0..radius {
-                    for own in &mut differences {
-                        *own &= own.wrapping_sub(1);
+                    for difference in &mut differences {
+                        *difference &= difference.wrapping_sub(1);
                     }
                 }
-                for (flag, own) in flags.iter_mut().zip(differences) {
-                    *flag = if own == 0 { u8::MAX } else { 0 };
+                for (flag, difference) in flags.iter_mut().zip(differences) {
+                    *flag = if difference == 0 { u8::MAX } else { 0 };
                 }
                 for lane in simd::set_bits(simd::top_bits(flags)) {
                     found(start + lane);

@@ -70,13 +70,13 @@ impl WindowModel {
         let windows = Vec::from_iter(rule.windows(symbols));
         // Equal words have equal shares, and a long sequence may repeat one many times.
         let mut words = Vec::from_iter(windows.iter().map(|&(_, window)| window));
-        words.sort_unstable_by_key(|own| own.word);
-        words.dedup_by_key(|own| own.word);
+        words.sort_unstable_by_key(|window| window.word);
+        words.dedup_by_key(|window| window.word);
         let shares = self.shares_of_words(&words, control)?;
         let mut by_position = vec![0.0; symbols.len()];
         let mut by_window = vec![0.0; rule.window_count(symbols)];
         for (start, window) in windows {
-            let row = words.partition_point(|own| own.word < window.word);
+            let row = words.partition_point(|listed| listed.word < window.word);
             for (at, share) in (start..).zip(&shares[row * rule.length..][..rule.length]) {
                 by_position[at] += query.scales[0] * window.weight * share;
                 by_window[start] += query.scales[0] * window.weight * share;
@@ -133,15 +133,15 @@ impl WindowModel {
             return Ok(best_words(rule, table.words(rule), most, sign));
         }
         let index = self.batch.whole_index(control)?;
-        let own = index.entries().iter().map(|entry| entry.word);
-        let mut words = Vec::from_iter(own.map(|word| Window { word, weight: 0.0 }));
-        words.sort_unstable_by_key(|own| own.word);
-        words.dedup_by_key(|own| own.word);
+        let indexed = index.entries().iter().map(|entry| entry.word);
+        let mut words = Vec::from_iter(indexed.map(|word| Window { word, weight: 0.0 }));
+        words.sort_unstable_by_key(|window| window.word);
+        words.dedup_by_key(|window| window.word);
         let weights = index.affinities(rule, &words, &self.factors(), control)?;
         let weighted = words
             .iter()
             .zip(weights)
-            .map(|(&own, weight)| Window { weight, ..own });
+            .map(|(&window, weight)| Window { weight, ..window });
         Ok(best_words(rule, weighted, most, sign))
     }
 }
@@ -153,19 +153,19 @@ fn best_words(
     most: usize,
     sign: f64,
 ) -> Vec<(Vec<u8>, f64)> {
-    let size = |own: &Window| {
+    let size = |window: &Window| {
         if sign == 0.0 {
-            own.weight.abs()
+            window.weight.abs()
         } else {
-            sign * own.weight
+            sign * window.weight
         }
     };
     let order = |a: &Window, b: &Window| size(b).total_cmp(&size(a)).then(a.word.cmp(&b.word));
     let (mut best, mut floor, mut largest) = (Vec::new(), 0.0, 0.0_f64);
-    for own in words {
-        largest = largest.max(own.weight.abs());
-        if size(&own) > floor && rule.strands(own).all(|other| own.word <= other.word) {
-            best.push(own);
+    for window in words {
+        largest = largest.max(window.weight.abs());
+        if size(&window) > floor && rule.strands(window).all(|other| window.word <= other.word) {
+            best.push(window);
             if best.len() > most.saturating_mul(2) {
                 floor = size(best.select_nth_unstable_by(most - 1, order).1);
                 best.truncate(most);
@@ -173,7 +173,7 @@ fn best_words(
         }
     }
     // A word that is near none of the model's gets only rounding from a table.
-    best.retain(|own| size(own) > 1e-12 * largest);
+    best.retain(|window| size(window) > 1e-12 * largest);
     best.sort_unstable_by(order);
     let spelled = |word| {
         (0..rule.length)
@@ -182,6 +182,6 @@ fn best_words(
     };
     best.iter()
         .take(most)
-        .map(|own| (spelled(own.word), own.weight))
+        .map(|window| (spelled(window.word), window.weight))
         .collect()
 }

@@ -39,17 +39,21 @@ impl Substitutions {
         let bag = rule.bag(&self.original);
         let index = Index::new(rule, [bag.clone()].into_iter(), control)?;
         let weighted = |windows: &[Window], affinities: &[f64]| {
-            simd::sum_over(windows, affinities, |window, own| window.weight * own)
+            simd::sum_over(windows, affinities, |window, affinity| {
+                window.weight * affinity
+            })
         };
         let original = weighted(&bag, &index.affinities(rule, &bag, &[1.0], control)?);
         let all = Vec::from_iter(0..self.changes.len());
         let parts = control.map(all.chunks(SUBSTITUTIONS_PER_TASK), |examples| {
-            let changes = Vec::from_iter(examples.iter().map(|&own| self.change(rule, own)));
+            let changes =
+                Vec::from_iter(examples.iter().map(|&example| self.change(rule, example)));
             let affinities = index.affinities(rule, &changes.concat(), &[1.0], control)?;
             let mut rest = &affinities[..];
             Ok(Vec::from_iter(changes.iter().map(|change| {
-                let own = rest.split_off(..change.len()).expect("one for each window");
-                let value = original + 2.0 * weighted(change, own) + rule.product(change, change);
+                let of_change = rest.split_off(..change.len()).expect("one for each window");
+                let value =
+                    original + 2.0 * weighted(change, of_change) + rule.product(change, change);
                 // If no window is left, the terms cancel, but for rounding.
                 value * f64::from(value.abs() > 1e-12 * original)
             })))

@@ -42,7 +42,7 @@ impl Table {
         windows.for_each(|window| {
             pending.extend(
                 rule.strands(window)
-                    .map(|own| (place(rule, own.word), own.weight)),
+                    .map(|window| (place(rule, window.word), window.weight)),
             );
             if pending.len() >= 1024 {
                 match result.is_ok() {

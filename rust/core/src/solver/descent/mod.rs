@@ -184,10 +184,12 @@ impl Point {
         let violations = (0..)
             .zip(gradients)
             .map(|(v, &gradient)| (self.violation(problem, v, gradient), v));
-        let worst = violations.clone().fold(0.0, |worst, own| own.0.max(worst));
+        let worst = violations
+            .clone()
+            .fold(0.0, |worst, entry| entry.0.max(worst));
         let (mut variables, mut rising, mut falling) = (Vec::new(), Vec::new(), Vec::new());
         // Those that are nearly violators may become ones during the round.
-        for (violation, v) in violations.filter(|own| own.0 > -worst) {
+        for (violation, v) in violations.filter(|entry| entry.0 > -worst) {
             match self.beta[v] {
                 beta if beta == problem.lower[v] => rising.push((violation, v)),
                 beta if beta == problem.upper[v] => falling.push((violation, v)),

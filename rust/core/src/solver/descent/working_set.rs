@@ -51,7 +51,10 @@ impl<'a> WorkingSet<'a> {
         let (mut variables, mut meter) = (Vec::with_capacity(chosen.len()), control.meter());
         for (row, &v) in chosen.iter().enumerate() {
             let (square, private) = match &extract {
-                Some(own) => (own.rows().squared_length(row, None), own.private[row]),
+                Some(extract) => (
+                    extract.rows().squared_length(row, None),
+                    extract.private[row],
+                ),
                 None => {
                     let rival = problem.rivals.map(|rivals| rivals[v]);
                     (vectors.squared_length(problem.items[v], rival), 0.0)
@@ -83,12 +86,12 @@ impl<'a> WorkingSet<'a> {
         stopping: Stopping,
         control: &Control,
     ) -> Result<()> {
-        let squares: f64 = self.variables.iter().map(|own| own.square).sum();
+        let squares: f64 = self.variables.iter().map(|variable| variable.square).sum();
         let mean_square = (squares / self.chosen.len() as f64).max(f64::MIN_POSITIVE);
         let width = self
             .extract
             .as_ref()
-            .map_or(self.vectors.width(), |own| own.width);
+            .map_or(self.vectors.width(), |extract| extract.width);
         let mut passes = Passes {
             penalty: f64::from(self.problem.has_intercept) * PENALTY_SHARE * mean_square,
             weights: Pages::zeros(width, "a weight per feature")?,
@@ -187,13 +190,18 @@ impl Passes<'_, '_> {
             }
             let row = rows[at];
             let output = self.set.dot(row, &self.weights);
-            let own = &mut self.set.variables[row];
-            let gradient = own.target
+            let variable = &mut self.set.variables[row];
+            let gradient = variable.target
                 - output
-                - own.ridge * own.beta
+                - variable.ridge * variable.beta
                 - point.intercept
                 - self.penalty * point.excess;
-            let is_stuck = own.beta == if gradient > 0.0 { own.upper } else { own.lower };
+            let is_stuck = variable.beta
+                == if gradient > 0.0 {
+                    variable.upper
+                } else {
+                    variable.lower
+                };
             if !is_stuck || gradient.abs() <= slack {
                 rows[kept] = row;
                 kept += 1;
@@ -205,11 +213,12 @@ impl Passes<'_, '_> {
             if gradient.abs() >= self.stopping.tolerance {
                 self.restless.push(row);
             }
-            let curvature = (own.square + own.ridge + self.penalty).max(f64::MIN_POSITIVE);
-            let value = (own.beta + OVERSHOOT * gradient / curvature)
-                .max(own.lower)
-                .min(own.upper);
-            let change = value - std::mem::replace(&mut own.beta, value);
+            let curvature =
+                (variable.square + variable.ridge + self.penalty).max(f64::MIN_POSITIVE);
+            let value = (variable.beta + OVERSHOOT * gradient / curvature)
+                .max(variable.lower)
+                .min(variable.upper);
+            let change = value - std::mem::replace(&mut variable.beta, value);
             self.set.add(row, change, &mut self.weights);
             point.excess += change;
             point.steps += 1;

@@ -54,7 +54,8 @@ pub fn descend(
         }
         random.shuffle(&mut active);
         if pass % PASSES_PER_TWIN_SEARCH == PASSES_PER_TWIN_SEARCH - 1 {
-            let has_no_private = |&&item: &&usize| private.get(item).is_none_or(|&own| own == 0.0);
+            let has_no_private =
+                |&&item: &&usize| private.get(item).is_none_or(|&square| square == 0.0);
             let candidates = active.iter().filter(has_no_private).copied();
             for twins in find_twins(vectors, candidates, &weights, classes) {
                 meter.spend(64 * classes)?;
@@ -72,7 +73,7 @@ pub fn descend(
             for ((score, bias), beta) in scores.iter_mut().zip(&biases).zip(&*beta) {
                 *score += bias + private * beta;
             }
-            let held = damping.as_ref().map_or(0.0, |own| own.held[item]);
+            let held = damping.as_ref().map_or(0.0, |damping| damping.held[item]);
             if let Some(damping) = &damping {
                 simd::add_scaled(&mut scores, -held, &damping.lags);
             }
@@ -86,8 +87,8 @@ pub fn descend(
             };
             due[item] = pass.saturating_add(waits[item]);
             if violation >= 0.1 * stopping.tolerance && steps < stopping.max_iterations {
-                let own = (squares[item] - held * held).max(MIN_SELF_KERNEL);
-                block.solve(own, &scores, beta, &mut scratch);
+                let self_kernel = (squares[item] - held * held).max(MIN_SELF_KERNEL);
+                block.solve(self_kernel, &scores, beta, &mut scratch);
                 for &(class, change) in &scratch.changes {
                     biases[class] += problem.offset * change;
                     vectors.add_to_class(item, change, (class, classes), &mut weights);
@@ -100,7 +101,7 @@ pub fn descend(
         }
         let drift = damping
             .as_mut()
-            .map_or(0.0, |own| own.release(|_, _, _| ()));
+            .map_or(0.0, |damping| damping.release(|_, _, _| ()));
         let is_calm = worst.max(drift) < stopping.tolerance;
         // What is left of the lags is settled by plain steps.
         if is_calm && active.len() == all.len() && damping.take().is_none() {
@@ -133,8 +134,8 @@ fn kernel_values(
         meter.spend(64)?;
     }
     let pairs = control.map_items(count, |item| {
-        let own = vectors.squared_length(item, None) + private.get(item).unwrap_or(&0.0);
-        Ok((own + offset, vectors.dot(item, &mean) + offset))
+        let square = vectors.squared_length(item, None) + private.get(item).unwrap_or(&0.0);
+        Ok((square + offset, vectors.dot(item, &mean) + offset))
     })?;
     Ok(pairs.into_iter().unzip())
 }

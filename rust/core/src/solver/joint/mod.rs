@@ -169,11 +169,14 @@ impl State<'_> {
 
     /// The worst first.
     fn violators(&self, tolerance: f64) -> Vec<(usize, f64)> {
-        let (mut violators, mut own) = (Vec::new(), Vec::new());
+        let (mut violators, mut item_scores) = (Vec::new(), Vec::new());
         for item in (0..self.count()).filter(|&item| self.problem.costs[item] > 0.0) {
-            own.clear();
-            own.extend(self.scores[item..].iter().step_by(self.count()));
-            let violation = self.problem.block(item).violation(&own, self.beta_of(item));
+            item_scores.clear();
+            item_scores.extend(self.scores[item..].iter().step_by(self.count()));
+            let violation = self
+                .problem
+                .block(item)
+                .violation(&item_scores, self.beta_of(item));
             if violation >= tolerance {
                 violators.push((item, violation));
             }
@@ -190,7 +193,9 @@ impl State<'_> {
             matrix: matrix.into(),
             damping: None,
             beta: Vec::from_iter(active.iter().flat_map(|&item| self.beta_of(item)).copied()),
-            scores: Vec::from_iter(by_class.flat_map(|own| active.iter().map(|&item| own[item]))),
+            scores: Vec::from_iter(
+                by_class.flat_map(|scores| active.iter().map(|&item| scores[item])),
+            ),
         }
     }
 

@@ -37,14 +37,14 @@ impl Expected {
         self.tags
             .iter()
             .copied()
-            .filter(move |own| own.2.abs() > least)
+            .filter(move |entry| entry.2.abs() > least)
     }
 
     pub fn transitions(&self, least: f64) -> impl Iterator<Item = (usize, f64)> {
         let large = self
             .transitions
             .iter()
-            .filter(move |own| own.2.abs() > least);
+            .filter(move |entry| entry.2.abs() > least);
         large.map(|&(_, at, count)| (at, count))
     }
 

@@ -166,8 +166,8 @@ impl Chain {
             errors.subtract_path(gold, tag_count);
             for (token, tag, error) in errors.tags(LEAST_ERROR) {
                 let (by, time) = (-rate * error, time as f64);
-                let own = features[token * width..][..width].iter();
-                for &feature in own.filter(|&&feature| feature != UNKNOWN) {
+                let of_token = features[token * width..][..width].iter();
+                for &feature in of_token.filter(|&&feature| feature != UNKNOWN) {
                     let row = averaged.row_of(feature);
                     averaged.move_weight(row, tag, by, time);
                 }

@@ -126,7 +126,7 @@ impl Beam<'_> {
             kept.append(&mut candidates);
         }
         let (mut tags, mut margins): (Vec<_>, Vec<_>) = ancestry(kept, live[0])
-            .map(|own| (own.tag, own.margin))
+            .map(|step| (step.tag, step.margin))
             .unzip();
         if !self.is_backward {
             tags.reverse();

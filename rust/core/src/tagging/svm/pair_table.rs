@@ -67,9 +67,9 @@ impl PairTable {
         let mut own_spans = Vec::new();
         for (example, _) in examples() {
             let start = entries.len() as u32;
-            let own = coefficients.by_example[example].iter();
+            let of_example = coefficients.by_example[example].iter();
             entries.extend(
-                own.map(|&(output, coefficient)| (output as u32, PAIR_WEIGHT * coefficient)),
+                of_example.map(|&(output, coefficient)| (output as u32, PAIR_WEIGHT * coefficient)),
             );
             own_spans.push((start, entries.len() as u32));
         }
@@ -78,8 +78,8 @@ impl PairTable {
             control.check()?;
             let (mut groups_by_key, mut keys) = (HashMap::new(), Vec::new());
             let grouped: Vec<_> = examples()
-                .map(|(example, own)| {
-                    let key = key_of(own[a], own[b]);
+                .map(|(example, of_token)| {
+                    let key = key_of(of_token[a], of_token[b]);
                     let group = groups_by_key.entry(key).or_insert_with(|| {
                         keys.push(key);
                         keys.len() - 1

@@ -38,8 +38,10 @@ impl Quadratic {
             control.check()?;
             firsts.clear();
             let (mut ids, mut next) = (vec![PRIVATE; count], 0);
-            for (token, own) in features.chunks(width).enumerate() {
-                let first = *firsts.entry((own[a], own[b])).or_insert(token as u32) as usize;
+            for (token, of_token) in features.chunks(width).enumerate() {
+                let first = *firsts
+                    .entry((of_token[a], of_token[b]))
+                    .or_insert(token as u32) as usize;
                 if first != token {
                     if ids[first] == PRIVATE {
                         (ids[first], next) = (next, next + 1);

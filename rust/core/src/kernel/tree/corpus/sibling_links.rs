@@ -74,7 +74,7 @@ impl SiblingLinks {
             for alike in linked.chunk_by(|&a, &b| keys_of(a).eq(keys_of(b))) {
                 let members = alike
                     .iter()
-                    .map(|&own| (Member::new(own - first), groups.children(own)));
+                    .map(|&member| (Member::new(member - first), groups.children(member)));
                 links.add(key, &Vec::from_iter(members), alike.len() >= min_run);
             }
         }
@@ -85,7 +85,7 @@ impl SiblingLinks {
         links
             .siblings
             .values_mut()
-            .for_each(|own| own.single.shrink_to_fit());
+            .for_each(|links| links.single.shrink_to_fit());
         links
     }
 

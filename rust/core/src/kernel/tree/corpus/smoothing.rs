@@ -46,11 +46,11 @@ impl Smoothing {
         let (mut smoothing, mut distinct) = (Self::default(), Vec::new());
         for key in groups.keys() {
             let mut seen = HashMap::new();
-            let own = groups
+            let known_words = groups
                 .nodes(key)
                 .iter()
                 .filter_map(|&node| words[node as usize]);
-            smoothing.word_of_member.push(own.map(|word| {
+            smoothing.word_of_member.push(known_words.map(|word| {
                 *seen.entry(word).or_insert_with(|| {
                     distinct.push(word);
                     distinct.len() as u32 - 1
@@ -124,8 +124,9 @@ impl Smoothing {
                 let (block, row) = (&self.blocks[block], place % WORDS_PER_BLOCK);
                 // Filled before it is locked, so that no thread waits and no fork finds it locked.
                 if block.get().is_none() {
-                    let own = &others[place - row..others.len().min(place - row + WORDS_PER_BLOCK)];
-                    let _ = block.set(similarities(lexicon, own, others));
+                    let block_words =
+                        &others[place - row..others.len().min(place - row + WORDS_PER_BLOCK)];
+                    let _ = block.set(similarities(lexicon, block_words, others));
                 }
                 &block.get().expect("it has been set")[row * others.len()..]
             }

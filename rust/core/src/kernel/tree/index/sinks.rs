@@ -128,7 +128,7 @@ impl RowSum {
         let at = self
             .by_root
             .iter()
-            .position(|own| own.0 == keys)
+            .position(|entry| entry.0 == keys)
             .unwrap_or_else(|| {
                 self.by_root.push((keys, 0.0, vec![0.0; values.len()]));
                 self.by_root.len() - 1
@@ -155,7 +155,7 @@ impl RowSum {
         for (keys, weight, values) in &self.by_root {
             let mut roots = index.linear_roots.iter();
             let root = roots
-                .find(|own| (own.key, own.child_key) == *keys)
+                .find(|root| (root.key, root.child_key) == *keys)
                 .expect("it was used");
             let deltas = Deltas {
                 key: root.child_key,

@@ -47,9 +47,10 @@ impl SparseWeights {
             } else {
                 corpus.occurrences(key)
             } {
-                let own: &[Weight] = &by_tree[found.tree.index()];
+                let of_tree: &[Weight] = &by_tree[found.tree.index()];
                 terms.extend(
-                    own.iter()
+                    of_tree
+                        .iter()
                         .map(|&Weight { of, value }| (of, found.member.0, value)),
                 );
             }

@@ -225,7 +225,7 @@ fn finish_layer<N: Number, const READ: bool, const WRITE: bool>(
             for &(parent, length) in &edges.runs {
                 trace::note(Path::Runs);
                 let length = length as usize;
-                let (own, own_rest) = members
+                let (chunked, members_rest) = members
                     .split_off(..length)
                     .expect("a child per parent")
                     .as_chunks::<4>();
@@ -234,7 +234,7 @@ fn finish_layer<N: Number, const READ: bool, const WRITE: bool>(
                     .expect("a cell per edge")
                     .as_chunks_mut::<4>();
                 let (values, values_rest) = values[parent.index()..][..length].as_chunks_mut::<4>();
-                for ((members, cells), values) in own.iter().zip(cells).zip(values) {
+                for ((members, cells), values) in chunked.iter().zip(cells).zip(values) {
                     let (mut new_cells, mut new_values) = (*cells, *values);
                     let child = |lane: usize| children[members[lane].index()];
                     let deltas = [child(0), child(1), child(2), child(3)];
@@ -246,7 +246,8 @@ fn finish_layer<N: Number, const READ: bool, const WRITE: bool>(
                     }
                     *values = new_values;
                 }
-                for ((member, cell), value) in own_rest.iter().zip(cells_rest).zip(values_rest) {
+                for ((member, cell), value) in members_rest.iter().zip(cells_rest).zip(values_rest)
+                {
                     finish(cell, children[member.index()], value);
                 }
             }
