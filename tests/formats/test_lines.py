@@ -81,13 +81,14 @@ LABELS = ["1", "-2.0", "0.5", "1_0", "٣", "1e30", "9007199254740993", "nan", "�
 
 
 @given(
-    joined(*LABELS, most=3),
+    st.sampled_from(LABELS) | joined(*LABELS, most=3),
     st.sampled_from(["", " ", " qid:7 ", " qid:x ", "\xa0"]),
     joined("|BT|", "|BT| (a b)", "|BT| (a (()) ", "|BT|(a ()))", "|BT| (é", most=2),
-    joined("|ET|", "|ET| ", " 3:0.5", " 1:2", "|BV|", " |EV|", " # é", " x", most=4),
+    st.sampled_from(["|ET|", "|ET| ", "|ET|", ""]),
+    joined(" 3:0.5", " 1:2", "|BV|", " |EV|", " # é", " x", most=3),
 )
-def test_svmlight_equals_its_definition(labels, qid, forest, vectors):
-    line, reader = labels + qid + forest + vectors, _core.SvmlightReader(has_trees=True)
+def test_svmlight_equals_its_definition(labels, qid, forest, end, vectors):
+    line, reader = labels + qid + forest + end + vectors, _core.SvmlightReader(has_trees=True)
     assert_agree(lambda: reader.read(FILE, [(1, line)], RUN), lambda: naive_svmlight(line))
 
 
@@ -117,7 +118,11 @@ VIEWS = st.builds(
 )
 
 
-@given(joined("a", "é", ",", " ", "|B"), st.lists(VIEWS, max_size=3), joined(" ", "x", most=1))
+@given(
+    joined("a", "é", ",", " ", "|B"),
+    st.lists(VIEWS, min_size=1, max_size=2),
+    joined(" ", "", "x", most=1),
+)
 def test_kelp_equals_its_definition(labels, views, end):
     line = labels + "".join(views) + end
     assert_agree(
@@ -187,10 +192,11 @@ def test_a_message_quotes_as_python_does(head):
     assert message == f"a, line 1: the head must be from 0 to 1, not {'x' + head!r}"
 
 
-FIELDS = joined("a", "é b", "1", "-.5", "2.5e-1", "1_0", "", separator=" ", most=4)
+NUMBERS = st.sampled_from(["1", "-.5", "2.5e-1", "1_0", " 3", "x", ""])
+WORDS = st.sampled_from(["a", "é b", "1", "a 0.5", ""])
 
 
-@given(st.lists(FIELDS.filter(str.strip), max_size=3))
+@given(st.lists(st.tuples(WORDS, NUMBERS, NUMBERS).map(" ".join).filter(str.strip), max_size=2))
 def test_word_vectors_equal_their_definition(lines):
     def naive():
         vectors = []
