@@ -1,5 +1,6 @@
 """Threads, forks, signals and silence."""
 
+import copy
 import os
 import pickle
 import subprocess
@@ -14,7 +15,7 @@ from sklearn.base import clone
 
 import treekernels as tk
 from samples import labelled_trees
-from treekernels import _core, eigen, memory
+from treekernels import _core, eigen, memory, running
 from treekernels.running import thread_count
 
 PRELUDE = "import os, signal, threading; import treekernels as tk; from samples import *\n"
@@ -93,6 +94,55 @@ def test_thread_counts(monkeypatch):
     assert [thread_count(n) for n in (None, 3, -1, -999)] == [5, 3, _core.usable_cores(), 1]
     monkeypatch.delenv("OMP_NUM_THREADS")
     assert thread_count(None) == _core.usable_cores()
+
+
+def test_cores_are_counted_for_each_large_batch_and_each_second(model, questions, monkeypatch):
+    threads, counts, cores, clock = [], [], [3], [-10.0]
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(running, "monotonic", lambda: clock[0])
+    monkeypatch.setattr(_core, "usable_cores", lambda: counts.append(1) or cores[0])
+    real, model = _core.Run, copy.copy(model).set_params(n_jobs=None)
+    monkeypatch.setattr(_core, "Run", lambda count, *rest: threads.append(count) or real(count))
+
+    def threads_for(count):
+        model.predict(questions[0][:count])
+        return threads[-1]
+
+    assert [threads_for(1), threads_for(2), threads_for(1), len(counts)] == [3, 3, 3, 1]
+    cores[0] = 4
+    assert threads_for(17) == 4
+    monkeypatch.setenv("OMP_NUM_THREADS", "5")
+    assert threads_for(17) == 5
+    monkeypatch.setenv("OMP_NUM_THREADS", "6")
+    clock[0] += 1
+    assert threads_for(1) == 6
+    model.set_params(n_jobs=2)
+    assert threads_for(1) == 2
+    for wrong in (0, 2.0, [2]):
+        with pytest.raises(ValueError, match="n_jobs must be"):
+            model.set_params(n_jobs=wrong).predict(questions[0][:1])
+
+
+@pytest.mark.parametrize(
+    ("kernel", "name", "value", "X"),
+    [
+        (tk.SubsetTreeKernel(), "lam", 0.9, ["(a (b c) (d e))", "(a (b c) (d f))"]),
+        (tk.SpectrumKernel(), "length", 1, ["abcd", "abdc"]),
+        (tk.SubsequenceKernel(), "lam", 0.9, ["abcd", "abdc"]),
+        (tk.MismatchKernel(), "length", 2, ["ACDEFG", "ACDEGF"]),
+        (tk.PolynomialKernel(), "gamma", 3.0, [[1.0], [2.0]]),
+    ],
+)
+def test_a_kernel_that_was_used_still_follows_its_parameters(kernel, name, value, X):
+    unused, before = pickle.dumps(kernel), kernel(X)
+    assert pickle.dumps(kernel) == unused
+    after = kernel.set_params(**{name: value})(X)
+    assert_array_equal(after, clone(kernel)(X))
+    assert not np.allclose(after, before)
+    setattr(kernel, name, -1)
+    for _ in range(2):
+        with pytest.raises(ValueError, match=name):
+            kernel(X)
 
 
 def test_only_verbose_prints(model, questions, capfd):

@@ -171,8 +171,8 @@ def items(batch: Batch) -> list[Any]:
 
 def as_rows(batch: Batch) -> Batch:
     """For readers of plain rows: a frame of polars or Arrow as the array that it converts to."""
-    is_other_frame = is_frame(batch) and not data_frames.is_pandas(batch)
-    return data_frames.to_matrix(batch) if is_other_frame else batch
+    is_plain = isinstance(batch, list) or not is_frame(batch) or data_frames.is_pandas(batch)
+    return batch if is_plain else data_frames.to_matrix(batch)
 
 
 def view_in(frame: Batch, view: Hashable) -> list[Any] | None:

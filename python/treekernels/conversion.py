@@ -37,19 +37,20 @@ def to_trees_or_brackets(examples: list[Any], numbers: Sequence[int], run: _core
 
 def to_trees(examples: list[Any], numbers: Sequence[int], run: _core.Run) -> list[Tree]:
     trees = list(examples)
-    if set(map(type, trees)) <= {Tree}:
+    if (types := set(map(type, trees))) <= {Tree}:
         return trees
 
-    texts = [index for index, example in enumerate(trees) if isinstance(example, str)]
     try:
+        if types == {str}:
+            texts: Sequence[int] = range(len(trees))
+            return _core.parse_trees(trees, run)
+        texts = [index for index, example in enumerate(trees) if isinstance(example, str)]
         parsed = _core.parse_trees([trees[index] for index in texts], run)
     except _core.TreeSyntaxError as error:
         hint = "" if "(" in trees[texts[error.index]] else _FOR_RAW_TEXT
         raise ValueError(f"example {numbers[texts[error.index]]}, {error}{hint}") from None
     for index, tree in zip(texts, parsed, strict=True):
         trees[index] = tree
-    if len(texts) == len(trees):
-        return trees
 
     for index, example in enumerate(trees):
         if isinstance(example, Sentence):

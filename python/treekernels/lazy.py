@@ -1,9 +1,22 @@
-"""Objects of the core that a model builds when it first needs them."""
+"""What a model builds when it first needs it."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 Built = TypeVar("Built")
+
+
+class kept(Generic[Built]):
+    """`cached_property` without the lock of Python 3.11, which a fork could inherit held."""
+
+    def __init__(self, work: Callable[[Any], Built]) -> None:
+        self._work, self.__doc__ = work, work.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> Built:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._work.__name__] = self._work(instance)
+        return value
 
 
 class Lazy(Generic[Built]):

@@ -5,8 +5,10 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from functools import wraps
+from functools import lru_cache, wraps
 from numbers import Integral
+from time import monotonic
+from types import NoneType
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
@@ -14,6 +16,8 @@ from treekernels import _core
 
 # For work whose units mean nothing to a user.
 PERCENT_ONLY = "{l_bar}{bar}| [{elapsed}<{remaining}]"
+
+_FEW_EXAMPLES = 16
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -38,6 +42,32 @@ def running(
     """Settings for the core; `bar` describes the progress bar that `verbose` shows."""
     threads = thread_count(n_jobs)
     return _showing(threads, bar) if verbose else nullcontext(_core.Run(threads, _observer.get()))
+
+
+def answering(
+    X: object, n_jobs: int | None, verbose: bool = False, name: str = "scoring"
+) -> AbstractContextManager[_core.Run]:
+    """As `running`, for a fitted model on a batch.
+
+    Counting the cores takes longer than scoring a few examples. So for those, a count that was
+    taken within the same second will do.
+    """
+    total = len(X) if isinstance(X, (list, tuple)) else next(iter(getattr(X, "shape", ())), None)
+    if (
+        verbose
+        or type(total) is not int
+        or total > _FEW_EXAMPLES
+        or type(n_jobs) not in (NoneType, int)
+    ):
+        return running(n_jobs, verbose, total=total, desc=name)
+    return _recent(n_jobs, _observer.get(), monotonic() // 1)
+
+
+@lru_cache(16)
+def _recent(
+    n_jobs: int | None, observer: Callable[[int], None] | None, second: float
+) -> AbstractContextManager[_core.Run]:
+    return nullcontext(_core.Run(thread_count(n_jobs), observer))
 
 
 @contextmanager

@@ -92,6 +92,14 @@ class Kernel(Parameterized, ABC):
             kernel, encoded = self._ready_for([a, b], run)
             return kernel._bind_all(encoded, run).pair(0, 1, run)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        """A kernel may keep its checked parameters as `_settings`, until one is set."""
+        super().__setattr__(name, value)
+        vars(self).pop("_settings", None)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).copy().items() if name != "_settings"}
+
     def _fit(self, batch: Batch, encoding: Encoding) -> tuple["Kernel", Batch]:
         """A copy whose encoders have learned from these raw examples, and the encoded examples."""
         kernel = self.__sklearn_clone__()

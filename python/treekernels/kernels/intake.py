@@ -49,7 +49,7 @@ class Intake:
             if kinds and Kind.WORDS in kinds and has_phrases(items(examples)):
                 kinds.add(Kind.PAIRS)
         self._takes_vectors, self._encodes = kernel._takes_vectors(), bool(kernel._encoders())
-        self.reads_all = kernel._lack() is None
+        self.reads_all, self._has_kinds = kernel._lack() is None, any(self._kinds)
 
     def read(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         if self.names is not None:
@@ -58,11 +58,12 @@ class Intake:
             batch = self._as_vectors(batch, numbers, self._kinds[0])
         if self._encodes:
             batch = self.kernel._encode(batch, numbers, Encoding(run))
-        if any(self._kinds):
+        if self._has_kinds:
             leaves = self.kernel._leaves(batch, numbers)
             for learned, (leaf, examples, _) in zip(self._kinds, leaves, strict=True):
-                if learned and (given := leaf._kinds(examples)) != learned:
-                    check_alike(learned, given or set())
+                # Kinds that it has learned from cannot be unlike those.
+                if learned and not (given := leaf._kinds(examples) or set()) <= learned:
+                    check_alike(learned, given)
         return batch
 
     def _as_vectors(self, batch: Batch, numbers: Sequence[int], learned: set[Kind]) -> Batch:

@@ -5,7 +5,7 @@ from lists of words would score texts without an error, and wrongly.
 """
 
 from collections.abc import Mapping
-from enum import Enum
+from enum import StrEnum
 from itertools import chain
 from typing import Any
 
@@ -15,8 +15,10 @@ from treekernels.batches import Batch, as_rows, is_instance, items, size
 from treekernels.sentences.sentence import Sentence
 
 
-class Kind(Enum):
+class Kind(StrEnum):
     """Each value is what a message calls examples of that kind."""
+
+    __hash__ = str.__hash__  # That of an enumeration runs Python.
 
     TEXTS = "texts"
     WORDS = "lists of words"
@@ -40,11 +42,13 @@ _BY_NUMBER = {Kind.ROWS, Kind.NUMBERED}
 
 def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
     """An empty example is of no kind. One that is no sequence is left for the kernel to refuse."""
-    texts = [x for x in examples if isinstance(x, str) and x]
-    kinds = {Kind.TEXTS} if texts else set()
-    lists = list(filter(_is_list, examples)) if len(texts) < len(examples) else []
-    types = set(map(type, chain.from_iterable(lists)))
-    for token_type in types:
+    kinds, lists, has_text, has_space = set(), [], False, False
+    for example in examples:
+        if isinstance(example, str):
+            has_text, has_space = has_text or example != "", has_space or " " in example
+        elif _is_list(example):
+            lists.append(example)
+    for token_type in set(map(type, chain.from_iterable(lists))) if lists else ():
         if issubclass(token_type, str):
             words = (token for token in chain.from_iterable(lists) if isinstance(token, str))
             kinds.add(Kind.WORDS if any(len(word) > 1 for word in words) else Kind.CHARACTERS)
@@ -52,7 +56,9 @@ def kinds_of_sequences(examples: list[Any]) -> set[Kind]:
             kinds.add(Kind.NUMBERS)
         elif issubclass(token_type, tuple | list | np.ndarray):
             kinds.add(Kind.TUPLES)
-    if not kinds & _TOKENS and any(" " in symbols for symbols in chain(texts, map(list, lists))):
+    if has_text:
+        kinds.add(Kind.TEXTS)
+    if kinds.isdisjoint(_TOKENS) and (has_space or any(" " in list(tokens) for tokens in lists)):
         kinds.add(Kind.SPACES)
     return kinds | {Kind.PAIRS} if lists and _are_pairs(lists) else kinds
 

@@ -18,6 +18,7 @@ from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.explicit import Spectrum
 from treekernels.kernels.splitters.recursive import Subsequences
+from treekernels.lazy import kept
 from treekernels.parameters import REQUIRED, option, parameters
 from treekernels.sentences.sentence import Sentence
 
@@ -90,15 +91,16 @@ class SubsequenceKernel(SequenceKernel):
     def _splitter(self) -> type[Splitter]:
         return Subsequences
 
+    @kept
+    def _settings(self) -> tuple[tuple[int, int], float, bool, bool]:
+        lengths, lam = _lengths(self.min_length, self.length), checks.positive("lam", self.lam)
+        return lengths, lam, checks.flag("normalize", self.normalize), self._splits_words()
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        lengths, lam, normalize, splits_words = self._settings
+        sequences = self._sequences(batch, numbers)
         return _core.bind_subsequence(
-            _lengths(self.min_length, self.length),
-            checks.positive("lam", self.lam),
-            checks.flag("normalize", self.normalize),
-            self._sequences(batch, numbers),
-            numbers,
-            run,
-            self._splits_words(),
+            lengths, lam, normalize, sequences, numbers, run, splits_words
         )
 
 
@@ -132,10 +134,14 @@ class SpectrumKernel(SequenceKernel):
     def _splitter(self) -> type[Splitter]:
         return Spectrum
 
+    @kept
+    def _settings(self) -> tuple[tuple[int, int], bool, bool]:
+        return self._lengths(), checks.flag("normalize", self.normalize), self._splits_words()
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        settings = self._lengths(), checks.flag("normalize", self.normalize)
+        lengths, normalize, splits_words = self._settings
         sequences = self._sequences(batch, numbers)
-        return _core.bind_spectrum(*settings, sequences, numbers, run, self._splits_words())
+        return _core.bind_spectrum(lengths, normalize, sequences, numbers, run, splits_words)
 
     def _lengths(self) -> tuple[int, int]:
         return _lengths(self.length if self.min_length is None else self.min_length, self.length)

@@ -14,6 +14,7 @@ from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.recursive import Nodes, NodesAndFragments
+from treekernels.lazy import kept
 from treekernels.parameters import REQUIRED, option, parameters
 
 _PARTIAL_GRID: Grid = {"mu": [0.1, 0.2, 0.4], "lam": [0.4, 0.8]}
@@ -32,14 +33,20 @@ class TreeKernel(CombinableKernel):
     normalize: bool
 
     @abstractmethod
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+    def _checked_parameters(self) -> dict[str, Any]:
         """What the rule reads in `Rule::new`, by name."""
+
+    @kept
+    def _settings(self) -> dict[str, Any]:
+        return {"normalize": checks.flag("normalize", self.normalize), **self._checked_parameters()}
+
+    def _settings_for(self, trees: list[Tree]) -> dict[str, Any]:
+        """With anything that depends on the trees."""
+        return self._settings
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
         trees = to_trees(items(batch), numbers, run)
-        normalize = checks.flag("normalize", self.normalize)
-        settings = {**self._checked_parameters(trees), "normalize": normalize}
-        return _core.bind_trees(self._name, settings, trees, numbers, run)
+        return _core.bind_trees(self._name, self._settings_for(trees), trees, numbers, run)
 
     def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
         return {name: values for name, values in self._tuned.items() if hasattr(self, name)}
@@ -67,7 +74,7 @@ class SubtreeKernel(TreeKernel):
     _name = "st"
     _has_fragments = True
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+    def _checked_parameters(self) -> dict[str, Any]:
         return {"lam": checks.positive("lam", self.lam)}
 
 
@@ -93,7 +100,7 @@ class SubsetTreeKernel(TreeKernel):
     _name = "sst"
     _has_fragments = True
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+    def _checked_parameters(self) -> dict[str, Any]:
         lam = checks.positive("lam", self.lam)
         return {"lam": lam, "leaves": checks.flag("leaves", self.leaves)}
 
@@ -127,7 +134,7 @@ class PartialTreeKernel(TreeKernel):
     _tuned = _PARTIAL_GRID
     _has_fragments = True
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+    def _checked_parameters(self) -> dict[str, Any]:
         cap = None if self.max_length is None else checks.count("max_length", self.max_length)
         return {**_decays(self), "max_length": cap}
 
@@ -153,8 +160,11 @@ class SmoothedPartialTreeKernel(TreeKernel):
     _name = "sptk"
     _tuned = _PARTIAL_GRID
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
-        return {**_decays(self), "lexicon": _lexicon(self.similarity, trees)}
+    def _checked_parameters(self) -> dict[str, Any]:
+        return _decays(self)
+
+    def _settings_for(self, trees: list[Tree]) -> dict[str, Any]:
+        return self._settings | _lexicon(self.similarity, trees)
 
 
 @parameters
@@ -175,9 +185,11 @@ class SemanticTreeKernel(TreeKernel):
 
     _name = "semantic"
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
-        lam = checks.positive("lam", self.lam)
-        return {"lam": lam, "lexicon": _lexicon(self.similarity, trees)}
+    def _checked_parameters(self) -> dict[str, Any]:
+        return {"lam": checks.positive("lam", self.lam)}
+
+    def _settings_for(self, trees: list[Tree]) -> dict[str, Any]:
+        return self._settings | _lexicon(self.similarity, trees)
 
 
 @parameters
@@ -199,7 +211,7 @@ class ShallowSemanticTreeKernel(TreeKernel):
 
     _name = "shallow"
 
-    def _checked_parameters(self, trees: list[Tree]) -> dict[str, Any]:
+    def _checked_parameters(self) -> dict[str, Any]:
         if not isinstance(self.null_label, str):
             raise TypeError(f"null_label must be a str, not {self.null_label!r}")
         return {"lam": checks.positive("lam", self.lam), "null_label": self.null_label}
@@ -213,5 +225,5 @@ def _decays(kernel: PartialTreeKernel | SmoothedPartialTreeKernel) -> dict[str, 
     }
 
 
-def _lexicon(similarity: WordSimilarity, trees: list[Tree]) -> _core.Lexicon:
-    return checked_similarity(similarity)._lexicon(_core.distinct_labels(trees))
+def _lexicon(similarity: WordSimilarity, trees: list[Tree]) -> dict[str, _core.Lexicon]:
+    return {"lexicon": checked_similarity(similarity)._lexicon(_core.distinct_labels(trees))}

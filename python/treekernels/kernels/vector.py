@@ -12,6 +12,7 @@ from treekernels.kernels.features import to_features
 from treekernels.kernels.kinds import Kind, kinds_of_vectors
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.explicit import Vectors
+from treekernels.lazy import kept
 from treekernels.parameters import option, parameters
 
 
@@ -24,10 +25,13 @@ class VectorKernel(CombinableKernel):
     def _rule(self) -> _core.VectorRule:
         """The checked parameters."""
 
-    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+    @kept
+    def _settings(self) -> _core.VectorRule:
         checks.flag("normalize", self.normalize)
-        rule, features = self._rule(), to_features(batch, numbers)
-        return _core.bind_vectors(rule, features, numbers, run)
+        return self._rule()
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        return _core.bind_vectors(self._settings, to_features(batch, numbers), numbers, run)
 
     def _kinds(self, batch: Batch) -> set[Kind]:
         return kinds_of_vectors(batch)
@@ -90,7 +94,7 @@ class PolynomialKernel(VectorKernel):
         )
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        self._rule()  # Checks the parameters.
+        _ = self._settings  # Checks the parameters.
         if self.normalize and self.degree > 1 and self.coef0 >= 0:
             # The power of the normalised value, which cannot overflow.
             base = replace(self, degree=1)._bind(batch, numbers, run)

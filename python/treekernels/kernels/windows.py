@@ -16,6 +16,7 @@ from treekernels.kernels.alphabets import Alphabet, alphabet_of
 from treekernels.kernels.combinations import CombinableKernel
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.windows import Windows
+from treekernels.lazy import kept
 from treekernels.parameters import option, parameters
 
 Weights: TypeAlias = Literal["gapped", "estimated", "truncated"]
@@ -56,8 +57,12 @@ class WindowKernel(CombinableKernel):
     def _rule(self) -> _core.WindowRule:
         """Checks the parameters."""
 
+    @kept
+    def _settings(self) -> tuple[_core.WindowRule, Alphabet]:
+        return self._rule(), self._alphabet()
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        rule, alphabet, examples = self._rule(), self._alphabet(), items(batch)
+        (rule, alphabet), examples = self._settings, items(batch)
         if examples and isinstance(examples[0], Substitution):
             original = alphabet.encode([examples[0].sequence], [0])
             changes = [(new.position, alphabet.symbols.index(new.symbol)) for new in examples]

@@ -21,7 +21,7 @@ from treekernels.kernels.intake import check_readable, columns_to_keep, fit_kern
 from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import allocate_matrix
-from treekernels.running import running
+from treekernels.running import answering, running
 from treekernels.scoring.expansion import Expansion
 from treekernels.scoring.kernel import KernelScorer
 from treekernels.sparse_rows import is_sparse
@@ -80,7 +80,7 @@ class KernelModel(BaseEstimator):
 
     def can_score(self, X: Any) -> NDArray[np.bool_]:
         """False for an example in which the kernel finds nothing, such as DNA that is all N."""
-        with running(self.n_jobs) as run:
+        with answering(X, self.n_jobs) as run:
             checked = self._checked(X)
             return self._expansion.can_score(checked, run)
 
@@ -148,14 +148,17 @@ class KernelModel(BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """X after scikit-learn's own checks of a matrix."""
-        if not self.__sklearn_is_fitted__():  # scikit-learn's own check takes a while.
-            check_is_fitted(self)
-        if self._expansion.kernel is None:
+        try:
+            expansion = self._expansion
+        except AttributeError:
+            check_is_fitted(self)  # It takes too long for every call.
+            raise
+        if expansion.kernel is None:
             return validate_data(self, X, dtype=np.float64, reset=False)
         if not hasattr(self, "n_features_in_") or not _is_matrix(X):
             return X
         # scikit-learn refuses columns in another order, but only if their names are text.
-        batch, names = as_batch(X), self._expansion.column_names
+        batch, names = as_batch(X), expansion.column_names
         if names is not None and not hasattr(self, "feature_names_in_"):
             batch = in_column_order(batch, names)
         return self._validated_matrix(batch, reset=False)

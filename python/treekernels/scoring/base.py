@@ -1,6 +1,5 @@
 """What every scorer shares."""
 
-import copy
 from abc import ABC, abstractmethod
 from typing import Self
 
@@ -17,10 +16,10 @@ class Scorer(ABC):
 
     def using(self, n_jobs: int | None, verbose: bool = False) -> Self:
         """The same model on so many threads, and with or without a progress bar."""
-        if (n_jobs, verbose) == (self.n_jobs, self.verbose):
+        if n_jobs == self.n_jobs and verbose == self.verbose:
             return self
-        scorer = copy.copy(self)
-        vars(scorer).update(n_jobs=n_jobs, verbose=verbose)
+        scorer = object.__new__(type(self))  # `copy.copy` would be a fifth of a short call.
+        vars(scorer).update(vars(self), n_jobs=n_jobs, verbose=verbose)
         return scorer
 
     @property

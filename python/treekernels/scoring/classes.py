@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treekernels import checks
 from treekernels.batches import Floats
 from treekernels.formats.records import LabelSet
+from treekernels.running import answering
 from treekernels.scoring.calibration import Calibration
 from treekernels.scoring.decoder import Decoder
 from treekernels.scoring.kernel import KernelScorer
@@ -33,7 +34,7 @@ class ClassScorer(KernelScorer):
         """A column per class; for two classes a vector, positive for `classes_[1]`."""
         if self.voters is None:
             return self._scores(X, self._decisions)
-        with self._running(X) as run:
+        with answering(X, self.n_jobs, self.verbose) as run:
             votes = list(map(self.voters.votes, self.expansion.kernel_rows(X, run)))
         return self._decisions(np.concatenate([np.empty((0, len(self.classes_))), *votes]))
 
@@ -65,7 +66,7 @@ class ClassScorer(KernelScorer):
         if self.labels == "matrix":
             return (decisions > 0).astype(np.int64)
         class_ids = (decisions > 0).astype(np.intp) if decisions.ndim == 1 else decisions.argmax(1)
-        return np.asarray(self.classes_[class_ids])
+        return self.classes_.take(class_ids)
 
     def _output_count(self) -> int:
         if self.decoder is not None:

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,18 +94,16 @@ class Expansion:
     def scores_of_read(
         self, parts: Iterable[Numbered], run: _core.Run, finish: Finish = np.asarray
     ) -> Floats:
-        outputs = len(self.intercept)
-        blocks: Iterator[Floats]
-        if self.kernel is None:
-            blocks = (np.asarray(rows)[:, self.support] @ self.matrix.T for rows, _ in parts)
-        else:
-            blocks = _blocks(self.kernel, self._fold(self.kernel, run), outputs, parts, run)
-        found = [finish(block + self.intercept) for block in blocks]
-        return (
-            found[0]
-            if len(found) == 1
-            else np.concatenate([finish(np.empty((0, outputs))), *found])
-        )
+        kernel, outputs, found = self.kernel, len(self.intercept), []
+        for batch, numbers in parts:
+            if kernel is None:
+                block = np.asarray(batch)[:, self.support] @ self.matrix.T
+            else:
+                block = _filled(kernel, self._fold(kernel, run), outputs, batch, numbers, run)
+            found.append(finish(block + self.intercept))
+        if len(found) == 1:
+            return found[0]
+        return np.concatenate([finish(np.empty((0, outputs))), *found])
 
     def kernel_rows(self, X: Any, run: _core.Run) -> Iterator[Floats]:
         """Blocks of rows of kernel values with the support examples."""
@@ -114,7 +113,7 @@ class Expansion:
         if (kernel := self.kernel) is None:
             return (np.asarray(rows)[:, self.support] for rows, _ in parts)
         columns = self._columns.get(lambda: kernel._bind_all(self.examples, run).columns(run))
-        return _blocks(kernel, columns, len(self.support), parts, run)
+        return (_filled(kernel, columns, len(self.support), *part, run) for part in parts)
 
     def check(self, outputs: int, run: _core.Run) -> None:
         """Raises unless the parts, as read from a file, fit together."""
@@ -149,9 +148,11 @@ class Expansion:
 
     def read_whole(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         """As `read`, but it refuses examples in which the kernel finds nothing."""
-        encoded = self.read(batch, numbers, run)
-        if self.kernel and not self._intake_for(self.kernel).reads_all:
-            check_readable(self.kernel, encoded, numbers)
+        if (kernel := self.kernel) is None:
+            return self._kernel_values(batch, numbers)
+        encoded = (intake := self._intake_for(kernel)).read(batch, numbers, run)
+        if not intake.reads_all:
+            check_readable(kernel, encoded, numbers)
         return encoded
 
     def _kernel_values(self, batch: Batch, numbers: Sequence[int]) -> Floats:
@@ -163,14 +164,19 @@ class Expansion:
         return rows
 
 
+@lru_cache
 def chunk_length(width: int) -> int:
     return min(8192, max(64, 2**20 // max(1, width)))
 
 
-def _blocks(
-    kernel: Kernel, columns: _core.Columns, width: int, parts: Iterable[Numbered], run: _core.Run
-) -> Iterator[Floats]:
-    for batch, numbers in parts:
-        block = np.empty((len(numbers), width))
-        columns.fill(kernel._bind(batch, numbers, run), block, run)
-        yield block
+def _filled(
+    kernel: Kernel,
+    columns: _core.Columns,
+    width: int,
+    batch: Batch,
+    numbers: Sequence[int],
+    run: _core.Run,
+) -> Floats:
+    block = np.empty((len(numbers), width))
+    columns.fill(kernel._bind(batch, numbers, run), block, run)
+    return block

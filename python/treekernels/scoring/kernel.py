@@ -1,16 +1,15 @@
 """The scorers of kernel models whose answer is a number."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels import _core, checks
+from treekernels import checks
 from treekernels.batches import Floats, Indices, size
 from treekernels.encoders.base import Encoder
-from treekernels.running import running
+from treekernels.running import answering, running
 from treekernels.scoring.base import Scorer
 from treekernels.scoring.candidates import CandidateLists
 from treekernels.scoring.expansion import Expansion, Finish
@@ -29,15 +28,11 @@ class KernelScorer(Scorer):
 
     def can_score(self, X: Any) -> NDArray[np.bool_]:
         """False for an example in which the kernel finds nothing, such as DNA that is all N."""
-        with running(self.n_jobs) as run:
+        with answering(X, self.n_jobs) as run:
             return self.expansion.can_score(X, run)
 
-    def _running(self, X: Any) -> AbstractContextManager[_core.Run]:
-        total = len(X) if isinstance(X, list) else None
-        return running(self.n_jobs, self.verbose, total=total, desc="scoring")
-
     def _scores(self, X: Any, finish: Finish = np.asarray) -> Floats:
-        with self._running(X) as run:
+        with answering(X, self.n_jobs, self.verbose) as run:
             return self.expansion.scores(X, run, finish)
 
     def _output_count(self) -> int:

@@ -105,7 +105,7 @@ def _baseline_f1(chunker: Any, X: list[Any], y: Any) -> float:
         predicted = [_parsed_tags(chunker, sentence) if sentence else [] for sentence in X]
     else:
         predicted = [chunker(sentence) for sentence in X]
-    if Chunks.of(Tags.of(y)).suffixes == ("",):  # A corpus of one untyped kind, such as baseNP.
+    if Chunks(Tags.of(y)).suffixes == ("",):  # A corpus of one untyped kind, such as baseNP.
         predicted = [
             [tag[0] for tag in tags] for tags in Tags.of(predicted).in_scheme("IOB2").lists()
         ]

@@ -83,7 +83,7 @@ def _entropy(ballots: NDArray[Any]) -> Floats:
 def _f_complement(outputs: list[Tags], sentence_of: Indices, count: int) -> Floats:
     """Σ (1 − F1) over the pairs of members. Two that find no chunk agree."""
     total = np.zeros(count)
-    for ours, theirs in combinations([Chunks.of(tags).spans() for tags in outputs], 2):
+    for ours, theirs in combinations([Chunks(tags).spans() for tags in outputs], 2):
         disputed, found = (
             np.bincount(sentence_of[[first for _, first, _ in spans]], minlength=count)
             for spans in (ours ^ theirs, [*ours, *theirs])

@@ -81,7 +81,7 @@ def chunk_scores(
     """
     truth, guess = paired_tags(gold, predicted)
     scheme = (scheme or truth.compact().scheme()) if strict else None
-    ours, theirs = Chunks.of(truth).spans(scheme), Chunks.of(guess).spans(scheme)
+    ours, theirs = Chunks(truth).spans(scheme), Chunks(guess).spans(scheme)
     counts = [Counter(span[0] for span in spans) for spans in (ours, theirs, ours & theirs)]
     per_type = {name: Counts(*(c[name] for c in counts)) for name in sorted(counts[0] | counts[1])}
     accuracy = float((truth.flat() == guess.flat()).sum() / max(1, len(truth.ids)))

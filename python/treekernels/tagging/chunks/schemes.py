@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, pairwise
@@ -22,11 +22,13 @@ _ROLES = "IBES"
 _OTHER_SPELLINGS = {"BILOU": "IBLU", "BMES": "MBES", "BMEWO": "MBEW"}
 _ROLE_OF = {"M": "I", "L": "E", "U": "S", "W": "S"}
 _CHUNK_TAG = re.compile(r"([IBESM])|([IBESMLUW])(-.+)", re.DOTALL)
+# The link between two tokens: none, of one type but in two chunks, or in one chunk.
+_APART, _ALIKE, _CONTINUES = range(3)
 # A tag may be a slip if it occurs this seldom, or has this share of the usual tag's count.
 _SLIP_COUNT, _SLIP_SHARE = 3, 0.01
 
 
-@dataclass(frozen=True)
+@dataclass
 class Tags:
     """The tags of some sentences, end to end."""
 
@@ -76,13 +78,13 @@ class Tags:
 
     def in_scheme(self, scheme: str | None) -> "Tags":
         """None leaves them as they are."""
-        return self if scheme is None else Chunks.of(self).write(scheme)
+        return self if scheme is None else Chunks(self).write(scheme)
 
     def scheme(self) -> str | None:
         """The scheme that changes the fewest tags. None for plain tags, such as parts of speech."""
         if not self._are_chunks():
             return None
-        chunks, flat = Chunks.of(self), self.flat()
+        chunks, flat = Chunks(self), self.flat()
         return min(SCHEMES, key=lambda scheme: (chunks.write(scheme).flat() != flat).sum())
 
     def outside(self) -> dict[str, int]:
@@ -129,58 +131,95 @@ def _is_slip(count: int, usual: int) -> bool:
     return count <= min(max(_SLIP_COUNT, _SLIP_SHARE * usual), usual / 2)
 
 
-def split_tags(names: Sequence[str]) -> list[tuple[str, str] | None]:
+def split_tags(names: Collection[str]) -> list[tuple[str, str] | None]:
     """Each tag's role and the rest, such as ("B", "-NP") or ("B", ""); None outside any chunk.
 
     A bare M is the middle of a chunk only beside a bare B and E. Elsewhere it is a plain tag.
     """
-    has_middle = {"B", "E"} <= set(names)
-    found = (_CHUNK_TAG.fullmatch(name) if name != "M" or has_middle else None for name in names)
-    return [tag and (_ROLE_OF.get(tag[0][0], tag[0][0]), tag[3] or "") for tag in found]
+    has_middle = "B" in names and "E" in names
+    return [_split_tag(name) if name != "M" or has_middle else None for name in names]
 
 
-@dataclass(frozen=True)
+@lru_cache(4096)
+def _split_tag(name: str) -> tuple[str, str] | None:
+    tag = _CHUNK_TAG.fullmatch(name)
+    return (_ROLE_OF.get(name[0], name[0]), tag[3] or "") if tag else None
+
+
+class _TagSet:
+    """What some tags mean, and how each scheme writes them."""
+
+    def __init__(self, *names: str) -> None:
+        parts = split_tags(names)
+        self._names, self.suffixes = names, tuple(sorted({part[1] for part in parts if part}))
+        numbers = {suffix: number for number, suffix in enumerate(self.suffixes)}
+
+        def types(roles: str, otherwise: int) -> list[int]:
+            return [numbers[part[1]] if part and part[0] in roles else otherwise for part in parts]
+
+        # By tag: its type, the type that it leaves open, and the one that it can continue.
+        self.table = np.array([types(_ROLES, -1), types("BI", -2), types("IE", -3)], np.intp)
+        self._written: dict[str, tuple[list[str], Indices]] = {}
+
+    def written(self, scheme: str) -> tuple[list[str], Indices]:
+        """The scheme's names, and an index in those by tag, link before and link after."""
+        if not isinstance(scheme, str) or scheme not in self._written:
+            self._written[scheme] = self._writing(checks.choice("scheme", scheme, SCHEMES))
+        return self._written[scheme]
+
+    def _writing(self, scheme: str) -> tuple[list[str], Indices]:
+        tags, before, after = np.indices((len(self._names), 3, 3))
+        match scheme:
+            case "IOB2":
+                prefixes = before != _CONTINUES
+            case "IOB1":
+                prefixes = before == _ALIKE
+            case "IOE2":
+                prefixes = 2 * (after != _CONTINUES)
+            case "IOE1":
+                prefixes = 2 * (after == _ALIKE)
+            case _:
+                prefixes = (before != _CONTINUES) + 2 * (after != _CONTINUES)
+        # L, U and W are no chunk tags without a type, so bare chunks keep E and S.
+        names = [
+            prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
+            for suffix in self.suffixes
+            for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
+        ]
+        kinds = self.table[0, tags]
+        ids = np.where(kinds < 0, len(names) + tags, len(_ROLES) * kinds + prefixes)
+        return [*names, *self._names], ids
+
+
+# A model's tags are parsed once, however many calls it gets.
+_tag_set = lru_cache(64)(_TagSet)
+
+
 class Chunks:
     """Per token. Any sequence of tags is read as conlleval reads it, however ill-formed."""
 
-    tags: Tags
-    suffixes: tuple[str, ...]  # One per type of chunk.
-    kinds: Indices  # Indices in `suffixes`; −1 outside any chunk.
-    begins: NDArray[np.bool_]
-    ends: NDArray[np.bool_]
-    # Whether the token before is in the same sentence, and of the same type.
-    follows_alike: NDArray[np.bool_]
+    def __init__(self, tags: Tags) -> None:
+        self.tags, self._set = tags, _tag_set(*tags.names)
+        self.suffixes = self._set.suffixes  # One per type of chunk.
+        table = self._set.table.take(tags.ids, axis=1)
+        self.kinds = kinds = table[0]  # Indices in `suffixes`; −1 outside any chunk.
+        self._links = links = np.empty(len(kinds) + 1, np.intp)  # Before each token, and last.
+        links[1:-1] = kinds[:-1] == kinds[1:]
+        links[1:-1][table[1, :-1] == table[2, 1:]] = _CONTINUES
+        links[tags.starts] = _APART
 
-    @classmethod
-    def of(cls, tags: Tags) -> Self:
-        suffixes, table = _roles(*tags.names)
-        kinds, opens, closes = (column[tags.ids] for column in table)
-        inside = kinds >= 0
-        follows_alike = inside & (kinds == _rolled(kinds, 1))
-        follows_alike[tags.starts[tags.starts < len(kinds)]] = False
-        continues = follows_alike & ~opens & ~_rolled(closes, 1)
-        begins, ends = inside & ~continues, inside & ~_rolled(continues, -1)
-        return cls(tags, suffixes, kinds, begins, ends, follows_alike)
+    @property
+    def begins(self) -> NDArray[np.bool_]:
+        return np.asarray((self.kinds >= 0) & (self._links[:-1] != _CONTINUES))
+
+    @property
+    def ends(self) -> NDArray[np.bool_]:
+        return np.asarray((self.kinds >= 0) & (self._links[1:] != _CONTINUES))
 
     def write(self, scheme: str) -> Tags:
         """Tags outside chunks stay as they are."""
-        begins, ends = self.begins.astype(np.intp), self.ends.astype(np.intp)
-        match checks.choice("scheme", scheme, SCHEMES):
-            case "IOB2":
-                prefixes = begins
-            case "IOB1":
-                prefixes = begins * self.follows_alike
-            case "IOE2":
-                prefixes = 2 * ends
-            case "IOE1":
-                prefixes = 2 * ends * _rolled(self.follows_alike, -1)
-            case _:
-                prefixes = begins + 2 * ends
-        names = _spelled(scheme, self.suffixes)
-        ids = np.where(
-            self.kinds < 0, len(names) + self.tags.ids, len(_ROLES) * self.kinds + prefixes
-        )
-        return Tags(names + self.tags.names, ids, self.tags.starts)
+        names, ids = self._set.written(scheme)
+        return Tags(names, ids[self.tags.ids, self._links[:-1], self._links[1:]], self.tags.starts)
 
     def spans(self, scheme: str | None = None) -> set[tuple[str, int, int]]:
         """Each chunk's type, first token and last. With a scheme, only those well-formed in it."""
@@ -193,32 +232,6 @@ class Chunks:
         return set(zip(types, firsts.tolist(), lasts.tolist(), strict=True))
 
 
-# A model's tags are parsed once, however many calls it gets.
-@lru_cache(64)
-def _roles(*names: str) -> tuple[tuple[str, ...], list[NDArray[Any]]]:
-    """The types' suffixes. By tag: its type, and whether it opens its chunk, and closes it."""
-    parts = split_tags(names)
-    suffixes = tuple(sorted({part[1] for part in parts if part}))
-    kinds = np.array([suffixes.index(part[1]) if part else -1 for part in parts], np.intp)
-    edges = ([bool(part and part[0] in roles) for part in parts] for roles in ("BS", "ES"))
-    return suffixes, [kinds, *(np.array(flags, bool) for flags in edges)]
-
-
-@lru_cache(64)
-def _spelled(scheme: str, suffixes: tuple[str, ...]) -> list[str]:
-    """L, U and W are no chunk tags without a type, so bare chunks keep E and S."""
-    return [
-        prefix + suffix if _CHUNK_TAG.fullmatch(prefix + suffix) else _ROLE_OF[prefix]
-        for suffix in suffixes
-        for prefix in _OTHER_SPELLINGS.get(scheme, _ROLES)
-    ]
-
-
-def _rolled(values: NDArray[Any], shift: int) -> NDArray[Any]:
-    """`np.roll` takes longer than tagging a short sentence."""
-    return np.concatenate((values[-shift:], values[:-shift]))
-
-
 def convert_tags(tags: Any, scheme: str) -> Any:
     """The same chunks in another scheme: IOB1, IOB2, IOE1, IOE2, IOBES, BILOU, BMES or BMEWO.
 
@@ -229,7 +242,7 @@ def convert_tags(tags: Any, scheme: str) -> Any:
         raise TypeError("expected a list of tags, not one str")
     tags = as_list(tags)
     is_single = all(isinstance(tag, str) for tag in tags)
-    lists = Chunks.of(Tags.of([tags] if is_single else tags)).write(scheme).lists()
+    lists = Chunks(Tags.of([tags] if is_single else tags)).write(scheme).lists()
     return lists[0] if is_single else lists
 
 

@@ -20,7 +20,7 @@ def pieces_of(tags: list[str]) -> list[slice]:
     """A piece is longer than `MAX_TOKENS` only if one chunk is."""
     if len(tags) <= MAX_TOKENS:
         return [slice(len(tags))]
-    chunks = Chunks.of(Tags.of([tags]))
+    chunks = Chunks(Tags.of([tags]))
     boundaries = [*np.flatnonzero(chunks.begins | (chunks.kinds < 0)).tolist(), len(tags)]
     cuts = [0]
     for boundary, following in pairwise(boundaries):

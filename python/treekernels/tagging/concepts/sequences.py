@@ -1,14 +1,13 @@
 """Tags read as a sequence of concepts, and the error rate of such sequences."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from treekernels.batches import as_batch, as_list, items
-from treekernels.tagging.chunks.schemes import Chunks, Tags, split_tags
+from treekernels.tagging.chunks.schemes import Tags, split_tags
 
 NULL = "NULL"
 OUTSIDE = ("O", NULL, "null")
@@ -29,22 +28,27 @@ class Concept(NamedTuple):
         return [f"B{suffix}"] + [f"I{suffix}"] * (self.end - self.start - 1)
 
 
-def concepts_of(tags: Tags, are_chunks: bool = False) -> list[list[Concept]]:
+def concepts_of(lists: Sequence[Sequence[str]], are_chunks: bool = False) -> list[list[Concept]]:
     """Per sentence, NULL left out. Unless they `are_chunks`, a run of a plain tag is one too."""
+    names, roles = set(chain.from_iterable(lists)), {}
+    for tag, parts in zip(names, split_tags(names), strict=True):
+        role, name = (parts[0], parts[1][1:]) if parts else ("I", tag)
+        if name not in OUTSIDE and (parts or (tag and not are_chunks)):
+            roles[tag] = name, role in "IE", role in "BI"
+    return [_concepts(tags, roles) for tags in lists]
 
-    def as_chunk_tag(name: str, parts: tuple[str, str] | None) -> str:
-        if (parts[1][1:] if parts else name) in OUTSIDE or (are_chunks and not parts):
-            return "O"
-        return name if parts else f"I-{name}"
 
-    names = list(map(as_chunk_tag, tags.names, split_tags(tags.names)))
-    chunks = Chunks.of(replace(tags, names=names))
-    firsts, lasts = np.flatnonzero(chunks.begins), np.flatnonzero(chunks.ends)
-    bounds = np.searchsorted(firsts, tags.starts)
-    offsets = np.repeat(tags.starts[:-1], np.diff(bounds))
-    names = [chunks.suffixes[kind][1:] for kind in chunks.kinds[firsts].tolist()]
-    found = list(map(Concept, names, (firsts - offsets).tolist(), (lasts + 1 - offsets).tolist()))
-    return [found[start:end] for start, end in pairwise(bounds.tolist())]
+def _concepts(tags: Sequence[str], roles: dict[str, tuple[str, bool, bool]]) -> list[Concept]:
+    """A role is a tag's concept, whether it can continue that, and whether it leaves it open."""
+    found: list[Concept] = []
+    open_at = -1
+    for at, tag in enumerate(tags):
+        if tag in roles:
+            name, continues, leaves_open = roles[tag]
+            goes_on = continues and open_at == at and found[-1].name == name
+            found.append(Concept(name, found.pop().start if goes_on else at, at + 1))
+            open_at = at + 1 if leaves_open else -1
+    return found
 
 
 def tags_of(concepts: list[Concept], length: int) -> list[str]:
@@ -112,5 +116,5 @@ def _values(utterances: Any, tags: Tags) -> list[list[str]]:
 def _sequences(tags: Tags, words: list[list[str]]) -> list[list[tuple[str, ...]]]:
     return [
         [(name, *sentence[start:end]) for name, start, end in concepts]
-        for concepts, sentence in zip(concepts_of(tags), words, strict=True)
+        for concepts, sentence in zip(concepts_of(tags.lists()), words, strict=True)
     ]

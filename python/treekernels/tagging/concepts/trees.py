@@ -153,5 +153,5 @@ def concept_tree(words: Any, tags: Any, style: str = "enriched", *, classes: Any
     sentences, given = _core.Sentences([words], width_of([words]) or 1, 0), Tags.of([tags])
     given.check_lengths(sentences.starts(), "words")
     return Utterance(sentences.tokens()[0], WordClasses(listed_classes(classes))).tree(
-        concepts_of(given)[0], style
+        concepts_of(given.lists())[0], style
     )

@@ -21,7 +21,7 @@ _EDGE = re.compile(r"(?<![^\W_])(?<!\d[.,:](?=\d))|(?![^\W_])(?!(?<=\d)[.,:]\d)"
 
 
 def frames_of(sentences: list[Any], tags: list[list[str]], intents: list[Any]) -> list[Frame]:
-    found = concepts_of(Tags.of(tags).without_strays("O"))
+    found = concepts_of(Tags.of(tags).without_strays("O").lists())
     return [
         {"intent": intent, "slots": [concept.as_slot(words) for concept in concepts]}
         for words, concepts, intent in zip(map(words_of, sentences), found, intents, strict=True)
@@ -39,7 +39,7 @@ def taken_apart(
         raise ValueError(f"frame {missing.index(True)} has no intent, but others have one")
     lists = [_listed(frame["slots"], number) for number, frame in enumerate(frames)]
     tags = [slots if all(isinstance(tag, str) for tag in slots) else [] for slots in lists]
-    placed = concepts_of(Tags.of(tags).without_strays("O"))
+    placed = concepts_of(Tags.of(tags).without_strays("O").lists())
     for number, (slots, reading) in enumerate(zip(lists, readings, strict=True)):
         try:
             if not tags[number]:

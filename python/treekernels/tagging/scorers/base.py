@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from treekernels import _core, checks
 from treekernels.batches import Floats, Indices, chunks, items
 from treekernels.parameters import parameters
-from treekernels.running import running
+from treekernels.running import answering
 from treekernels.scoring.base import Scorer
 from treekernels.tagging.chunks.schemes import SCHEMES, Tags
 from treekernels.tagging.tagged import Rows, as_given
@@ -63,8 +63,7 @@ class TagScorer(SentenceScorer):
             yield _core.Sentences(items(batch), self.n_columns, numbers[0])
 
     def _tagged(self, X: Any, with_margins: bool) -> Iterator[Tagged]:
-        total = len(X) if isinstance(X, list) else None
-        with running(self.n_jobs, self.verbose, total=total, desc="tagging") as run:
+        with answering(X, self.n_jobs, self.verbose, "tagging") as run:
             for sentences in self._sentences(X):
                 tags, margins = self._tag(sentences, with_margins, run)
                 yield tags.in_scheme(self.scheme), margins
@@ -89,7 +88,7 @@ class NBestScorer(TagScorer):
     def nbest(self, X: Any, n: int) -> NBest:
         """For each sentence, its n best `(tags, score)`, best first; fewer if it has no more."""
         lists, count = [], checks.count("n", n)
-        with running(self.n_jobs) as run:
+        with answering(X, self.n_jobs) as run:
             for sentences in self._sentences(X):
                 tags, scores = self._best_lists(sentences, count, run)
                 paths = iter(tags.in_scheme(self.scheme).lists())
@@ -132,8 +131,9 @@ class ForeignScorer(NBestScorer):
 def decoded_paths(
     names: list[str], sentences: _core.Sentences, ids: NDArray[np.uint32], scores: list[list[float]]
 ) -> Paths:
-    lengths = np.repeat(np.diff(sentences.starts()), list(map(len, scores)))
-    return Tags(names, ids, np.concatenate([[0], lengths.cumsum()])), scores
+    spans = zip(pairwise(sentences.starts().tolist()), scores, strict=True)
+    lengths = (end - start for (start, end), ranked in spans for _ in ranked)
+    return Tags(names, ids, np.fromiter(accumulate(lengths, initial=0), np.intp)), scores
 
 
 def as_paths(lists: NBest) -> Paths:

@@ -7,7 +7,6 @@ import numpy as np
 from treekernels import _core, checks
 from treekernels.batches import Floats, as_batch, items
 from treekernels.parameters import parameters
-from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
 from treekernels.tagging.scorers.base import Tagged, TagScorer
 
@@ -57,7 +56,7 @@ class CalibratedScorer(TagScorer):
 
 def judged_chunks(tagger: TagScorer, X: Any) -> tuple[list[list[Concept]], Floats]:
     tags, margins = tagger._with_margins(X)
-    found = concepts_of(Tags.of(tags), are_chunks=tagger.scheme is not None)
+    found = concepts_of(tags, are_chunks=tagger.scheme is not None)
     return found, chunk_evidence(margins, found)
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from treekernels import checks
 from treekernels.batches import Floats, as_batch, items
 from treekernels.parameters import parameters
-from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
 from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.slots import Frame
@@ -90,7 +89,7 @@ class FrameScorer(SentenceScorer):
             tags, margins = (
                 tagger._with_margins(sentences) if with_margins else (tagger.predict(sentences), [])
             )
-        return Parses(readings, intents, concepts_of(Tags.of(tags)), margins)
+        return Parses(readings, intents, concepts_of(tags), margins)
 
     def _evidence(self, parses: Parses) -> tuple[Floats, Floats]:
         """A row for each frame, and one for each slot."""

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core, checks
-from treekernels.batches import Floats
+from treekernels.batches import Floats, Indices
+from treekernels.lazy import kept
 from treekernels.parameters import parameters
-from treekernels.running import running
+from treekernels.running import answering
 from treekernels.scoring.classes import ClassScorer
 from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.scorers.base import (
@@ -52,7 +53,12 @@ class Intents:
             return np.where(is_chosen, 0.0, -9.0).reshape(-1, len(self.labels))
         scores = self.classifier.using(n_jobs).decision_function(lower_words(sentences))
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
-        return scores[:, list(map(self.classifier.classes_.tolist().index, self.labels))]
+        return scores.take(self._columns, axis=1)
+
+    @kept
+    def _columns(self) -> Indices:
+        """Each label's place among the classifier's."""
+        return np.array(list(map(self.classifier.classes_.tolist().index, self.labels)))
 
     def _check_loaded(self) -> None:
         if len(checks.part(self.labels, list)) != 1 or self.classifier is not None:
@@ -76,20 +82,18 @@ class IntentScorer(NBestScorer):
         self._tags = np.array(iob2, object)
 
     def _proposals(self, X: list[Rows], count: int, reach: float = np.inf) -> list[list[Proposal]]:
-        odds = _INTENT_WEIGHT * self.intents.scores(X, self.n_jobs)
-        odds -= odds.max(axis=1, keepdims=True)
-        ranks = np.argsort(-odds, kind="stable").argsort()
-        tried = np.argwhere((odds > -_INTENT_REACH) & (ranks < _MOST_INTENTS)).tolist()
-        sentences = [with_intent(X[row], intent) for row, intent in tried]
-        with running(self.n_jobs) as run:
+        rows = enumerate((_INTENT_WEIGHT * self.intents.scores(X, self.n_jobs)).tolist())
+        tried = [(row, *pair) for row, scores in rows for pair in _plausible(scores)]
+        sentences = [with_intent(X[row], intent) for row, intent, _ in tried]
+        with answering(X, self.n_jobs) as run:
             read = _core.Sentences(sentences, self.n_columns + 1, 0)
             tags, scores = self.tagger._best_lists(read, count, run)
-        flat, starts = self._tags[tags.ids], tags.starts.tolist()
+        flat, starts = self._tags.take(tags.ids), tags.starts.tolist()
         found: list[list[Proposal]] = [[] for _ in X]
         firsts = accumulate(map(len, scores), initial=0)
-        for (row, intent), ranked, first in zip(tried, scores, firsts, strict=False):
+        for (row, intent, odds), ranked, first in zip(tried, scores, firsts, strict=False):
             paths = flat[starts[first] : starts[first + len(ranked)]].reshape(len(ranked), -1)
-            found[row] += self._frames(paths, ranked, intent, float(odds[row, intent]), reach)
+            found[row] += self._frames(paths, ranked, intent, odds, reach)
         return [sorted(frames, key=lambda frame: -frame.score)[:count] for frames in found]
 
     def _frames(
@@ -122,6 +126,13 @@ class IntentScorer(NBestScorer):
         is_sound = checks.part(self.tagger, ChainScorer).n_columns == self.n_columns + 1
         if not is_sound or len(self.excluded) != len(checks.part(self.intents, Intents).labels):
             raise ValueError("its tagger does not fit its intents")
+
+
+def _plausible(scores: list[float]) -> list[tuple[int, float]]:
+    """The intents to try, with their log-odds against the best."""
+    best = max(scores)
+    near = [(at, score - best) for at, score in enumerate(scores) if best - score < _INTENT_REACH]
+    return sorted(sorted(near, key=lambda pair: -pair[1])[:_MOST_INTENTS])
 
 
 def lower_words(sentences: Sequence[Tokens]) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """The scorer in which a first pass proposes annotations, and a kernel model chooses."""
 
 from collections.abc import Hashable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,7 +10,6 @@ from treekernels import _core, checks
 from treekernels.batches import Floats, take
 from treekernels.parameters import parameters
 from treekernels.scoring.kernel import ListScorer
-from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.pieces import MAX_TOKENS, cut, joined, pieces_of
 from treekernels.tagging.concepts.sequences import Concept, concepts_of
 from treekernels.tagging.concepts.trees import STYLES, Utterance
@@ -99,19 +98,19 @@ class RerankingScorer(NBestScorer):
         for start in range(0, len(sentences), _SENTENCES_PER_STEP):
             X = sentences[start : start + _SENTENCES_PER_STEP]
             nbest = self.base.using(self.n_jobs)._proposals(X, self.n_best, reach)
-            totals = [self.base_weight * scores for scores in scores_of(nbest)]
+            totals = [[self.base_weight * one.score for one in proposals] for proposals in nbest]
             rivals = [in_reach(proposals, self.reach) for proposals in nbest]
             rows = [row for row, proposals in enumerate(rivals) if len(proposals) > 1]
             if self.reranker and rows:
                 lists = list(map(self._views.of, take(X, rows), annotations_of(take(rivals, rows))))
                 found = self.reranker.using(self.n_jobs).decision_function(lists)
-                for row, judged in zip(rows, found, strict=True):
+                for row, judged in zip(rows, map(np.ndarray.tolist, found), strict=True):
                     # Those out of reach stay behind all the others.
-                    totals[row] += judged.min()
-                    totals[row][: len(judged)] += judged - judged.min()
+                    pairs = zip_longest(totals[row], judged, fillvalue=min(judged))
+                    totals[row] = [total + score for total, score in pairs]
             for proposals, total in zip(nbest, totals, strict=True):
-                pairs = sorted(zip(proposals, total.tolist(), strict=True), key=lambda p: -p[1])
-                yield [Proposal(old.tags, score, old.intent) for old, score in pairs]
+                ranked = sorted(zip(proposals, total, strict=True), key=lambda pair: -pair[1])
+                yield [Proposal(old.tags, score, old.intent) for old, score in ranked]
 
     def _check_loaded(self) -> None:
         super()._check_loaded()
@@ -139,7 +138,7 @@ def in_reach(proposals: list[Proposal], reach: float | None) -> list[Proposal]:
 
 
 def annotations_of(nbest: list[list[Proposal]]) -> list[list[Annotation]]:
-    found = iter(concepts_of(Tags.of(proposal.tags for ranked in nbest for proposal in ranked)))
+    found = iter(concepts_of([proposal.tags for ranked in nbest for proposal in ranked]))
     return [[(next(found), proposal.intent) for proposal in ranked] for ranked in nbest]
 
 

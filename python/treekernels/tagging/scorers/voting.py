@@ -38,8 +38,8 @@ class VotingScorer(TagScorer):
 
     def _backed_whole(self, voted: Tags, outputs: list[Tags], outside: str) -> Tags:
         """A chunk with a majority also wins each of its tokens, so `voted` holds all those."""
-        found = [Chunks.of(tags).spans() for tags in outputs]
-        chunks = Chunks.of(voted)
+        found = [Chunks(tags).spans() for tags in outputs]
+        chunks = Chunks(voted)
         written, is_dropped = chunks.write("IOBES"), np.zeros(len(voted.ids), bool)
         for span in chunks.spans() - set.intersection(*found):
             backing = np.round(self.weights @ [span in spans for spans in found], 12)

@@ -83,7 +83,7 @@ class Tagger(SentenceEstimator[Tagging]):
         if self.scheme_ is None:
             right, total = weights[gold.flat() == predicted.flat()].sum(), weights.sum()
         else:
-            ours, theirs = Chunks.of(gold).spans(), Chunks.of(predicted).spans()
+            ours, theirs = Chunks(gold).spans(), Chunks(predicted).spans()
             right = 2 * math.fsum(weights[first] for _, first, _ in ours & theirs)
             total = math.fsum(weights[first] for _, first, _ in [*ours, *theirs])
         return float(right / total) if total else 0.0

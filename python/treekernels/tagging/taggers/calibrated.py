@@ -66,7 +66,8 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
             raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
         [tagger] = with_knowledge([tagger], self.classes, self.similarity)
         data = TaggedSentences.of(X := items(as_batch(X)), y)
-        y, gold = data.tags.lists(), concepts_of(data.tags, are_chunks=data.scheme is not None)
+        y = data.tags.lists()
+        gold = concepts_of(y, are_chunks=data.scheme is not None)
 
         def fit(rows: Indices) -> Any:
             return self._fitted(tagger, take(X, rows), take(y, rows)).scorer_

@@ -16,7 +16,6 @@ from treekernels.learners.folds import fold_rows
 from treekernels.learners.ranking.reranker import Reranker
 from treekernels.parameters import parameters
 from treekernels.running import map_in_threads
-from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.pieces import MAX_TOKENS, cut, pieces_of
 from treekernels.tagging.concepts.sequences import concepts_of
 from treekernels.tagging.concepts.trees import STYLES
@@ -156,7 +155,7 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
         first_pass = scorer_of(fitted, data.width)
 
         views = Views(kernel._views() or [], style, first_pass._word_classes(), vectors)
-        gold = list(zip(concepts_of(Tags.of(tags)), intents or [None] * len(tags), strict=True))
+        gold = list(zip(concepts_of(tags), intents or [None] * len(tags), strict=True))
         is_midsize = len(tags) >= _LEAST_SENTENCES and sum(map(len, tags)) <= _MOST_WORDS
         trials: list[tuple[float, float | None, float, list[TrainingList]]] = []
         for reach in (_REACHES if is_midsize else _REACHES[:1]) if intents else [None]:

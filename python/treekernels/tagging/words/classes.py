@@ -25,6 +25,10 @@ def shape_of(word: str) -> int:
     return 2 if _DIGIT.search(word) else int(word[:1].isupper())
 
 
+def _pattern(word: str) -> str | None:
+    return _DIGIT.sub("0", word) if not word.isalpha() and _DIGIT.search(word) else None
+
+
 def listed_classes(classes: object) -> dict[str, list[str]]:
     """The user's lists, checked, in lower case and in a form that a model file holds."""
     if not isinstance(classes, Mapping | None):
@@ -49,27 +53,28 @@ class WordClasses:
             for name in reversed(lists)
             for member in lists[name]
         }
+        self.singles = {phrase[0]: name for phrase, name in self._names.items() if len(phrase) == 1}
         # By first word, so that most words cost one look.
         self._lengths: dict[str, list[int]] = {}
-        for phrase in sorted(filter(None, self._names), key=len, reverse=True):
+        for phrase in sorted((key for key in self._names if len(key) > 1), key=len, reverse=True):
             if len(phrase) not in (lengths := self._lengths.setdefault(phrase[0], [])):
                 lengths.append(len(phrase))
 
-    def members(self, lower: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """The name, start and end of each member in a sentence."""
-        end = 0
-        for start, word in enumerate(lower):
-            for length in self._lengths.get(word, ()) if start >= end else ():
-                phrase = (word,) if length == 1 else tuple(lower[start : start + length])
-                if (name := self._names.get(phrase)) is not None:
-                    yield name, start, (end := start + len(phrase))
-                    break
+    def phrases(self, lower: Sequence[str]) -> Iterator[tuple[str, int, int]]:
+        """The name, start and end of each member of several words. They go before `singles`."""
+        end, lengths = 0, self._lengths
+        for start, word in enumerate(lower[:-1] if lengths else ()):
+            if word in lengths and start >= end:
+                for length in lengths[word]:
+                    if (phrase := tuple(lower[start : start + length])) in self._names:
+                        yield self._names[phrase], start, (end := start + len(phrase))
+                        break
 
     def of(self, words: Sequence[str]) -> list[str | None]:
         """`<city>` begins a member and `<city+>` continues it. A number is `<00:00>` or such."""
         lower = [word.lower() for word in words]
-        patterns = (_DIGIT.subn("0", word) for word in lower)
-        found = [f"<{pattern}>" if digits else None for pattern, digits in patterns]
-        for name, start, end in self.members(lower):
+        names = (self.singles.get(word, _pattern(word)) for word in lower)
+        found = [None if name is None else f"<{name}>" for name in names]
+        for name, start, end in self.phrases(lower):
             found[start:end] = [f"<{name}>"] + [f"<{name}+>"] * (end - start - 1)
         return found

@@ -114,11 +114,9 @@ def _as_sentences(tokens: list[Rows]) -> _core.Sentences:
 
 def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
     """As IOBES tags. A longer phrase is better evidence, so those of two words are marked apart."""
-    marks = [""] * len(lower)
-    for name, start, end in finder.members(lower):
-        if end - start == 1:
-            marks[start] = f"S {name}"
-        elif end - start == 2:
+    marks = ["" if name is None else f"S {name}" for name in map(finder.singles.get, lower)]
+    for name, start, end in finder.phrases(lower):
+        if end - start == 2:
             marks[start:end] = f"B2 {name}", f"E2 {name}"
         else:
             marks[start:end] = f"B {name}", *[f"I {name}"] * (end - start - 2), f"E {name}"
@@ -127,7 +125,7 @@ def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
 
 def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Chunk]]:
     flat = list(chain.from_iterable(words))
-    spans = Chunks.of(data.tags).spans() if data.scheme else set()
+    spans = Chunks(data.tags).spans() if data.scheme else set()
     # Of a name such as `from.city`, only the last part belongs to the words.
     by_first = {a: (tuple(flat[a : z + 1]), name.rpartition(".")[2]) for name, a, z in spans}
     for start, end in pairwise(data.tags.starts.tolist()):
