@@ -190,6 +190,12 @@ def test_names_that_are_taken(capsys):
     assert [*read("o.jsonl")[0]][3:] == ["a", "a_2", "column_5", "prediction_2"]
 
 
+def test_a_title_is_not_answered_as_a_row(write, capsys):
+    write("a.csv", "May's report,,\n,,\nid,text,note\n1,play some jazz,x\n2,book a table,y\n")
+    assert main(["predict", "m.tkm", "a.csv", "-o", "o.csv"]) == 1
+    assert "line 3: this looks like the header" in capsys.readouterr().err
+
+
 def test_text_that_enters_a_csv_stays_text(capsys):
     tk.save(tk.SVC(WORDS).fit(TEXTS, ["=A1", "-1"] * 2), "m.tkm")
     content = '{"text": "@me play", "=k": -5}\n{"text": " +book", "=k": "-2.5"}\n'

@@ -143,13 +143,15 @@ def _samples(rows: list[Row], takes: Content | None) -> list[Sample]:
 
 def _has_header(file: TextFile, rows: list[Row], columns: list[Sample]) -> bool:
     """The top row may also be an example whose tree is broken, or whose label is "question"."""
+    names = {column.name for column in columns}
+    has_title = "" in names and len(names) == 2 and not names & USUAL_NAMES
     for row in rows[:10]:
-        names = {cell.strip().lower() for cell in row.cells}
-        if names & _LABEL_NAMES and names & INPUT_NAMES:
+        cells = {cell.strip().lower() for cell in row.cells}
+        are_short = all(len(_WORD.findall(cell)) <= 2 for cell in cells)
+        if cells & INPUT_NAMES and (cells & _LABEL_NAMES or (has_title and are_short)):
             if row is rows[0]:
                 return True
             raise file.error(row.line, "this looks like the header: remove the rows above it")
-    names = {column.name for column in columns}
     if len(columns) == 1 and names & USUAL_NAMES:
         return True
     if any(column.recurs for column in columns):

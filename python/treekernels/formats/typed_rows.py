@@ -19,6 +19,8 @@ class NoText(str):
 
 
 def _cell(value: object) -> str:
+    if isinstance(value, str) and value.isascii():
+        return value
     if isinstance(value, list | dict):
         return NoText(json.dumps(value, default=str))
     if isinstance(value, bytes):
