@@ -103,15 +103,8 @@ def use(path: Path, _: str | None) -> list[Any]:
     command = [sys.executable, "-c", f"{program}.parse({X[0]!r})"]
     first, _ = timed(lambda: subprocess.run(command, check=True), 3)
     parser = tk.load(path).set_params(n_jobs=1)
-    rates = [
-        len(X) / timed(job, 3)[0]
-        for job in (lambda: parser.predict(X), lambda: list(map(parser.parse, X)))
-    ]
-    return [
-        first,
-        *rates,
-        *(accuracy(parser, list(map(typed, X)), y) for typed in TYPINGS.values()),
-    ]
+    rate = len(X) / timed(lambda: parser.predict(X), 3)[0]
+    return [first, rate, *(accuracy(parser, list(map(typed, X)), y) for typed in TYPINGS.values())]
 
 
 def measure(python: str, path: Path, vectors: str | None) -> list[Any]:
@@ -141,7 +134,7 @@ def main() -> None:
         if arguments.other_python:
             theirs = measure(arguments.other_python, Path(scratch, "theirs.tkm"), None)
         names = ["Fit, s", "Its peak MB", "File, MB", "First answer in a new process, s"]
-        names += ["Utterances a second", "The same, one a call"]
+        names += ["Utterances a second"]
         print_header("SNIPS", "", "This build", "The other", "Ratio")
         for name, a, b in zip(names, ours, theirs, strict=False):
             print_row(name, a, b, ratio(a, b) if b else "")

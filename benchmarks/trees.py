@@ -143,9 +143,7 @@ def measure_learning(name: str, corpus: Corpus, peer: SvmLightTk | None) -> None
         )
         rates = len(texts) / scoring, slow_scoring and len(texts) / slow_scoring
         print_row(name, f"trees scored a second, {job}", *rates, ratio(*rates))
-    one_by_one, _ = timed(lambda: [model.decision_function([text]) for text in texts], 1)
     preparing = np.median(together, 0)[1]
-    print_row(name, "scoring one tree, µs", 1e6 * one_by_one / len(texts), "", "")
     print_row(name, "a model's first call, ms", 1e3 * preparing, "", "")
     accuracy = 100 * model.score(corpus.test, corpus.test_labels)
     print_row(name, "accuracy, %", accuracy, peer_accuracy, "")

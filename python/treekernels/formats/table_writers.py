@@ -45,6 +45,7 @@ def write_table(
     if format == "parquet":
         _write_parquet(stream, first.table, all_blocks, names, added)
         return
+    pieces: Iterator[Iterable[str]]
     if format == "jsonl":
         pieces = (_json_lines(block, names, list(added)) for block in all_blocks)
     else:

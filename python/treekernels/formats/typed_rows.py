@@ -84,7 +84,8 @@ def parquet_rows(file: TextFile) -> Iterator[list[Row]]:
     with _opened(file, "Parquet") as stream:
         from pyarrow.parquet import ParquetFile
 
-        table, start = ParquetFile(stream), 1
+        # By default it reads ahead, and keeps all that it has read.
+        table, start = ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20), 1
         yield [Row(start, table.schema_arrow.names)]
         for batch in table.iter_batches(_BLOCK_ROWS):
             rows = zip(*(map(_cell, column.to_pylist()) for column in batch.columns), strict=True)
