@@ -218,7 +218,7 @@ def _copied(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(_copied, value))
     if is_sparse(value):  # `SparseRows` never come from the user.
-        return value if isinstance(value, SparseRows) else value.tocsr().copy()
+        return SparseRows.of(value) if isinstance(value, SparseRows) else value.tocsr().copy()
     return value.copy() if isinstance(value, np.ndarray) else value
 
 

@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Protocol, Self, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
+from treekernels import _core
+
 
 class Sparse(Protocol):
     """A CSR matrix: SciPy's, or `SparseRows`."""
@@ -79,6 +81,22 @@ class SparseRows:
         rows = np.repeat(np.arange(self.shape[0]), np.diff(self.indptr))
         starts = np.r_[0, np.bincount(self.indices, minlength=self.shape[1]).cumsum()]
         return SparseRows(self.data[order], rows[order], starts, self.shape)
+
+
+class PendingRows(SparseRows):
+    """Rows that are computed when their arrays are first read. A linear model never reads them."""
+
+    def __init__(self, source: _core.RowSource, shape: tuple[int, int], run: _core.Run) -> None:
+        self.source, self.shape, self._run = source, shape, run
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        if name not in ("data", "indices", "indptr"):
+            raise AttributeError(name)
+        self.data, self.indices, self.indptr = self.source.arrays(self._run)
+        return np.asarray(vars(self)[name])
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SparseRows, (self.data, self.indices, self.indptr, self.shape)
 
 
 def check_rows(matrix: Sparse) -> None:

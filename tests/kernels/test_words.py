@@ -39,6 +39,12 @@ def test_words_equal_their_definition(text):
     assert spelled == WORD.findall(nfc(text))
 
 
+@given(st.text("aB7 \n\x1c\0'_-.,:=", max_size=12))
+@example("'a 1.2.3,a:4 a-b--c_ 1-2 .5 x'")
+def test_a_text_of_ascii_is_split_alike(text):
+    assert _core.split_words(text) == naive_words(text)
+
+
 def test_every_character_is_of_the_right_class():
     # Python and the core may know different versions of Unicode, which agree on old characters.
     characters = map(chr, range(min(sys.maxunicode, 0x1FFFF)))

@@ -13,7 +13,7 @@ from treekernels.encoders.base import Encoder, Origin
 from treekernels.encoders.fragments import checked_weighting
 from treekernels.lazy import Lazy
 from treekernels.parameters import option, parameters
-from treekernels.sparse_rows import SparseRows
+from treekernels.sparse_rows import PendingRows, SparseRows
 
 
 def _length(name: str, value: object) -> int:
@@ -97,13 +97,13 @@ class Ngrams(Encoder):
             rare = f"no n-gram is in {min_count} texts or more: lower min_count"
             raise ValueError(rare if min_count > 1 else "the texts are empty, or too short")
         self.vocabulary_: NgramVocabulary = vocabulary
-        return self.encode(texts, numbers, run)
+        return SparseRows.of(self.encode(texts, numbers, run))
 
     def encode(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> SparseRows:
         """N-grams that were not learned count for nothing."""
         table = self.vocabulary_.table
-        rows = table.transform(self._checked(examples, numbers, run), numbers, run)
-        return SparseRows(*rows, (len(numbers), len(table)))
+        source = table.transform(self._checked(examples, numbers, run), numbers)
+        return PendingRows(source, (len(numbers), len(table)), run)
 
     def origins(self, example: str) -> Iterable[Origin]:
         """Each occurrence of an n-gram is from the characters that it spans."""

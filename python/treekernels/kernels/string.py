@@ -38,6 +38,8 @@ class SequenceKernel(CombinableKernel):
         examples = items(as_rows(batch))
         if self.tokens == "code points":
             examples = [list(x) if isinstance(x, str) else x for x in examples]
+        if set(map(type, examples)) == {str}:
+            return examples
         return [
             example if isinstance(example, str) else _symbols(_tokens(example, n), n)
             for example, n in zip(examples, numbers, strict=True)

@@ -14,6 +14,7 @@ from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.explicit import Vectors
 from treekernels.lazy import kept
 from treekernels.parameters import option, parameters
+from treekernels.sparse_rows import PendingRows
 
 
 class VectorKernel(CombinableKernel):
@@ -54,6 +55,11 @@ class LinearKernel(VectorKernel):
 
     def _rule(self) -> _core.VectorRule:
         return _core.VectorRule.linear(bool(self.normalize))
+
+    def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
+        if isinstance(batch, PendingRows):
+            return batch.source.bind(checks.flag("normalize", self.normalize), numbers)
+        return super()._bind(batch, numbers, run)
 
     def _is_dot_product(self) -> bool:
         return self.normalize is False

@@ -9,13 +9,14 @@ use pyo3::types::{PyBool, PyDict, PyList, PyString};
 use treekernels_core::kernel::lexical::LexicalBatch;
 use treekernels_core::kernel::string::{self, SubsequenceBatch, SubsequenceRule};
 use treekernels_core::kernel::tree::{self, Parameter, Parameters};
-use treekernels_core::kernel::vector::{self, VectorBatch};
+use treekernels_core::kernel::vector::{self, PendingBatch, VectorBatch};
 use treekernels_core::kernel::words;
 use treekernels_core::text::composed;
 
 use crate::Array;
 use crate::kernel::Batch;
 use crate::run::Run;
+use crate::text::to_texts;
 
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct WordTable(Arc<words::WordTable>);
@@ -179,11 +180,20 @@ pub fn bind_spectrum(
     lengths: (usize, usize),
     normalize: bool,
     examples: &Bound<PyList>,
-    numbers: Vec<usize>,
+    numbers: &Bound<PyAny>,
     run: &Run,
     words: bool,
 ) -> PyResult<Batch> {
-    let sequences = to_sequences(examples, words)?;
+    if words
+        && examples
+            .iter()
+            .all(|example| example.is_instance_of::<PyString>())
+    {
+        let (texts, lengths) = (to_texts(examples, numbers)?, lengths.0..=lengths.1);
+        let source = Arc::new(string::WordSpectrum { texts, lengths });
+        return Ok(PendingBatch::new(source, normalize, numbers.extract()?).into());
+    }
+    let (sequences, numbers) = (to_sequences(examples, words)?, numbers.extract()?);
     run.detach(examples.py(), |control| {
         string::spectrum(
             &sequences,

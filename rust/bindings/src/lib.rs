@@ -53,7 +53,7 @@ mod _core {
     #[pymodule_export]
     use crate::kernel::{Batch, Columns};
     #[pymodule_export]
-    use crate::ngrams::{NgramTable, count_ngrams};
+    use crate::ngrams::{NgramTable, RowSource, count_ngrams};
     #[pymodule_export]
     use crate::source::{Grammar, Nodes, Syntax, join_files};
     #[pymodule_export]

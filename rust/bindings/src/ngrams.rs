@@ -1,31 +1,21 @@
 //! Counting the n-grams of texts, and turning texts into vectors of them.
 
+use std::sync::Arc;
+
 use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray1};
-use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
+use pyo3::exceptions::{PyIndexError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyList, PyString};
+use pyo3::types::PyList;
+use treekernels_core::kernel::vector::PendingBatch;
 use treekernels_core::vectorizer::Weighting;
 use treekernels_core::vectorizer::ngrams::{self as core, Counted, Lengths};
 
 use crate::Array;
 use crate::errors::to_python;
+use crate::kernel::Batch;
 use crate::run::Run;
+use crate::text::to_texts;
 use crate::vectorizer::{Rows, to_rows};
-
-fn to_texts(examples: &Bound<PyList>, numbers: Vec<usize>) -> PyResult<Vec<PyBackedStr>> {
-    let to_text = |(example, number): (Bound<PyAny>, usize)| match example.cast::<PyString>() {
-        Ok(text) => PyBackedStr::try_from(text.clone()).map_err(|error| {
-            let reason = error.value(example.py());
-            PyValueError::new_err(format!("example {number}: {reason}"))
-        }),
-        Err(_) => Err(PyTypeError::new_err(format!(
-            "example {number}: expected a text, not {}",
-            example.get_type().name()?
-        ))),
-    };
-    examples.iter().zip(numbers).map(to_text).collect()
-}
 
 fn to_lengths(max_words: usize, (min_characters, max_characters): (usize, usize)) -> Lengths {
     Lengths {
@@ -51,14 +41,14 @@ pub struct CountArrays<'py> {
 #[pyfunction]
 pub fn count_ngrams<'py>(
     texts: &Bound<'py, PyList>,
-    numbers: Vec<usize>,
+    numbers: &Bound<PyAny>,
     words: usize,
     characters: (usize, usize),
     min_count: u64,
     run: &Run,
 ) -> PyResult<CountArrays<'py>> {
     let (py, texts) = (texts.py(), to_texts(texts, numbers)?);
-    let texts = Vec::from_iter(texts.iter().map(|text| &**text));
+    let texts = Vec::from_iter((0..texts.count()).map(|at| texts.get(at)));
     let [words, characters] = run.detach(py, |control| {
         core::count(&texts, to_lengths(words, characters), min_count, control)
     })?;
@@ -90,7 +80,7 @@ struct Stored<'py> {
 }
 
 #[pyclass(frozen, module = "treekernels._core")]
-pub struct NgramTable(core::Vocabulary);
+pub struct NgramTable(Arc<core::Vocabulary>);
 
 #[pymethods]
 impl NgramTable {
@@ -111,7 +101,7 @@ impl NgramTable {
         let lengths = to_lengths(stored.words, stored.characters);
         let (text_count, binary, idf) = (stored.text_count, stored.binary, stored.idf);
         py.detach(|| core::Vocabulary::new(&counts, text_count, lengths, Weighting { binary, idf }))
-            .map(Self)
+            .map(|vocabulary| Self(Arc::new(vocabulary)))
             .map_err(to_python)
     }
 
@@ -119,16 +109,9 @@ impl NgramTable {
         self.0.width()
     }
 
-    fn transform<'py>(
-        &self,
-        texts: &Bound<'py, PyList>,
-        numbers: Vec<usize>,
-        run: &Run,
-    ) -> PyResult<Rows<'py>> {
-        let (py, texts) = (texts.py(), to_texts(texts, numbers)?);
-        let texts = Vec::from_iter(texts.iter().map(|text| &**text));
-        let matrix = run.detach(py, |control| self.0.transform(&texts, control))?;
-        Ok(to_rows(py, matrix))
+    fn transform(&self, texts: &Bound<PyList>, numbers: &Bound<PyAny>) -> PyResult<RowSource> {
+        let (vocabulary, texts) = (Arc::clone(&self.0), to_texts(texts, numbers)?);
+        Ok(RowSource(Arc::new(core::NgramTexts { vocabulary, texts })))
     }
 
     /// The column of each occurrence of a known n-gram, and where it starts and stops in the text.
@@ -156,5 +139,27 @@ impl NgramTable {
         run.detach(py, |control| {
             control.map_items(self.0.width(), |column| Ok(self.0.name(column)))
         })
+    }
+}
+
+/// Vectors that are not computed yet.
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct RowSource(Arc<core::NgramTexts>);
+
+#[pymethods]
+impl RowSource {
+    fn arrays<'py>(&self, py: Python<'py>, run: &Run) -> PyResult<Rows<'py>> {
+        Ok(to_rows(
+            py,
+            run.detach(py, |control| self.0.matrix(control))?,
+        ))
+    }
+
+    /// Binds the linear kernel to them.
+    fn bind(&self, normalize: bool, numbers: Vec<usize>) -> PyResult<Batch> {
+        if numbers.len() != self.0.texts.count() {
+            return Err(PyValueError::new_err("expected a number per example"));
+        }
+        Ok(PendingBatch::new(self.0.clone(), normalize, numbers).into())
     }
 }

@@ -1,10 +1,31 @@
 //! The words and the marks of a text.
 
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyList};
-use treekernels_core::text::{self, Words};
+use pyo3::types::{IntoPyDict, PyDict, PyList, PyString};
+use treekernels_core::text::{self, Texts, Words};
 
 use crate::errors::to_python;
+
+/// `numbers` name the examples in errors.
+pub fn to_texts(examples: &Bound<PyList>, numbers: &Bound<PyAny>) -> PyResult<Texts> {
+    let mut texts = Texts::default();
+    for (at, example) in examples.iter().enumerate() {
+        let Ok(text) = example.cast::<PyString>() else {
+            let (number, found) = (numbers.get_item(at)?, example.get_type().name()?);
+            let message = format!("example {number}: expected a text, not {found}");
+            return Err(PyTypeError::new_err(message));
+        };
+        match text.to_str() {
+            Ok(text) => texts.push(text),
+            Err(error) => {
+                let (number, reason) = (numbers.get_item(at)?, error.value(example.py()));
+                return Err(PyValueError::new_err(format!("example {number}: {reason}")));
+            }
+        }
+    }
+    Ok(texts)
+}
 
 /// In lower case and NFC.
 #[pyfunction]

@@ -82,6 +82,10 @@ impl<T: Pod + Eq> Interner<T> {
         self.slices.len()
     }
 
+    pub fn slices(&self) -> &Lists<T> {
+        &self.slices
+    }
+
     pub fn slice(&self, id: usize) -> &[T] {
         &self.slices[id]
     }

@@ -1,6 +1,7 @@
 //! Kernels on structured data and the solver that learns with them. `docs/design.md` is the map.
 
 mod control;
+mod dictionary;
 pub mod drawing;
 mod error;
 pub mod formats;

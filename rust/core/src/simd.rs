@@ -32,16 +32,22 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     ARCH.dispatch(body)
 }
 
-/// Asks for the values to be brought into the cache, and does not wait. Only x86 has a safe way to.
+/// Asks for the values to be brought into the cache, and does not wait.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T]) {
+    const CACHE_LINE: usize = 64;
+    for line in values.chunks(CACHE_LINE.div_ceil(size_of::<T>())) {
+        prefetch_one(line.as_ptr());
+    }
+}
+
+/// The same for one cache line, at any address. Only x86 has a safe way to.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub fn prefetch<T>(values: &[T]) {
+pub fn prefetch_one<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        const CACHE_LINE: usize = 64;
-        for line in values.chunks(CACHE_LINE.div_ceil(size_of::<T>())) {
-            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast());
-        }
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
     }
 }
 

@@ -3,8 +3,10 @@
 mod composition;
 pub(crate) mod conventions;
 mod marks;
+mod texts;
 mod words;
 
 pub use composition::{composed, composed_bytes};
 pub use marks::{Mark, without_tags};
+pub use texts::Texts;
 pub use words::{Words, word_spans};

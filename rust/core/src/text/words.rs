@@ -7,6 +7,7 @@ use std::ops::Range;
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 use super::composition::{composed, origins};
+use crate::dictionary::HEAD;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -29,12 +30,25 @@ const fn class_of(character: char) -> Class {
     }
 }
 
-/// Whether a byte is a whole character of [`Class::Letter`].
-const IS_ASCII_LETTER: [bool; 256] = {
-    let mut table = [false; 256];
+const LETTER: u8 = 1;
+const DIGIT: u8 = 2;
+/// A mark that joins two letters, or two digits, has their bit shifted by this.
+const JOINS: u8 = 2;
+const MARK: u8 = 16;
+
+/// Those bits for each character of ASCII. White space has none, nor has a part of a character.
+const ROLES: [u8; 256] = {
+    let mut table = [0; 256];
     let mut byte = 0_u8;
     while byte < 128 {
-        table[byte as usize] = matches!(class_of(byte as char), Class::Letter);
+        table[byte as usize] = match (byte, class_of(byte as char)) {
+            (b'0'..=b'9', _) => LETTER | DIGIT,
+            (b'\'' | b'_' | b'-', _) => LETTER << JOINS,
+            (b'.' | b',' | b':', _) => DIGIT << JOINS,
+            (_, Class::Letter) => LETTER,
+            (_, Class::Mark) => MARK,
+            (_, Class::Space) => 0,
+        };
         byte += 1;
     }
     table
@@ -50,7 +64,9 @@ fn is_digit(character: char) -> bool {
 fn end_of_word(text: &str, mut at: usize) -> usize {
     loop {
         let bytes = text.as_bytes()[at..].iter();
-        at += bytes.take_while(|&&b| IS_ASCII_LETTER[b as usize]).count();
+        at += bytes
+            .take_while(|&&b| ROLES[b as usize] & LETTER != 0)
+            .count();
         let mut ahead = text[at..].chars();
         let Some(next) = ahead.next() else { return at };
         let goes_on = match next {
@@ -106,21 +122,25 @@ pub fn word_spans(text: &str) -> Vec<Range<usize>> {
 /// One text's words, composed and in lower case. It keeps its buffers from one text to the next.
 #[derive(Default)]
 pub struct Words {
-    /// The words, with a space before and after each: ` a b `.
+    /// The words, with a space before and after each: ` a b `. More follow, for a `Dictionary`.
     line: String,
     /// Where those spaces are.
     spaces: Vec<usize>,
+    roles: Vec<u8>,
 }
 
 impl Words {
     pub fn read(&mut self, text: &str) {
-        let (text, is_ascii) = (composed(text), text.is_ascii());
+        if text.is_ascii() {
+            return self.read_ascii(text.as_bytes());
+        }
+        let text = composed(text);
         self.line.clear();
         self.line.push(' ');
         self.spaces.clear();
         self.spaces.push(0);
         for word in byte_spans(&text).map(|span| &text[span]) {
-            match is_ascii || word.is_ascii() {
+            match word.is_ascii() {
                 true => self.line.push_str(word),
                 // A small letter may compose with an accent where its capital does not.
                 false => self.line.push_str(&composed(&word.to_lowercase())),
@@ -129,6 +149,39 @@ impl Words {
             self.line.push(' ');
         }
         self.line.make_ascii_lowercase();
+        self.line.extend([' '; HEAD]);
+    }
+
+    /// The same without a branch per word, which no processor could predict.
+    fn read_ascii(&mut self, text: &[u8]) {
+        let mut line = std::mem::take(&mut self.line).into_bytes();
+        let Self { roles, spaces, .. } = self;
+        roles.clear();
+        roles.push(0);
+        roles.extend(text.iter().map(|&byte| ROLES[usize::from(byte)]));
+        roles.extend([0, 0]);
+        let in_word = |before: u8, role: u8, after: u8| {
+            (role & LETTER | role >> JOINS & before & after & (LETTER | DIGIT)) != 0
+        };
+        line.clear();
+        line.resize(2 * text.len() + 2 + HEAD, b' ');
+        spaces.clear();
+        spaces.resize(text.len() + 2, 0);
+        let (bytes, places, mut end, mut count) = (&mut line[..], &mut spaces[..], 1, 1);
+        let mut is_inside = roles[1] & LETTER != 0;
+        for (byte, roles) in text.iter().zip(roles[1..].windows(3)) {
+            let (is_shown, goes_on) = (roles[0] != 0, in_word(roles[0], roles[1], roles[2]));
+            let is_last = is_shown & !(is_inside & goes_on);
+            bytes[end] = *byte;
+            end += usize::from(is_shown);
+            (bytes[end], places[count]) = (b' ', end);
+            (end, count) = (end + usize::from(is_last), count + usize::from(is_last));
+            is_inside = goes_on;
+        }
+        line.truncate(end + HEAD);
+        line.make_ascii_lowercase();
+        spaces.truncate(count);
+        self.line = String::from_utf8(line).expect("ASCII");
     }
 
     pub fn count(&self) -> usize {
@@ -137,6 +190,11 @@ impl Words {
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.count()).map(|word| self.joined(word..word + 1))
+    }
+
+    /// The words as ` a b `, with further spaces at the end, and where the spaces around them are.
+    pub fn line(&self) -> (&[u8], &[usize]) {
+        (self.line.as_bytes(), &self.spaces)
     }
 
     /// Some words with spaces between them.

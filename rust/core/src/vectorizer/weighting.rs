@@ -85,7 +85,7 @@ pub(super) struct Columns {
     of_piece: Vec<u32>,
     /// By column.
     weights: Vec<f64>,
-    binary: bool,
+    pub binary: bool,
 }
 
 impl Columns {
@@ -129,30 +129,23 @@ impl Columns {
         columns.clear();
         columns.extend(pieces.map(|piece| self.of(piece)));
         columns.retain(|&column| column != UNKNOWN);
-        self.push_entries(columns, 0, 1.0, matrix);
-        matrix.end_row();
-    }
-
-    /// Adds to the open row the entries for these occurrences of columns, `offset` columns further
-    /// on. Their squares add up to `share`.
-    pub fn push_entries(
-        &self,
-        columns: &mut [u32],
-        offset: usize,
-        share: f64,
-        matrix: &mut Matrix,
-    ) {
         columns.sort_unstable();
         let (start, mut square) = (matrix.values.len(), 0.0);
         for run in columns.chunk_by(|a, b| a == b) {
-            let (column, count) = (run[0] as usize, if self.binary { 1 } else { run.len() });
-            let value = count as f64 * self.weights[column];
-            matrix.columns.push((offset + column) as i32);
+            let value = self.value(run[0], run.len() as f64);
+            matrix.columns.push(run[0] as i32);
             matrix.values.push(value);
             square += value * value;
         }
-        let (row, length) = (&mut matrix.values[start..], (square / share).sqrt());
+        let (row, length) = (&mut matrix.values[start..], f64::sqrt(square));
         row.iter_mut().for_each(|value| *value /= length);
+        matrix.end_row();
+    }
+
+    /// Of a column that occurs so many times, before its row is scaled.
+    #[inline(always)]
+    pub fn value(&self, column: u32, count: f64) -> f64 {
+        self.weights[column as usize] * if self.binary { 1.0 } else { count }
     }
 
     /// For pieces that have got new numbers. Where two got the same, the more frequent counts.

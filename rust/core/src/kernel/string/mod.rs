@@ -6,7 +6,7 @@ mod spectrum;
 mod subsequence;
 
 pub use shares::position_shares;
-pub use spectrum::spectrum;
+pub use spectrum::{WordSpectrum, spectrum};
 pub use subsequence::{SubsequenceBatch, SubsequenceRule};
 
 use crate::interner::Interner;

@@ -1,10 +1,13 @@
 //! Vectors bound to a kernel that is a function of their dot product.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::index::DotIndex;
+use super::source::Source;
 use super::sparse::{Entry, Vectors, square, squared_distance, sum_over_union};
+use super::weights::{Terms, Weights};
 use crate::kernel::{Batch, Coefficients, Columns, expansion, same_kind};
 use crate::lists::Lists;
 use crate::number::Number;
@@ -58,6 +61,19 @@ impl VectorBatch {
         }
     }
 
+    /// Refuses queries of another width. `first` numbers the first of them, if there is any.
+    fn check_width(&self, width: Option<usize>, first: Option<usize>) -> Result<()> {
+        match (width, self.width, first) {
+            (Some(theirs), Some(ours), Some(number)) if theirs != ours => {
+                Err(Error::invalid(format!(
+                    "example {number} has {theirs} features, but is compared with vectors of \
+                     {ours}; for a file, pass n_features= to read_examples",
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn indexed(self: Arc<Self>, rows: &Lists<Entry>, range: Range<usize>) -> Box<dyn Columns> {
         Box::new(VectorColumns {
             first: range.start,
@@ -107,7 +123,138 @@ impl Batch for VectorBatch {
             return expansion::from_rows(self, coefficients, control);
         };
         let weights = vectors.collapse(&coefficients, control)?;
-        Ok(self.indexed(&weights, 0..coefficients.outputs))
+        Ok(match Weights::new(&weights, vectors.feature_count())? {
+            Some(weights) => Box::new(LinearScorer {
+                batch: self,
+                weights,
+            }),
+            None => self.indexed(&weights, 0..coefficients.outputs),
+        })
+    }
+}
+
+/// The linear kernel on a [`Source`], whose vectors are written out only if a use needs them.
+pub struct PendingBatch {
+    source: Arc<dyn Source>,
+    normalize: bool,
+    numbers: Vec<usize>,
+    whole: OnceLock<Arc<VectorBatch>>,
+}
+
+impl PendingBatch {
+    pub fn new(source: Arc<dyn Source>, normalize: bool, numbers: Vec<usize>) -> Self {
+        Self {
+            source,
+            normalize,
+            numbers,
+            whole: OnceLock::new(),
+        }
+    }
+
+    fn write(&self, which: &[usize], control: &Control) -> Result<VectorBatch> {
+        let vectors = self.source.write(which, &self.numbers, control)?;
+        let numbers = which.iter().map(|&at| self.numbers[at]).collect();
+        let rule = Rule::Linear {
+            normalize: self.normalize,
+        };
+        Ok(VectorBatch::new(
+            rule,
+            vectors,
+            self.source.width(),
+            numbers,
+        ))
+    }
+
+    fn whole(&self, control: &Control) -> Result<Arc<VectorBatch>> {
+        if let Some(whole) = self.whole.get() {
+            return Ok(Arc::clone(whole));
+        }
+        let whole = self.write(&Vec::from_iter(0..self.count()), control)?;
+        Ok(Arc::clone(self.whole.get_or_init(|| Arc::new(whole))))
+    }
+}
+
+impl Batch for PendingBatch {
+    fn numbers(&self) -> &[usize] {
+        &self.numbers
+    }
+
+    fn linear_vectors(&self, control: &Control) -> Result<Option<Arc<Vectors>>> {
+        self.whole(control)?.linear_vectors(control)
+    }
+
+    fn is_normalized(&self) -> bool {
+        self.normalize
+    }
+
+    fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
+        match self.whole.get() {
+            Some(whole) => whole.pair(first, second, control),
+            None if first == second => self.write(&[first], control)?.pair(0, 0, control),
+            None => self.write(&[first, second], control)?.pair(0, 1, control),
+        }
+    }
+
+    fn columns(
+        self: Arc<Self>,
+        range: Range<usize>,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        self.whole(control)?.columns(range, control)
+    }
+
+    fn fold(
+        self: Arc<Self>,
+        coefficients: Coefficients,
+        control: &Control,
+    ) -> Result<Box<dyn Columns>> {
+        self.whole(control)?.fold(coefficients, control)
+    }
+}
+
+struct LinearScorer {
+    batch: Arc<VectorBatch>,
+    weights: Weights,
+}
+
+impl Columns for LinearScorer {
+    fn width(&self) -> usize {
+        self.weights.outputs
+    }
+
+    fn fill(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        rows: &mut [&mut [f64]],
+        control: &Control,
+    ) -> Result<()> {
+        let (known, mut terms) = (&*self.batch.vectors, Terms::default());
+        let first = which.first().map(|&query| queries.numbers()[query]);
+        if let Some(queries) = (queries as &dyn Any).downcast_ref::<PendingBatch>() {
+            self.batch.check_width(queries.source.width(), first)?;
+            let mut rows = rows.iter_mut();
+            let score = &mut |entries: &[Entry], square: f64| {
+                let Some(row) = rows.next() else { return };
+                self.weights.score(entries, &mut terms, row);
+                if queries.normalize && square > 0.0 {
+                    let scale = square.sqrt().recip();
+                    row.iter_mut().for_each(|score| *score *= scale);
+                }
+            };
+            return (queries.source).look_up(which, &queries.numbers, known, score, control);
+        }
+        let queries: &VectorBatch = same_kind(queries)?;
+        self.batch.check_width(queries.width, first)?;
+        let (mut entries, mut meter) = (Vec::new(), control.meter());
+        for (&query, row) in which.iter().zip(rows) {
+            let translated = known.translate(&queries.vectors, query);
+            entries.clear();
+            entries.extend(translated.filter_map(|(id, value)| Some((id?, value))));
+            self.weights.score(&entries, &mut terms, row);
+            meter.spend(entries.len())?;
+        }
+        Ok(())
     }
 }
 
@@ -170,17 +317,16 @@ impl Columns for VectorColumns {
         rows: &mut [&mut [f64]],
         control: &Control,
     ) -> Result<()> {
-        let queries: &VectorBatch = same_kind(queries)?;
-        if let (Some(theirs), Some(ours), Some(&first)) =
-            (queries.width, self.batch.width, which.first())
-            && theirs != ours
-        {
-            return Err(Error::invalid(format!(
-                "example {} has {theirs} features, but is compared with vectors of {ours}; \
-                 for a file, pass n_features= to read_examples",
-                queries.numbers[first]
-            )));
+        if let Some(queries) = (queries as &dyn Any).downcast_ref::<PendingBatch>() {
+            if let Some(whole) = queries.whole.get() {
+                return self.fill(&**whole, which, rows, control);
+            }
+            let all = Vec::from_iter(0..which.len());
+            return self.fill(&queries.write(which, control)?, &all, rows, control);
         }
+        let queries: &VectorBatch = same_kind(queries)?;
+        let first = which.first().map(|&query| queries.numbers[query]);
+        self.batch.check_width(queries.width, first)?;
         let mut translated = Lists::default();
         for &query in which {
             let entries = self.batch.vectors.translate(&queries.vectors, query);

@@ -1,9 +1,10 @@
 //! Sparse vectors whose features are known by name.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
 
+use crate::dictionary::Dictionary;
 use crate::interner::Interner;
 use crate::kernel::Coefficients;
 use crate::lists::Lists;
@@ -25,6 +26,7 @@ pub struct Vectors {
     pub(crate) unnamed_count: usize,
     /// Sorted by id, without zeros.
     pub(crate) rows: Lists<Entry>,
+    dictionary: OnceLock<Dictionary>,
 }
 
 /// What a matrix's columns stand for.
@@ -168,6 +170,24 @@ impl Vectors {
         }
     }
 
+    /// The names again, for those who look many up. Threads may race to build it, but none waits.
+    pub(crate) fn dictionary(&self) -> Result<&Dictionary> {
+        if let Some(dictionary) = self.dictionary.get() {
+            return Ok(dictionary);
+        }
+        let dictionary = Dictionary::new(self.names.slices().clone())?.expect("distinct names");
+        Ok(self.dictionary.get_or_init(|| dictionary))
+    }
+
+    /// Our id for a column of a matrix.
+    #[inline]
+    pub(crate) fn id_of(&self, column: u32) -> Option<u32> {
+        match self.unnamed_count {
+            0 => self.names.get(&name_of_column(column as usize)),
+            count => ((column as usize) < count).then_some(column),
+        }
+    }
+
     /// The entries of one of `other`'s vectors in our ids; None for a feature that we lack.
     pub(crate) fn translate(
         &self,
@@ -180,9 +200,8 @@ impl Vectors {
         other.row(row).iter().map(move |&(id, value)| {
             let id = match (self.unnamed_count > 0, other.unnamed_count > 0) {
                 _ if is_same => Some(id),
-                (true, true) => Some(id).filter(is_ours),
+                (_, true) => self.id_of(id),
                 (true, false) => column_of_name(name(id)).filter(is_ours),
-                (false, true) => self.names.get(&name_of_column(id as usize)),
                 (false, false) => self.names.get(name(id)),
             };
             (id, value)

@@ -98,11 +98,12 @@ fn tallies_of(texts: &[&str], lengths: Lengths, control: &Control) -> Result<[Ta
                 of_words.add(ngram, number, 1);
                 true
             });
-            lengths.character_ngrams(words.padded(word), |ngram, _| {
-                of_characters.add(ngram, number, 1);
+            let padded = words.padded(word);
+            lengths.character_ngrams(padded, |bytes, _| {
+                of_characters.add(&padded.as_bytes()[bytes], number, 1);
                 true
             });
-            meter.spend(words.padded(word).len())?;
+            meter.spend(padded.len())?;
         }
     }
     Ok([of_words, of_characters])

@@ -28,12 +28,12 @@ impl Lengths {
         lengths.all(|length| visit(words.joined(first..first + length).as_bytes(), length));
     }
 
-    /// Visits each n-gram of a padded word but the lone spaces, with its place in characters.
+    /// Visits each n-gram of a padded word but the lone spaces, as its bytes and its characters.
     #[inline(always)]
     pub(super) fn character_ngrams(
         self,
         padded: &str,
-        mut visit: impl FnMut(&[u8], Range<usize>) -> bool,
+        mut visit: impl FnMut(Range<usize>, Range<usize>) -> bool,
     ) {
         for (first, (start, _)) in padded.char_indices().enumerate() {
             let rest = &padded[start..];
@@ -41,7 +41,7 @@ impl Lengths {
             for (length, end) in (1..=self.max_characters).zip(ends) {
                 let ngram = &rest.as_bytes()[..end];
                 let counts = length >= self.min_characters && ngram != b" ";
-                if counts && !visit(ngram, first..first + length) {
+                if counts && !visit(start..start + end, first..first + length) {
                     break;
                 }
             }

@@ -5,10 +5,12 @@
 
 mod counter;
 mod listing;
+mod source;
 mod vocabulary;
 
 pub use counter::{Counted, count};
 pub use listing::{Lengths, MAX_LENGTH};
+pub use source::NgramTexts;
 pub use vocabulary::{Occurrence, Vocabulary};
 
 const TEXTS_PER_TASK: usize = 256;
