@@ -41,10 +41,10 @@ def cpu_time(job: Callable[[], Result]) -> tuple[float, Result]:
     return time.process_time() - started, result
 
 
-def command_cpu_time(*command: object) -> float:
+def command_cpu_time(*command: object, folder: Path | None = None) -> float:
     """The CPU seconds of a whole process, with its start."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(list(map(str, command)), check=True, capture_output=True)
+    subprocess.run(list(map(str, command)), cwd=folder, check=True, capture_output=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 

@@ -2,14 +2,13 @@
 
 import hashlib
 import re
-import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 import treekernels as tk
-from harness import timed
+from harness import command_cpu_time
 from treekernels.batches import Floats
 
 KERNEL_CODES = {"SST": "1", "PTK": "3"}
@@ -39,7 +38,7 @@ def _example_lines(values: Iterable[float], trees: Sequence[tk.Tree]) -> str:
 
 
 class SvmLightTk:
-    """With λ = μ = 0.4, normalised. Scoring times leave out the loading of the model."""
+    """With λ = μ = 0.4, normalised. Times are CPU time, and scoring leaves out the loading."""
 
     def __init__(self, binaries: Path, scratch: Path, kernel: str) -> None:
         self._binaries, self._scratch = binaries, scratch
@@ -51,11 +50,13 @@ class SvmLightTk:
         return self._run("svm_learn", *self._flags, "-c", "10", "-m", "500", data, name)
 
     def score(self, name: str, trees: Sequence[tk.Tree]) -> tuple[float, Floats]:
-        one = self._write("one.dat", _example_lines([1], trees[:1]))
-        loading = self._run("svm_classify", one, name, "scores")
+        loading = self.classify(name, trees[:1])
+        return self.classify(name, trees) - loading, np.loadtxt(self._scratch / "scores")
+
+    def classify(self, name: str, trees: Sequence[tk.Tree]) -> float:
+        """The seconds of the whole process."""
         data = self._write("test.dat", _example_lines([1] * len(trees), trees))
-        seconds = self._run("svm_classify", data, name, "scores")
-        return seconds - loading, np.loadtxt(self._scratch / "scores")
+        return self._run("svm_classify", data, name, "scores")
 
     def weighted_row_sums(
         self, rows: Sequence[tk.Tree], columns: Sequence[tk.Tree], weights: Floats
@@ -76,7 +77,4 @@ class SvmLightTk:
 
     def _run(self, program: str, *arguments: str) -> float:
         command = [str(self._binaries.resolve() / program), "-v", "0", *arguments]
-        seconds, _ = timed(
-            lambda: subprocess.run(command, cwd=self._scratch, check=True, capture_output=True), 1
-        )
-        return seconds
+        return command_cpu_time(*command, folder=self._scratch)

@@ -37,6 +37,7 @@ TOPICS = {
     "kernels": "Kernels",
     "encoders": "Encoders",
     "learners": "Learners",
+    "compiling": "Compiling",
     "model_file": "Saving",
     "tagging": "Tagging",
     "inspection": "Explaining",

@@ -107,6 +107,11 @@ def _pipeline(*steps):
     return _fit(make_pipeline(*steps), *TREES)
 
 
+def _compiled(kernel, recheck):
+    fit, sample = _fit(tk.SVC(kernel, probability=True), *TREES), labelled_trees(400, seed=2)[0]
+    return lambda: tk.compile_model(fit(), sample, recheck, threshold=0.002)
+
+
 def _decomposed(estimator, X, y=(0, 1, 0, 1)):
     """The last example is new to the model."""
     return _fit(estimator, X[:-1], list(y[:4])), X
@@ -131,6 +136,8 @@ CASES = {
     "precomputed": (_fit(tk.SVC("precomputed"), np.eye(3), list("abc")), np.eye(3) + 0.1),
     "matrix": (_fit(tk.SVC(tk.RBFKernel()), np.eye(3), list("abc")), np.eye(3) + 0.1),
     "probabilities": (_fit(tk.SVC(KERNEL, probability=True), *TREES), NEW_TREES),
+    "compiled": (_compiled(KERNEL + tk.SubsetTreeKernel() ** 2, recheck=True), NEW_TREES),
+    "compiled-alone": (_compiled(tk.PartialTreeKernel() + KERNEL, recheck=False), NEW_TREES),
     "outliers": (_fit(tk.OneClassSVM(KERNEL, nu=0.5), *TREES), NEW_TREES),
     "index": (_fit(tk.KernelIndex(KERNEL), *TREES), NEW_TREES),
     "nystroem": (_fit(tk.Nystroem(KERNEL, n_components=3), *TREES), NEW_TREES),

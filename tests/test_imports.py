@@ -12,7 +12,7 @@ LAYERS = [
     {"cli"},
     {"__init__", "dask"},
     {"model_file"},
-    {"encoders.source"},
+    {"compiling", "encoders.source"},
     {"source"},
     {"tagging", "inspection", "search"},
     {"learners"},

@@ -1,5 +1,6 @@
 from . import encoders as encoders
 from ._core import Tree as Tree
+from .compiling import compile_model as compile_model
 from .focus import focus_tree as focus_tree
 from .formats.brackets import read_trees as read_trees
 from .formats.columns import read_columns as read_columns

@@ -365,6 +365,28 @@ class Transducer:
         self, tokens: list[tuple[int, int, int]], starts: list[int], count: int, run: Run
     ) -> tuple[NDArray[np.uint32], list[list[float]]]: ...
 
+# Roots; joins, as three numbers each; each fragment's number of weights; their outputs and values.
+Listing: TypeAlias = tuple[
+    list[Tree], NDArray[np.uint32], NDArray[np.uint32], NDArray[np.uint32], NDArray[np.float64]
+]
+
+@final
+class CompiledTable:
+    def __new__(cls, rule: tuple[str, dict[str, Any]], outputs: int, arrays: Listing) -> Self: ...
+    @staticmethod
+    def mine(
+        rule: tuple[str, dict[str, Any]],
+        support: tuple[list[Tree], list[int], list[float], int],
+        coefficients: Any,
+        threshold: float,
+        max_bytes: int,
+        run: Run,
+    ) -> Listing | None: ...
+    def scores(self, examples: list[Tree | str], run: Run) -> NDArray[np.float64]: ...
+    def weights(self, mixture: list[float]) -> NDArray[np.float64]: ...
+    def shares(self, tree: Tree, mixture: list[float], run: Run) -> list[NDArray[np.float64]]: ...
+    def spell(self, fragment: int) -> Tree: ...
+
 @final
 class Fragments:
     def __new__(cls, support: Batch, run: Run) -> Self: ...

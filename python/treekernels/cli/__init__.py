@@ -14,6 +14,7 @@ _COMMANDS = {
     "train": "train a model, and save it",
     "predict": "print a label or a number for each example",
     "evaluate": "measure a model on labelled examples",
+    "compile": "make a classifier of trees score faster",
     "gram": "compute a matrix of kernel values",
     "search": "find the nearest trees, texts or functions",
     "similar": "find copied and similar code",

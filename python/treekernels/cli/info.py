@@ -6,7 +6,7 @@ from sklearn import config_context
 from sklearn.pipeline import Pipeline
 
 from treekernels.cli.models import load_foreign
-from treekernels.cli.outputs import label_text, print_fields
+from treekernels.cli.outputs import label_text, print_fields, report_fields
 from treekernels.model_file.loading import load
 from treekernels.scoring.kernel import KernelScorer
 
@@ -38,6 +38,8 @@ def run(arguments: Namespace) -> None:
             fields[name] = len(getattr(model, attribute))
     if hasattr(model, "n_examples_"):
         fields["examples"] = model.n_examples_
+    if hasattr(model, "report_"):
+        fields |= report_fields(model.report_)
     print_fields(fields | {"training examples held": held})
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treekernels._core import Tree
 from treekernels.batches import Batch, Floats, take
 from treekernels.cli.inputs import add_input_arguments, first_tree, read_blocks
 from treekernels.encoders.base import Encoder, UnreadableError
@@ -19,7 +20,7 @@ from treekernels.running import progress_bar
 from treekernels.scoring.base import Scorer
 from treekernels.scoring.kernel import KernelScorer, ListScorer, behind
 from treekernels.sentences.sentence import Sentence
-from treekernels.sentences.styles import check_style
+from treekernels.sentences.styles import OUTLINES, check_style
 
 
 def add_model_arguments(parser: ArgumentParser, data_help: str) -> None:
@@ -78,7 +79,7 @@ def _parsing(scorer: KernelScorer, arguments: Namespace) -> Scorer:
     """A model that learned from CoNLL-U has no parser of its own, and gets that of `--parse`."""
     if any(isinstance(encoder, Parse) for encoder in _encoders(scorer)):
         return scorer
-    like = first_tree(scorer.expansion.examples)
+    like = _tree_like(scorer)
     if not _reads_sentences(scorer) and "LEX##" not in str(like):
         raise ValueError("--parse needs a model that learned from CoNLL-U or parsed texts")
     check_style(arguments.style, like)
@@ -100,7 +101,7 @@ def blocks_to_score(
         arguments,
         needs_labels=needs_labels,
         n_features=scorer.expansion.n_features,
-        like=first_tree(scorer.expansion.examples),
+        like=_tree_like(scorer),
         classes=set(map(str, getattr(scorer, "classes_", ()))),
         keeps_sentences=_reads_sentences(scorer),
         keeps_blanks=not needs_labels,
@@ -119,6 +120,12 @@ def answers(scorer: Any, X: Batch) -> tuple[Floats, NDArray[np.bool_]]:
     except UnreadableError:
         is_scored = scorer.can_score(X)
         return scorer.decision_function(take(X, np.flatnonzero(is_scored))), is_scored
+
+
+def _tree_like(scorer: KernelScorer) -> Tree | None:
+    if outline := OUTLINES.get(getattr(scorer.expansion, "style", "")):
+        return Tree.parse(outline)
+    return first_tree(scorer.expansion.examples)
 
 
 def _encoders(scorer: KernelScorer) -> list[Encoder]:

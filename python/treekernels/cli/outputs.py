@@ -56,6 +56,17 @@ def print_fields(fields: dict[str, object]) -> None:
         print(f"{name + ':':<{width}}{value}")
 
 
+def report_fields(report: dict[str, Any]) -> dict[str, object]:
+    """What `compile_model` found."""
+    formats = {"agreement": "{:.2%}", "rechecked": "{:.1%}", "gain": "{:.1f} times"}
+    fields: dict[str, object] = {"scoring": "compiled" if report.get("compiled") else "exact"}
+    for name, value in report.items():
+        if name != "compiled":
+            text = formats.get(name, "{:.3g}").format(value) if type(value) is float else value
+            fields[str(name).replace("_", " ")] = text
+    return fields
+
+
 def print_columns(name: str, columns: Columns) -> None:
     roles = "inputs from", "labels from", "qids from", "not"
     taken: Any = columns.inputs, [columns.label], [columns.qid], columns.left_out

@@ -136,7 +136,7 @@ def explain(
         [(encoded, numbers)] = expansion.readable(batch, run)
         [scores] = expansion.scores_of_read([(encoded, numbers)], run)
         output = choose_output(scorer, label, problem, scores)
-        terms = terms_of(expansion, routes, output.mixture @ expansion.matrix, encoded, run)
+        terms = terms_of(expansion, routes, output.mixture, encoded, run)
         found, text = traced(terms, x, run)
     parts: dict[str, Any] = {"_column_names": names, "_text": text}
     if "nodes" in found:

@@ -86,9 +86,9 @@ def class_fragments(
     without classes takes no label. The other arguments are as in `explain` and its `fragments`.
     """
     expansion = (scorer := kernel_scorer(model)).expansion
-    coefficients = choose_output(scorer, label, problem, None).mixture @ expansion.matrix
+    mixture = choose_output(scorer, label, problem, None).mixture
     with running(scorer.n_jobs) as run:
-        terms = terms_of(expansion, routes_to(expansion.kernel, view), coefficients, None, run)
+        terms = terms_of(expansion, routes_to(expansion.kernel, view), mixture, None, run)
     return heaviest(terms, expansion.column_names, n, sign, max_steps)
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
-
-import numpy as np
+from typing import Any, cast
 
 from treekernels import _core
-from treekernels.batches import EACH_MEMBER, Batch, Floats, size
+from treekernels.batches import EACH_MEMBER, Batch, Floats
 from treekernels.encoders.base import Encoder
-from treekernels.kernels.base import Kernel, Members
+from treekernels.kernels.base import Kernel
 from treekernels.kernels.splitters.base import PartKind, Splitter
+from treekernels.kernels.splitters.recursive import TableFragments
+from treekernels.kernels.summands import Path, follow
 from treekernels.scoring.expansion import Expansion
 
 
@@ -54,7 +54,7 @@ class Term:
     route: Route
     splitter: Splitter
     query: Batch | None  # What its kernel reads of the example that is explained.
-    weights: Floats  # Of what it reads of the support examples.
+    weights: Floats  # Of what it reads of the support examples, or of a table's outputs.
 
 
 def routes_to(kernel: Kernel | None, view: Any) -> list[Route]:
@@ -78,20 +78,26 @@ def routes_to(kernel: Kernel | None, view: Any) -> list[Route]:
 def terms_of(
     expansion: Expansion,
     routes: list[Route],
-    coefficients: Floats,
+    mixture: Floats,
     example: Batch | None,
     run: _core.Run,
 ) -> list[Term]:
-    """`example` is a batch of one that is encoded. A splitter is kept for as long as the model."""
-    terms, indexes = [], expansion.indexes.get(dict)
+    """`mixture` weighs the outputs, and `example` is a batch of one that is encoded."""
+    terms, indexes, kernel = [], expansion.indexes.get(dict), expansion.kernel
+    assert kernel is not None
+    splitter: Splitter
     for route in routes:
-        if (key := (route.address, route.views)) not in indexes:
-            support = _members(expansion, route, expansion.examples, True, run)
-            indexes[key] = support, route.splitter(route.kernel, support.values, run)
-        support, splitter = indexes[key]
-        weights, query = coefficients[support.owners] * support.factors, None
+        path, query = _path(kernel, route), None
+        if table := expansion.table_for(path, example, run):
+            splitter, weights = TableFragments(table), mixture
+        else:
+            if (key := (route.address, route.views)) not in indexes:
+                _, support = follow(kernel, path, expansion.examples, True, run)
+                indexes[key] = support, route.splitter(route.kernel, support.values, run)
+            support, splitter = indexes[key]
+            weights = (mixture @ expansion.matrix)[support.owners] * support.factors
         if example is not None:
-            query, _, factors = _members(expansion, route, example, False, run)
+            _, (query, _, factors) = follow(kernel, path, example, False, run)
             if not len(factors):
                 raise ValueError(
                     f"the example has no tree at {route.views}; choose another with view="
@@ -127,15 +133,10 @@ def _placed(route: Route, wanted: tuple[Hashable, ...]) -> Route | None:
     return None if rest else replace(route, steps=tuple(steps))
 
 
-def _members(
-    expansion: Expansion, route: Route, examples: Batch, is_support: bool, run: _core.Run
-) -> Members:
-    kernel, steps = expansion.kernel, iter(route.steps)
-    members = Members(examples, np.arange(size(examples)), np.ones(size(examples)))
+def _path(kernel: Kernel, route: Route) -> Path:
+    path, steps = [], iter(route.steps)
     for index in route.address:
-        assert kernel is not None
         step = next(steps) if kernel._step() else None
-        position = step if isinstance(step, int) else 0
-        members = kernel._descend(members, index, position, is_support, run)
+        path.append((index, cast(int, step) if kernel._step() == (EACH_MEMBER,) else 0))
         kernel = list(kernel._parts().values())[index]
-    return members
+    return tuple(path)

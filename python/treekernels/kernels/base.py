@@ -34,6 +34,8 @@ from treekernels.running import running
 Grid: TypeAlias = dict[str, list[Any]]
 # Examples, with the numbers that name them in error messages.
 Numbered: TypeAlias = tuple[Batch, Sequence[int]]
+# In place of a position in a list of members.
+ALL_POSITIONS = -1
 
 
 class Members(NamedTuple):
@@ -239,6 +241,10 @@ class Kernel(Parameterized, ABC):
     def _step(self) -> tuple[Hashable, ...]:
         """The view, `EACH_MEMBER` or encoder that leads from its examples to those of its parts."""
         return ()
+
+    def _positions(self, support: Batch) -> Sequence[int]:
+        """Those for `_descend` that give all of an additive kernel's value between them."""
+        return (0,)
 
     def _descend(
         self, members: Members, part: int, position: int, is_support: bool, run: _core.Run

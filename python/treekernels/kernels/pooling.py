@@ -10,7 +10,7 @@ import numpy as np
 from treekernels import _core, checks
 from treekernels.batches import EACH_MEMBER, Batch, Reads, as_rows, is_instance, items, size
 from treekernels.encoders.base import Encoding
-from treekernels.kernels.base import Kernel, Members, Numbered
+from treekernels.kernels.base import ALL_POSITIONS, Kernel, Members, Numbered
 from treekernels.kernels.combinations import Wrapper
 from treekernels.parameters import parameters
 from treekernels.sparse_rows import is_sparse
@@ -68,11 +68,16 @@ class ForestKernel(_Pooling):
     def _step(self) -> tuple[Hashable, ...]:
         return (EACH_MEMBER,)
 
+    def _positions(self, support: Batch) -> Sequence[int]:
+        width = max(map(len, _members(support, range(size(support)))), default=0)
+        return (ALL_POSITIONS,) if self.mode == "all" else range(width)
+
     def _descend(
         self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
     ) -> Members:
-        span = slice(None) if is_support and self.mode == "all" else slice(position, position + 1)
-        chosen = [forest[span] for forest in items(members.values)]
+        takes_all = self.mode == "all" and (is_support or position == ALL_POSITIONS)
+        span = slice(None) if takes_all else slice(position, position + 1)
+        chosen = [forest[span] for forest in _members(members.values, range(len(members.owners)))]
         [(values, rows)] = self._inputs(chosen, range(len(chosen)))
         return Members(values, members.owners[list(rows)], members.factors[list(rows)])
 

@@ -30,6 +30,7 @@ _CLASSES_BY_MODULE = {
     "learners.svm.svr": "SVR",
     "scoring.calibration": "Calibration",
     "scoring.classes": "ClassScorer",
+    "scoring.compiled": "CompiledExpansion CompiledScorer Recheck",
     "scoring.decoder": "Decoder",
     "scoring.expansion": "Expansion",
     "scoring.kernel": "ListScorer NumberScorer OutlierScorer RankScorer",

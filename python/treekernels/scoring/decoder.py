@@ -33,14 +33,16 @@ class Decoder:
             if not np.diff(self._rows.indptr).all():
                 raise ValueError("its code leaves a class out")
 
-    def decisions(self, scores: Floats) -> Floats:
+    def decisions(self, scores: Floats, favour: float = 0.0) -> Floats:
+        """With `favour`, each class gets the value it would have if all scores moved its way."""
         if self.method == "votes":
             sides, starts = self._rows.data, self._rows.indptr[:-1]
-            taken = scores[:, self._rows.indices]
+            taken = scores[:, self._rows.indices] + favour * sides
             votes = np.add.reduceat((taken > 0) == (sides > 0), starts, axis=1, dtype=np.int32)
             margins = np.add.reduceat(taken * sides, starts, axis=1)
             return np.asarray(votes + margins / (3 * (np.abs(margins) + 1)))
         positive, negative = ((sign == self.code.T).astype(float) for sign in (1, -1))
         loss = _LOSSES[self.method]
         absent = loss(np.zeros(1)) * (self.code == 0).sum(axis=1)
-        return np.asarray(-(loss(scores) @ positive + loss(-scores) @ negative + absent))
+        losses = loss(favour + scores) @ positive + loss(favour - scores) @ negative
+        return np.asarray(-(losses + absent))

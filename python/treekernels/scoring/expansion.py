@@ -15,6 +15,7 @@ from treekernels.encoders.base import Encoder, UnreadableError
 from treekernels.kernels.base import Kernel, Numbered
 from treekernels.kernels.combinations import EncodedKernel
 from treekernels.kernels.intake import Intake, check_readable
+from treekernels.kernels.summands import Path
 from treekernels.lazy import Lazy
 from treekernels.sparse_rows import SparseRows, is_sparse
 
@@ -63,6 +64,12 @@ class Expansion:
         moved.kernel = EncodedKernel(self.kernel, encoder=encoder)
         moved.column_names, moved.n_features, moved._intake = None, None, Lazy()
         return moved
+
+    def table_for(
+        self, path: Path, example: Batch | None, run: _core.Run
+    ) -> _core.CompiledTable | None:
+        """The table that scores a summand for an encoded example, or as a rule, if one does."""
+        return None
 
     def read(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         """Raw examples in the form of its own."""

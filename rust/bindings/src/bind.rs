@@ -62,6 +62,13 @@ fn to_parameter(value: &Bound<PyAny>) -> PyResult<Parameter> {
     })
 }
 
+pub fn to_parameters(parameters: &Bound<PyDict>) -> PyResult<Parameters> {
+    let named = parameters
+        .iter()
+        .map(|(name, value)| Ok((name.extract()?, to_parameter(&value)?)));
+    Ok(Parameters(named.collect::<PyResult<_>>()?))
+}
+
 #[pyfunction]
 pub fn bind_trees(
     py: Python,
@@ -71,10 +78,7 @@ pub fn bind_trees(
     numbers: Vec<usize>,
     run: &Run,
 ) -> PyResult<Batch> {
-    let named = parameters
-        .iter()
-        .map(|(name, value)| Ok((name.extract()?, to_parameter(&value)?)));
-    let parameters = Parameters(named.collect::<PyResult<_>>()?);
+    let parameters = to_parameters(parameters)?;
     let trees = crate::tree::unwrap_all(trees)?;
     run.detach(py, |control| {
         tree::bind(rule, &parameters, trees, numbers, control).map(Batch)

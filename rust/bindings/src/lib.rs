@@ -3,6 +3,7 @@
 mod bind;
 mod callback;
 mod combine;
+mod compiled;
 mod dependencies;
 mod drawing;
 mod errors;
@@ -41,6 +42,8 @@ mod _core {
     const FOR: &str = treekernels_core::drawing::FOR;
     #[pymodule_export]
     const AGAINST: &str = treekernels_core::drawing::AGAINST;
+    #[pymodule_export]
+    use crate::compiled::CompiledTable;
     #[pymodule_export]
     use crate::errors::TreeSyntaxError;
     #[pymodule_export]

@@ -32,6 +32,31 @@ class NodesAndFragments(Nodes):
         return self._index.heaviest(bound, weights, wanted, run)
 
 
+class TableFragments(Splitter):
+    """That of a compiled kernel. Its weights are those of the table's outputs."""
+
+    kind = "nodes"
+
+    def __init__(self, table: _core.CompiledTable) -> None:
+        self._table = table
+
+    def split(self, query: Batch, weights: Floats, run: _core.Run) -> Shares:
+        [tree] = to_trees(items(query), [0], run)
+        return Shares(tree, self._table.shares(tree, weights.tolist(), run)[0])
+
+    def heaviest(
+        self, query: Batch | None, weights: Floats, wanted: Wanted, run: _core.Run
+    ) -> Heaviest:
+        if query is None:
+            shares = self._table.weights(weights.tolist())
+        else:
+            [tree] = to_trees(items(query), [0], run)
+            shares = self._table.shares(tree, weights.tolist(), run)[1]
+        sizes = shares * wanted.sign if wanted.sign else np.abs(shares)
+        best = np.argsort(-sizes, kind="stable")[: wanted.n].tolist()
+        return [(self._table.spell(at), float(shares[at])) for at in best if sizes[at] > 0], True
+
+
 class Subsequences(Splitter):
     """The symbols of each match share its weight equally."""
 

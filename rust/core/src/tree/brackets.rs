@@ -64,7 +64,8 @@ const SPECIAL: [bool; 256] = {
     table
 };
 
-fn is_special(byte: u8) -> bool {
+#[inline]
+pub(crate) fn is_special(byte: u8) -> bool {
     SPECIAL[byte as usize]
 }
 

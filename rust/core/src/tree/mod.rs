@@ -13,6 +13,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub use brackets::Parser;
+pub(crate) use brackets::is_special;
 pub use composite::Composite;
 pub use dependencies::{BadHeads, Cut, Dependencies, Marks, Style, Word};
 pub use focus::{Keep, Mark};

@@ -4,10 +4,11 @@
 //! - What to compute: each file in `rules` defines one Δ, from `properties` and a `recurrence`.
 //! - How to compute it: `plan` chooses between the `walk`, which always works, and the `index`,
 //!   which is quick. Both compare a query with a `corpus`.
-//! - For the rest of the crate: `batch`, `operations`, `columns` and `fragments`.
+//! - For the rest of the crate: `batch`, `operations`, `columns`, `fragments` and `compiled`.
 
 mod batch;
 mod columns;
+pub mod compiled;
 mod corpus;
 mod fragments;
 mod ids;
