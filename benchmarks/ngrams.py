@@ -71,7 +71,8 @@ def fasttext_models(texts: list[str], labels: list[str]) -> Iterator[tuple[str, 
         whole, most, rest = (str(Path(folder, name)) for name in ("whole", "most", "rest"))
         for path, part in ((whole, lines), (most, lines[held:]), (rest, lines[:held])):
             Path(path).write_text("".join(part), "utf-8")
-        train = partial(fasttext.train_supervised, thread=1, verbose=0, bucket=500_000)
+        # Each thread gives a tenth of the vectors their first values. Predicting takes one thread.
+        train = partial(fasttext.train_supervised, thread=11, verbose=0, bucket=500_000)
         schedules = [{"epoch": 5, "lr": 0.1}, {"epoch": 10, "lr": 0.5}, {"epoch": 25, "lr": 1.0}]
         best = max(schedules, key=lambda schedule: train(most, **schedule).test(rest)[1])
         for name, settings in FASTTEXT.items():
