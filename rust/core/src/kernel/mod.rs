@@ -149,9 +149,11 @@ pub fn diagonal(batch: &dyn Batch, control: &Control) -> Result<Vec<f64>> {
     if batch.calls_back() {
         control.use_one_thread();
     }
-    control.map_items(batch.count(), |example| {
-        pair(batch, example, example, control)
-    })
+    let value = |example| pair(batch, example, example, control);
+    // The first goes alone, so that what a batch prepares on demand is not prepared on each thread.
+    let first = (batch.count() > 0).then(|| value(0)).transpose()?;
+    let rest = control.map_items(batch.count().saturating_sub(1), |at| value(at + 1))?;
+    Ok(first.into_iter().chain(rest).collect())
 }
 
 pub fn same_kind<B: Any>(queries: &dyn Batch) -> Result<&B> {

@@ -165,12 +165,12 @@ impl PendingBatch {
         ))
     }
 
-    fn whole(&self, control: &Control) -> Result<Arc<VectorBatch>> {
+    fn whole(&self, control: &Control) -> Result<&Arc<VectorBatch>> {
         if let Some(whole) = self.whole.get() {
-            return Ok(Arc::clone(whole));
+            return Ok(whole);
         }
         let whole = self.write(&Vec::from_iter(0..self.count()), control)?;
-        Ok(Arc::clone(self.whole.get_or_init(|| Arc::new(whole))))
+        Ok(self.whole.get_or_init(|| Arc::new(whole)))
     }
 }
 
@@ -188,11 +188,7 @@ impl Batch for PendingBatch {
     }
 
     fn pair(&self, first: usize, second: usize, control: &Control) -> Result<f64> {
-        match self.whole.get() {
-            Some(whole) => whole.pair(first, second, control),
-            None if first == second => self.write(&[first], control)?.pair(0, 0, control),
-            None => self.write(&[first, second], control)?.pair(0, 1, control),
-        }
+        self.whole(control)?.pair(first, second, control)
     }
 
     fn columns(
@@ -200,7 +196,7 @@ impl Batch for PendingBatch {
         range: Range<usize>,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
-        self.whole(control)?.columns(range, control)
+        Arc::clone(self.whole(control)?).columns(range, control)
     }
 
     fn fold(
@@ -208,7 +204,7 @@ impl Batch for PendingBatch {
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
-        self.whole(control)?.fold(coefficients, control)
+        Arc::clone(self.whole(control)?).fold(coefficients, control)
     }
 }
 
