@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import median
+from statistics import median, mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ import trees
 from harness import command_cpu_time, cpu_time, data_path, print_header, print_row, ratio, shown
 from svmlight_tk import SvmLightTk, can_handle
 
-SAMPLE, UNSEEN, PEER_TREES, TREC_PART = 1000, 4000, 60, 900
+SAMPLE, UNSEEN, PEER_TREES, TREC_PART = 1000, 4000, 100, 900
 COLUMNS = [
     *("Kernel", "Classes", "Labels counted", "SVM-light-TK", "Exact", "Compiled", "Same, %"),
     *("With the recheck", "Same, %", "Rechecked, %", "Compiling over fitting"),
@@ -80,21 +80,19 @@ def python() -> list[Split]:
 
 
 def measure(name: str, split: Split, labels: Any, peer: SvmLightTk | None) -> Counter[str]:
-    """Seconds and counts. Each model scores each tree once, after a first call on another."""
+    """Seconds and counts. Each model scores each tree once, after a first call on the sample."""
     found: Any = Counter(trees=len(split.unseen))
     estimator = tk.SVC(trees.KERNELS[name], C=10, n_jobs=1)
     found["fit"], model = cpu_time(lambda: estimator.fit(split.train, labels))
     scorers = {"exact": model}
-    for mode, recheck in {"table": False, "recheck": True}.items():
-        seconds, scorers[mode] = cpu_time(
-            lambda r=recheck: tk.compile_model(model, split.sample, r)
-        )
+    for way, recheck in {"table": False, "recheck": True}.items():
+        seconds, scorers[way] = cpu_time(lambda r=recheck: tk.compile_model(model, split.sample, r))
         found["compiling"] = max(found["compiling"], seconds)
     answers = {}
-    for mode, scorer in scorers.items():
-        scorer.predict(split.sample[:1])
-        found[mode], answers[mode] = cpu_time(lambda one=scorer: one.predict(split.unseen))
-        found[f"same {mode}"] = int((answers[mode] == answers["exact"]).sum())
+    for way, scorer in scorers.items():
+        scorer.predict(split.sample)
+        found[way], answers[way] = cpu_time(lambda one=scorer: one.predict(split.unseen))
+        found[f"same {way}"] = int((answers[way] == answers["exact"]).sum())
     found["rechecked"] = scorers["recheck"].report_["rechecked"] * found["trees"]
     if peer:
         few = list(map(tk.Tree.parse, split.unseen[:: len(split.unseen) // PEER_TREES]))
@@ -119,9 +117,9 @@ def jobs(splits: list[Split]) -> Iterator[tuple[str, list[tuple[Split, Any]]]]:
 
 
 def measure_processes(name: str, peer: SvmLightTk | None, folder: Path) -> None:
-    """With starting and loading, for TREC's first class against the rest."""
+    """With starting and loading, for TREC's largest class against the rest."""
     corpus = trees.trec()
-    model = trees.fit(name, corpus, corpus.train_labels == min(corpus.train_labels))
+    model = trees.fit(name, corpus, corpus.train_labels == mode(corpus.train_labels))
     tk.save(model, folder / "exact")
     tk.save(tk.compile_model(model, corpus.test, recheck=False), folder / "compiled")
     if peer:
@@ -163,9 +161,9 @@ def main() -> None:
 def cells(total: Counter[str]) -> Iterator[object]:
     count, peer = total["trees"], total["peer"] or None
     yield from (f"{count:,}", peer and count / peer)
-    for mode in ("exact", "table", "recheck"):
-        yield f"{shown(count / total[mode])} ({ratio(peer, total[mode])})".removesuffix(" ()")
-        yield from [f"{100 * total[f'same {mode}'] / count:.2f}"] if mode != "exact" else []
+    for way in ("exact", "table", "recheck"):
+        yield f"{shown(count / total[way])} ({ratio(peer, total[way])})".removesuffix(" ()")
+        yield from [f"{100 * total[f'same {way}'] / count:.2f}"] if way != "exact" else []
     yield from (
         f"{100 * total['rechecked'] / count:.0f}",
         f"{total['compiling'] / total['fit']:.2f}",

@@ -39,7 +39,7 @@ class _Goal(NamedTuple):
     first_threshold: float  # Over the standard deviation of the scores.
 
 
-_TWO_CLASSES, _MORE_CLASSES = _Goal(0.01, 0.006, 0.01), _Goal(0.015, 0.011, 0.004)
+_TWO_CLASSES, _MORE_CLASSES = _Goal(0.01, 0.006, 0.02), _Goal(0.015, 0.01, 0.004)
 
 
 class _NotCompiled(Exception):
@@ -95,7 +95,7 @@ def compile_model(
         expansion = scorer.expansion
         report = {"compiled": False, "reason": str(reason), "agreement": 1.0}
         report |= {"rechecked": 1.0, "gain": 1.0}
-    state = _arguments(scorer, ClassScorer) | {"expansion": expansion}
+    state = _arguments(replace(scorer, expansion=expansion), ClassScorer)
     return CompiledScorer(**state, report_=report).using(scorer.n_jobs)
 
 
@@ -173,13 +173,17 @@ class Compiler:
         return CompiledExpansion(**state, listings=listings, exact_paths=[*self.kept], recheck=None)
 
     def compile(self, batch: Batch, threshold: float | None) -> tuple[Expansion, dict[str, Any]]:
-        choosing, measuring = self._halves(batch)
-        expansion, chosen, earlier_errors = self._choose(choosing, threshold)
-        errors, seconds = self._errors(expansion, measuring)
-        recheck = self._recheck(earlier_errors) if self.rechecks else None
-        changed, expected = self._changes(measuring.scores, errors, recheck)
-        limit, rechecked = _RECHECKED_LIMIT if recheck else self.goal.limit, 0.0
-        if expected > limit or changed > 2 * limit + 1 / len(errors):
+        halves = self._halves(batch)
+        # If one half proves to be harder than the other, it chooses instead.
+        for choosing, measuring in (halves, halves[::-1]):
+            expansion, chosen, earlier_errors = self._choose(choosing, threshold)
+            errors, seconds = self._errors(expansion, measuring)
+            recheck = self._recheck(earlier_errors) if self.rechecks else None
+            changed, expected = self._changes(measuring.scores, errors, recheck)
+            limit, rechecked = _RECHECKED_LIMIT if recheck else self.goal.limit, 0.0
+            if expected <= limit and changed <= 2 * limit + 1 / len(errors):
+                break
+        else:
             raise _NotCompiled(f"{max(changed, expected):.1%} of the labels would change")
         if self.rechecks:
             expansion.recheck = self._recheck(np.concatenate([earlier_errors, errors]))
@@ -253,10 +257,10 @@ class Compiler:
             best = _Trial(expansion, threshold, errors)
             # Errors of thrice the size reach thrice as many examples, which steadies the estimate.
             excess = self._changes(half.scores, 3 * errors, None)[1] / (3 * self.goal.aim)
-            if given is not None or excess <= 1 or seconds > half.seconds:
+            if given is not None or excess <= 1.1 or seconds > half.seconds:
                 break
             # Errors fall a little more slowly than the threshold.
-            threshold /= min(8, 1.2 * excess**1.3)
+            threshold /= min(8, 1.1 * excess**1.3)
         if best is None:
             raise _NotCompiled(f"its fragments pass the memory limit of {self.max_memory:g} MB")
         return best

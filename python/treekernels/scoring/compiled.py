@@ -1,6 +1,6 @@
 """A classifier whose tree kernels score from tables of their heaviest fragments."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, cast
 
@@ -11,13 +11,13 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, items, size, take
 from treekernels.conversion import to_trees
 from treekernels.encoders.base import Encoder
-from treekernels.kernels.base import ALL_POSITIONS, Kernel, Numbered
+from treekernels.kernels.base import ALL_POSITIONS, Kernel
 from treekernels.kernels.summands import Path, bind_sum, follow
 from treekernels.kernels.tree import TreeKernel
 from treekernels.lazy import Lazy
 from treekernels.scoring.classes import ClassScorer
 from treekernels.scoring.decoder import Decoder
-from treekernels.scoring.expansion import Expansion, Finish, for_core
+from treekernels.scoring.expansion import Expansion, for_core
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +37,8 @@ class Recheck:
             return np.asarray(leads <= 0)
         if self.is_multilabel or scores.shape[1] == 1:
             return np.asarray(np.abs(scores).min(axis=1) <= self.margin)
-        second, first = np.partition(scores, -2)[:, -2:].T
-        return np.asarray(first - second <= self.margin)
+        ranked = np.sort(scores)
+        return np.asarray(ranked[:, -1] - ranked[:, -2] <= self.margin)
 
 
 @dataclass(eq=False)
@@ -75,39 +75,29 @@ class CompiledExpansion(Expansion):
 
     def estimates(self, batch: Batch, run: _core.Run) -> Floats:
         """The outputs for encoded examples, before any recheck."""
+        tables = self._tables_by_path(run)
+        if () in tables:  # The kernel is no sum. The rest would be most of a short call.
+            return _table_scores(tables[()], batch, run) + self.intercept
         scores = np.zeros((size(batch), len(self.intercept)))
         if self.exact_paths:
             queries = bind_sum(self.kernel, self.exact_paths, batch, False, run)
             self._fold_exact_part(run).fill(queries, scores, run)
-        for path, table in self._tables_by_path(run).items():
-            values, owners, factors = follow(self.kernel, path, batch, False, run)[1]
-            if not set(map(type, trees := items(values))) <= {str, _core.Tree}:
-                trees = to_trees(trees, range(len(trees)), run)
-            shares = table.scores(trees, run) * factors[:, None]
-            if any(position == ALL_POSITIONS for _, position in path):
-                np.add.at(scores, owners, shares)
-            else:
-                scores[owners] += shares
+        for path, table in tables.items():
+            trees, owners, factors = follow(self.kernel, path, batch, False, run)[1]
+            np.add.at(scores, owners, _table_scores(table, trees, run) * factors[:, None])
         return scores + self.intercept
 
-    def scores_of_read(
-        self, parts: Iterable[Numbered], run: _core.Run, finish: Finish = np.asarray
-    ) -> Floats:
-        found = [finish(self._checked_scores(*part, run)) for part in parts]
-        return np.concatenate(found or [finish(np.empty((0, len(self.intercept))))])
-
-    def _checked_scores(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Floats:
+    def _outputs(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Floats:
         try:
             scores = self.estimates(batch, run)
         except (ValueError, TypeError, OverflowError):
             self.kernel._bind(batch, numbers, run)  # Its error names the example.
             raise
-        if self.recheck and len(close := np.flatnonzero(self.recheck(scores))):
-            rows = close.tolist()
-            part = take(batch, rows), [numbers[row] for row in rows]
-            scores[close] = super().scores_of_read([part], run)
-        if not self.exact_paths:
-            run.advance(len(scores) - (len(close) if self.recheck else 0))
+        rows = self.recheck(scores).nonzero()[0].tolist() if self.recheck else []
+        if rows:
+            scores[rows] = super()._outputs(take(batch, rows), [numbers[row] for row in rows], run)
+        if not self.exact_paths:  # Which have counted the examples already.
+            run.advance(len(scores) - len(rows))
         return scores
 
     def check(self, outputs: int, run: _core.Run) -> None:
@@ -132,6 +122,12 @@ class CompiledExpansion(Expansion):
             return _core.CompiledTable(rule, len(self.intercept), self.listings[path])
 
         return self._tables.get(lambda: {path: table(path) for path in self.listings})
+
+
+def _table_scores(table: _core.CompiledTable, batch: Batch, run: _core.Run) -> Floats:
+    """The core reads brackets itself, far faster than they become trees."""
+    is_ready = set(map(type, examples := items(batch))) <= {str, _core.Tree}
+    return table.scores(examples if is_ready else to_trees(examples, range(size(batch)), run), run)
 
 
 @dataclass(eq=False, repr=False)

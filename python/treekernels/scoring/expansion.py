@@ -101,16 +101,16 @@ class Expansion:
     def scores_of_read(
         self, parts: Iterable[Numbered], run: _core.Run, finish: Finish = np.asarray
     ) -> Floats:
-        kernel, outputs, found = self.kernel, len(self.intercept), []
-        for batch, numbers in parts:
-            if kernel is None:
-                block = np.asarray(batch)[:, self.support] @ self.matrix.T
-            else:
-                block = _filled(kernel, self._fold(kernel, run), outputs, batch, numbers, run)
-            found.append(finish(block + self.intercept))
+        found = [finish(self._outputs(batch, numbers, run)) for batch, numbers in parts]
         if len(found) == 1:
             return found[0]
-        return np.concatenate([finish(np.empty((0, outputs))), *found])
+        return np.concatenate([finish(np.empty((0, len(self.intercept)))), *found])
+
+    def _outputs(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Floats:
+        if (kernel := self.kernel) is None:
+            return np.asarray(np.asarray(batch)[:, self.support] @ self.matrix.T + self.intercept)
+        folded = self._fold(kernel, run)
+        return _filled(kernel, folded, len(self.intercept), batch, numbers, run) + self.intercept
 
     def kernel_rows(self, X: Any, run: _core.Run) -> Iterator[Floats]:
         """Blocks of rows of kernel values with the support examples."""

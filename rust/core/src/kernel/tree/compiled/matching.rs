@@ -83,6 +83,15 @@ impl Index {
         })
     }
 
+    /// The first step for a tree. Its entries come from memory while its scale is computed.
+    #[inline(always)]
+    pub fn find_roots(&self, tree: &FlatTree, matcher: &mut Matcher) {
+        matcher.root_slots.resize(tree.keyed.len(), 0);
+        for (slot, &at) in matcher.root_slots.iter_mut().zip(&tree.keyed) {
+            *slot = self.roots.locate(tree.nodes[at as usize].key);
+        }
+    }
+
     #[inline(always)]
     fn decay(&self, gap: u32) -> f64 {
         let known = self.decays.get(gap as usize).copied();
@@ -126,6 +135,8 @@ struct List {
 
 #[derive(Default)]
 pub struct Matcher {
+    /// For each keyed node.
+    root_slots: Vec<usize>,
     /// Those of the keys, by node, and then all others.
     matches: Vec<Match>,
     lists: Vec<List>,
@@ -134,7 +145,8 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    /// With `HAS_GAPS`, a fragment may skip children, and so fit one node in several ways.
+    /// Follows [`Index::find_roots`]. With `HAS_GAPS`, a fragment may skip children, and so fit
+    /// one node in several ways.
     #[inline(always)]
     pub fn run<const HAS_GAPS: bool>(
         &mut self,
@@ -149,10 +161,10 @@ impl Matcher {
         self.free = END;
         let (matches, lists) = (&mut self.matches[..], &mut self.lists[..]);
         let leaves_feed = definition.leaves == Leaves::Counted;
-        // A loop of its own and without branches, so that its trips to memory overlap.
-        for &at in &tree.keyed {
+        // Without branches, since whether a key is known cannot be predicted.
+        for (&at, &slot) in tree.keyed.iter().zip(&self.root_slots) {
             let (node, value) = (&tree.nodes[at as usize], root_values[at as usize]);
-            let root = index.roots.get_or_default(node.key);
+            let root = index.roots.at(slot);
             let if_known = u64::from(root.key == node.key).wrapping_neg();
             let feeds = root.is_child & (leaves_feed | (node.arity > 0));
             let bit = (u64::from(feeds) << (root.fragment % 64)) & if_known;

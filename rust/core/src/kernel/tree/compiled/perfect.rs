@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use crate::lists::Lists;
+use crate::simd;
 
 pub struct PerfectTable<T> {
     pilots: Vec<u16>,
@@ -75,10 +76,18 @@ impl<T: Copy + Default> PerfectTable<T> {
         is_likely.then(|| &self.slots[slot])
     }
 
-    /// As [`Self::get`], but with the default for none, and so without a branch.
+    /// Where [`Self::get`] would look, or else a slot with the default. It has no branch, and asks
+    /// for the slot to be brought into the cache.
     #[inline(always)]
-    pub fn get_or_default(&self, key: u64) -> &T {
+    pub fn locate(&self, key: u64) -> usize {
         let (slot, is_likely) = self.place(key);
-        &self.slots[std::hint::select_unpredictable(is_likely, slot, self.tags.len())]
+        let slot = std::hint::select_unpredictable(is_likely, slot, self.tags.len());
+        simd::prefetch(std::slice::from_ref(&self.slots[slot]));
+        slot
+    }
+
+    #[inline(always)]
+    pub fn at(&self, slot: usize) -> &T {
+        &self.slots[slot]
     }
 }

@@ -15,6 +15,7 @@ use crate::{Control, Error, Result, simd};
 const QUERIES_PER_TASK: usize = 256;
 /// Up to so many outputs, a fragment's weights are added as one vector.
 const LANES: usize = 8;
+const MAX_PENDING_HITS: usize = 256;
 /// Buffers that grew for a larger tree are not kept for the next call.
 const MAX_SPARE_NODES: usize = 1 << 12;
 
@@ -44,6 +45,8 @@ struct Buffers {
     root_values: Vec<f64>,
     pairs: Pairs,
     matcher: Matcher,
+    /// Fragments, with their values.
+    hits: Vec<(usize, f64)>,
 }
 
 #[repr(align(64))]
@@ -99,6 +102,9 @@ impl Table {
             let (mut buffers, mut meter) =
                 (SPARE_BUFFERS.take().unwrap_or_default(), control.meter());
             for (number, row) in (task * QUERIES_PER_TASK..).zip(rows.chunks_mut(outputs)) {
+                if let Some(Query::Brackets(next)) = queries.get(number + 1) {
+                    simd::prefetch(next.as_bytes());
+                }
                 simd::dispatch(
                     #[inline(always)]
                     || self.score(&mut buffers, queries[number], number, row, control),
@@ -135,16 +141,22 @@ impl Table {
                 row[0] = sum;
             }
             Weights::Dense(weights) => {
-                let mut sums = [0.0; LANES];
+                // Most weights are out of the cache, so they are asked for now and added later.
+                let (mut sums, mut hits) = ([0.0; LANES], std::mem::take(&mut buffers.hits));
                 self.find(
                     buffers,
                     control,
                     #[inline(always)]
                     |hit| {
-                        let Lanes(weights) = &weights[hit.fragment];
-                        (0..LANES).for_each(|lane| sums[lane] += hit.value * weights[lane]);
+                        simd::prefetch(&weights[hit.fragment].0);
+                        hits.push((hit.fragment, hit.value));
+                        if hits.len() == MAX_PENDING_HITS {
+                            add_weights(&mut sums, weights, &mut hits);
+                        }
                     },
                 )?;
+                add_weights(&mut sums, weights, &mut hits);
+                buffers.hits = hits;
                 row.copy_from_slice(&sums[..row.len()]);
             }
             Weights::Sparse => self.find(buffers, control, |hit| {
@@ -172,6 +184,7 @@ impl Table {
             tree.copy(&query.to_tree()?);
         }
         self.definition.link(tree);
+        self.index.find_roots(tree, &mut buffers.matcher);
         self.definition.root_values(tree, &mut buffers.root_values);
         let (flat, whole) = ((&*tree, &buffers.root_values[..]), || query.to_tree());
         self.definition
@@ -229,6 +242,15 @@ impl Table {
         }
         self.listing.spell(fragment, self.definition.weights.growth)
     }
+}
+
+#[inline(always)]
+fn add_weights(sums: &mut [f64; LANES], weights: &[Lanes], hits: &mut Vec<(usize, f64)>) {
+    for &(fragment, value) in hits.iter() {
+        let Lanes(weights) = &weights[fragment];
+        (0..LANES).for_each(|lane| sums[lane] += value * weights[lane]);
+    }
+    hits.clear();
 }
 
 #[inline(always)]
