@@ -84,6 +84,9 @@ def conllu_sentence(
 def kelp_examples(
     file: object, lines: _Lines, needs_labels: bool, run: Run
 ) -> list[tuple[tuple[str, ...], dict[str, Any]]]: ...
+def concept_spans(
+    sentences: Sequence[Sequence[str]], roles: dict[str, tuple[str, bool, bool]]
+) -> list[list[tuple[str, int, int]]]: ...
 def word2vec_words(data: bytes, count: int, width: int) -> list[tuple[int, int]]: ...
 
 @final

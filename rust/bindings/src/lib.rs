@@ -81,7 +81,7 @@ mod _core {
     #[pymodule_export]
     use crate::solver::Gram;
     #[pymodule_export]
-    use crate::taggers::{Chain, TokenClassifier, Transducer};
+    use crate::taggers::{Chain, TokenClassifier, Transducer, concept_spans};
     #[pymodule_export]
     const PROGRESS_UNITS: usize = treekernels_core::solver::PROGRESS_UNITS;
     #[pymodule_export]

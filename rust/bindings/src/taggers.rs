@@ -1,13 +1,15 @@
 //! The taggers' models. Python has checked that their arrays fit together.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use numpy::{
     IntoPyArray, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods,
 };
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
 use treekernels_core::tagging::{
-    self as core, Beam, Decisions, PolynomialScorer, Rule, Support, Tagged,
+    self as core, Beam, Decisions, PolynomialScorer, Role, Rule, Support, Tagged,
 };
 
 use crate::Array;
@@ -267,4 +269,27 @@ impl TokenClassifier {
             run.detach(py, |control| beam.tag(&sentences.0, control))?,
         ))
     }
+}
+
+/// Each sentence's concepts, as name, start and end. `roles` has the fields of each tag's `Role`.
+#[pyfunction]
+pub fn concept_spans(
+    sentences: Vec<Vec<PyBackedStr>>,
+    roles: HashMap<String, (String, bool, bool)>,
+) -> Vec<Vec<(String, usize, usize)>> {
+    let role_of = |tag: &PyBackedStr| {
+        let (name, continues, leaves_open) = roles.get(&**tag)?;
+        Some(Role {
+            name,
+            continues: *continues,
+            leaves_open: *leaves_open,
+        })
+    };
+    let spans_of = |tags: &Vec<PyBackedStr>| {
+        core::concepts(tags.iter().map(role_of))
+            .into_iter()
+            .map(|(name, span)| (name.clone(), span.start, span.end))
+            .collect()
+    };
+    sentences.iter().map(spans_of).collect()
 }

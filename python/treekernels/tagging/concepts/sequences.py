@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from treekernels import _core
 from treekernels.batches import as_batch, as_list, items
 from treekernels.tagging.chunks.schemes import Tags, split_tags
 
@@ -35,20 +36,7 @@ def concepts_of(lists: Sequence[Sequence[str]], are_chunks: bool = False) -> lis
         role, name = (parts[0], parts[1][1:]) if parts else ("I", tag)
         if name not in OUTSIDE and (parts or (tag and not are_chunks)):
             roles[tag] = name, role in "IE", role in "BI"
-    return [_concepts(tags, roles) for tags in lists]
-
-
-def _concepts(tags: Sequence[str], roles: dict[str, tuple[str, bool, bool]]) -> list[Concept]:
-    """A role is a tag's concept, whether it can continue that, and whether it leaves it open."""
-    found: list[Concept] = []
-    open_at = -1
-    for at, tag in enumerate(tags):
-        if tag in roles:
-            name, continues, leaves_open = roles[tag]
-            goes_on = continues and open_at == at and found[-1].name == name
-            found.append(Concept(name, found.pop().start if goes_on else at, at + 1))
-            open_at = at + 1 if leaves_open else -1
-    return found
+    return [list(map(Concept._make, spans)) for spans in _core.concept_spans(lists, roles)]
 
 
 def tags_of(concepts: list[Concept], length: int) -> list[str]:
