@@ -29,6 +29,7 @@ INTERNAL = [
     "Mistakes",
     "Rows",
     "SparseRows",
+    "Table",
 ]
 TOPICS = {
     "formats": "Trees and files",

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from itertools import repeat
+from functools import partial
 from typing import Any, Self
 from unicodedata import normalize
 
@@ -59,7 +59,7 @@ class Sentence:
             if not all(issubclass(kind, str) for kind in set(map(type, column))):
                 raise TypeError(f"a sentence's {name} must be strings")
         for name in ("words", "lemmas"):
-            columns[name] = tuple(map(normalize, repeat("NFC"), columns[name]))
+            columns[name] = tuple(map(partial(normalize, "NFC"), columns[name]))
         columns["heads"] = _core.checked_heads(self.heads, count)
         columns["misc"] = tuple(map(_frozen, self.misc)) or (_EMPTY,) * count
         for name, column in columns.items():
