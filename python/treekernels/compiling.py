@@ -232,15 +232,14 @@ class Compiler:
         return _Half(examples, scores, scores * factors[:, None], seconds, is_support)
 
     def _are_support(self, examples: Batch) -> NDArray[np.bool_]:
-        """By the trees that the first table reads."""
-        path, (_, support) = next(iter(self.compiled.items()))
-        values, owners, _ = follow(self.kernel, path, examples, False, self.run)[1]
-        known, trees = (
-            set(items(support.values)),
-            to_trees(items(values), owners.tolist(), self.run),
-        )
-        is_known = np.fromiter(map(known.__contains__, trees), bool)
-        return np.isin(np.arange(size(examples)), np.setdiff1d(owners, owners[~is_known]))
+        """Whether all the trees that tables read of each are among the support's."""
+        is_support = np.ones(size(examples), bool)
+        for path, (_, support) in self.compiled.items():
+            values, owners, _ = follow(self.kernel, path, examples, False, self.run)[1]
+            trees = to_trees(items(values), owners.tolist(), self.run)
+            is_known = np.fromiter(map(set(items(support.values)).__contains__, trees), bool)
+            is_support[owners[~is_known]] = False
+        return is_support
 
     def _choose(self, half: _Half, given: float | None) -> _Trial:
         """Lowers the threshold until few labels change, or until that stops paying or fitting."""
