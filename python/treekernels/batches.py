@@ -204,6 +204,8 @@ def _pruned(example: Any, reads: Reads, reads_trees: bool) -> Any:
 
 
 def _copied(value: Any) -> Any:
+    if type(value) in (float, int, str, Tree):  # Most values, and they cannot change.
+        return value
     if isinstance(value, Sentence):  # No kernel reads its comments, which may be private.
         parse = value.words, value.lemmas, value.tags, value.heads, value.relations
         return Sentence(*parse, marks=value.marks)
