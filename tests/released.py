@@ -30,6 +30,7 @@ from samples import (
     marked_sentences,
     svmlight_model,
 )
+from treekernels.encoders import Ngrams, Parse, Source
 from treekernels.model_file.container import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent / "models"
@@ -45,6 +46,7 @@ TEXTS = ["Play some Jazz!", "Don't book a table", "play rock, please", "Book 3.5
 NEW_TEXTS = ["Play Jazz, please!", "book a table"]
 QUESTIONS = ["Who wrote Hamlet?", "Where is Oslo?", "Who is Ibsen?", "Where was Troy?"], [0, 1] * 2
 MARKED = ["The <e1>fire</e1> came from <e2>fuel</e2>.", "<e1>Rain</e1> caused a <e2>flood</e2>."]
+PROGRAMS = [program("python", order) for order in ((0,), (1,), (3,), (0, 3))]
 VECTORS = {"play": [1, 0], "Play": [1, 1], "jazz": [0, 1], "Jazz!": [2, 1], "book": [-1, 1]}
 # Files of version 2 hold these words as they were given, with their accents apart.
 NFD = [
@@ -76,10 +78,6 @@ def _imported(read, text):
         return read("model.txt")
 
     return make
-
-
-def _parsed(estimator, texts, y):
-    return lambda: estimator.fit(tk.parse_text(texts), y)
 
 
 def _source_index(**settings):
@@ -146,11 +144,13 @@ CASES = {
     "fragments": (_from_command_line("fragments"), NEW_TREES),
     "fragments-sum": (_from_command_line("fragments+0.5*ptk"), NEW_TREES),
     "words": (_fit(tk.SVC(_WORD_KERNEL + tk.SubsequenceKernel(2)), *TEXTS), NEW_TEXTS),
+    "ngrams": (_fit(tk.SVC(tk.LinearKernel().of(Ngrams())), *TEXTS), NEW_TEXTS),
+    "programs": (_fit(tk.SVC(KERNEL.of(Source("python"))), PROGRAMS[:-1], [0, 1, 1]), PROGRAMS),
     "lexical": (_fit(tk.SVC(tk.LexicalKernel(_SIMILARITY)), *TEXTS), NEW_TEXTS),
     "sentences": (_fit(tk.SVC(KERNEL + tk.SpectrumKernel(1)), *RELATIONS), NEW_RELATIONS),
     "relations": (_fit(tk.RelationClassifier(), *RELATIONS), NEW_RELATIONS),
-    "parsed": (_parsed(tk.SVC(tk.PartialTreeKernel()), *QUESTIONS), ["Who was Homer?"]),
-    "parsed-relations": (_parsed(tk.RelationClassifier(), MARKED, ["a", "b"]), MARKED),
+    "parsed": (_fit(tk.SVC(tk.PartialTreeKernel().of(Parse())), *QUESTIONS), ["Who was Homer?"]),
+    "parsed-relations": (_fit(tk.RelationClassifier(encoder=Parse()), MARKED, ["a", "b"]), MARKED),
     "gkm": (_fit(tk.SVC(tk.GappedKmerKernel(6, informative=4)), *DNA), NEW_DNA),
     "mismatch": (_fit(tk.SVR(tk.MismatchKernel(4, alphabet="dna")), *DNA), NEW_DNA),
     "lsgkm": (_imported(tk.load_lsgkm_model, LSGKM_MODEL), NEW_DNA),
