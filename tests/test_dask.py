@@ -30,7 +30,9 @@ PTK = tk.PartialTreeKernel()
 
 @pytest.fixture(scope="module")
 def client():
-    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    # Even without a dashboard it serves HTTP, by default on a port that another cluster may hold.
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    settings["scheduler_kwargs"] = {"dashboard": False}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster,
         Client(cluster) as client,

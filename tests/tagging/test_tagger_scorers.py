@@ -25,7 +25,7 @@ SECRETS = [[letter + "q" * (number + 1) for letter in "mzak"] for number in rang
 X = [words + secret for words, secret in zip(WORDS, SECRETS, strict=True)]
 TAGS = [[*tags, *"OOOO"] for tags in Y]
 FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, TAGS, strict=True)]
-OLD_FILES = sorted([*FOLDER.glob("tagger-*"), *FOLDER.glob("frames-*")])
+RELEASED_FILES = sorted([*FOLDER.glob("tagger-*"), *FOLDER.glob("frames-*")])
 SEQUENCES = tk.SubsequenceKernel(2, normalize=False)
 
 
@@ -132,12 +132,14 @@ def answers(model, X):
     return found | {"parse": hasattr(model, "parse") and model.parse(X[0], details=True)}
 
 
-@pytest.mark.parametrize("path", OLD_FILES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RELEASED_FILES, ids=lambda path: path.stem)
 def test_a_released_file_gives_a_scorer(path):
     model, scorer, queries = tk.load(path), tk.load_scorer(path, n_jobs=2), CASES[case_of(path)][1]
     assert answers(scorer, queries) == answers(model, queries)
-    holds_some = not any(name in path.name for name in ("crf", "perceptron", "calibrated", "r-gen"))
-    assert bool(scorer.n_examples_held_) == holds_some
+    holding_none = ["crf", "perceptron", "calibrated", "r-gen"]
+    if not path.stem.endswith(("-v1", "-v2")):  # Since then a re-ranker keeps weights alone.
+        holding_none += ["frames", "reranking"]
+    assert bool(scorer.n_examples_held_) != any(name in path.name for name in holding_none)
 
 
 def test_scoring_imports_neither_scikit_learn_nor_scipy(tmp_path, write):
