@@ -47,7 +47,7 @@ class CompiledExpansion(Expansion):
 
     _: KW_ONLY
     kernel: Kernel
-    listings: "dict[Path, _core.Listing]"  # The arrays of each table.
+    listings: "dict[Path, _core._Listing]"  # The arrays of each table.
     exact_paths: list[Path]  # To the summands that have none.
     recheck: Recheck | None
     style: str | None = None  # Of its dependency trees, where no example is left to show it.
