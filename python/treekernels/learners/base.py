@@ -22,11 +22,13 @@ from treekernels.learners.gram import cache_bytes, gram_of
 from treekernels.learners.training import Training, TrainingSet, training_run
 from treekernels.memory import allocate_matrix
 from treekernels.running import answering, running
+from treekernels.scoring.base import Scorer
 from treekernels.scoring.expansion import Expansion
 from treekernels.scoring.kernel import KernelScorer
 from treekernels.sparse_rows import is_sparse
 
 Part = TypeVar("Part")
+AnyScorer = TypeVar("AnyScorer", bound=Scorer)
 Scoring = TypeVar("Scoring", bound=KernelScorer)
 
 # What scikit-learn notes about a matrix X. The names exist only where all are text.
@@ -41,6 +43,24 @@ class StructuredEstimator(BaseEstimator):
         tags.input_tags.two_d_array = False
         tags.target_tags.required = True
         return tags
+
+
+class ScoringEstimator(BaseEstimator, Generic[AnyScorer]):
+    """An estimator whose answers are those of its scorer."""
+
+    _scorer_class: ClassVar[type[Scorer]]
+
+    n_jobs: int | None
+    verbose: bool
+    scorer_: AnyScorer
+
+    def _scorer(self) -> AnyScorer:
+        if "scorer_" not in vars(self):
+            check_is_fitted(self)
+        return self.scorer_.using(self.n_jobs, self.verbose)
+
+    def _check_loaded(self) -> None:
+        checks.part(self.scorer_, self._scorer_class)
 
 
 class KernelModel(BaseEstimator):
@@ -164,12 +184,10 @@ class KernelModel(BaseEstimator):
         return self._validated_matrix(batch, reset=False)
 
 
-class KernelEstimator(KernelModel, Generic[Scoring]):
+class KernelEstimator(KernelModel, ScoringEstimator[Scoring]):
     # The fitted attributes that a model file holds, where they exist.
     _stored: ClassVar[tuple[str, ...]] = ("scorer_", "n_iter_", *MATRIX_ATTRIBUTES)
     _scorer_class: ClassVar[type[KernelScorer]] = KernelScorer
-
-    scorer_: Scoring
 
     @property
     def _expansion(self) -> Expansion:
@@ -194,14 +212,6 @@ class KernelEstimator(KernelModel, Generic[Scoring]):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
-
-    def _scorer(self) -> Scoring:
-        if "scorer_" not in vars(self):
-            check_is_fitted(self)
-        return self.scorer_.using(self.n_jobs, self.verbose)
-
-    def _check_loaded(self) -> None:
-        checks.part(self.scorer_, self._scorer_class)
 
 
 def check_part(part: object, kind: type[Part]) -> Part:

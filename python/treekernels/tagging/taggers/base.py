@@ -3,14 +3,13 @@
 import copy
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
-from treekernels.learners.base import StructuredEstimator, check_part
+from treekernels.learners.base import ScoringEstimator, StructuredEstimator, check_part
 from treekernels.learners.targets import sample_weights
 from treekernels.tagging.chunks.metrics import paired_tags
 from treekernels.tagging.chunks.schemes import Chunks
@@ -22,16 +21,12 @@ Tagging = TypeVar("Tagging", bound=TagScorer)
 Listing = TypeVar("Listing", bound=NBestScorer)
 
 
-class SentenceEstimator(StructuredEstimator, Generic[Scoring]):
+class SentenceEstimator(StructuredEstimator, ScoringEstimator[Scoring]):
     """No `ClassifierMixin`: model selection would try to stratify lists of tags."""
 
     # The fitted attributes that a model file holds: the scorer, and any estimators inside.
     _stored: ClassVar[tuple[str, ...]] = ("scorer_",)
     _scorer_class: ClassVar[type[SentenceScorer]]
-
-    n_jobs: int | None
-    verbose: bool
-    scorer_: Scoring
 
     @property
     def n_examples_held_(self) -> int:
@@ -45,13 +40,8 @@ class SentenceEstimator(StructuredEstimator, Generic[Scoring]):
             setattr(self.scorer_, name, checks.count(name, value))
         super().__setattr__(name, value)
 
-    def _scorer(self) -> Scoring:
-        if "scorer_" not in vars(self):
-            check_is_fitted(self)
-        return self.scorer_.using(self.n_jobs, self.verbose)
-
     def _check_loaded(self) -> None:
-        checks.part(self.scorer_, self._scorer_class)
+        super()._check_loaded()
         for value in (getattr(self, name) for name in self._stored[1:]):
             for part in value if isinstance(value, list) else filter(None, [value]):
                 check_part(part, BaseEstimator)
