@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from treekernels._core import Tree
 from treekernels.batches import Batch, chunks, items, size
 from treekernels.conversion import to_trees_or_brackets
 from treekernels.encoders.base import Encoder, Origin
-from treekernels.lazy import Lazy
+from treekernels.lazy import Lazy, kept
 from treekernels.parameters import option, parameters
 from treekernels.running import progress_bar
 from treekernels.sparse_rows import SparseRows
@@ -57,7 +56,7 @@ class Vocabulary:
         """Building it checks the arrays."""
         return self._table.get(lambda: _core.FragmentTable(self))
 
-    @cached_property
+    @kept
     def width(self) -> int:
         return int(np.count_nonzero(self.frequencies))
 
