@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import treekernels as tk
-from samples import labelled_trees
+from samples import COLUMNS_TAKEN, labelled_trees
 from treekernels.cli import main
 
 settings.register_profile(
@@ -57,7 +57,9 @@ def cli(capsys):
     def cli(command):
         status = main(command.split())
         out, err = capsys.readouterr()
-        assert (status, re.sub("treekernels: reading .*\n", "", err)) == (0, "")
+        # A command must say which columns of a table it took, so that a wrong choice shows.
+        # That line alone may stand on standard error: any warning still fails.
+        assert (status, re.sub(COLUMNS_TAKEN, "", err)) == (0, "")
         return out
 
     return cli

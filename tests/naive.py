@@ -85,5 +85,10 @@ def assert_every_path_is_right(kernel, X, Y):
 
     coefficients = np.random.default_rng(0).integers(-2, 3, (3, len(Y))).astype(float)
     expansion = Expansion(kernel, np.arange(len(Y)), kernel._keep(Y), coefficients, np.ones(3))
-    scores = expansion.scores_of_read([(X, range(len(X)))], Run(2))
-    assert_allclose(scores, expected @ coefficients.T + 1, **close)
+    sums = expected @ coefficients.T + 1
+    assert_allclose(expansion.scores_of_read([(X, range(len(X)))], Run(2)), sums, **close)
+    # `scores` adds guards. It refuses texts for a model of lists of words, or the reverse, and an
+    # example with nothing to compare, such as DNA without a whole window.
+    if len(set(map(type, X + Y))) == 1:
+        rows = np.flatnonzero(expansion.can_score(X, Run(2)))
+        assert_allclose(expansion.scores([X[row] for row in rows], Run(2)), sums[rows], **close)

@@ -9,6 +9,7 @@ from numpy.testing import assert_array_equal
 
 import treekernels as tk
 from released import FOLDER
+from samples import COLUMNS_TAKEN
 from treekernels.cli import main
 
 
@@ -121,7 +122,8 @@ def test_bad_input_gives_one_message(command, message, write, capsys):
     assert main(command.split()) == 1
     out, err = capsys.readouterr()
     assert out == ""
-    assert re.fullmatch(f"(treekernels: reading .*\n)?treekernels: error: .*{message}.*\n", err)
+    # The columns that it took are named before the rows are read, and so before their error.
+    assert re.fullmatch(f"({COLUMNS_TAKEN})?treekernels: error: .*{message}.*\n", err)
 
 
 def test_the_demo_beats_its_baseline(cli):
