@@ -1,24 +1,22 @@
 """Find copied and similar code: rank the pairs of programs in a folder."""
 
-import copy
 import csv
 import io
 import json
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from treekernels import checks
-from treekernels.cli.inputs import add_jobs_argument, shows_progress
+from treekernels.cli.inputs import add_jobs_argument
 from treekernels.cli.outputs import check_output, label_text, print_tally, write_text
+from treekernels.cli.similar_inputs import (
+    add_input_arguments,
+    input_paths,
+    read_index,
+    read_new_units,
+)
 from treekernels.formats.output import no_formula
-from treekernels.model_file.loading import load
-from treekernels.model_file.saving import save
 from treekernels.source.comparison import Comparison, compare
-from treekernels.source.index import SourceIndex
-from treekernels.source.reading import UNITS
 from treekernels.source.report import report
 from treekernels.source.tally import Tally
 
@@ -26,13 +24,8 @@ _TOP = 100
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    add_input_arguments(parser)
     add = parser.add_argument
-    add("paths", nargs="*", metavar="FOLDER", help="folders or files of source code")
-    add("--unit", choices=UNITS, help="what is compared; folder is one submission (default: file)")
-    add("--language", help="read only this language (default: all, by their suffixes)")
-    add("--base", action="append", metavar="PATH", help="starter code, which counts for nothing")
-    add("--against", action="append", metavar="PATH", help="new code, to compare with the rest")
-    add("--index", metavar="FILE", help="a kept index: FOLDER is added to it, and it is saved")
     add("--threshold", type=float, help="list the pairs with this similarity or more, from 0 to 1")
     about = f"list only so many (default: {_TOP}, or all above the threshold)"
     add("--top", type=int, metavar="N", help=about)
@@ -47,68 +40,17 @@ def run(arguments: Namespace) -> None:
         raise ValueError(f"--threshold must be from 0 to 1, not {threshold:g}")
     if top is not None or threshold is None:
         top = checks.count("--top", _TOP if top is None else top)
-    inputs = [*arguments.paths, *(arguments.base or ()), *(arguments.against or ())]
+    inputs = input_paths(arguments)
     check_output(output, [*inputs, arguments.index])
     check_output(arguments.index, inputs)
     suffix = Path(output or "").suffix[1:].lower()
     writer = _WRITERS.get(arguments.format or {"htm": "html"}.get(suffix, suffix), _as_text)
-    index = _index(arguments, tally := Tally())
+    index = read_index(arguments, tally := Tally())
     try:
-        write_text(output, [writer(compare(index, arguments.against, threshold, top, tally))])
+        new = read_new_units(index, arguments, tally)
+        write_text(output, [writer(compare(index, new, threshold, top, tally))])
     finally:  # What was skipped may be why there is too little to compare.
         print_tally(tally)
-
-
-def _index(arguments: Namespace, tally: Tally) -> SourceIndex:
-    """Only a folder that is added changes a kept index: a query never does."""
-    if arguments.index is None or not arguments.paths:
-        return _with_new_files(arguments, tally)
-    with _sole_writer(arguments.index):
-        index = _with_new_files(arguments, tally)
-        save(copy.copy(index).set_params(n_jobs=None, verbose=False), arguments.index)
-    return index
-
-
-@contextmanager
-def _sole_writer(path: str) -> Iterator[None]:
-    try:
-        from filelock import FileLock, Timeout
-    except ImportError:
-        raise ImportError("--index needs filelock: pip install 'treekernels[code]'") from None
-    lock = FileLock(f"{Path(path).resolve()}.lock")
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        print(f"treekernels: waiting for another run that adds to {path}", file=sys.stderr)
-        held = lock.acquire()
-    with held:
-        yield
-
-
-def _with_new_files(arguments: Namespace, tally: Tally) -> SourceIndex:
-    if arguments.index is not None and Path(arguments.index).exists():
-        index = _loaded(arguments)
-    elif arguments.paths:
-        index = SourceIndex(arguments.unit or "file", language=arguments.language)
-    else:
-        raise ValueError("name a folder of source code, or an --index that exists")
-    index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
-    if arguments.paths:
-        index.add(arguments.paths)
-        tally.read.update(index.read_)
-        tally.reasons.update(index.skipped_)
-    if arguments.base:
-        index._add_base(arguments.base, tally)
-    return index
-
-
-def _loaded(arguments: Namespace) -> SourceIndex:
-    if not isinstance(index := load(arguments.index), SourceIndex):
-        raise ValueError(f"{arguments.index} holds no index of source code")
-    for name in ("unit", "language"):
-        if getattr(arguments, name) not in (None, kept := getattr(index, name)):
-            raise ValueError(f"{arguments.index} has the {name} {kept}: leave --{name} out")
-    return index
 
 
 def _as_text(found: Comparison) -> str:

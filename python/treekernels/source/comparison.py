@@ -6,7 +6,6 @@ import numpy as np
 
 from treekernels.batches import Floats, Indices
 from treekernels.source.features import Match
-from treekernels.source.files import Paths
 from treekernels.source.index import SourceIndex
 from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
@@ -31,16 +30,14 @@ class Comparison:
 
 def compare(
     index: SourceIndex,
-    against: Paths | None,
+    new: list[SourceUnit] | None,
     threshold: float | None,
     top: int | None,
     tally: Tally,
 ) -> Comparison:
     """The `top` pairs, or all from the threshold up, without those that share nothing."""
-    new, units = None, index._units
-    if against is not None:
-        new = index._reader(tally).some_units(against)
-    elif len(units) < 2:
+    units = index._units
+    if new is None and len(units) < 2:
         hint = "; name each submission, as FOLDER/* does" if index.unit == "folder" else ""
         raise ValueError(f"comparing takes two {index.unit}s or more, not {index.names_}{hint}")
     if top is None:

@@ -41,6 +41,8 @@ class SourceUnit:
     packed_listings: bytes = field(repr=False)
     # False once another function of its file has been removed from the index.
     is_whole: bool = True
+    # Whose it is, such as a student's folder. Units of one owner are not compared with each other.
+    owner: str | None = None
 
     @classmethod
     def of(
@@ -60,7 +62,7 @@ class SourceUnit:
         """Raises unless it is sound, as read from a file."""
         self.nodes()
         kinds = {tuple(map(type, listing)) for listing in self.listings()}
-        texts = self.name, self.origin, self.digest, self.own_names
+        texts = self.name, self.origin, self.digest, self.own_names, self.owner or ""
         if not all(isinstance(text, str) for text in texts) or kinds != {(str, int, int, str)}:
             raise ValueError("its code is malformed")
 
