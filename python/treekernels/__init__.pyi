@@ -22,6 +22,7 @@ from .kernels.similarity import WordSimilarity as WordSimilarity
 from .kernels.string import LexicalKernel as LexicalKernel
 from .kernels.string import SpectrumKernel as SpectrumKernel
 from .kernels.string import SubsequenceKernel as SubsequenceKernel
+from .kernels.text import TextKernel as TextKernel
 from .kernels.tree import PartialTreeKernel as PartialTreeKernel
 from .kernels.tree import SemanticTreeKernel as SemanticTreeKernel
 from .kernels.tree import ShallowSemanticTreeKernel as ShallowSemanticTreeKernel

@@ -162,10 +162,10 @@ class Encoder(Parameterized):
             if isinstance(getattr(self, name), Counter | defaultdict):
                 raise TypeError(f"{name} would load without its default value: keep a plain dict")
 
-    def _name_in_file(self) -> str:
-        """A model that `models=` gave keeps the name that it had."""
-        name, model = getattr(self, "_named", ("", None))
-        return name if model is getattr(self, self.outside or "") else self.outside_name()
+    @classmethod
+    def _outside_parameters(cls) -> dict[str, type["Encoder"]]:
+        """Those that name an outside model, each with the encoder that uses the model."""
+        return {cls.outside: cls} if cls.outside else {}
 
     def _is_fitted(self) -> bool:
         return all(hasattr(self, name) for name in self.state)

@@ -42,13 +42,15 @@ class Builder:
             return Pipeline(self.build(record.parameters["steps"]))
         if (kind := class_named(record.name)) is None:
             raise ValueError(f"it holds a {record.name}, which this release does not know")
-        parameters = self.build(record.parameters)
-        if outside := getattr(kind, "outside", None):
-            name = str(parameters[outside])
-            parameters[outside] = self.models.get(name, self.models.get(kind, NameInFile(name)))
+        parameters, named = self.build(record.parameters), {}
+        for parameter, encoder in getattr(kind, "_outside_parameters", dict)().items():
+            if parameters[parameter] is not None:
+                name = str(parameters[parameter])
+                given = self.models.get(name, self.models.get(encoder, NameInFile(name)))
+                parameters[parameter], named[parameter] = given, (name, given)
         model = kind(**parameters)
-        if outside:
-            model._named = name, parameters[outside]
+        if named:
+            model._named = named
         for attribute, value in record.fitted.items():
             if attribute not in model._stored:
                 raise ValueError(f"a {record.name} has no attribute {attribute}")

@@ -90,12 +90,22 @@ def _parameters_of(value: Any) -> dict[str, Any]:
         parameters = {
             field.name: getattr(value, field.name) for field in fields(value) if field.init
         }
-    if outside := getattr(value, "outside", None):
-        parameters[outside] = value._name_in_file()
+    parameters |= _outside_names(value)
     # A tagger uses a far smaller form of its word vectors, and takes that form too.
     if isinstance(value, StructuredEstimator) and "similarity" in parameters:
         parameters["similarity"] = WordVectors.of(parameters["similarity"])
     return parameters
+
+
+def _outside_names(value: Any) -> dict[str, str]:
+    """What the file calls its outside models. One that `models=` gave keeps the name it had."""
+    names = {}
+    for parameter, encoder in getattr(value, "_outside_parameters", dict)().items():
+        if (model := getattr(value, parameter)) is not None:
+            name, given = getattr(value, "_named", {}).get(parameter, ("", None))
+            user = value if type(value) is encoder else encoder(**{encoder.outside: model})
+            names[parameter] = name if model is given else user.outside_name()
+    return names
 
 
 def _encode(value: Any, pools: PoolWriter) -> Any:
@@ -148,8 +158,8 @@ def _encode(value: Any, pools: PoolWriter) -> Any:
         raise TypeError(f"a model file cannot hold a {kind}; use pickle for such a model")
     if id(value) in pools.shared:
         return {"shared": pools.shared[id(value)][0]}
-    if outside := getattr(value, "outside", None):
-        _check_one_model_per_name(value._name_in_file(), getattr(value, outside), pools)
+    for parameter, outside_name in _outside_names(value).items():
+        _check_one_model_per_name(outside_name, getattr(value, parameter), pools)
     stored = getattr(value, "_stored", ())
     fitted = {name: getattr(value, name) for name in stored if name in vars(value)}
     encoded = {"object": [name, by_name(_parameters_of(value)), by_name(fitted)]}
