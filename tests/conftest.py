@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import treekernels as tk
-from samples import COLUMNS_TAKEN, labelled_trees
+from samples import COLUMNS_TAKEN, MINILM, labelled_trees
 from treekernels.cli import main
 
 settings.register_profile(
@@ -27,6 +27,18 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public corpora are absent; set TREEKERNELS_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The name of a real embedding model, which is then in the cache."""
+    try:
+        tk.encoders.Embedding(MINILM).learn([])
+    except (ImportError, ValueError) as error:
+        if os.environ.get("TREEKERNELS_NEEDS_MODELS"):
+            raise
+        pytest.skip(str(error))
+    return MINILM
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import numpy as np
 
 from treekernels import Sentence, Tree
 
+MINILM = "Xenova/all-MiniLM-L6-v2"
 # The line in which a command says how it read a table.
 COLUMNS_TAKEN = "treekernels: reading .*: inputs from column.*\n"
 OPENERS = {"HUM": "who", "LOC": "where", "NUM": "when"}

@@ -19,7 +19,7 @@ LAYERS = [
     {"scoring"},
     {"kernels"},
     {"encoders"},
-    {"formats"},
+    {"formats", "transformer"},
     {"focus"},
     {"conversion", "eigen", "memory"},
     {"batches", "lazy"},

@@ -16,7 +16,7 @@ from sklearn.model_selection import GridSearchCV
 import treekernels as tk
 import treekernels.dask as tkd
 from estimators import LEARNERS, outputs
-from samples import labelled_trees
+from samples import MINILM, labelled_trees
 from treekernels.catalogue import encoder_classes, kernel_classes
 from treekernels.cli import main
 from treekernels.encoders.base import Encoder, UnreadableError
@@ -37,6 +37,11 @@ CASES = {
     "source": (PTK.of(tk.encoders.Source("python")), PROGRAMS, "--source python"),
     "fragments": (LINEAR.of(tk.encoders.Fragments(2)), TREES, "--kernel fragments --depth 2"),
     "ngrams": (LINEAR.of(tk.encoders.Ngrams(3)), TEXTS, "--kernel ngrams --max-words 3"),
+    "embedding": (
+        LINEAR.of(tk.encoders.Embedding(MINILM)),
+        TEXTS,
+        f"--kernel linear(embedding) --embedding {MINILM}",
+    ),
     "chain": (
         LINEAR.of(tk.encoders.Fragments()).of(tk.encoders.Source("python"))
         + 0.5 * PTK.of(tk.encoders.Source("python")),
@@ -50,6 +55,8 @@ CASES = {
 def case(request):
     if request.param == "parse":
         pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+    if request.param == "embedding":
+        request.getfixturevalue("minilm")
     return CASES[request.param]
 
 
@@ -96,7 +103,7 @@ def test_an_index_never_refits(case, tmp_path):
     similarities, indices = index.query(X[12:], 12)
     by_example = np.take_along_axis(similarities, indices.argsort(axis=1), 1)
     assert_allclose(by_example[:, :9], kernel(X[12:], X[:9]), atol=1e-12)
-    assert len(index.pairs(0)[0]) == 66
+    assert len(index.pairs(-1)[0]) == 66  # A cosine may be negative.
     assert tk.mean_similarity(kernel, X[:9], X[12:]) == pytest.approx(by_example[:, :9].mean())
 
 
@@ -117,7 +124,10 @@ def test_an_explanation_adds_up_over_the_raw_input(case, wrap):
     assert [scores.sum() + why.intercept for scores in found] == pytest.approx(
         [why.score] * len(found)
     )
-    assert (why.symbols is None) == (case[1] is TREES)
+    if case is CASES["embedding"]:  # A dimension is from no part of the text.
+        assert sum(why.feature_scores.values()) + why.intercept == pytest.approx(why.score)
+    else:
+        assert (why.symbols is None) == (case[1] is TREES)
     assert why.fragments(1, sign=1)[0].weight > 0 < tk.class_fragments(model, "b", sign=1)[0].weight
     assert "<" in why.to_html()
 

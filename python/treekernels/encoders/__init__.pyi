@@ -1,3 +1,4 @@
+from .embedding import Embedding as Embedding
 from .fragments import Fragments as Fragments
 from .ngrams import Ngrams as Ngrams
 from .parse import Parse as Parse

@@ -1,0 +1,1 @@
+"""Pretrained text models on ONNX Runtime, which `encoders.Embedding` runs."""
