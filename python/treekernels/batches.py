@@ -208,7 +208,7 @@ def _copied(value: Any) -> Any:
         return value
     if isinstance(value, Sentence):  # No kernel reads its comments, which may be private.
         parse = value.words, value.lemmas, value.tags, value.heads, value.relations
-        return Sentence(*parse, marks=value.marks)
+        return Sentence(*parse, marks=value.marks, entities=value.entities)
     if isinstance(value, np.ndarray) and value.dtype == object:
         return np.frompyfunc(_copied, 1, 1)(value)
     if is_instance(value, "nltk", "Tree"):

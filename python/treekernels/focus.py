@@ -5,7 +5,7 @@ from typing import Any
 from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.conversion import to_trees
-from treekernels.sentences.marks import Marks, checked_marks
+from treekernels.sentences.marks import Marks, checked_marks, spans_in
 
 
 def focus_tree(tree: Any, marks: Marks, keep: str = "enclosed") -> Tree:
@@ -17,14 +17,15 @@ def focus_tree(tree: Any, marks: Marks, keep: str = "enclosed") -> Tree:
     Parameters
     ----------
     tree : tree
-    marks : mapping from names to `(start, stop)`
+    marks : mapping from names to `(start, stop)`, or to a list of such spans
         Leaves count from 0, and `stop` is excluded.
     keep : "enclosed", "minimal" or "all"
         The words from the first mark to the last, or the marked words alone, each with the nodes
         that connect them; or the whole tree.
     """
     checks.choice("keep", keep, ["enclosed", "minimal", "all"])
-    spans = sorted(checked_marks(marks).items())
+    checked = checked_marks(marks)
+    spans = [(name, span) for name in sorted(checked) for span in spans_in(checked[name])]
     if not spans and keep != "all":
         raise ValueError(f"keep={keep!r} cuts around marks, but there are none")
     tree = tree if isinstance(tree, Tree) else to_trees([tree], [0], _core.Run(1))[0]

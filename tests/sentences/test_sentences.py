@@ -155,6 +155,30 @@ def test_cuts_equal_their_definition(sentence, keep):
     assert sorted("+".join(labels).split("+")) == sorted(sentence.marks)
 
 
+def test_a_mark_may_cover_several_spans(sentence, tmp_path):
+    marked = sentence.with_marks({"x": [[4, 6], (0, 1), (1, 2)], "y": [(3, 4)]})
+    assert marked.marks == {"x": ((0, 1), (1, 2), (4, 6)), "y": (3, 4)}
+    assert (marked.head_of("x"), marked.spans_of("y")) == (1, ((3, 4),))
+    assert repr(marked) == 'Sentence("<x>The</x> <x>fire</x> \'s <y>from</y> <x>old fuel</x>")'
+    tagged = [node.leaves() for node, _, _ in marked.tree().spans() if node.label == "MARK##x"]
+    assert tagged == [["LEX##the::d"], ["LEX##fire::n"], ["LEX##fuel::n"]]
+    assert [len(marked.tree(keep=keep).leaves()) for keep in ("path", "enclosed")] == [5, 6]
+    tk.save(marked, tmp_path / "s.tkm")
+    assert tk.load(tmp_path / "s.tkm") == marked
+    cut = tk.focus_tree("(S (A a) (B b) (C c))", {"x": [(0, 1), (2, 3)]}, "minimal")
+    assert str(cut) == "(S (x-A a) (x-C c))"
+
+
+def test_entity_types_are_kept(sentence, write, tmp_path):
+    text = CONLLU.replace("Entity=e2", "NER=B-ORG").replace("Entity=e1", "NE=OBJ")
+    (typed,) = tk.read_sentences(write("b.conllu", text.replace("2:det\t_", "_\tner=O")))
+    assert (typed.entities, sentence.entities) == (("", "OBJ", "", "", "ORG", "ORG"), ("",) * 6)
+    model = tk.SVC(tk.SpectrumKernel(1)).fit([typed, sentence], [0, 1])
+    tk.save(model, tmp_path / "m.tkm")
+    assert tk.load(tmp_path / "m.tkm").support_vectors_[0].entities == typed.entities
+    assert pickle.loads(pickle.dumps(typed)) == typed
+
+
 def test_a_long_chain_of_heads():
     count = 30_000
     words, marks = ["w"] * count, {"a": (0, 1), "b": (count - 2, count - 1)}
@@ -170,6 +194,10 @@ def test_a_long_chain_of_heads():
         ({"e1": 2}, r"a name with \(start, stop\)"),
         ([(0, 1)], "marks map names to spans"),
         ({}, "has none"),
+        ({"e1": []}, "or with several"),
+        ({"e1": [(0, 1), 2]}, "or with several"),
+        ({"e1": [(0, 1), (5, 7)]}, "no span of words among 6"),
+        ({"e1": [(0, 2), (1, 3)]}, "join them"),
     ],
 )
 def test_bad_marks(sentence, marks, message):
@@ -206,6 +234,20 @@ def test_marks_survive_tokenisation(nlp):
     assert second.metadata["text"].startswith("A birdhouse has a roof . It is <br> red.")
     assert second.heads.count(None) == 2
     assert tk.parse_text(iter(texts), nlp) == [first, second]
+
+
+def test_entities_are_found_on_request(nlp):
+    texts, types = ["She flew to Paris in 1990.", "No."], ("", "", "", "GPE", "", "DATE", "")
+    typed, bare = tk.parse_text(texts, nlp), tk.parse_text(texts, nlp, entities=False)
+    assert (typed[0].entities, any(bare[0].entities)) == (types, False)
+    models = [
+        tk.SVC(tk.SpectrumKernel(1).of(tk.encoders.Parse(nlp, entities=wanted))).fit(texts, [0, 1])
+        for wanted in (False, True)
+    ]
+    assert [model.support_vectors_[0].entities for model in models] == [("",) * 7, types]
+    assert [model.predict(typed).tolist() for model in models] == [[0, 1]] * 2
+    with pytest.raises(ValueError, match="example 0 needs parsing with entities=True"):
+        models[1].predict(bare)
 
 
 def marked_words(sentence):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import KW_ONLY
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 from weakref import ref
 
 from treekernels import _core, checks
@@ -14,10 +14,13 @@ from treekernels.batches import Batch, is_instance, items
 from treekernels.encoders.base import Encoder, Origin, UnreadableError, not_a_text
 from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
 from treekernels.parameters import option, parameters
-from treekernels.sentences.parsing import FINGERPRINT, parse_numbered
+from treekernels.sentences.parsing import ENTITY_FINGERPRINT, FINGERPRINT, parse_numbered
 from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
 from treekernels.sentences.styles import STYLES
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 # A text may be in brackets, but does not begin with two.
 _TREE_START = re.compile(r"\s*\((LEX##|[^\s()]*\s*\()")
@@ -35,11 +38,14 @@ class Parse(Encoder):
         It needs the `text` extra.
     style : "grct", "lct" or "loct"
         As in `read_conllu`. With "grct" it gives a `Sentence`, which string kernels read too.
+    entities : bool
+        Fill each `Sentence`'s `.entities`, for an encoder after this one. No kernel reads them.
     """
 
     nlp: Any = option("en_core_web_sm", "parse texts with this spaCy MODEL", flag="parse")
     _: KW_ONLY
     style: str = option("grct", "")
+    entities: bool = option(False, "")
 
     name, takes, gives, state, outside = "parse", "texts", "sentences", ("fingerprint_",), "nlp"
 
@@ -48,12 +54,12 @@ class Parse(Encoder):
     ) -> Batch:
         """Sentences that `parse_text` made tell their pipeline, which then need not be loaded."""
         examples = items(examples)
-        found = {_fingerprint_in(example) for example in examples} - {None}
+        found = {self._fingerprint_in(example) for example in examples} - {None}
         if any(map(_is_text, examples)) or not isinstance(self.nlp, str | Path):
-            found = {fingerprint_of(self._pipeline(), is_fresh=True)}
+            found = {self._fingerprint_of(self._pipeline(), is_fresh=True)}
         elif not found:
             with suppress(ImportError, ValueError):  # Trees alone need no parser.
-                found = {fingerprint_of(self._pipeline())}
+                found = {self._fingerprint_of(self._pipeline())}
         self.fingerprint_: str | None = found.pop() if found else None
         return self._styled(self._parsed(examples, numbers, keeps=True, verbose=verbose))
 
@@ -82,17 +88,24 @@ class Parse(Encoder):
         if not isinstance(self.nlp, NameInFile):
             self._checked_pipeline()
 
-    def _pipeline(self) -> Any:
+    def _pipeline(self) -> "Language":
         if isinstance(self.nlp, str | Path):
             return load_pipeline(str(self.nlp), not isinstance(self.nlp, NameInFile))
         if not is_instance(self.nlp, "spacy.language", "Language"):
             raise TypeError(f"nlp must be a spaCy model, or its name or folder, not {self.nlp!r}")
-        return self.nlp
+        return cast("Language", self.nlp)
 
-    def _checked_pipeline(self) -> Any:
+    def _checked_pipeline(self) -> "Language":
         subject = f"the spaCy model {name_of(pipeline := self._pipeline())!r}"
-        check_fingerprint(subject, self.fingerprint_, fingerprint_of(pipeline))
+        check_fingerprint(subject, self.fingerprint_, self._fingerprint_of(pipeline))
         return pipeline
+
+    def _fingerprint_of(self, pipeline: "Language", is_fresh: bool = False) -> str:
+        return fingerprint_of(pipeline, is_fresh, checks.flag("entities", self.entities))
+
+    def _fingerprint_in(self, example: object) -> str | None:
+        key = ENTITY_FINGERPRINT if self.entities else FINGERPRINT
+        return example.metadata.get(key) if isinstance(example, Sentence) else None
 
     def _parsed(
         self,
@@ -107,7 +120,11 @@ class Parse(Encoder):
                 number_of.setdefault(example, number)
             elif isinstance(example, Sentence):
                 subject = f"the spaCy model that parsed example {number}"
-                check_fingerprint(subject, self.fingerprint_, _fingerprint_in(example))
+                check_fingerprint(
+                    subject, self.fingerprint_, found := self._fingerprint_in(example)
+                )
+                if found is None and FINGERPRINT in example.metadata:
+                    raise ValueError(f"example {number} needs parsing with entities=True")
             elif not isinstance(example, Tree | str) and not is_instance(example, "nltk", "Tree"):
                 raise not_a_text(example, number)
         if not number_of:
@@ -120,12 +137,12 @@ class Parse(Encoder):
         pipeline = self._checked_pipeline()
 
         def parse(texts: list[str]) -> list[Sentence]:
-            return parse_numbered([(number_of[text], text) for text in texts], pipeline, verbose)
+            numbered = [(number_of[text], text) for text in texts]
+            return parse_numbered(numbered, pipeline, verbose, self.entities)
 
         # No fingerprint sees into a component that is only code, so the pipeline itself counts too.
-        parsed = KEPT_OUTPUTS.get(
-            (fingerprint_of(pipeline), ref(pipeline)), list(number_of), parse, keeps
-        )
+        maker = self._fingerprint_of(pipeline), self.entities, ref(pipeline)
+        parsed = KEPT_OUTPUTS.get(maker, list(number_of), parse, keeps)
         sentence_of = dict(zip(number_of, parsed, strict=True))
         return [sentence_of[example] if _is_text(example) else example for example in examples]
 
@@ -142,7 +159,3 @@ def _is_text(example: object) -> bool:
             Tree.parse(example)
             return False
     return isinstance(example, str)
-
-
-def _fingerprint_in(example: object) -> str | None:
-    return example.metadata.get(FINGERPRINT) if isinstance(example, Sentence) else None

@@ -1,7 +1,7 @@
 """CoNLL-U files, and those of CoNLL-U Plus, whose `global.columns` names their columns."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, takewhile
 
@@ -17,6 +17,9 @@ from treekernels.sentences.styles import STYLES
 
 GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 _LABEL_COMMENTS = ("label", "relation", "class", "category", "intent")
+# The names in MISC under which tools write a word's type of entity, as in NER=B-PER.
+_ENTITY_NOTES = ("NER", "ner", "NE")
+_CHUNK_PREFIX = re.compile(r"^(O$|[BIESLU]-)")
 # Most words have the same notes.
 _shared_notes = lru_cache(maxsize=1024)(FrozenDict)
 
@@ -24,7 +27,8 @@ _shared_notes = lru_cache(maxsize=1024)(FrozenDict)
 def read_sentences(path: FilePath, *, encoding: str = "utf-8") -> list[Sentence]:
     """The sentences of a CoNLL-U file, with all their columns and comments.
 
-    A run of words with `Entity=name` in MISC becomes a mark.
+    A run of words with `Entity=name` in MISC becomes a mark. `NER=B-PER` or `NE=PER` gives a
+    word's type in `.entities`.
     """
     file = TextFile(path, encoding)
     if not (sentences := list(chain.from_iterable(block.X for block in conllu_blocks(file)))):
@@ -101,4 +105,11 @@ def _sentence(file: TextFile, columns: Sequence[str] | None, lines: Lines) -> Se
     if (arguments := _core.conllu_sentence(file, lines, columns)) is None:
         return None
     arguments["misc"] = list(map(_shared_notes, arguments["misc"]))
-    return Sentence(**arguments)
+    return Sentence(**arguments, entities=list(map(_entity_type, arguments["misc"])))
+
+
+def _entity_type(notes: Mapping[str, str]) -> str:
+    for name in _ENTITY_NOTES if notes else ():
+        if name in notes:
+            return _CHUNK_PREFIX.sub("", notes[name])
+    return ""

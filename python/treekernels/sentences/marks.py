@@ -1,16 +1,19 @@
 """Named spans of words, such as the two entities of a relation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from numbers import Integral
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn, TypeAlias, cast
 
-Marks: TypeAlias = Mapping[str, tuple[int, int]]
+Span: TypeAlias = tuple[int, int]
+# A mark covers one span, or several.
+Marks: TypeAlias = Mapping[str, Span | Sequence[Span]]
 
 
 class FrozenDict(dict[str, Any]):
     """Unlike a `MappingProxyType`, it can be pickled and hashed."""
 
-    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise TypeError("a Sentence cannot be changed: make a new one, as `with_marks` does")
 
     __setitem__ = __delitem__ = __ior__ = _refuse
@@ -23,22 +26,40 @@ class FrozenDict(dict[str, Any]):
         return FrozenDict, (dict(self),)
 
 
+def spans_in(covered: Span | Sequence[Span]) -> Sequence[Span]:
+    """The spans of a checked mark, in their order."""
+    return cast(Sequence[Span], (covered,) if isinstance(covered[0], int) else covered)
+
+
 def checked_marks(marks: object, word_count: int | None = None) -> Marks:
+    """A mark of one span becomes that span, and any other a sorted tuple of its spans."""
     if not isinstance(marks, Mapping):
         raise TypeError(f"marks map names to spans, as in {{'e1': (0, 2)}}, but are {marks!r:.60}")
-    spans = {}
-    for name, span in marks.items():
-        bounds = tuple(span) if isinstance(span, Iterable) else ()
-        are_whole = len(bounds) == 2 and all(
-            type(b) is int or isinstance(b, Integral) for b in bounds
+    checked = {}
+    for name, covered in marks.items():
+        parts = tuple(covered) if isinstance(covered, Iterable) else covered
+        are_several = isinstance(parts, tuple) and parts and isinstance(parts[0], Iterable)
+        given = parts if are_several else [parts]
+        spans = sorted({_checked_span(name, span, word_count) for span in given})
+        for earlier, later in pairwise(spans):
+            if later[0] < earlier[1]:
+                raise ValueError(f"the mark {name!r} has {earlier} and {later}: join them into one")
+        checked[name] = spans[0] if len(spans) == 1 else tuple(spans)
+    return FrozenDict(checked)
+
+
+def _checked_span(name: object, span: object, word_count: int | None) -> Span:
+    bounds = tuple(span) if isinstance(span, Iterable) else ()
+    are_whole = len(bounds) == 2 and all(type(b) is int or isinstance(b, Integral) for b in bounds)
+    if not isinstance(name, str) or not name or not are_whole:
+        raise TypeError(
+            f"a mark is a name with (start, stop), or with several, not {name!r} with {span!r:.40}"
         )
-        if not isinstance(name, str) or not name or not are_whole:
-            raise TypeError(f"a mark is a name with (start, stop), not {name!r} with {span!r:.40}")
-        start, stop = spans[name] = int(bounds[0]), int(bounds[1])
-        if not 0 <= start < stop or (word_count is not None and stop > word_count):
-            among = "" if word_count is None else f" among {word_count}"
-            raise ValueError(
-                f"the mark {name!r} at ({start}, {stop}) is no span of words{among}: "
-                "words count from 0, and stop is excluded"
-            )
-    return FrozenDict(spans)
+    start, stop = int(bounds[0]), int(bounds[1])
+    if not 0 <= start < stop or (word_count is not None and stop > word_count):
+        among = "" if word_count is None else f" among {word_count}"
+        raise ValueError(
+            f"the mark {name!r} at ({start}, {stop}) is no span of words{among}: "
+            "words count from 0, and stop is excluded"
+        )
+    return start, stop

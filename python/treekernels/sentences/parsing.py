@@ -9,7 +9,7 @@ from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.running import progress_bar
 from treekernels.sentences.marks import FrozenDict, Marks
-from treekernels.sentences.pipelines import UNUSED, fingerprint_of, load_pipeline, name_of
+from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of, unused_steps
 from treekernels.sentences.sentence import Sentence
 from treekernels.sentences.styles import STYLES
 
@@ -19,13 +19,17 @@ if TYPE_CHECKING:
 
 # The parser takes about 20 kB for each word of a batch.
 _WORDS_PER_BATCH = 2000
-# In the metadata of a sentence: which pipeline made it.
-FINGERPRINT = "spacy_fingerprint"
+# In the metadata of a sentence: which pipeline made it, without and with its named entities.
+FINGERPRINT, ENTITY_FINGERPRINT = "spacy_fingerprint", "spacy_entity_fingerprint"
 _NO_SPACE = FrozenDict(SpaceAfter="No")
 
 
 def parse_text(
-    texts: Iterable[str], nlp: "str | Path | Language" = "en_core_web_sm", *, verbose: bool = False
+    texts: Iterable[str],
+    nlp: "str | Path | Language" = "en_core_web_sm",
+    *,
+    entities: bool = True,
+    verbose: bool = False,
 ) -> list[Sentence]:
     """A `Sentence` for each text. A text of several sentences has several roots.
 
@@ -38,24 +42,29 @@ def parse_text(
     texts : strings
     nlp : the name or folder of a spaCy model, or a loaded one
         It needs the `text` extra.
+    entities : bool
+        Run the model's `ner`, if it has one, to fill `.entities`. It is faster without.
     verbose : bool
         Show a progress bar.
     """
     if isinstance(texts, str):
         raise TypeError("texts must be a batch of texts, not one str: put it in a list")
     parser = load_pipeline(str(nlp), True) if isinstance(nlp, str | Path) else nlp
-    return parse_numbered(enumerate(texts), parser, verbose)
+    return parse_numbered(enumerate(texts), parser, verbose, checks.flag("entities", entities))
 
 
 def parse_numbered(
-    texts: Iterable[tuple[int, str]], parser: "Language", verbose: bool
+    texts: Iterable[tuple[int, str]], parser: "Language", verbose: bool, entities: bool = False
 ) -> list[Sentence]:
     """The numbers name texts in error messages."""
     sentences, made_by = [], {"spacy_model": name_of(parser), FINGERPRINT: fingerprint_of(parser)}
+    if entities:
+        made_by[ENTITY_FINGERPRINT] = fingerprint_of(parser, entities=True)
+    unused = unused_steps(entities)
     total = len(texts) if isinstance(texts, list) else None
     with progress_bar(verbose, total=total, desc="parsing", unit=" texts") as advance:
         for batch in _batches(texts, parser):
-            parsed = parser.pipe(batch, as_tuples=True, disable=UNUSED, batch_size=len(batch))
+            parsed = parser.pipe(batch, as_tuples=True, disable=unused, batch_size=len(batch))
             for document, spans in parsed:
                 sentences.append(_sentence(document, spans, {"text": document.text} | made_by))
             advance(len(batch))
@@ -144,6 +153,7 @@ def _sentence(tokens: "Span | Doc", spans: Marks, metadata: dict[str, str]) -> S
         misc=[{} if word.whitespace_ else _NO_SPACE for word in words],
         metadata=metadata,
         marks={name: _overlapping(bounds, span) for name, span in spans.items()},
+        entities=[word.ent_type_ for word in words],
         universal_tags=[word.pos_ or "_" for word in words],
         features=[str(word.morph) or "_" for word in words],
     )

@@ -4,16 +4,14 @@ import hashlib
 import json
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 if TYPE_CHECKING:
     from spacy.language import Language
 
-# Named entities take time, and are not used.
-UNUSED = ["ner"]
-
-_fingerprints: "WeakKeyDictionary[Language, tuple[object, str]]" = WeakKeyDictionary()
+# By pipeline, and by whether it finds entities: its outline then, and its fingerprint.
+_fingerprints: "WeakKeyDictionary[Language, dict[bool, tuple[object, str]]]" = WeakKeyDictionary()
 
 
 def load_pipeline(name: str, may_be_folder: bool) -> "Language":
@@ -44,28 +42,34 @@ def name_of(nlp: "str | Path | Language") -> str:
     return str(nlp) if isinstance(nlp, str | Path) else f"{nlp.meta['lang']}_{nlp.meta['name']}"
 
 
-def fingerprint_of(nlp: "Language", is_fresh: bool = False) -> str:
+def unused_steps(entities: bool) -> list[str]:
+    """Finding named entities takes about as long as parsing."""
+    return [] if entities else ["ner"]
+
+
+def fingerprint_of(nlp: "Language", is_fresh: bool = False, entities: bool = False) -> str:
     """A digest of the tokenizer, and of the names and weights of the components that run.
 
     That takes a while. So unless it must be fresh, it is kept until the pipeline's outline changes.
     """
-    steps = [("tokenizer", nlp.tokenizer), *(s for s in nlp.pipeline if s[0] not in UNUSED)]
+    unused, known = unused_steps(entities), _fingerprints.setdefault(nlp, {})
+    steps = [("tokenizer", nlp.tokenizer), *(s for s in nlp.pipeline if s[0] not in unused)]
     rules = ("prefix_search", "suffix_search", "infix_finditer", "token_match", "url_match")
     outline = (
         [(name, id(step), len(getattr(step, "patterns", ()))) for name, step in steps],
         [getattr(nlp.tokenizer, rule, None) for rule in rules],
         len(getattr(nlp.tokenizer, "rules", None) or ()),
     )
-    if is_fresh or nlp not in _fingerprints or _fingerprints[nlp][0] != outline:
+    if is_fresh or entities not in known or known[entities][0] != outline:
         digest = hashlib.sha256(repr(nlp.vocab.vectors.shape).encode())
         for name, step in steps:
             digest.update(name.encode())
             digest.update(_state_of(nlp, name, step))
-        _fingerprints[nlp] = outline, digest.hexdigest()[:16]
-    return _fingerprints[nlp][1]
+        known[entities] = outline, digest.hexdigest()[:16]
+    return known[entities][1]
 
 
-def _state_of(nlp: "Language", name: str, step: Any) -> bytes:
+def _state_of(nlp: "Language", name: str, step: object) -> bytes:
     """Of a step that is only code: its name, its settings and its plain attributes."""
     if hasattr(step, "to_bytes"):
         return bytes(step.to_bytes(exclude=["vocab"]))

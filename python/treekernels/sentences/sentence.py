@@ -9,11 +9,12 @@ from unicodedata import normalize
 
 from treekernels import _core, checks
 from treekernels._core import Tree
-from treekernels.sentences.marks import FrozenDict, Marks, checked_marks
+from treekernels.sentences.marks import FrozenDict, Marks, Span, checked_marks, spans_in
 from treekernels.sentences.styles import STYLES
 
 _TEXT_COLUMNS = ("words", "lemmas", "tags", "relations")
-_OPTIONAL_COLUMNS = ("universal_tags", "features", "enhanced")
+# With the value of each word where the column is not given.
+_OPTIONAL_COLUMNS = {"entities": "", "universal_tags": "_", "features": "_", "enhanced": "_"}
 _EMPTY = FrozenDict()
 
 
@@ -29,7 +30,9 @@ class Sentence:
     heads : for each word the position of its head, from 0; None for a root
     misc : for each word a mapping, such as `{"SpaceAfter": "No"}`
     metadata : a mapping of the comments, such as `{"sent_id": "1"}`
-    marks : a mapping from names to spans `(start, stop)`, which count from 0 and exclude `stop`
+    marks : a mapping from names to spans `(start, stop)`, which count from 0 and exclude `stop`;
+        a mark of several spans has a tuple of them
+    entities : for each word the type of its named entity, or ""
     universal_tags, features, enhanced : CoNLL-U's columns UPOS, FEATS and DEPS, as they were
     other_rows : the cells of CoNLL-U's multiword ranges and empty nodes
     """
@@ -43,6 +46,7 @@ class Sentence:
     misc: Sequence[Mapping[str, str]] = ()
     metadata: Mapping[str, str] = _EMPTY
     marks: Marks = _EMPTY
+    entities: Sequence[str] = ()
     universal_tags: Sequence[str] = ()
     features: Sequence[str] = ()
     enhanced: Sequence[str] = ()
@@ -53,7 +57,8 @@ class Sentence:
             raise ValueError("a sentence needs a list of one word or more")
         columns: dict[str, Any] = {name: tuple(getattr(self, name)) for name in _TEXT_COLUMNS}
         columns |= {
-            name: tuple(getattr(self, name)) or ("_",) * count for name in _OPTIONAL_COLUMNS
+            name: tuple(getattr(self, name)) or (blank,) * count
+            for name, blank in _OPTIONAL_COLUMNS.items()
         }
         for name, column in columns.items():
             if not all(issubclass(kind, str) for kind in set(map(type, column))):
@@ -78,12 +83,16 @@ class Sentence:
         marked.__dict__["marks"] = checked_marks(marks, len(self.words))
         return marked
 
+    def spans_of(self, mark: str) -> Sequence[Span]:
+        """The spans that a mark covers, be they one or several, in their order."""
+        return spans_in(self.marks[mark])
+
     def head_of(self, mark: str) -> int:
         """The position of the marked word that is nearest to the root; of several, the last."""
         return _core.head_of(self.heads, self.marks[mark])
 
     def tree(self, style: str = "grct", keep: str = "all") -> Tree:
-        """The dependency tree. The head of each mark has `MARK##name` in place of its tag.
+        """The dependency tree. The head of each marked span has `MARK##name` in place of its tag.
 
         Parameters
         ----------
@@ -106,9 +115,10 @@ class Sentence:
 
     def __repr__(self) -> str:
         words = list(self.words)
-        for name, (start, stop) in self.marks.items():
-            words[start] = f"<{name}>{words[start]}"
-            words[stop - 1] += f"</{name}>"
+        for name in self.marks:
+            for start, stop in self.spans_of(name):
+                words[start] = f"<{name}>{words[start]}"
+                words[stop - 1] += f"</{name}>"
         return f"Sentence({' '.join(words)!r})"
 
 

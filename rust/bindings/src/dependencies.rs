@@ -1,6 +1,7 @@
 //! The dependency trees of a `Sentence`.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -36,10 +37,27 @@ pub fn checked_heads<'py>(
     PyTuple::new(heads.py(), positions)
 }
 
+/// What a mark covers.
+#[derive(FromPyObject)]
+pub enum Spans {
+    One(usize, usize),
+    Several(Vec<(usize, usize)>),
+}
+
+impl Spans {
+    fn ranges(self) -> Vec<Range<usize>> {
+        let bounds = match self {
+            Self::One(start, stop) => vec![(start, stop)],
+            Self::Several(bounds) => bounds,
+        };
+        Vec::from_iter(bounds.into_iter().map(|(start, stop)| start..stop))
+    }
+}
+
 #[pyfunction]
-pub fn head_of(heads: Vec<Option<usize>>, span: (usize, usize)) -> PyResult<usize> {
+pub fn head_of(heads: Vec<Option<usize>>, spans: Spans) -> PyResult<usize> {
     let dependencies = Dependencies::new(heads).map_err(to_python)?;
-    dependencies.head_of(span.0..span.1).map_err(to_python)
+    dependencies.head_of(&spans.ranges()).map_err(to_python)
 }
 
 /// The tree, and the word that each of its nodes is from. Python has checked the options.
@@ -57,10 +75,10 @@ pub fn dependency_tree(
         tag,
         relation,
     }));
-    let marks: BTreeMap<String, (usize, usize)> = sentence.getattr("marks")?.extract()?;
+    let marks: BTreeMap<String, Spans> = sentence.getattr("marks")?.extract()?;
     let marks = marks
         .into_iter()
-        .map(|(name, (start, stop))| (name, start..stop));
+        .map(|(name, spans)| (name, spans.ranges()));
     let style = match style {
         "grct" => Style::Grct,
         "lct" => Style::Lct,

@@ -52,8 +52,8 @@ pub struct Word<'a> {
     pub relation: &'a str,
 }
 
-/// Spans of words, by name.
-pub type Marks = BTreeMap<String, Range<usize>>;
+/// By name, the spans of words that a mark covers.
+pub type Marks = BTreeMap<String, Vec<Range<usize>>>;
 
 /// What is still to be written of a word.
 enum Step {
@@ -87,15 +87,16 @@ impl Dependencies {
         Ok(Self { heads, depths })
     }
 
-    /// The span's word that is nearest to the root; of several, the last.
-    pub fn head_of(&self, span: Range<usize>) -> Result<usize> {
-        let words = (span.end <= self.heads.len()).then_some(span);
+    /// The word of these spans that is nearest to the root; of several, the last.
+    pub fn head_of(&self, spans: &[Range<usize>]) -> Result<usize> {
+        let are_inside = spans.iter().all(|span| span.end <= self.heads.len());
+        let words = are_inside.then(|| spans.iter().cloned().flatten());
         let head = words.and_then(|words| words.rev().min_by_key(|&word| self.depths[word]));
         head.ok_or_else(|| Error::invalid("a mark is no span of words"))
     }
 
     /// The tree, and the word that each of its nodes is from. Several roots get one more above
-    /// them, which is from none. The head of each mark has its name in place of its tag.
+    /// them, which is from none. The head of each span has its mark's name in place of its tag.
     pub fn tree(
         &self,
         words: &[Word],
@@ -107,18 +108,18 @@ impl Dependencies {
             return Err(Error::invalid("expected a word for each head"));
         }
         let mut names: BTreeMap<usize, Vec<&str>> = BTreeMap::new();
-        for (name, span) in marks {
-            names
-                .entry(self.head_of(span.clone())?)
-                .or_default()
-                .push(name);
+        for (name, spans) in marks {
+            for span in spans.chunks(1) {
+                names.entry(self.head_of(span)?).or_default().push(name);
+            }
         }
         let is_kept = match cut {
             Cut::All => vec![true; words.len()],
             _ if marks.is_empty() => return Err(Error::invalid("a cut needs marks")),
             Cut::Path => self.connected(names.keys().copied()),
             Cut::Enclosed => {
-                let bounds = || marks.values().flat_map(|span| [span.start, span.end]);
+                let spans = || marks.values().flatten();
+                let bounds = || spans().flat_map(|span| [span.start, span.end]);
                 self.connected(bounds().min().unwrap_or(0)..bounds().max().unwrap_or(0))
             }
         };
