@@ -47,7 +47,7 @@ RAW = {
     "LinearKernel": lambda k, a, b: np.dot(a, b),
     "PolynomialKernel": lambda k, a, b: (k.gamma * np.dot(a, b) + k.coef0) ** k.degree,
     "RBFKernel": lambda k, a, b: math.exp(-k.gamma * np.square(np.subtract(a, b)).sum()),
-    "SumKernel": lambda k, a, b: value(k.k1, a, b) + value(k.k2, a, b),
+    "SumKernel": lambda k, a, b: value(k.k1, a, b) + k.k2_weight * value(k.k2, a, b),
     "ProductKernel": lambda k, a, b: value(k.k1, a, b) * value(k.k2, a, b),
     "ScaledKernel": lambda k, a, b: k.weight * value(k.kernel, a, b),
     "PowerKernel": lambda k, a, b: value(k.kernel, a, b) ** k.exponent,

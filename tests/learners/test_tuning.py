@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -76,7 +78,10 @@ def test_a_precomputed_kernel_and_a_scorer_of_probabilities():
         (tk.SubsetTreeKernel(), {"kernel__lam"}),
         (tk.PartialTreeKernel(), {"kernel__lam", "kernel__mu"}),
         (tk.SubtreeKernel().gaussian(), {"kernel__gamma", "kernel__kernel__lam"}),
-        (tk.SpectrumKernel() + tk.SubsetTreeKernel(), {"kernel__k1__length", "kernel__k2__lam"}),
+        (
+            tk.SpectrumKernel() + tk.SubsetTreeKernel(),
+            {"kernel__k1__length", "kernel__k2__lam", "kernel__k2_weight"},
+        ),
     ],
 )
 def test_the_default_grid_follows_the_kernel(kernel, tuned):
@@ -122,3 +127,60 @@ def test_a_rare_class(others, rare, scoring):
     assert np.isfinite(search.cv_results_["mean_test_score"]).all()
     assert search.predict(X[:10]).tolist() == y[:10].tolist()
     assert np.isfinite(search.score(X[:10], y[:10]))
+
+
+def signal_and_noise(noise_scale=1):
+    noise = noise_scale * np.random.default_rng(0).normal(size=(120, 6))
+    return [{"signal": a, "noise": b} for a, b in zip(X[:120], noise, strict=True)], Y[:120]
+
+
+@pytest.mark.parametrize("noise_scale", [1, 1000])
+def test_it_weighs_down_a_part_of_a_sum_that_is_noise(noise_scale):
+    kernel = tk.RBFKernel(0.2).on("signal") + tk.LinearKernel().on("noise")
+    search = tk.TunedSVC(kernel, cv=2)
+    search._settings = {"max_iter": 2000}  # Where the noise drowns the signal, solving is slow.
+    with warnings.catch_warnings(action="ignore"):
+        search.fit(*signal_and_noise(noise_scale))
+    assert search.best_params_["kernel__k2_weight"] * 6 * noise_scale**2 < 0.3
+    assert search.best_score_ > 0.6
+
+
+@pytest.mark.parametrize("matrices", [1, 2, 3, 100])
+def test_sums_score_as_in_grid_search_whatever_the_cache_holds(matrices):
+    inner = (tk.RBFKernel(0.2) + 0.5 * tk.PolynomialKernel(normalize=True)).on("signal")
+    kernel = inner + tk.RBFKernel(0.2).on("noise")
+    grid = {
+        "kernel__k2_weight": [0, 3],
+        "kernel__k1__kernel__k2__weight": [0.1, 2],
+        "kernel__k2__kernel__gamma": [0.2, 0.01],
+        "tol": [1e-8],
+    }
+    options = {"cv": 2, "scoring": lambda model, X, y: model.decision_function(X)[:, 0].std()}
+    ours = tk.TunedSVC(kernel, grid=grid, cache_size=matrices * 8 * 120**2 / 2**20, **options)
+    theirs = GridSearchCV(tk.SVC(kernel), grid, **options)
+    found = [one.fit(*signal_and_noise()).cv_results_["mean_test_score"] for one in (ours, theirs)]
+    assert_allclose(*found, atol=1e-6)
+
+
+@pytest.mark.parametrize("matrices", [3, 100])
+def test_a_sums_parts_are_computed_once_for_all_weights(matrices):
+    values = []
+
+    def kernel(A, B):
+        values.append(len(A) * len(B))
+        return tk.RBFKernel(0.3)(A, B)
+
+    cache_size = matrices * 8 * len(X) ** 2 / 2**20
+    search = tk.TunedSVC(tk.LinearKernel(normalize=True) + kernel, cv=2, cache_size=cache_size)
+    assert len(set(search.fit(X, Y).cv_results_["param_kernel__k2_weight"])) == 5
+    samples = 6 * 150**2  # For the size of its values.
+    assert sum(values) <= 2 * len(X) ** 2 + samples  # The search, and the refit.
+
+
+def test_the_default_search_reaches_through_a_normalised_view():
+    kernel = (tk.RBFKernel() + tk.LinearKernel()).on("signal").normalized()
+    found = tk.TunedSVC(kernel, cv=2).fit(*signal_and_noise()).best_params_
+    assert set(found) == {
+        "C",
+        *(f"kernel__kernel__kernel__{n}" for n in ("k1__gamma", "k2_weight")),
+    }

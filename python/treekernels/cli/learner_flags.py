@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 from collections import Counter
+from types import MappingProxyType
 from typing import Any
 
-from treekernels.batches import Batch
 from treekernels.cli.kernel_flags import KernelFlags
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
 from treekernels.formats.records import are_label_sets
@@ -13,13 +13,11 @@ from treekernels.kernels.similarity import WordSimilarity
 from treekernels.learners.problems.duals import LOSSES
 from treekernels.learners.ranking.rank_svm import RankSVM
 from treekernels.learners.relations.classifier import RelationClassifier
-from treekernels.learners.svm.grids import default_grid
 from treekernels.learners.svm.multiclass_svc import MulticlassSVC
 from treekernels.learners.svm.one_class import OneClassSVM
 from treekernels.learners.svm.svc import SVC
 from treekernels.learners.svm.svr import SVR
 from treekernels.learners.svm.tuned import TunedSVC
-from treekernels.running import running
 
 _FOLDS = 5
 
@@ -50,7 +48,7 @@ _FLAGS: Flags = {
 def add_learner_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("learner")
     group.add_argument("--task", choices=_TASKS, default="classification", help="what to learn")
-    about = "choose -C and the kernel's decays by cross-validation"
+    about = "choose -C, the kernel's decays and the weights of a sum by cross-validation"
     group.add_argument("--tune", action="store_true", help=about)
     add_flags(group, _FLAGS)
 
@@ -82,8 +80,8 @@ def build_relation_classifier(arguments: Namespace, flags: KernelFlags) -> Any:
     return learner.set_params(**settings)
 
 
-def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedSVC:
-    """The default grid, without the parameters that flags have set."""
+def build_search(arguments: Namespace, learner: Any, y: Any) -> TunedSVC:
+    """The default search, without the parameters that flags have set."""
     if type(learner) is not SVC:
         chosen = "--multiclass joint" if arguments.multiclass else f"--task {arguments.task}"
         raise ValueError(f"--tune applies to classification by binary problems, not to {chosen}")
@@ -91,11 +89,9 @@ def build_search(arguments: Namespace, learner: Any, X: Batch, y: Any) -> TunedS
         raise ValueError(f"--tune needs a class with {_FOLDS} examples or more: leave it out")
     fixed = {name for name, value in vars(arguments).items() if value is not None}
     fixed |= {"gamma"} if arguments.gaussian else set()
-    with running(arguments.jobs) as run:
-        grid = default_grid(learner._encoded(learner._training_set(X)), run)
-    grid = {name: values for name, values in grid.items() if name.rpartition("__")[2] not in fixed}
-    # What the search has no parameter for, such as the loss, is in its grid with one value.
-    given, taken = learner.get_params(deep=False), TunedSVC(learner.kernel).get_params(deep=False)
-    grid = {name: [value] for name, value in given.items() if name not in taken} | grid
-    kept = {name: given[name] for name in ("probability", "cache_size")}
-    return TunedSVC(learner.kernel, grid=grid, cv=_FOLDS, **kept)
+    given = learner.get_params(deep=False)
+    search = TunedSVC(learner.kernel, cv=_FOLDS)
+    taken = search.get_params(deep=False).keys() & given.keys()
+    search._settings = MappingProxyType({name: given[name] for name in given.keys() - taken})
+    search._fixed = frozenset(fixed)
+    return search.set_params(**{name: given[name] for name in taken})

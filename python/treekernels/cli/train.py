@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> None:
     else:
         model = build_learner(arguments, flags.kernel_for(data))
     if arguments.tune:
-        model = build_search(arguments, model, X, data.y)
+        model = build_search(arguments, model, data.y)
     model.set_params(n_jobs=arguments.jobs, verbose=inputs.shows_progress())
     model.fit(X, data.y, **({"qid": data.qid} if task == "ranking" else {}))
     best = without_searches(model)
@@ -116,7 +116,7 @@ def _relation_marks(X: Any) -> set[str]:
 
 def _print_table(search: TunedSVC) -> None:
     results = search.cv_results_
-    names = [name for name, values in search.grid.items() if len(values) > 1 or name == "C"]
+    names = list(search.best_params_)
     rows = [[*(name.replace("kernel__", "") for name in names), "accuracy", "±", ""]]
     for row, settings in enumerate(results["params"]):
         figures = (f"{results[f'{name}_test_score'][row]:.2%}" for name in ("mean", "std"))

@@ -57,6 +57,8 @@ class Kernel(Parameterized, ABC):
     _is_additive: ClassVar[bool] = False
     # Whether its value is 0 wherever that of any part is.
     _is_product: ClassVar[bool] = False
+    # Whether the linear solver trains it, without any rows.
+    _is_linear: ClassVar[bool] = False
 
     def __call__(
         self, X: Any, Y: Any = None, n_jobs: int | None = None, *, verbose: bool = False
@@ -148,6 +150,10 @@ class Kernel(Parameterized, ABC):
         """What each part reads."""
         return [(batch, numbers)] * len(self._parts())
 
+    def _part_weights(self) -> Sequence[float] | None:
+        """The factors on its parts, if its matrix is the weighted sum of theirs."""
+        return None
+
     def _leaves(
         self, batch: Batch, numbers: Sequence[int]
     ) -> Iterator[tuple["Kernel", Batch, Sequence[int]]]:
@@ -222,6 +228,15 @@ class Kernel(Parameterized, ABC):
             prefix + name: values
             for prefix, part in self._parts().items()
             for name, values in part._grid(None, run).items()
+        }
+
+    def _weights(self, sample: Batch, run: _core.Run) -> Grid:
+        """As `_grid`, for the weights of its sums. Each list starts with the present value."""
+        parts = zip(self._parts().items(), self._inputs(sample, range(size(sample))), strict=True)
+        return {
+            prefix + name: values
+            for (prefix, part), (examples, _) in parts
+            for name, values in part._weights(examples, run).items()
         }
 
     def _learner_defaults(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import KW_ONLY
+from math import log10
 from numbers import Real
 from typing import Any, cast
 
@@ -17,6 +18,7 @@ from treekernels.kernels.splitters.base import Splitter
 from treekernels.parameters import Content, parameters
 
 _GAMMAS = (0.1, 0.3, 1, 3)
+_WEIGHTS = (1, 0.3, 3, 0.1, 10)
 # What an encoder must not give, by what its kernel takes.
 _UNSUITABLE: dict[Content | None, tuple[Content, ...]] = {
     "trees": ("texts", "vectors"),
@@ -105,16 +107,43 @@ class _Binary(CombinableKernel):
         return Paired(*(part._keep(examples) for part, (examples, _) in parts))
 
 
+@parameters
 class SumKernel(_Binary):
-    """`k1 + k2`"""
+    """`k1 + k2`. A search can set `k2_weight`, a factor on the second part."""
+
+    _: KW_ONLY
+    k2_weight: float = 1.0
 
     _is_additive = True
 
+    def _part_weights(self) -> tuple[float, float]:
+        return 1, checks.non_negative("k2_weight", self.k2_weight)
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        return _core.add(self._bind_parts(batch, numbers, run), numbers)
+        (first, second), weight = self._bind_parts(batch, numbers, run), self._part_weights()[1]
+        return _core.add([first, second if weight == 1 else _core.scale(second, weight)], numbers)
+
+    def _descend(
+        self, members: Members, part: int, position: int, is_support: bool, run: _core.Run
+    ) -> Members:
+        members = super()._descend(members, part, position, is_support, run)
+        weight = self._part_weights()[part] if is_support else 1
+        return members._replace(factors=members.factors * weight)
+
+    def _weights(self, sample: Batch, run: _core.Run) -> Grid:
+        """Around the power of ten that gives the two parts values of one size."""
+        bound = self._bind_parts(sample, range(size(sample)), run)
+        first, second = (float(part.diagonal(run).sum()) for part in bound)
+        even = 10.0 ** round(log10(first) - log10(second)) if first > 0 and second > 0 else 1
+        return super()._weights(sample, run) | {"k2_weight": weights_around(even, self.k2_weight)}
 
     def __repr__(self) -> str:
-        return f"({self.k1!r} + {self.k2!r})"
+        factor = "" if self.k2_weight == 1 else f"{self.k2_weight!r} * "
+        return f"({self.k1!r} + {factor}{self.k2!r})"
+
+
+def weights_around(middle: float, given: float) -> list[float]:
+    return list(dict.fromkeys([given, *(float(f"{middle * factor:.2g}") for factor in _WEIGHTS)]))
 
 
 class ProductKernel(_Binary):
@@ -162,8 +191,11 @@ class ScaledKernel(Wrapper):
 
     _is_additive = True
 
+    def _part_weights(self) -> tuple[float]:
+        return (checks.non_negative("a kernel's weight", self.weight),)
+
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:
-        weight = checks.non_negative("a kernel's weight", self.weight)
+        [weight] = self._part_weights()
         return _core.scale(self._inner._bind(batch, numbers, run), weight)
 
     def _descend(
@@ -243,6 +275,13 @@ class NormalizedKernel(Wrapper):
         lengths = np.sqrt(np.where(squares > 0, squares, np.inf))
         return members._replace(factors=members.factors / lengths)
 
+    def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
+        """The parameters are those of the kernel as it was given, and not of its part."""
+        return ScaledKernel(self.kernel, weight=1)._grid(sample, run)
+
+    def _weights(self, sample: Batch, run: _core.Run) -> Grid:
+        return ScaledKernel(self.kernel, weight=1)._weights(sample, run)
+
     def __repr__(self) -> str:
         return f"{self.kernel!r}.normalized()"
 
@@ -255,6 +294,9 @@ class ViewKernel(Wrapper):
     view: Hashable | list[Hashable]
 
     _is_additive = True
+
+    def _part_weights(self) -> tuple[float]:
+        return (1,)
 
     def _reads(self) -> Reads:
         if isinstance(self.view, list):
@@ -320,6 +362,9 @@ class EncodedKernel(CombinableKernel):
 
     def _parts(self) -> dict[str, Kernel]:
         return {"": self.base}
+
+    def _part_weights(self) -> tuple[float]:
+        return (1,)
 
     def _encoders(self) -> list[Encoder]:
         if not isinstance(self.encoder, Encoder):

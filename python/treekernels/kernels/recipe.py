@@ -51,11 +51,17 @@ class RecipeKernel(CombinableKernel):
     def _parts(self) -> dict[str, Kernel]:
         return {"": self._expression}
 
+    def _part_weights(self) -> tuple[float]:
+        return (1,)
+
     def _encoders(self) -> list[Encoder]:
         return self._expression._encoders()
 
     def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
         """The expression's parameters cannot be set, so a subclass offers its own."""
+        return {}
+
+    def _weights(self, sample: Batch, run: _core.Run) -> Grid:
         return {}
 
     @classmethod

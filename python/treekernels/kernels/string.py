@@ -129,6 +129,7 @@ class SpectrumKernel(SequenceKernel):
     normalize: bool = option(True, "scale each example to length 1")
 
     _name = "spectrum"
+    _is_linear = True
 
     def _grid(self, sample: Batch | None, run: _core.Run) -> Grid:
         return {"length": list(range(max(self.min_length or 1, self.length - 2), self.length + 2))}

@@ -52,6 +52,7 @@ class LinearKernel(VectorKernel):
     normalize: bool = option(False, "scale each example to length 1")
 
     _name = "linear"
+    _is_linear = True
 
     def _rule(self) -> _core.VectorRule:
         return _core.VectorRule.linear(bool(self.normalize))

@@ -270,10 +270,7 @@ impl Gram {
             }
             Source::Precomputed(matrix) => {
                 let matrix = matrix.bind(py).try_readonly()?;
-                let mut gram = Precomputed {
-                    values: matrix.as_slice()?,
-                    count: matrix.shape()[0],
-                };
+                let mut gram = Precomputed::new(matrix.as_slice()?, matrix.shape()[0]);
                 run.detach(py, |control| work(&mut gram, control))
             }
         }

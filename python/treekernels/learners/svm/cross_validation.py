@@ -97,10 +97,17 @@ def score_of(scoring: Any, model: SVC, X: Any, y: Any, weights: Any) -> float:
 class CrossValidation:
     """`scores` has a row per model and a column per fold."""
 
-    def __init__(self, models: list[Any], folds: list[Fold], scoring: Any) -> None:
-        self._models, self._folds, self._scoring = models, folds, scoring
-        self.scores = np.full((len(models), len(folds)), np.nan)
-        self.tolerances = np.full(len(models), np.nan)
+    def __init__(self, folds: list[Fold], scoring: object) -> None:
+        self._models: list[SVC] = []
+        self._folds, self._scoring = folds, scoring
+        self.scores, self.tolerances = np.empty((0, len(folds))), np.empty(0)
+
+    def add(self, models: list[SVC]) -> range:
+        """Gives their rows."""
+        self._models += models
+        self.scores = np.r_[self.scores, np.full((len(models), len(self._folds)), np.nan)]
+        self.tolerances = np.r_[self.tolerances, np.full(len(models), np.nan)]
+        return range(len(self._models) - len(models), len(self._models))
 
     def run_path(self, rows: list[int], training: Training) -> None:
         """For models that differ only in C. Each starts from the solution for the one before."""

@@ -1,14 +1,14 @@
 """Choosing an SVC's settings by cross-validation, on kernel rows that all folds share."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import KW_ONLY
 from numbers import Integral
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import GroupKFold, ParameterGrid, StratifiedGroupKFold, check_cv
 from sklearn.utils import Tags, get_tags
@@ -24,14 +24,12 @@ from treekernels.learners import targets
 from treekernels.learners.svm.classifier import has_probabilities
 from treekernels.learners.svm.cross_validation import (
     OF_ALL_CLASSES,
-    CrossValidation,
     Fold,
     FoldSVC,
     score_of,
 )
-from treekernels.learners.svm.grids import default_grid
+from treekernels.learners.svm.search import Search, configured
 from treekernels.learners.svm.svc import SVC
-from treekernels.learners.training import TrainingSet
 from treekernels.parameters import parameters
 from treekernels.running import running
 
@@ -49,7 +47,8 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         As in `SVC`.
     grid : mapping, list of mappings, or None
         The values to try for any parameters of `SVC`, such as
-        `{"C": [1, 10], "kernel__lam": [0.2, 0.4]}`. None is a grid that suits the kernel.
+        `{"C": [1, 10], "kernel__lam": [0.2, 0.4]}`. None is a search that suits the kernel:
+        the weights of a sum's parts, one after another, and then a grid of its other parameters.
     cv : int, splitter or list of splits
         As in scikit-learn: a number gives stratified folds, without shuffling.
     scoring : str, function or None
@@ -75,6 +74,10 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     n_jobs: int | None = None
     verbose: bool = False
 
+    # For the command line: further settings of the `SVC`, and parameters that are not to be tuned.
+    _settings = MappingProxyType[str, object]({})
+    _fixed = frozenset[str]()
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Searches the grid, and fits the best model.
 
@@ -89,20 +92,25 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
             groups = targets.distinct(targets.as_labels(groups, len(truth), "groups"), "group")[1]
         shared = data.examples, _indexable(y, truth), None if sample_weight is None else weights
         folds = [Fold(*shared, groups, *split) for split in self._splits(truth, weights, groups)]
-        with running(self.n_jobs) as run:
+        if not folds:
+            raise ValueError("the grid or cv is empty")
+        with (
+            running(self.n_jobs) as run,
+            tqdm(total=0, desc="tuning", unit=" settings", disable=not self.verbose) as bar,
+        ):
             # No encoder sees y, so each is fitted once on all of X, and all folds share its rows.
             encoding = Encoding(run, is_fitting=True, verbose=self.verbose)
-            grid = (
-                default_grid(base._encoded(data, encoding), run) if self.grid is None else self.grid
-            )
-        if not (candidates := list(ParameterGrid(grid))) or not folds:
-            raise ValueError("the grid or cv is empty")
-        found = self._search(candidates, data, encoding, folds)
-        self.cv_results_ = _results(candidates, found.scores) | {"tol": found.tolerances}
+            search = Search(self._svc(FoldSVC), data, encoding, folds, self.scoring, bar)
+            if self.grid is None:
+                search.try_defaults(self._fixed)
+            else:
+                search.try_all(list(ParameterGrid(self.grid)))
+        candidates, self.cv_results_ = search.candidates, search.results()
+        del search  # Its matrices, before the refit makes a cache.
         self.best_index_ = int(self.cv_results_["rank_test_score"].argmin())
         self.best_params_ = candidates[self.best_index_]
         self.best_score_ = float(self.cv_results_["mean_test_score"][self.best_index_])
-        best = _configured(self._svc(SVC), self.best_params_).set_params(verbose=self.verbose)
+        best = configured(self._svc(SVC), self.best_params_).set_params(verbose=self.verbose)
         # The grid may hold another kernel, which reads X in its own way.
         encoded = best._encoded(best._training_set(X), encoding)
         self.best_estimator_: SVC = best._learn(encoded, best._task(y, weights), groups)
@@ -172,79 +180,10 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
     def _svc(self, kind: type[SVC]) -> SVC:
         settings = {name: getattr(self, name) for name in ("probability", "cache_size", "n_jobs")}
-        return kind(clone(self.kernel, safe=False), **settings)
-
-    def _search(
-        self,
-        candidates: list[dict[str, Any]],
-        data: TrainingSet,
-        encoding: Encoding,
-        folds: list[Fold],
-    ) -> CrossValidation:
-        models = [_configured(self._svc(FoldSVC), settings) for settings in candidates]
-        for model in models:
-            model.probability &= self.scoring is not None  # Accuracy needs none.
-            model.probability |= self.scoring == "neg_log_loss"
-            checks.positive("tol", model.tol)
-        validation = CrossValidation(models, folds, self.scoring)
-        with tqdm(
-            total=len(models), desc="tuning", unit=" settings", disable=not self.verbose
-        ) as bar:
-            for alike in _grouped(candidates, range(len(models)), _is_of_kernel):
-                first = models[alike[0]]
-                encoded = first._encoded(data._replace(kernel=first._checked_kernel()), encoding)
-                with first._training(encoded) as training:
-                    for path in _grouped(candidates, alike, lambda name: name != "C"):
-                        validation.run_path(path, training)
-                        bar.update(len(path))
-                del training  # Its cache, before the next is made.
-        return validation
+        return kind(clone(self.kernel, safe=False), **settings, **self._settings)
 
 
 def _indexable(y: Any, truth: NDArray[Any]) -> Any:
     if are_label_sets(y):
         return np.fromiter(y, object)
     return truth.astype(np.int64) if truth.ndim == 2 else targets.as_labels(y, len(truth))
-
-
-def _is_of_kernel(name: str) -> bool:
-    return name.startswith("kernel") or name not in SVC._get_param_names()
-
-
-def _configured(model: SVC, settings: Mapping[str, Any]) -> SVC:
-    """A name that `SVC` lacks is taken for one of the kernel's, so "lam" is "kernel__lam"."""
-    known = SVC._get_param_names()
-    full = {n if n.partition("__")[0] in known else f"kernel__{n}": v for n, v in settings.items()}
-    model.set_params(**clone(full, safe=False))
-    return model
-
-
-def _grouped(
-    candidates: list[dict[str, Any]], rows: Any, matters: Callable[[str], bool]
-) -> Iterator[list[int]]:
-    """The rows, in groups that agree on the parameters that matter."""
-    groups: dict[Any, list[int]] = {}
-    for row in rows:
-        key = tuple((n, _identity(value)) for n, value in candidates[row].items() if matters(n))
-        groups.setdefault(key, []).append(row)
-    return iter(groups.values())
-
-
-def _identity(value: Any) -> Any:
-    """A grid's candidates share its objects, but an array makes its numbers anew each time."""
-    return repr(value) if np.isscalar(value) else id(value)
-
-
-def _results(candidates: list[dict[str, Any]], scores: Floats) -> dict[str, Any]:
-    means = np.average(scores, axis=1)
-    if np.isnan(means).all():
-        raise ValueError("every score is NaN: choose another scoring, or fewer folds")
-    results: dict[str, Any] = {}
-    for name in dict.fromkeys(name for settings in candidates for name in settings):
-        values = np.fromiter((settings.get(name) for settings in candidates), object)
-        results[f"param_{name}"] = np.ma.array(values, mask=[name not in s for s in candidates])
-    results["params"] = candidates
-    results |= {f"split{fold}_test_score": column for fold, column in enumerate(scores.T)}
-    ranks = rankdata(-np.nan_to_num(means, nan=-np.inf), method="min").astype(np.int32)
-    spread = scores.std(axis=1)
-    return results | {"mean_test_score": means, "std_test_score": spread, "rank_test_score": ranks}

@@ -287,23 +287,41 @@ fn pick_triangle<V: Value>(
 
 /// A row-major matrix that is all there already.
 pub struct Precomputed<'a> {
-    pub values: &'a [f64],
-    pub count: usize,
+    values: &'a [f64],
+    frames: Vec<Option<usize>>,
+}
+
+impl<'a> Precomputed<'a> {
+    pub fn new(values: &'a [f64], count: usize) -> Self {
+        let frames = (0..count).map(Some).collect();
+        Self { values, frames }
+    }
+
+    fn held(&self) -> HeldRows<'_> {
+        HeldRows {
+            frames: &self.frames,
+            memory: self.values,
+            is_rounded: false,
+        }
+    }
 }
 
 impl Rows for Precomputed<'_> {
     fn row_count(&self) -> usize {
-        self.count
+        self.frames.len()
+    }
+
+    fn hold_rows(&mut self, _: &[usize], _: &Control) -> Result<Option<HeldRows<'_>>> {
+        Ok(Some(self.held()))
     }
 
     fn visit(
         &mut self,
         items: &[usize],
-        _: &Control,
-        mut visit: impl FnMut(usize, Values) -> Result<()>,
+        control: &Control,
+        visit: impl FnMut(usize, Values) -> Result<()>,
     ) -> Result<()> {
-        let row = |item: &usize| &self.values[item * self.count..][..self.count];
-        visit(0, Values::Exact(&Vec::from_iter(items.iter().map(row))))
+        self.held().visit(items, control, visit)
     }
 }
 

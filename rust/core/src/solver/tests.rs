@@ -55,10 +55,7 @@ fn for_each_gram(points: &[Point], mut check: impl FnMut(&str, &mut dyn Gram, &C
     let values = Vec::from_iter(points.iter().flat_map(|x| points.iter().map(|z| dot(x, z))));
     check(
         "precomputed",
-        &mut Precomputed {
-            values: &values,
-            count,
-        },
+        &mut Precomputed::new(&values, count),
         control,
     );
 
