@@ -237,7 +237,7 @@ def texts(write, questions):
 
 def test_from_texts_to_probabilities_and_a_page(cli, texts, write):
     report = cli("train texts.csv --probability -o new.tkm")
-    assert "SpectrumKernel(length=2, min_length=1, tokens='words')" in report
+    assert "TextKernel()" in report
     write("new.txt", "WHO is <b>, then?\nwhere\n")
     lines = cli("predict new.tkm new.txt --probabilities").splitlines()
     assert [line.split()[0] for line in lines] == ["HUM", "LOC"]
@@ -279,7 +279,7 @@ def test_an_empty_text_keeps_its_row(cli, texts, write):
 def test_texts_without_spaces_are_read_by_characters(cli, write):
     write("chinese.tsv", "a\t今天天气很好\nb\t播放一些音乐\n")
     cli("train chinese.tsv -o new.tkm")
-    assert tk.load("new.tkm").kernel == tk.SpectrumKernel(5, min_length=1)
+    assert tk.load("new.tkm").kernel == tk.TextKernel()
 
 
 def test_fragments(cli, questions):

@@ -144,7 +144,10 @@ def test_the_columns_taken_are_told(said, write):
 @pytest.mark.parametrize(
     ("flags", "kernel"),
     [
-        ("question --input-column sentence", WORDS.on("question") + WORDS.on("sentence")),
+        (
+            "question --input-column sentence",
+            tk.TextKernel().on("question") + tk.TextKernel().on("sentence"),
+        ),
         (
             "0 --input-column 1 --kernel spectrum",
             tk.SpectrumKernel().on(0) + tk.SpectrumKernel().on(1),

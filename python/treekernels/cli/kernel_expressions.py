@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from treekernels.catalogue import encoder_classes, kernel_classes
 from treekernels.cli.parameter_flags import build, options_of
 from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.recipe import RecipeKernel
 
 KERNELS = {kind._name: kind for kind in kernel_classes() if getattr(kind, "_name", None)}
 ENCODERS = {kind.name: kind for kind in encoder_classes() if kind.name}
@@ -58,4 +59,6 @@ def _factor(text: str, outer: list[str]) -> Part | float:
             raise ValueError(f"--kernel: {name!r} is none of {', '.join(known | ENCODERS)}")
     if call.count("(") != call.count(")"):
         raise ValueError(f"--kernel: {call!r} has a bracket too few; write it as in ptk(parse)")
+    if issubclass(KERNELS[names[0]], RecipeKernel):  # It has its own encoders.
+        outer = []
     return Part((KERNELS[names[0]], *map(ENCODERS.get, names[1:] + outer)), call, view or None)

@@ -9,7 +9,14 @@ from typing import Any
 
 from treekernels._core import Tree
 from treekernels.cli.kernel_expressions import ENCODERS, KERNELS, Part, parts_of, terms_of
-from treekernels.cli.parameter_flags import add_flags, build, flags_of, given_flags, refuse_unused
+from treekernels.cli.parameter_flags import (
+    add_flags,
+    build,
+    flags_of,
+    given_flags,
+    options_of,
+    refuse_unused,
+)
 from treekernels.encoders.base import Encoder
 from treekernels.formats.fasta import are_sequences
 from treekernels.formats.records import Examples
@@ -30,8 +37,8 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         metavar="EXPRESSION",
         help=f"{', '.join(KERNELS)}; an encoder, alone or as in 'sst(parse)': "
         f"{', '.join(ENCODERS)}; NAME:VIEW for one view of the examples; or a sum of products, "
-        "such as 'ptk+0.5*linear' (default: ptk for trees, linear for vectors, spectrum for texts, "
-        "and gkm or mismatch for DNA and proteins)",
+        "such as 'ptk+0.5*linear' (default: ptk for trees, linear for vectors, gkm or mismatch for "
+        "DNA and proteins, and for texts text in train and spectrum elsewhere)",
     )
     add_flags(group, _FLAGS)
     add("--gaussian", type=float, metavar="GAMMA", help="the RBF kernel on that kernel's distance")
@@ -43,14 +50,22 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
 class KernelFlags:
     """What a command's flags say about its kernel."""
 
-    def __init__(self, arguments: Namespace) -> None:
+    def __init__(self, arguments: Namespace, for_texts: str = "spectrum") -> None:
+        """`for_texts` is the kernel that texts get where the flags choose none."""
         self.arguments, self.given = arguments, given_flags(arguments, _FLAGS)
-        # A flag that has an encoder's name, such as `--parse`, puts it in front of every part.
-        fronts = [name for name in self.given if name in ENCODERS]
+        has_spectrum_flag = self.given.keys() & options_of(KERNELS["spectrum"]).keys()
+        self.for_texts = "spectrum" if has_spectrum_flag else for_texts
+        # A flag that has an encoder's name, such as `--parse`, puts it in front of every part,
+        # unless a kernel takes the flag itself.
+        named = [part.kinds[0] for part in parts_of(arguments.kernel or self.for_texts)]
+        taken = {flag for kind in named for flag in options_of(kind)}
+        fronts = [name for name in self.given if name in ENCODERS and name not in taken]
         if len(fronts) > 1:
             raise ValueError(f"give --{fronts[0]} or --{fronts[1]}, not both")
         self.front = fronts[0] if fronts else None
         self.expression: str | None = arguments.kernel or self.front
+        if self.front and not arguments.kernel and self.given.keys() & taken & ENCODERS.keys():
+            self.expression = f"{self.for_texts} + {self.front}"
         self.parts = parts_of(self.expression, self.front) if self.expression else []
         # Several input columns get a kernel each, unless the expression shares them out.
         columns = arguments.input_column or []
@@ -62,7 +77,8 @@ class KernelFlags:
     def outline(self) -> CombinableKernel | None:
         """Enough of the kernel to say what to read. None leaves that to the file."""
         kernels = []
-        for part in self.parts or (parts_of("spectrum") if "tokens" in self.given else []):
+        takes_texts = self.given.keys() & {"tokens", "embedding"}
+        for part in self.parts or (parts_of(self.for_texts) if takes_texts else []):
             kernel = part.build(self._settings(self.given))
             views = [part.view] if part.view else self.columns
             kernels += [kernel.on(view) for view in views] or [kernel]
@@ -82,11 +98,13 @@ class KernelFlags:
     def _kernel(self, X: Any, is_fasta: bool = False) -> CombinableKernel:
         expression, flags = self.expression, dict(self.given)
         if expression is None:
-            expression, flags = _default_for(X, is_fasta, flags)
+            expression, flags = _default_for(X, is_fasta, flags, self.for_texts)
         accepted = {flag for part in parts_of(expression, self.front) for flag in part.flags()}
         refuse_unused(flags, accepted, expression)
         if "peak" in flags and "half_life" not in flags:
             raise ValueError("--peak applies only with --half-life")
+        if "embedding_weight" in flags and "embedding" not in flags:
+            raise ValueError("--embedding-weight applies only with --embedding")
         if "alphabet" in accepted and isinstance(X[0], str) and is_dna(X):
             flags.setdefault("alphabet", "dna")
         if path := flags.get("similarity"):
@@ -125,12 +143,16 @@ def _suits(kernel: CombinableKernel, view: str, value: object) -> bool:
     return not is_tree and isinstance(value, str) != (kernel._takes() == "vectors")
 
 
-def _default_for(X: Any, is_fasta: bool, given: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def _default_for(
+    X: Any, is_fasta: bool, given: dict[str, Any], for_texts: str
+) -> tuple[str, dict[str, Any]]:
     """A kernel's name, and its flags."""
     if not isinstance(X[0], str):
         return "linear" if is_sparse(X) else "ptk", given
     sample = X[:: 1 + len(X) // 1000]
-    if "tokens" in given or not (is_fasta or are_sequences(X)):
+    if given.keys() & {"tokens", "embedding"} or not (is_fasta or are_sequences(X)):
+        if for_texts != "spectrum":
+            return for_texts, given
         # Words and their pairs; or runs of characters, for texts without spaces such as Chinese.
         has_words = 2 * sum(len(text.split(maxsplit=1)) > 1 for text in sample) >= len(sample)
         tokens = given.get("tokens", "words" if has_words else "characters")

@@ -29,7 +29,7 @@ _TASKS: dict[str, Any] = {
 }
 
 _FLAGS: Flags = {
-    "C": {"type": float, "help": "the cost of errors (default: 10; fragments: 3; gkm: 1)"},
+    "C": {"type": float, "help": "the cost of errors (default: 10; fragments: 3; text, gkm: 1)"},
     "probability": {"action": "store_true", "help": "for `predict --probabilities`"},
     "nu": {"type": float, "help": "outliers: their share of the examples (default: 0.1)"},
     "multiclass": {"choices": ["ova", "ava", "ecoc", "joint"], "help": "default: ova"},

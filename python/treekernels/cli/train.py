@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.negatives])
-    flags, task = KernelFlags(arguments), arguments.task
+    flags, task = KernelFlags(arguments, for_texts="text"), arguments.task
     options = {"needs_labels": task != "outliers", "keeps_sentences": arguments.style == "grct"}
     data = inputs.read_whole(arguments.data, flags.outline(), arguments, **options)
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):

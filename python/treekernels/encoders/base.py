@@ -12,6 +12,7 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, items
 from treekernels.conversion import to_trees
 from treekernels.parameters import Content, Parameterized
+from treekernels.sentences.sentence import Sentence
 
 Result = TypeVar("Result")
 
@@ -167,6 +168,11 @@ class Encoder(Parameterized):
         """Those that name an outside model, each with the encoder that uses the model."""
         return {cls.outside: cls} if cls.outside else {}
 
+    def _name_in_file(self) -> str:
+        """A model that `models=` gave keeps the name that it had."""
+        name, model = getattr(self, "_named", {}).get(self.outside, ("", None))
+        return name if model is getattr(self, self.outside or "") else self.outside_name()
+
     def _is_fitted(self) -> bool:
         return all(hasattr(self, name) for name in self.state)
 
@@ -180,6 +186,13 @@ class Encoder(Parameterized):
 
     def _check_loaded(self) -> None:
         self.check_state()
+
+
+def as_text(example: object) -> object:
+    """The text of a `Sentence`. Anything else stays as it is."""
+    if isinstance(example, Sentence):
+        return example.metadata.get("text") or " ".join(example.words)
+    return example
 
 
 def check_texts(examples: list[Any], numbers: Sequence[int]) -> None:

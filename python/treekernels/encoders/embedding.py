@@ -12,12 +12,11 @@ from numpy.typing import NDArray
 
 from treekernels import _core
 from treekernels.batches import Batch, items
-from treekernels.encoders.base import Encoder, not_a_text
+from treekernels.encoders.base import Encoder, as_text, not_a_text
 from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
 from treekernels.lazy import Lazy
 from treekernels.parameters import REQUIRED, option, parameters
 from treekernels.running import progress_bar, thread_count
-from treekernels.sentences.sentence import Sentence
 
 if TYPE_CHECKING:
     from treekernels.transformer.network import Network
@@ -143,9 +142,7 @@ def _load(folder: Path, name: str) -> "Network":
 
 def _texts_of(examples: Batch, numbers: Sequence[int]) -> list[str]:
     texts = []
-    for example, number in zip(items(examples), numbers, strict=True):
-        if isinstance(example, Sentence):
-            example = example.metadata.get("text") or " ".join(example.words)
+    for example, number in zip(map(as_text, items(examples)), numbers, strict=True):
         if not isinstance(example, str):
             raise not_a_text(example, number)
         texts.append(normalize("NFC", _checked(example, number)))

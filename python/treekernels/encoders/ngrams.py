@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core, checks
-from treekernels.batches import Batch
-from treekernels.encoders.base import Encoder, Origin
+from treekernels.batches import Batch, items
+from treekernels.encoders.base import Encoder, Origin, as_text
 from treekernels.encoders.fragments import checked_weighting
 from treekernels.lazy import Lazy
 from treekernels.parameters import option, parameters
@@ -56,7 +56,7 @@ class NgramVocabulary:
 
 @parameters
 class Ngrams(Encoder):
-    """Turns a text into a tf-idf vector of length 1, of its runs of words and of characters.
+    """Turns a text or a `Sentence` into a tf-idf vector of length 1, of words and characters.
 
     Words are those of `tokens="words"`, in lower case. A run of characters lies within one word,
     with a space on either side of it. The two kinds have equal shares of the vector's length.
@@ -105,10 +105,14 @@ class Ngrams(Encoder):
         source = table.transform(self._checked(examples, numbers, run), numbers)
         return PendingRows(source, (len(numbers), len(table)), run)
 
-    def origins(self, example: str) -> Iterable[Origin]:
+    def origins(self, example: object) -> Iterable[Origin]:
         """Each occurrence of an n-gram is from the characters that it spans."""
-        columns, starts, stops = self.vocabulary_.table.occurrences(example)
+        columns, starts, stops = self.vocabulary_.table.occurrences(self.symbols(example))
         return zip(columns.tolist(), starts.tolist(), stops.tolist(), strict=True)
+
+    def symbols(self, example: object) -> str:
+        """The text's characters."""
+        return str(as_text(example))
 
     def feature_name(self, feature: int) -> str:
         """Such as `new york`; or for characters `yor…`, `…or…`, `…rk` and `"ny"`, a whole word."""
@@ -117,6 +121,11 @@ class Ngrams(Encoder):
     def check_state(self) -> None:
         """Building the table checks the vocabulary."""
         len(checks.part(self.vocabulary_, NgramVocabulary).table)
+
+    def _checked(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> list[str]:
+        if set(map(type, texts := items(examples))) == {str}:
+            return texts
+        return super()._checked(list(map(as_text, texts)), numbers, run)
 
     def _lengths(self) -> tuple[int, tuple[int, int]]:
         words = _length("max_words", self.max_words)
