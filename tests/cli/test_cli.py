@@ -244,7 +244,7 @@ def test_from_texts_to_probabilities_and_a_page(cli, texts, write):
     expected = tk.load("new.tkm").predict_proba(["WHO is <b>, then?", "where"])
     assert_array_equal(np.loadtxt(lines, usecols=(1, 2, 3)), expected)
     page = cli("explain new.tkm new.txt")
-    assert ">WHO</span>" in page
+    assert ">WHO is &lt;b&gt;, then?" in re.sub("</?span.*?>", "", page)
     assert "<code>who</code>" in page
 
 
