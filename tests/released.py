@@ -145,6 +145,10 @@ CASES = {
     "fragments-sum": (_from_command_line("fragments+0.5*ptk"), NEW_TREES),
     "words": (_fit(tk.SVC(_WORD_KERNEL + tk.SubsequenceKernel(2)), *TEXTS), NEW_TEXTS),
     "ngrams": (_fit(tk.SVC(tk.LinearKernel().of(Ngrams())), *TEXTS), NEW_TEXTS),
+    "text": (
+        _fit(tk.SVC((tk.TextKernel() + _WORD_KERNEL).set_params(k2_weight=2)), *TEXTS),
+        NEW_TEXTS,
+    ),
     "programs": (_fit(tk.SVC(KERNEL.of(Source("python"))), PROGRAMS[:-1], [0, 1, 1]), PROGRAMS),
     "lexical": (_fit(tk.SVC(tk.LexicalKernel(_SIMILARITY)), *TEXTS), NEW_TEXTS),
     "sentences": (_fit(tk.SVC(KERNEL + tk.SpectrumKernel(1)), *RELATIONS), NEW_RELATIONS),

@@ -279,7 +279,7 @@ def test_an_empty_text_keeps_its_row(cli, texts, write):
 def test_texts_without_spaces_are_read_by_characters(cli, write):
     write("chinese.tsv", "a\t今天天气很好\nb\t播放一些音乐\n")
     cli("train chinese.tsv -o new.tkm")
-    assert tk.load("new.tkm").kernel == tk.TextKernel()
+    assert cli("predict new.tkm " + str(write("new.txt", "好冷\n音响\n"))).split() == ["a", "b"]
 
 
 def test_fragments(cli, questions):

@@ -42,6 +42,7 @@ CASES = {
         TEXTS,
         f"--kernel linear(embedding) --embedding {MINILM}",
     ),
+    "text": (tk.TextKernel(), TEXTS, "--kernel text"),
     "chain": (
         LINEAR.of(tk.encoders.Fragments()).of(tk.encoders.Source("python"))
         + 0.5 * PTK.of(tk.encoders.Source("python")),

@@ -29,6 +29,10 @@ class RecipeKernel(CombinableKernel):
     def _build(self) -> Kernel:
         """Checks the parameters, and gives a new, unfitted kernel."""
 
+    def _build_for(self, batch: Batch) -> Kernel:
+        """As `_build`, for a recipe that depends on the raw training examples."""
+        return self._build()
+
     @kept
     def _settings(self) -> Kernel:
         return self._build()
@@ -39,7 +43,7 @@ class RecipeKernel(CombinableKernel):
 
     def _encode(self, batch: Batch, numbers: Sequence[int], encoding: Encoding) -> Batch:
         if encoding.is_fitting:  # Then this kernel is a private copy.
-            self.expression_: Kernel = self._build()
+            self.expression_: Kernel = self._build_for(batch)
         return self._expression._encode(batch, numbers, encoding)
 
     def _bind(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> _core.Batch:

@@ -1,11 +1,13 @@
 """The kernel for plain texts."""
 
+import re
 from dataclasses import KW_ONLY
 from os import PathLike
 from typing import ClassVar
 
 from treekernels import _core, checks
-from treekernels.batches import Batch
+from treekernels.batches import Batch, items, size
+from treekernels.encoders.base import as_text
 from treekernels.encoders.embedding import Embedding
 from treekernels.encoders.ngrams import Ngrams
 from treekernels.kernels.base import Grid, Kernel
@@ -16,6 +18,8 @@ from treekernels.parameters import option, parameters
 
 # K(x, x), at which C = 1 suits it.
 _SIZE = 4.0
+# A run of Thai, Lao, Burmese, Khmer, kana or Han.
+_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{4}")
 
 
 @parameters
@@ -23,7 +27,8 @@ class TextKernel(RecipeKernel):
     """Compares texts by the tf-idf of their words and characters, and by their embeddings.
 
     K(x, x) is 4, which suits the learners' default C. Without an embedding it is linear: training
-    takes time in proportion to the texts, and scoring looks weights up.
+    takes time in proportion to the texts, and scoring looks weights up. If most training texts are
+    in a script without spaces, such as Chinese, it compares runs of one to three characters.
 
     Parameters
     ----------
@@ -42,8 +47,19 @@ class TextKernel(RecipeKernel):
     _outside: ClassVar = {"embedding": Embedding}
 
     def _build(self) -> Kernel:
+        return self._with(Ngrams())
+
+    def _build_for(self, batch: Batch) -> Kernel:
+        """Without spaces, a "word" is a whole clause, and only its characters recur."""
+        sample = map(as_text, items(batch)[:: 1 + size(batch) // 1000])
+        votes = [bool(_UNSPACED.search(text[:1000])) for text in sample if isinstance(text, str)]
+        if 2 * sum(votes) > len(votes):
+            return self._with(Ngrams(None, min_characters=1, max_characters=3))
+        return self._build()
+
+    def _with(self, encoder: Ngrams) -> Kernel:
         weight = checks.non_negative("embedding_weight", self.embedding_weight)
-        ngrams = LinearKernel().of(Ngrams())
+        ngrams = LinearKernel().of(encoder)
         if self.embedding is None:
             return _SIZE * ngrams
         meaning = LinearKernel(normalize=True).gaussian(1.0).of(Embedding(self.embedding))
