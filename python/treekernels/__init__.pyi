@@ -10,6 +10,7 @@ from .formats.conllu import read_sentences as read_sentences
 from .formats.examples import read_examples as read_examples
 from .formats.fasta import read_fasta as read_fasta
 from .formats.python_ast import from_ast as from_ast
+from .formats.spans import read_spans as read_spans
 from .inspection.explanation import explain as explain
 from .inspection.fragments import class_fragments as class_fragments
 from .inspection.fragments import shared_fragments as shared_fragments

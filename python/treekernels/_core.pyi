@@ -315,7 +315,32 @@ class Gram:
 class Sentences:
     def __new__(cls, sentences: list[Any], width: int, first: int) -> Self: ...
     def tokens(self) -> list[list[tuple[str, ...]]]: ...
+    def words(self) -> list[list[str]]: ...
     def starts(self) -> NDArray[np.int64]: ...
+
+@final
+class Tokeniser:
+    def __new__(cls, habits: object) -> Self: ...
+    def knows(self, word: str) -> bool: ...
+    def read(
+        self, texts: list[str], numbers: Sequence[int], run: Run
+    ) -> tuple[Sentences, NDArray[np.int64]]: ...
+    def pieces(self, words: list[str], is_text: bool) -> list[tuple[str, int, int, int]]: ...
+    @staticmethod
+    def is_mark(token: str) -> bool: ...
+    @staticmethod
+    def is_unspaced(character: str) -> bool: ...
+    @staticmethod
+    def inner_marks(word: str) -> str: ...
+    @staticmethod
+    def joints(word: str) -> list[tuple[int, tuple[str, str]]]: ...
+
+@final
+class Phrases:
+    def __new__(cls, lists: list[tuple[str, list[str]]]) -> Self: ...
+    def find(self, lower: list[str]) -> list[tuple[int, int, int]]: ...
+    @staticmethod
+    def as_columns(sentences: Sentences, columns: list[list[Phrases]]) -> Sentences: ...
 
 @final
 class Encoder:
@@ -343,17 +368,32 @@ class Chain:
         run: Run,
     ) -> tuple[NDArray[np.uintp], NDArray[np.float32], NDArray[np.float64]]: ...
     def tag(
-        self, sentences: Sentences, vectors: NDArray[np.float32], with_margins: bool, run: Run
+        self,
+        sentences: Sentences,
+        vectors: NDArray[np.float32],
+        bonuses: NDArray[np.float64],
+        with_margins: bool,
+        run: Run,
     ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
     def best_paths(
-        self, sentences: Sentences, vectors: NDArray[np.float32], count: int, run: Run
+        self,
+        sentences: Sentences,
+        vectors: NDArray[np.float32],
+        bonuses: NDArray[np.float64],
+        count: int,
+        run: Run,
     ) -> tuple[NDArray[np.uint32], list[list[float]]]: ...
 
 @final
 class TokenClassifier:
     def __new__(cls, encoder: Encoder, model: object, run: Run) -> Self: ...
     def tag(
-        self, sentences: Sentences, is_backward: bool, width: int, run: Run
+        self,
+        sentences: Sentences,
+        bonuses: NDArray[np.float64],
+        is_backward: bool,
+        width: int,
+        run: Run,
     ) -> tuple[NDArray[np.uint32], NDArray[np.float64]]: ...
 
 @final
@@ -367,7 +407,12 @@ class Transducer:
         run: Run,
     ) -> Self: ...
     def best_paths(
-        self, tokens: list[tuple[int, int, int]], starts: list[int], count: int, run: Run
+        self,
+        tokens: list[tuple[int, int, int]],
+        starts: list[int],
+        bonuses: list[float],
+        count: int,
+        run: Run,
     ) -> tuple[NDArray[np.uint32], list[list[float]]]: ...
 
 # Roots; joins, as three numbers each; each fragment's number of weights; their outputs and values.

@@ -242,7 +242,7 @@ def test_a_stray_tag_is_no_slot():
         ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "char_start": 0}]}, "not in the"),
         ({"intent": "a", "slots": [{"name": "c", "char_start": 3, "char_end": 9}]}, "not in the"),
         ({"intent": "a", "slots": [{"name": "c", "value": "oslo", "start": "1"}]}, "integers"),
-        ({"intent": "a", "slots": [{"name": "c", "char_start": 3, "char_end": 5}]}, "cuts a word"),
+        ({"intent": "a", "slots": [("c", "os")]}, "cuts a word"),
         ({"intent": "a", "slots": [(3, 7, "city")]}, 'needs a "name"'),
         ({"intent": "a", "slots": [{"value": "oslo"}]}, 'needs a "name"'),
     ],

@@ -12,8 +12,8 @@ from sklearn.base import clone
 
 import treekernels as tk
 from samples import flight_requests
-from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.taggers import reranking
+from treekernels.tagging.texts.tokeniser import Tokeniser
 
 X, Y, INTENTS = flight_requests(120)
 FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, Y, strict=True)]
@@ -113,8 +113,9 @@ def test_offsets_and_word_numbers_hold_for_any_text(parser, parts):
     ],
 )
 def test_text_is_tokenised_as_the_training_data_was(training, typed, tokens):
-    pieces = Tokeniser.of([words := training.split()], [["O"] * len(words)]).pieces(typed.split())
-    assert [piece.text for piece in pieces] == tokens.split()
+    tokeniser = Tokeniser().having_seen([words := training.split()], [["O"] * len(words)])
+    pieces = tokeniser.core.pieces(typed.split(), True)
+    assert [piece[0] for piece in pieces] == tokens.split()
 
 
 def test_training_texts_may_have_punctuation_around_values():

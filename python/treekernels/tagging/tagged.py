@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from treekernels import _core, checks
 from treekernels.batches import as_batch, items
-from treekernels.tagging.chunks.schemes import SCHEMES, Tags
+from treekernels.tagging.chunks.schemes import SCHEMES, Chunks, Tags
 
 # What a token with several columns may be.
 SEQUENCES = (list, tuple, np.ndarray)
@@ -18,6 +19,7 @@ Rows: TypeAlias = list[tuple[str, ...]]  # The same, as the core gives it back.
 
 
 class TaggedSentences(NamedTuple):
+    X: list[Tokens]  # As they were given.
     sentences: _core.Sentences
     width: int
     tags: Tags
@@ -30,7 +32,17 @@ class TaggedSentences(NamedTuple):
             raise ValueError("X holds no tokens")
         sentences = _core.Sentences(batch, width, 0)
         tags.check_lengths(sentences.starts(), "tokens")
-        return cls(sentences, width, tags := tags.without_strays(), tags.scheme())
+        return cls(batch, sentences, width, tags := tags.without_strays(), tags.scheme())
+
+    def lower_chunks(self) -> list[list[tuple[tuple[str, ...], str]]]:
+        """Each sentence's chunks: their words in lower case, and their type."""
+        words, starts = list(chain.from_iterable(self.sentences.words())), self.tags.starts
+        chunks: list[list[tuple[tuple[str, ...], str]]] = [[] for _ in self.X]
+        spans = sorted(Chunks(self.tags).spans(), key=itemgetter(1)) if self.scheme else []
+        rows = starts.searchsorted([first for _, first, _ in spans], "right") - 1
+        for row, (name, first, last) in zip(rows.tolist(), spans, strict=True):
+            chunks[row].append((tuple(map(str.lower, words[first : last + 1])), name))
+        return chunks
 
     def tags_in(self, scheme: str) -> Tags:
         checks.choice("scheme", scheme, SCHEMES)

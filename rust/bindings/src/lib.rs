@@ -20,6 +20,7 @@ mod text;
 mod tree;
 mod vectorizer;
 mod windows;
+mod words;
 
 type Array<'py, T> = pyo3::Bound<'py, numpy::PyArray1<T>>;
 
@@ -65,6 +66,8 @@ mod _core {
     use crate::vectorizer::{FragmentCounter, FragmentTable, idf};
     #[pymodule_export]
     use crate::windows::{WindowModel, WindowRule};
+    #[pymodule_export]
+    use crate::words::{Phrases, Tokeniser};
     #[pymodule_export]
     const MAX_FRAGMENT_DEPTH: usize = treekernels_core::vectorizer::MAX_DEPTH;
     #[pymodule_export]

@@ -59,6 +59,14 @@ impl Sentences {
             .collect()
     }
 
+    /// Each sentence's first column.
+    fn words(&self) -> Vec<Vec<&str>> {
+        let word = |token| self.0.cell(token, 0);
+        (0..self.0.count())
+            .map(|sentence| self.0.tokens(sentence).map(word).collect())
+            .collect()
+    }
+
     /// Where each sentence begins among all tokens, and where the last ends.
     fn starts<'py>(&self, py: Python<'py>) -> Array<'py, i64> {
         Vec::from_iter(self.0.starts().iter().map(|&start| start as i64)).into_pyarray(py)

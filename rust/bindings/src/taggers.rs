@@ -56,6 +56,22 @@ pub struct Chain {
     model: core::Chain,
 }
 
+impl Chain {
+    fn input<'a>(
+        &'a self,
+        sentences: &'a Sentences,
+        vectors: &'a PyReadonlyArray2<f32>,
+        bonuses: &'a PyReadonlyArray1<f64>,
+    ) -> PyResult<core::Input<'a>> {
+        Ok(core::Input {
+            encoder: &self.encoder,
+            sentences: &sentences.0,
+            vectors: vectors_of(vectors)?,
+            bonuses: bonuses.as_slice()?,
+        })
+    }
+}
+
 #[pymethods]
 impl Chain {
     #[new]
@@ -119,14 +135,12 @@ impl Chain {
         py: Python<'py>,
         sentences: &Sentences,
         vectors: PyReadonlyArray2<f32>,
+        bonuses: PyReadonlyArray1<f64>,
         with_margins: bool,
         run: &Run,
     ) -> PyResult<Flat<'py>> {
-        let vectors = vectors_of(&vectors)?;
-        let tagged = run.detach(py, |control| {
-            self.model
-                .tag(&self.encoder, &sentences.0, vectors, with_margins, control)
-        })?;
+        let input = self.input(sentences, &vectors, &bonuses)?;
+        let tagged = run.detach(py, |control| self.model.tag(input, with_margins, control))?;
         Ok(flatten(py, tagged))
     }
 
@@ -135,14 +149,12 @@ impl Chain {
         py: Python<'py>,
         sentences: &Sentences,
         vectors: PyReadonlyArray2<f32>,
+        bonuses: PyReadonlyArray1<f64>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
-        let vectors = vectors_of(&vectors)?;
-        let lists = run.detach(py, |control| {
-            self.model
-                .best_paths(&self.encoder, &sentences.0, vectors, count, control)
-        })?;
+        let input = self.input(sentences, &vectors, &bonuses)?;
+        let lists = run.detach(py, |control| self.model.best_paths(input, count, control))?;
         Ok(flatten_paths(py, &lists))
     }
 }
@@ -191,13 +203,15 @@ impl Transducer {
         py: Python<'py>,
         tokens: Vec<[u32; 3]>,
         starts: Vec<usize>,
+        bonuses: Vec<f64>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
         let token = |[word, unit, shape]: [u32; 3]| core::Token { word, unit, shape };
         let tokens = Vec::from_iter(tokens.into_iter().map(token));
         let lists = run.detach(py, |control| {
-            self.0.best_paths(&tokens, &starts, count, control)
+            self.0
+                .best_paths(&tokens, &starts, &bonuses, count, control)
         })?;
         Ok(flatten_paths(py, &lists))
     }
@@ -210,7 +224,6 @@ pub struct SupportTokens<'py> {
     coefficients: Weights<'py>,
     intercept: Vec<f64>,
     degree: usize,
-    tag_count: usize,
     is_pairwise: bool,
 }
 
@@ -219,7 +232,6 @@ pub struct TokenClassifier {
     encoder: Arc<core::Encoder>,
     scorer: PolynomialScorer,
     decisions: Decisions,
-    tag_count: usize,
 }
 
 #[pymethods]
@@ -244,7 +256,6 @@ impl TokenClassifier {
             } else {
                 Decisions::Direct
             },
-            tag_count: model.tag_count,
         })
     }
 
@@ -252,6 +263,7 @@ impl TokenClassifier {
         &self,
         py: Python<'py>,
         sentences: &Sentences,
+        bonuses: PyReadonlyArray1<f64>,
         is_backward: bool,
         width: usize,
         run: &Run,
@@ -260,7 +272,7 @@ impl TokenClassifier {
             encoder: &self.encoder,
             scorer: &self.scorer,
             decisions: self.decisions,
-            tag_count: self.tag_count,
+            bonuses: bonuses.as_slice()?,
             is_backward,
             width,
         };

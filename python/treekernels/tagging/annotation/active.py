@@ -142,7 +142,7 @@ class ActiveLearner(BaseEstimator):
             raise ValueError("n_members must be at least 2")
         random = check_random_state(self.random_state)
         # Each member sees two thirds of every class, or of the sentences that are not empty.
-        keys = [bool(len(tags)) for tags in y] if isinstance(self.estimator, Tagger) else y
+        keys = [bool(len(answer)) for answer in y] if isinstance(self.estimator, Tagger) else y
         strata: dict[Any, list[int]] = {}
         for row, key in enumerate(keys):
             strata.setdefault(key, []).append(row)

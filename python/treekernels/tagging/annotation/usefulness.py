@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, items
 from treekernels.tagging.annotation.diversity import diverse_batch
 from treekernels.tagging.chunks.schemes import Chunks, Tags
@@ -13,6 +14,7 @@ from treekernels.tagging.concepts.sequences import words_of
 from treekernels.tagging.scorers.base import SentenceScorer, TagScorer
 from treekernels.tagging.scorers.frames import FrameScorer
 from treekernels.tagging.tagged import Tokens
+from treekernels.tagging.texts.offsets import peek_for_texts
 
 STRATEGIES = ("margin", "vote_entropy", "f_complement", "confidence")
 COMMITTEE_STRATEGIES = ("vote_entropy", "f_complement")
@@ -23,6 +25,8 @@ def most_useful(model: Any, committee: list[Any], pool: Batch, strategy: str, n:
 
     A sentence's doubt counts per word, since words are what annotation costs.
     """
+    if isinstance(model, TagScorer) and peek_for_texts(texts := items(pool))[1]:
+        pool = model._read_texts(texts, range(len(texts)), _core.Run(1))[0].words()
     if not isinstance(model, SentenceScorer):
         doubts = _classifier_doubts(model, committee, pool, strategy)
     elif strategy in COMMITTEE_STRATEGIES:

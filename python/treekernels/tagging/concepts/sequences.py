@@ -8,10 +8,10 @@ import numpy as np
 
 from treekernels import _core
 from treekernels.batches import as_batch, as_list, items
+from treekernels.formats.spans import OUTSIDE
 from treekernels.tagging.chunks.schemes import Tags, split_tags
 
 NULL = "NULL"
-OUTSIDE = ("O", NULL, "null")
 
 
 class Concept(NamedTuple):

@@ -1,21 +1,25 @@
 """An utterance as its user gave it, and the tokens that the tagger gets for it."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
-from typing import Any
+from itertools import accumulate
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from treekernels.sentences.sentence import Sentence
-from treekernels.tagging.concepts.sequences import Concept, tags_of, words_of
-from treekernels.tagging.frames.tokeniser import Piece, Tokeniser, edge_cuts, is_mark
+from treekernels.tagging.concepts.sequences import Concept, words_of
 from treekernels.tagging.tagged import SEQUENCES, Tokens
+from treekernels.tagging.texts.offsets import closes_a_bracket
+from treekernels.tagging.texts.tokeniser import Tokeniser, is_mark
+from treekernels.tagging.texts.training import Bounds
 from treekernels.tagging.words.classes import composed
 
 _WORD = re.compile(r"\S+")
-_CLOSERS = {")": "(", "]": "[", "}": "{", "”": "“", "»": "«"}
+
+# A token, the word that it came from, and its start and stop within that word.
+Piece: TypeAlias = tuple[str, int, int, int]
 
 
 class Reading:
@@ -45,26 +49,19 @@ class Reading:
         self.words = list(map(composed, self._typed_words))
         self.joined, self.starts = _joined(self.words)
         self._pieces = (
-            tokeniser.pieces(self.words)
+            tokeniser.core.pieces(self.words, self._is_text)
             if tokeniser
-            else [Piece(word, at, 0, len(word)) for at, word in enumerate(self.words)]
+            else [(word, at, 0, len(word)) for at, word in enumerate(self.words)]
         )
         self.tokens = self._tokens(self._pieces)
 
     def for_training(self, slots: list[Concept]) -> tuple[Tokens, list[str]]:
-        """Tokens and tags. Words are cut at the edges of slots, and a text at its marks too."""
-        edges, pieces = [edge for slot in slots for edge in (slot.start, slot.end)], []
-        for number, (word, first) in enumerate(zip(self.words, self.starts, strict=False)):
-            cuts = edge_cuts(word) if self._is_text else [0, len(word)]
-            cuts += {edge - first for edge in edges if 0 < edge - first < len(word)} - set(cuts)
-            pieces += [Piece(word[a:z], number, a, z) for a, z in pairwise(sorted(cuts))]
-        firsts = [self.starts[piece.word] + piece.start for piece in pieces]
-        lasts = [self.starts[piece.word] + piece.end for piece in pieces]
-        concepts = [
-            Concept(name, bisect_left(firsts, start), bisect_right(lasts, end))
-            for name, start, end in slots
-        ]
-        return self._tokens(pieces), tags_of(concepts, len(pieces))
+        """Given tokens and their tags. A token is cut where a slot ends inside it."""
+        whole = Bounds(self.starts[:-1], [start - 1 for start in self.starts[1:]])
+        bounds, tags = whole.tagged(slots)
+        places = zip(*bounds, strict=True)
+        pieces = [(self.joined[a:z], bisect_right(self.starts, a) - 1, 0, 0) for a, z in places]
+        return self._tokens(pieces), tags
 
     def over_words(self, concept: Concept) -> Concept:
         """From one that counts words, to one that counts the characters of `joined`."""
@@ -72,11 +69,11 @@ class Reading:
 
     def over_pieces(self, concept: Concept) -> Concept:
         """Likewise from one that counts pieces. Tokens that were given are never split."""
-        first, last = self._pieces[concept.start], self._pieces[concept.end - 1]
+        _, first, start, _ = self._pieces[concept.start]
+        _, last, _, end = self._pieces[concept.end - 1]
         if not self._is_text:
-            return self.over_words(Concept(concept.name, first.word, last.word + 1))
-        starts = self.starts
-        return Concept(concept.name, starts[first.word] + first.start, starts[last.word] + last.end)
+            return self.over_words(Concept(concept.name, first, last + 1))
+        return Concept(concept.name, self.starts[first] + start, self.starts[last] + end)
 
     def start_at(self, typed: int) -> int:
         """The place in `joined` of a span's start as typed, past any space; −1 if there is none."""
@@ -97,12 +94,12 @@ class Reading:
 
     def slot(self, concept: Concept, with_offsets: bool) -> dict[str, Any]:
         """Offsets count the characters of the text, or of the tokens joined by spaces, as typed."""
-        first, last = self._pieces[concept.start].word, self._pieces[concept.end - 1].word
+        first, last = self._pieces[concept.start][1], self._pieces[concept.end - 1][1]
         slot = Concept(concept.name, first, last + 1).as_slot(self._typed_words)
         _, start, end = self.over_pieces(concept)
         text, start, end = self._typed, self._as_typed(first, start), self._as_typed(last, end)
         if self._is_text:
-            end += _closes_a_bracket(text[start:end], text[end : end + 1])
+            end += closes_a_bracket(text[start:end], text[end : end + 1])
             slot["value"] = " ".join(text[start:end].split())
         return slot | {"char_start": start, "char_end": end} if with_offsets else slot
 
@@ -131,7 +128,3 @@ class Reading:
 def _joined(words: Sequence[str]) -> tuple[str, list[int]]:
     """By spaces. Also where each word starts, and where a further one would."""
     return " ".join(words), list(accumulate((len(word) + 1 for word in words), initial=0))
-
-
-def _closes_a_bracket(value: str, following: str) -> bool:
-    return following in _CLOSERS and value.count(_CLOSERS[following]) > value.count(following)

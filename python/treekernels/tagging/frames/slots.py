@@ -8,15 +8,17 @@ from typing import Any, NamedTuple, Self, TypeAlias
 import numpy as np
 
 from treekernels.batches import is_instance
+from treekernels.formats.spans import OUTSIDE
 from treekernels.tagging.chunks.schemes import Tags
-from treekernels.tagging.concepts.sequences import OUTSIDE, Concept, concepts_of, words_of
+from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
 from treekernels.tagging.frames.readings import Reading
+from treekernels.tagging.texts.tokeniser import is_unspaced
 from treekernels.tagging.words.classes import composed
 
 Frame: TypeAlias = dict[str, Any]
 
 _PLACES = ("start", "end", "char_start", "char_end")
-# A value begins and ends neither inside a word, nor inside a number such as 21.5.
+# Neither inside a word, nor inside a number such as 21.5.
 _EDGE = re.compile(r"(?<![^\W_])(?<!\d[.,:](?=\d))|(?![^\W_])(?!(?<=\d)[.,:]\d)")
 
 
@@ -119,14 +121,24 @@ class _Slot(NamedTuple):
             (a, z)
             for a, z in spans
             if low <= a < z <= high and start in (a, None) and end in (z, None)
-            if _EDGE.match(text, a) and _EDGE.match(text, z)
+            if {start, end} != {None} or (_may_cut(text, a) and _may_cut(text, z))
         ]
 
-        def unlikeliness(span: tuple[int, int]) -> tuple[bool, bool]:
+        def unlikeliness(span: tuple[int, int]) -> tuple[bool, bool, bool]:
             a, z = span
-            return text[a:z].split() != words, not {a, z + 1}.issubset(reading.starts)
+            is_inner = not (_EDGE.match(text, a) and _EDGE.match(text, z))
+            return is_inner, text[a:z].split() != words, not {a, z + 1}.issubset(reading.starts)
 
         return sorted(spans, key=unlikeliness)
+
+
+def _may_cut(text: str, at: int) -> bool:
+    """A value without offsets may be the "20" of "20km", but not the "ice" of "nice"."""
+    if _EDGE.match(text, at):
+        return True
+    before, after = text[at - 1 : at + 1]
+    is_unit = before.isalnum() and after.isalnum() and before.isdigit() != after.isdigit()
+    return is_unit or is_unspaced(before) or is_unspaced(after)
 
 
 def _placed(slots: list[_Slot], reading: Reading) -> list[Concept]:

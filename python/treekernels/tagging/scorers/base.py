@@ -1,21 +1,27 @@
 """What the scorers of all taggers share."""
 
+import copy
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from itertools import accumulate, islice, pairwise
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core, checks
 from treekernels.batches import Floats, Indices, chunks, items
+from treekernels.formats.spans import Span
 from treekernels.parameters import parameters
 from treekernels.running import answering
 from treekernels.scoring.base import Scorer
-from treekernels.tagging.chunks.schemes import SCHEMES, Tags
+from treekernels.tagging.chunks.schemes import SCHEMES, Tags, split_tags
+from treekernels.tagging.concepts.sequences import Concept, concepts_of
 from treekernels.tagging.tagged import Rows, as_given
+from treekernels.tagging.texts.offsets import peek_for_texts, spans_of
+from treekernels.tagging.texts.tokeniser import PLAIN, Tokeniser
 from treekernels.tagging.words.classes import WordClasses, listed_classes
 
 NBest: TypeAlias = list[list[tuple[list[str], float]]]
@@ -45,20 +51,72 @@ class SentenceScorer(Scorer):
         """How many training sentences it holds, whole or as what its kernel reads of them."""
         return len(np.unique(self.held_rows))
 
+    @abstractmethod
+    def spans(self, texts: Any) -> list[list[Span]]: ...
+
 
 @parameters
 class TagScorer(SentenceScorer):
+    # The attributes that hold the scorers through which its bonus acts.
+    _parts: ClassVar[tuple[str, ...]] = ()
+
     n_columns: int
     scheme: str | None
+    _: KW_ONLY
+    tokeniser: Tokeniser | None = None  # Without one, a text is cut at spaces and outer marks.
+    bonus: float = 0.0  # For each chunk, roughly in log-odds.
 
-    def predict(self, X: Any) -> list[list[str]]:
-        """A list of tags per sentence, in the scheme of the training data."""
+    def predict(self, X: Any) -> list[list[Any]]:
+        """Each sentence's tags, in the scheme of the training data; or each text's spans."""
+        X, has_texts = peek_for_texts(X)
+        if has_texts:
+            return self.spans(X)
         return [tags for part, _ in self._tagged(X, with_margins=False) for tags in part.lists()]
+
+    def spans(self, texts: Any) -> list[list[Span]]:
+        """Each text's chunks, with `name`, `value`, `char_start` and `char_end`."""
+        found: list[list[Span]] = []
+        with answering(texts, self.n_jobs, self.verbose, "tagging") as run:
+            for batch, numbers in chunks(texts, _SENTENCES_PER_CHUNK):
+                sentences, offsets = self._read_texts(batch := items(batch), numbers, run)
+                concepts, confidences = self.using(self.n_jobs)._concepts(sentences)
+                found += spans_of(batch, concepts, confidences, sentences, offsets)
+                run.advance(len(batch))
+        return found
+
+    def with_bonus(self, more: float) -> Self:
+        """The same model with a larger bonus for each chunk."""
+        scorer = copy.copy(self)
+        scorer.bonus += more
+        for name in self._parts:
+            parts = getattr(self, name)
+            raised = [part.with_bonus(more) for part in (parts if type(parts) is list else [parts])]
+            setattr(scorer, name, raised if type(parts) is list else raised[0])
+        return scorer
+
+    def _read_texts(
+        self, texts: list[str], numbers: Sequence[int], run: _core.Run
+    ) -> tuple[_core.Sentences, NDArray[np.int64]]:
+        """The tokens, and the start and stop of each."""
+        if self.n_columns != 1:
+            raise TypeError(
+                f"sentence {numbers[0]} must be a list of tokens: this tagger reads "
+                f"{self.n_columns} columns, and a text has only words. For texts, train on words"
+            )
+        return (self.tokeniser or PLAIN).core.read(texts, numbers, run)
+
+    def _concepts(self, X: Any) -> tuple[list[list[Concept]], list[float] | None]:
+        """Each sentence's chunks, and all their confidences if it has any."""
+        lists = [tags for part, _ in self._tagged(X, with_margins=False) for tags in part.lists()]
+        return concepts_of(lists, are_chunks=self.scheme is not None), None
 
     @abstractmethod
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged: ...
 
     def _sentences(self, X: Any) -> Iterator[_core.Sentences]:
+        if isinstance(X, _core.Sentences):
+            yield X
+            return
         for batch, numbers in chunks(X, _SENTENCES_PER_CHUNK):
             yield _core.Sentences(items(batch), self.n_columns, numbers[0])
 
@@ -80,6 +138,20 @@ class TagScorer(SentenceScorer):
         checks.count("n_columns", self.n_columns)
         if self.scheme is not None:
             checks.choice("scheme", self.scheme, SCHEMES)
+        if self.tokeniser is not None:
+            checks.part(self.tokeniser, Tokeniser)
+        checks.real("bonus", self.bonus)
+
+    def _bonuses(self, tags: list[str], roles: str, unit: float = 1.0) -> Floats:
+        """By tag: the bonus, in the unit of its scores, for those that have one of the roles."""
+        if not (self.bonus and self.scheme):
+            return np.zeros(len(tags))
+        return unit * self.bonus * _have_roles(roles, *tags)
+
+
+@lru_cache(64)
+def _have_roles(roles: str, *tags: str) -> NDArray[np.bool_]:
+    return np.array([bool(part and part[0] in roles) for part in split_tags(tags)])
 
 
 class NBestScorer(TagScorer):

@@ -32,17 +32,23 @@ class Confidence:
 
 @parameters
 class CalibratedScorer(TagScorer):
+    _parts = ("tagger",)
+
     tagger: TagScorer
     confidence: Confidence
 
     def chunks(self, X: Any) -> list[list[dict[str, Any]]]:
         """Each sentence's chunks, with `name`, `value`, `start`, `end` and `confidence`."""
-        found, evidence = judged_chunks(self, X := items(as_batch(X)))
-        confidences = iter(self.confidence.of(evidence))
+        found, values = self._concepts(X := items(as_batch(X)))
+        confidences = iter(values)
         return [
             [chunk.as_slot(words) | {"confidence": next(confidences)} for chunk in chunks]
             for words, chunks in zip(map(words_of, X), found, strict=True)
         ]
+
+    def _concepts(self, X: Any) -> tuple[list[list[Concept]], list[float]]:
+        found, evidence = judged_chunks(self, X)
+        return found, self.confidence.of(evidence)
 
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged:
         return self.tagger.using(self.n_jobs)._tag(sentences, with_margins, run)

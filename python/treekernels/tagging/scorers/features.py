@@ -19,6 +19,9 @@ from treekernels.tagging.words.classes import WordClasses
 from treekernels.tagging.words.lexicon import Lexicon
 from treekernels.tagging.words.templates import FeatureSet
 
+# The part of an SVM's margin that is worth about 1 in log-odds.
+_MARGIN_UNIT = 0.1
+
 
 @parameters
 class FeatureScorer(TagScorer):
@@ -46,6 +49,7 @@ class ChainScorer(FeatureScorer, NBestScorer):
     weights: NDArray[np.float32]
     transitions: Floats  # Earlier × later tag, and last the sentence's ends; −∞ forbids.
     has_classes: bool  # Whether the lexicon's first lists are the user's.
+    unit: float = 1.0  # The score that is worth about 1 in log-odds.
     _chain: Lazy[_core.Chain] = field(default_factory=Lazy, init=False)
 
     def _best_lists(self, sentences: _core.Sentences, count: int, run: _core.Run) -> Paths:
@@ -56,8 +60,11 @@ class ChainScorer(FeatureScorer, NBestScorer):
         ids, margins = self._chain.get(self._built).tag(*self._read(sentences), with_margins, run)
         return Tags(self.tags, ids, sentences.starts()), margins
 
-    def _read(self, sentences: _core.Sentences) -> tuple[_core.Sentences, NDArray[np.float32]]:
-        return self.lexicon.extended(sentences), self.lexicon.matrix(sentences)
+    def _read(
+        self, sentences: _core.Sentences
+    ) -> tuple[_core.Sentences, NDArray[np.float32], Floats]:
+        bonuses = self._bonuses(self.tags, "BS", self.unit)
+        return self.lexicon.extended(sentences), self.lexicon.matrix(sentences), bonuses
 
     def _word_classes(self) -> WordClasses:
         return self.lexicon.finders[0] if self.has_classes else WordClasses({})
@@ -78,6 +85,7 @@ class ChainScorer(FeatureScorer, NBestScorer):
             and len(self.lexicon.finders) >= checks.flag("has_classes", self.has_classes)
         ):
             raise ValueError("its weights do not fit its tags")
+        checks.positive("unit", self.unit)
         self._chain.get(self._built)
 
 
@@ -96,11 +104,13 @@ class TokenScorer(FeatureScorer):
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged:
         classifier = self._classifier.get(lambda: self._built(run))
         extended = self.lexicon.extended(sentences)
-        ids, margins = classifier.tag(extended, self.known.is_backward, self.beam, run)
+        # It decides token by token, so each token of a chunk gets the bonus.
+        bonuses = self._bonuses(self.tags, "BIES", _MARGIN_UNIT)
+        ids, margins = classifier.tag(extended, bonuses, self.known.is_backward, self.beam, run)
         return Tags(self.tags, ids, sentences.starts()), margins
 
     def _built(self, run: _core.Run) -> _core.TokenClassifier:
-        changes = {"coefficients": for_core(self.coefficients), "tag_count": len(self.tags)}
+        changes = {"coefficients": for_core(self.coefficients)}
         return _core.TokenClassifier(
             self.known.encoder, SimpleNamespace(**vars(self) | changes), run
         )

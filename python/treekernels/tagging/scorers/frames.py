@@ -7,11 +7,12 @@ import numpy as np
 
 from treekernels import checks
 from treekernels.batches import Floats, as_batch, items
+from treekernels.encoders.base import check_texts
+from treekernels.formats.spans import Extent, Span
 from treekernels.parameters import parameters
 from treekernels.tagging.concepts.sequences import Concept, concepts_of, words_of
 from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.slots import Frame
-from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.scorers.base import (
     SentenceScorer,
     TagScorer,
@@ -27,6 +28,7 @@ from treekernels.tagging.scorers.confidence import (
 )
 from treekernels.tagging.scorers.intents import Intents, IntentScorer
 from treekernels.tagging.scorers.reranking import RerankingScorer
+from treekernels.tagging.texts.tokeniser import Tokeniser
 
 # An intent's score, its lead over the next, and the share of the words that training had.
 _UTTERANCE_EVIDENCE = 3
@@ -70,6 +72,14 @@ class FrameScorer(SentenceScorer):
     def parse(self, utterance: Any, *, details: bool = False) -> Frame:
         """The frame of one utterance. `details` is as in `predict`."""
         return self.predict([utterance], details=details)[0]
+
+    def spans(self, texts: Any) -> list[list[Span]]:
+        """Each text's slots, as a tagger's `spans` gives them."""
+        check_texts(texts := items(as_batch(texts)), range(len(texts)))
+        return [
+            [_as_span(text, slot) for slot in frame["slots"]]
+            for text, frame in zip(texts, self.predict(texts, details=True), strict=True)
+        ]
 
     def _parse(self, X: Any, with_margins: bool) -> Parses:
         readings = [Reading(x, at, self.tokeniser) for at, x in enumerate(items(as_batch(X)))]
@@ -117,3 +127,8 @@ class FrameScorer(SentenceScorer):
         if self.confidences is not None:
             for part, width in zip(self.confidences, (FRAME_EVIDENCE, SLOT_EVIDENCE), strict=True):
                 checks.part(part, Confidence).check(width)
+
+
+def _as_span(text: str, slot: Span) -> Span:
+    span = Extent(slot["name"], slot["char_start"], slot["char_end"]).as_span(text)
+    return span if slot["confidence"] is None else span | {"confidence": slot["confidence"]}

@@ -19,8 +19,7 @@ MAX_ORDER = 10
 
 def readings(sentences: _core.Sentences, classes: WordClasses) -> Iterator[tuple[str, str, int]]:
     """Each token's word, unit and shape. No class begins with a space, as a word's unit does."""
-    for tokens in sentences.tokens():
-        words = [token[0] for token in tokens]
+    for words in sentences.words():
         for word, name in zip(words, classes.of(words), strict=True):
             yield word.lower(), name or " " + word.lower(), shape_of(word)
 
@@ -53,9 +52,9 @@ class GenerativeScorer(NBestScorer):
             for word, unit, shape in readings(sentences, self._finder)
         ]
         transducer, starts = self._transducer.get(self._built), sentences.starts().tolist()
-        return decoded_paths(
-            self.tags, sentences, *transducer.best_paths(tokens, starts, count, run)
-        )
+        bonuses = self._bonuses(self.tags, "B").tolist()
+        found = transducer.best_paths(tokens, starts, bonuses, count, run)
+        return decoded_paths(self.tags, sentences, *found)
 
     def _word_classes(self) -> WordClasses:
         return self._finder

@@ -71,6 +71,8 @@ class Intents:
 class IntentScorer(NBestScorer):
     """A proposal's score is log P(intent) + log P(tags | intent), up to a constant."""
 
+    _parts = ("tagger",)
+
     tagger: ChainScorer  # It reads the intent's number as one more column of each token.
     intents: Intents
     excluded: list[list[str]]  # By intent, the tags of the slots that it never has.

@@ -54,6 +54,8 @@ class Views(NamedTuple):
 
 @parameters
 class RerankingScorer(NBestScorer):
+    _parts = ("base",)
+
     base: NBestScorer
     reranker: ListScorer | None
     base_weight: float

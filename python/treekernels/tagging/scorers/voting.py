@@ -14,6 +14,8 @@ from treekernels.tagging.scorers.base import Tagged, TagScorer
 
 @parameters
 class VotingScorer(TagScorer):
+    _parts = ("taggers",)
+
     taggers: list[TagScorer]
     weights: Floats
     # The tag outside chunks. Without one, the vote is by token alone.

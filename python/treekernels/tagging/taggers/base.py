@@ -3,17 +3,24 @@
 import copy
 import math
 from collections.abc import Collection, Mapping
-from typing import Any, ClassVar, TypeAlias, TypeVar
+from typing import Any, ClassVar, Self, TypeAlias, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from treekernels import checks
+from treekernels.batches import as_batch, items
+from treekernels.formats.spans import Span
 from treekernels.learners.base import ScoringEstimator, StructuredEstimator, check_part
 from treekernels.learners.targets import sample_weights
 from treekernels.tagging.chunks.metrics import paired_tags
 from treekernels.tagging.chunks.schemes import Chunks
 from treekernels.tagging.scorers.base import NBest, NBestScorer, SentenceScorer, TagScorer
+from treekernels.tagging.tagged import TaggedSentences
+from treekernels.tagging.taggers.recall import Recall, bonus_for
+from treekernels.tagging.texts.offsets import peek_for_texts
+from treekernels.tagging.texts.tokeniser import PLAIN
+from treekernels.tagging.texts.training import extents_of, tagged_texts
 
 Classes: TypeAlias = Mapping[str, Collection[str]] | None
 Scoring = TypeVar("Scoring", bound=SentenceScorer)
@@ -33,6 +40,13 @@ class SentenceEstimator(StructuredEstimator, ScoringEstimator[Scoring]):
         """How many training sentences can be read from a model file of it, whole or in part."""
         return self._scorer().n_examples_held_
 
+    def spans(self, texts: Any) -> list[list[Span]]:
+        """Each text's spans, with `name`, `value`, `char_start` and `char_end`.
+
+        The value is `text[char_start:char_end]`. A model with confidences adds `confidence`.
+        """
+        return self._scorer().spans(texts)
+
     def __setattr__(self, name: str, value: object) -> None:
         """Two parameters count without a new fit, so the scorer follows them."""
         if name in ("beam", "n_best") and "scorer_" in vars(self):
@@ -48,6 +62,8 @@ class SentenceEstimator(StructuredEstimator, ScoringEstimator[Scoring]):
 
 
 class Tagger(SentenceEstimator[Tagging]):
+    recall: Recall
+
     @property
     def n_columns_(self) -> int:
         """How many columns a token has."""
@@ -58,15 +74,46 @@ class Tagger(SentenceEstimator[Tagging]):
         """That of the training data; None for plain tags."""
         return self._scorer().scheme
 
-    def predict(self, X: Any) -> list[list[str]]:
-        """A list of tags per sentence, in the scheme of the training data."""
+    @property
+    def recall_(self) -> float:
+        """The bonus that each chunk gets."""
+        return self._scorer().bonus
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learns from lists of tokens and their lists of tags, or from texts and their spans.
+
+        A span is `{"name": ..., "char_start": ..., "char_end": ...}`, and may lie inside a word.
+        """
+        X, tokeniser = items(as_batch(X)), PLAIN
+        if peek_for_texts(X)[1]:
+            X, y, tokeniser = tagged_texts(X, extents_of(X, y))
+        data = TaggedSentences.of(X, y)
+        self._fit(data, bonus_for(self.recall, data, self._trial()))
+        if data.width == 1:
+            tags = data.tags_in("IOB2").lists()
+            self.scorer_.tokeniser = tokeniser.having_seen(data.sentences.words(), tags)
+        return self
+
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
+        """Sets `scorer_`."""
+        raise NotImplementedError
+
+    def _trial(self) -> Any:
+        """A spare tagger on which to try bonuses; None if it can take none."""
+        return copy.copy(self)
+
+    def predict(self, X: Any) -> list[list[Any]]:
+        """Each sentence's tags, in the scheme of the training data; or each text's spans."""
         return self._scorer().predict(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Chunk F1 from 0 to 1; for plain tags, such as parts of speech, the accuracy.
+        """The F1 of chunks or spans; for plain tags, such as parts of speech, the accuracy.
 
         A sentence's weight applies to each of its chunks or tokens.
         """
+        X, has_texts = peek_for_texts(X)
+        if has_texts:
+            return _span_f1(X := items(as_batch(X)), y, self.spans(X), sample_weight)
         gold, predicted = paired_tags(y, self.predict(X))
         weights = sample_weights(sample_weight, len(gold.starts) - 1)
         weights = np.repeat(weights, np.diff(gold.starts))
@@ -85,3 +132,11 @@ class ListTagger(Tagger[Listing]):
     def nbest(self, X: Any, n: int) -> NBest:
         """For each sentence, its n best `(tags, score)`, best first; fewer if it has no more."""
         return self._scorer().nbest(X, n)
+
+
+def _span_f1(texts: list[str], gold: object, found: object, sample_weight: object) -> float:
+    pairs = list(zip(extents_of(texts, gold), extents_of(texts, found), strict=True))
+    weights = sample_weights(sample_weight, len(texts))
+    total = weights @ [len(ours) + len(theirs) for ours, theirs in pairs]
+    right = weights @ [len({*ours} & {*theirs}) for ours, theirs in pairs]
+    return float(2 * right / total) if total else 0.0

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from treekernels.batches import Floats, Indices, as_batch, items, take
+from treekernels.batches import Floats, Indices, take
 from treekernels.learners.folds import fold_rows
 from treekernels.parameters import parameters
 from treekernels.tagging.concepts.sequences import concepts_of
@@ -21,7 +21,8 @@ from treekernels.tagging.scorers.confidence import (
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, Scoring, Tagger
 from treekernels.tagging.taggers.chain import CRFTagger
-from treekernels.tagging.taggers.composite import Composite, with_knowledge
+from treekernels.tagging.taggers.composite import Composite, trial_of, with_bonus, with_knowledge
+from treekernels.tagging.taggers.recall import Recall
 
 _FOLDS, _MOST_FITS = 5, 3
 _ENOUGH_SENTENCES = 1000
@@ -37,8 +38,8 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
     ----------
     tagger : tagger or None
         None is `CRFTagger()`.
-    classes, similarity
-        Word lists and word vectors for the tagger, as in `PerceptronTagger`.
+    recall, classes, similarity
+        For the tagger, as in `PerceptronTagger`.
     n_jobs, verbose
         As in `SVC`.
 
@@ -52,6 +53,7 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
 
     tagger: Tagger[Any] | None = None
     _: KW_ONLY
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     n_jobs: int | None = None
@@ -60,13 +62,8 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
     def _defaults(self) -> dict[str, Any]:
         return {"tagger": CRFTagger()}
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
-        if not isinstance(tagger := self._part("tagger"), Tagger):
-            raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
-        [tagger] = with_knowledge([tagger], self.classes, self.similarity)
-        data = TaggedSentences.of(X := items(as_batch(X)), y)
-        y = data.tags.lists()
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
+        tagger, X, y = with_bonus(self._tagger(), bonus), data.X, data.tags.lists()
         gold = concepts_of(y, are_chunks=data.scheme is not None)
 
         def fit(rows: Indices) -> Any:
@@ -81,8 +78,17 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
                 is_right += [chunk in right for chunk in chunks]
         model = fitted.scorer_, learn_confidence(np.vstack(evidence), is_right)
         self.tagger_, held = fitted, fitted.scorer_.held_rows
-        self.scorer_ = CalibratedScorer(data.width, data.scheme, *model, held_rows=held)
-        return self
+        self.scorer_ = CalibratedScorer(
+            data.width, data.scheme, *model, held_rows=held, bonus=bonus
+        )
+
+    def _tagger(self) -> Any:
+        if not isinstance(tagger := self._part("tagger"), Tagger):
+            raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
+        return with_knowledge([tagger], self.classes, self.similarity)[0]
+
+    def _trial(self) -> Any:
+        return trial_of(self._tagger(), self.n_jobs)
 
     def chunks(self, X: Any) -> list[list[dict[str, Any]]]:
         """Each sentence's chunks, with `name`, `value`, `start`, `end` and `confidence`.

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
@@ -16,6 +16,7 @@ from treekernels.tagging.chunks.schemes import allowed_transitions, split_tags
 from treekernels.tagging.scorers.features import ChainScorer
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, ListTagger
+from treekernels.tagging.taggers.recall import Recall
 from treekernels.tagging.words.lexicon import Lexicon
 from treekernels.tagging.words.templates import FeatureSet, Templates, parse_templates
 
@@ -45,6 +46,7 @@ _CRF_COLUMN_TEMPLATES = (
 _RATE, _DROPOUT, _MARGIN = 0.15, 0.2, 2.0
 # A CRF is as accurate without a large corpus's lone conjunctions, and without tiny weights.
 _LARGE_CORPUS, _LEAST_WEIGHT = 50_000, 0.03
+_PERCEPTRON_UNIT = 2.0  # Its score that is worth about 1 in log-odds.
 _HIDDEN = 2**32 - 1
 
 
@@ -62,6 +64,7 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
     features: str | None = None
     _: KW_ONLY
     epochs: int = 10
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     random_state: int | None = 0
@@ -82,9 +85,7 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
     def _templates(self, width: int) -> str:
         return self._default_templates(width) if self.features is None else self.features
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
-        data = TaggedSentences.of(X, y)
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
         lexicon, sentences = self._lexicon(data)
         text = lexicon.templates(self._templates(data.width), data.width)
         templates = parse_templates(text, width := data.width + lexicon.width)
@@ -125,8 +126,8 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         places = places.astype(np.min_scalar_type(len(weights)))
         weights, transitions = weights[places], transitions.reshape(allowed.shape)
         model = known, tags.names, places, weights, transitions, bool(self.classes)
-        self.scorer_ = ChainScorer(data.width, data.scheme, lexicon, *model)
-        return self
+        unit = 1.0 if likelihood else _PERCEPTRON_UNIT
+        self.scorer_ = ChainScorer(data.width, data.scheme, lexicon, *model, unit, bonus=bonus)
 
 
 def _hide_lone_conjunctions(features: NDArray[np.uint32], templates: Templates) -> None:
@@ -148,6 +149,9 @@ class PerceptronTagger(ChainTagger):
     features : str or None
         Templates without `T`. None suits words, with any further columns such as parts of speech.
     epochs : int
+    recall : "auto" or float
+        A bonus for each chunk, roughly in log-odds, which finds more of them at a lower precision.
+        "auto" chooses it by F1 on held-out sentences, if chunks cover under a third of the tokens.
     classes : mapping or None
         Lists of words or phrases, by name: `{"city": ["boston", "new york"]}`.
     similarity : WordSimilarity or None
@@ -176,7 +180,7 @@ class CRFTagger(ChainTagger):
 
     Parameters
     ----------
-    features, epochs, classes, similarity, random_state, n_jobs, verbose
+    features, epochs, recall, classes, similarity, random_state, n_jobs, verbose
         As in `PerceptronTagger`.
     """
 

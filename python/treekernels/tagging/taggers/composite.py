@@ -8,6 +8,7 @@ from sklearn.base import clone
 from treekernels.learners.base import StructuredEstimator
 from treekernels.tagging.scorers.base import ForeignScorer
 from treekernels.tagging.taggers.base import Classes, Tagger
+from treekernels.tagging.taggers.recall import given_bonus
 from treekernels.tagging.words.vectors import WordVectors
 
 
@@ -48,6 +49,19 @@ def clone_with_jobs(part: Any, n_jobs: int | None, verbose: bool = False) -> Any
 
 def scorer_of(tagger: Any, width: int) -> Any:
     return tagger.scorer_ if isinstance(tagger, Tagger) else ForeignScorer(width, None, tagger)
+
+
+def with_bonus(part: Any, bonus: float) -> Any:
+    """A copy that chooses no bonus, since the whole does. A number that it was given counts too."""
+    if not isinstance(part, Tagger):
+        return part
+    part = copy.copy(part)
+    part.recall = (given_bonus(part.recall) or 0.0) + bonus
+    return part
+
+
+def trial_of(part: Any, n_jobs: int | None) -> Any:
+    return clone_with_jobs(part, n_jobs)._trial() if isinstance(part, Tagger) else None
 
 
 def with_knowledge(parts: list[Any], classes: Classes, similarity: Any) -> list[Any]:

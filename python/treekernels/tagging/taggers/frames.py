@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,9 +16,8 @@ from treekernels.parameters import parameters
 from treekernels.tagging.concepts.sequences import Concept, words_of
 from treekernels.tagging.frames.readings import Reading
 from treekernels.tagging.frames.slots import Frame, taken_apart
-from treekernels.tagging.frames.tokeniser import Tokeniser
 from treekernels.tagging.scorers.frames import FRAME_EVIDENCE, SLOT_EVIDENCE, FrameScorer, Parses
-from treekernels.tagging.tagged import Tokens, width_of
+from treekernels.tagging.tagged import TaggedSentences, Tokens, width_of
 from treekernels.tagging.taggers.base import Classes, SentenceEstimator
 from treekernels.tagging.taggers.calibrated import held_out, learn_confidence
 from treekernels.tagging.taggers.chain import CRFTagger
@@ -25,11 +25,16 @@ from treekernels.tagging.taggers.composite import (
     Composite,
     clone_with_jobs,
     scorer_of,
+    trial_of,
+    with_bonus,
     with_knowledge,
 )
 from treekernels.tagging.taggers.generative import GenerativeTagger
 from treekernels.tagging.taggers.intents import IntentTagger, fit_intents
+from treekernels.tagging.taggers.recall import Recall, bonus_for
 from treekernels.tagging.taggers.reranking import RerankingTagger
+from treekernels.tagging.texts.tokeniser import Tokeniser
+from treekernels.tagging.texts.training import tagged_texts
 
 
 @parameters
@@ -49,8 +54,8 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     intent : classifier or None
         It gets each utterance as a list of words in lower case. None is
         `SVC(SpectrumKernel(2, min_length=1), C=10)`.
-    classes, similarity
-        Word lists and word vectors for the tagger, as in `PerceptronTagger`.
+    recall, classes, similarity
+        For the tagger, as in `PerceptronTagger`.
     probability : bool
         Whether to learn confidences, which takes two to four times as long.
     n_jobs, verbose
@@ -68,6 +73,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     tagger: Any = None
     _: KW_ONLY
     intent: Any = None
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     probability: bool = True
@@ -78,6 +84,11 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     def intents_(self) -> list[Hashable]:
         """The intents that it knows."""
         return self._scorer().intents.labels
+
+    @property
+    def recall_(self) -> float:
+        """The bonus that each slot gets."""
+        return self._scorer().tagger.bonus
 
     def _defaults(self) -> dict[str, Any]:
         intent = SVC(SpectrumKernel(2, min_length=1), C=10)
@@ -101,10 +112,14 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
         X = items(as_batch(X))
         readings = [Reading(utterance, number) for number, utterance in enumerate(X)]
         intents, slots = taken_apart(as_list(y), readings)
-        tagged = list(map(Reading.for_training, readings, slots))
+        tagged, tokeniser = _tagged(X, readings, slots)
+        data = TaggedSentences.of([tokens for tokens, _ in tagged], [tags for _, tags in tagged])
+        [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
+        bonus = bonus_for(self.recall, data, trial_of(tagger, self.n_jobs))
+        fit_parts = partial(self._fitted_parts, with_bonus(tagger, bonus), tokeniser)
 
         def fit(rows: Indices) -> FrameScorer:
-            return self._fitted_parts(take(tagged, rows), take(intents, rows))[2]
+            return fit_parts(take(tagged, rows), take(intents, rows))[2]
 
         confidences = None
         # The smaller fits come first, so that the full model is not in memory beside them.
@@ -121,7 +136,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
                 learn_confidence(of_frames, [is_right for is_right, _ in marks]),
                 learn_confidence(of_slots, [mark for _, are_right in marks for mark in are_right]),
             )
-        self.tagger_, self.intent_, scorer = self._fitted_parts(tagged, intents)
+        self.tagger_, self.intent_, scorer = fit_parts(tagged, intents)
         self.scorer_ = replace(scorer, confidences=confidences)
         return self
 
@@ -145,23 +160,41 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
         return weighted_mean([is_right for is_right, _ in marks], sample_weight) if marks else 0.0
 
     def _fitted_parts(
-        self, tagged: list[tuple[Tokens, list[str]]], intents: list[Hashable]
+        self,
+        tagger: Any,
+        tokeniser: Tokeniser,
+        tagged: list[tuple[Tokens, list[str]]],
+        intents: list[Hashable],
     ) -> tuple[Any, Any, FrameScorer]:
         """The tagger, the classifier, and their scorer."""
         X, y = [tokens for tokens, _ in tagged], [tags for _, tags in tagged]
-        [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
         if isinstance(tagger, RerankingTagger) and isinstance(tagger.base, CRFTagger):
             joint = clone_with_jobs(tagger, self.n_jobs, self.verbose)
-            joint._fit(IntentTagger(joint._first_pass(), self._part("intent")), X, y, intents)
+            base = IntentTagger(joint._first_pass(), self._part("intent"))
+            joint._fit_behind(base, TaggedSentences.of(X, y), joint.recall, intents)
             tagger = joint.set_params(n_jobs=tagger.n_jobs, verbose=tagger.verbose)
             classifier, first_pass = joint.base_.intent_, joint.scorer_.base
             known, held = first_pass.intents, first_pass.held_rows
         else:
             classifier, known, held = fit_intents(self, self._part("intent"), X, intents)
             tagger = self._fitted(tagger, X, y)
-        scorer, tokeniser = scorer_of(tagger, width_of(X)), Tokeniser.of([*map(words_of, X)], y)
+        scorer, tokeniser = (
+            scorer_of(tagger, width_of(X)),
+            tokeniser.having_seen([*map(words_of, X)], y),
+        )
         held = np.union1d(held, scorer.held_rows)
         return tagger, classifier, FrameScorer(scorer, known, tokeniser, held_rows=held)
+
+
+def _tagged(
+    X: list[Any], readings: list[Reading], slots: list[list[Concept]]
+) -> tuple[list[tuple[Tokens, list[str]]], Tokeniser]:
+    """Each utterance's tokens and tags, and a tokeniser that cuts words as the texts need."""
+    rows = [row for row, utterance in enumerate(X) if isinstance(utterance, str)]
+    *of_texts, tokeniser = tagged_texts([readings[row].joined for row in rows], take(slots, rows))
+    known = dict(zip(rows, zip(*of_texts, strict=True), strict=True))
+    tagged = [known.get(row) or readings[row].for_training(slots[row]) for row in range(len(X))]
+    return tagged, tokeniser
 
 
 def _marks(

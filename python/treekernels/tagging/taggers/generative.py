@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
-from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from treekernels.parameters import parameters
 from treekernels.tagging.scorers.generative import MAX_ORDER, GenerativeScorer, readings
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, ListTagger
+from treekernels.tagging.taggers.recall import Recall
 from treekernels.tagging.words.classes import WordClasses, listed_classes
 
 
@@ -31,6 +31,8 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
     ----------
     order : int
         The length of the n-grams, up to 10.
+    recall : "auto" or float
+        As in `PerceptronTagger`. The scores of `nbest` include the bonus.
     classes : mapping or None
         Lists of words or phrases that behave alike, by name: `{"city": ["boston", "new york"]}`.
     n_jobs, verbose
@@ -41,15 +43,15 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
 
     order: int = 3
     _: KW_ONLY
+    recall: Recall = "auto"
     classes: Classes = None
     n_jobs: int | None = None
     verbose: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
         if (order := checks.count("order", self.order)) > MAX_ORDER:
             raise ValueError(f"order must be at most {MAX_ORDER}, not {order}")
-        data, classes = TaggedSentences.of(X, y), listed_classes(self.classes)
+        classes = listed_classes(self.classes)
         tags = data.tags_in("IOB2")
         words, units, shapes = zip(*readings(data.sentences, WordClasses(classes)), strict=True)
         known_words, word_numbers = _numbered(words)
@@ -66,5 +68,6 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
         model = classes, known_words, known_units, tags.names, pairs, grams, counts.astype(float)
         # Longer n-grams than any other tagger keeps can be chained into their sentences.
         held = np.flatnonzero(np.diff(tags.starts) * (order > 3))
-        self.scorer_ = GenerativeScorer(data.width, data.scheme, *model, held_rows=held)
-        return self
+        self.scorer_ = GenerativeScorer(
+            data.width, data.scheme, *model, held_rows=held, bonus=bonus
+        )

@@ -15,7 +15,7 @@ from treekernels.tagging.scorers.intents import Intents, IntentScorer, lower_wor
 from treekernels.tagging.tagged import Tokens, width_of
 from treekernels.tagging.taggers.base import ListTagger
 from treekernels.tagging.taggers.chain import CRFTagger
-from treekernels.tagging.taggers.composite import Composite
+from treekernels.tagging.taggers.composite import Composite, with_bonus
 from treekernels.tagging.taggers.condensing import condense_ngrams
 from treekernels.tagging.words.templates import with_closed_ranges
 
@@ -30,13 +30,14 @@ class IntentTagger(Composite, ListTagger[IntentScorer]):
     tagger: CRFTagger
     intent: Any
     _: KW_ONLY
+    recall: float = 0.0
     n_jobs: int | None = None
     verbose: bool = False
 
     _stored = ("scorer_", "tagger_", "intent_")
     _scorer_class = IntentScorer
 
-    def fit(self, X: list[Tokens], y: list[list[str]], intents: list[Hashable]) -> Self:
+    def fit(self, X: list[Tokens], y: list[list[str]], intents: list[Hashable]) -> Self:  # type: ignore[override]
         """`y` is in IOB2."""
         number_of = {intent: number for number, intent in enumerate(dict.fromkeys(intents))}
         numbers, width = [number_of[intent] for intent in intents], width_of(X) or 1
@@ -44,7 +45,9 @@ class IntentTagger(Composite, ListTagger[IntentScorer]):
         crf = clone(self.tagger).set_params(
             features=f"{given} F:0:{width} F:-2..2:0:lower/F:0:{width}"
         )
-        self.tagger_ = self._fitted(crf, list(map(with_intent, X, numbers)), y)
+        self.tagger_ = self._fitted(
+            with_bonus(crf, self.recall), list(map(with_intent, X, numbers)), y
+        )
         self.intent_, known, held = fit_intents(self, self.intent, X, intents)
         chain, excluded = self.tagger_.scorer_, _excluded_tags(y, numbers)
         self.scorer_ = IntentScorer(width, chain.scheme, chain, known, excluded, held_rows=held)

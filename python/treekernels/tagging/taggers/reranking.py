@@ -4,7 +4,7 @@ import math
 from collections.abc import Hashable
 from dataclasses import KW_ONLY
 from functools import partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -33,6 +33,8 @@ from treekernels.tagging.taggers.composite import (
     Composite,
     clone_with_jobs,
     scorer_of,
+    trial_of,
+    with_bonus,
     with_knowledge,
 )
 from treekernels.tagging.taggers.condensing import condense_paths
@@ -44,6 +46,7 @@ from treekernels.tagging.taggers.lists import (
     on_views,
     support_lists,
 )
+from treekernels.tagging.taggers.recall import Recall
 from treekernels.tagging.words.vectors import WordVectors
 
 _FOLDS = 10
@@ -78,6 +81,8 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
         The annotations to choose among, and so the most that `nbest` gives.
     C : float
         Of the `Reranker`.
+    recall : "auto" or float
+        For the first pass, as in `PerceptronTagger`.
     classes : mapping or None
         Lists of words or phrases, by name, for the first pass and the kernel.
     similarity : WordSimilarity or None
@@ -102,6 +107,7 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
     tree: str = "enriched"
     n_best: int = 10
     C: float = 0.05
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     random_state: int | None = 0
@@ -113,9 +119,12 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
         paths = PartialTreeKernel(lam=1.0, mu=1.0, max_length=1, normalize=False)
         return {"base": GenerativeTagger(), "kernel": paths}
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
-        return self._fit(self._first_pass(), X, y)
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
+        self._fit_behind(self._first_pass(), data, bonus)
+
+    def _trial(self) -> Any:
+        """The bonus acts in the first pass, which is far quicker to fit."""
+        return trial_of(self._first_pass(), self.n_jobs)
 
     @property
     def base_weight_(self) -> float:
@@ -131,12 +140,14 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
         similarity = self.similarity if hasattr(base, "similarity") else None
         return with_knowledge([base], self.classes, similarity)[0]
 
-    def _fit(self, base: Any, X: Any, y: Any, intents: list[Hashable] | None = None) -> Self:
+    def _fit_behind(
+        self, base: Any, data: TaggedSentences, bonus: float, intents: list[Hashable] | None = None
+    ) -> None:
         """With `intents` and an `IntentTagger`, it learns to choose the intent too."""
         style, count = checks.choice("tree", self.tree, STYLES), checks.count("n_best", self.n_best)
         kernel, C = on_views(self._part("kernel")), checks.positive("C", self.C)
         reranker = Reranker(kernel, C=C, tol=_TOLERANCE, n_jobs=self.n_jobs, verbose=self.verbose)
-        data, vectors = TaggedSentences.of(X, y), WordVectors.of(self.similarity)
+        vectors = WordVectors.of(self.similarity)
         tokens, tags = data.sentences.tokens(), data.tags.lists()
         whole = [as_given(tokens), tags, *([intents] if intents else [])]
 
@@ -150,8 +161,10 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
             take(tags, rows),
             intents and take(intents, owners),
         )
-        proposed = self._jackknifed(base, count, tokens, tags, intents)
-        fitted = self._fitted(base, *whole)  # Only now, so that the folds have the memory.
+        # The kernel would learn to undo a bonus, so its lists have none.
+        proposed = self._jackknifed(with_bonus(base, 0.0), count, tokens, tags, intents)
+        # Only now, so that the folds have the memory.
+        fitted = self._fitted(with_bonus(base, bonus), *whole)
         first_pass = scorer_of(fitted, data.width)
 
         views = Views(kernel._views() or [], style, first_pass._word_classes(), vectors)
@@ -174,8 +187,7 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
             judge = reranker.set_params(n_jobs=None, verbose=False)
         model = first_pass, judge and judge.scorer_, weight, style, count, vectors, reach
         self.base_, self.reranker_ = fitted, judge
-        self.scorer_ = RerankingScorer(data.width, data.scheme, *model, held_rows=held)
-        return self
+        self.scorer_ = RerankingScorer(data.width, data.scheme, *model, held_rows=held, bonus=bonus)
 
     def _jackknifed(
         self,

@@ -1,7 +1,7 @@
 """Chunking with support vector machines (Kudo & Matsumoto 2001)."""
 
 from dataclasses import KW_ONLY
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,16 @@ from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.scorers.features import TokenScorer
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, Tagger
+from treekernels.tagging.taggers.recall import Recall
 from treekernels.tagging.words.lexicon import Lexicon
 from treekernels.tagging.words.templates import FeatureSet, parse_templates
+
+
+def default_window(width: int) -> str:
+    if width > 1:
+        return "F:-2..2:0.. T:-2..-1"
+    affixes = "F:0:0:lower:prefix3 F:0:0:lower:suffix2 F:0:0:lower:suffix3"
+    return f"F:-2..2:0:lower F:-1..1:0:shape {affixes} T:-2..-1"
 
 
 @parameters
@@ -31,8 +39,9 @@ class SVMTagger(Tagger[TokenScorer]):
 
     Parameters
     ----------
-    features : str
-        Templates. The default takes all columns of five tokens, and the last two tags assigned.
+    features : str or None
+        Templates. None takes all columns of five tokens, and the last two tags assigned. Bare words
+        are in lower case, and add their shapes and affixes.
     degree : int
         Degree 2 is trained and run on its written-out feature pairs, exactly and far faster.
     C : float
@@ -43,7 +52,7 @@ class SVMTagger(Tagger[TokenScorer]):
         Hypotheses to keep; 1 is greedy.
     multiclass : "joint", "ava" or "ova"
         One Crammer-Singer problem; a classifier per pair of tags, as in YamCha; or one per tag.
-    classes, similarity
+    recall, classes, similarity
         As in `PerceptronTagger`, but it sees the clusters of the word vectors.
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
@@ -51,7 +60,7 @@ class SVMTagger(Tagger[TokenScorer]):
 
     _scorer_class = TokenScorer
 
-    features: str = "F:-2..2:0.. T:-2..-1"
+    features: str | None = None
     _: KW_ONLY
     degree: int = 2
     C: float = 1.0
@@ -59,6 +68,7 @@ class SVMTagger(Tagger[TokenScorer]):
     direction: str = "forward"
     beam: int = 1
     multiclass: str = "joint"
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     tol: float = 0.1
@@ -67,16 +77,15 @@ class SVMTagger(Tagger[TokenScorer]):
     n_jobs: int | None = None
     verbose: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
         beam, degree = checks.count("beam", self.beam), checks.count("degree", self.degree)
         checks.choice("direction", self.direction, ["forward", "backward"])
         is_backward = self.direction == "backward"
         multiclass = checks.choice("multiclass", self.multiclass, ["joint", "ava", "ova"])
-        data = TaggedSentences.of(X, y)
         tags = data.tags_in(self.scheme)
         lexicon = Lexicon.of(self.classes, self.similarity, as_clusters=True)
-        text, columns = lexicon.templates(self.features, data.width), data.width + lexicon.width
+        given = default_window(data.width) if self.features is None else self.features
+        text, columns = lexicon.templates(given, data.width), data.width + lexicon.width
         templates = parse_templates(text, columns, is_backward)
         width, count = len(templates.conjunctions), len(tags.names)
         if degree * np.log10(width + 1) > 100:
@@ -98,9 +107,8 @@ class SVMTagger(Tagger[TokenScorer]):
         model = support, expansion.coefficients, expansion.intercept, degree, is_pairwise, beam
         held = np.unique(tags.starts.searchsorted(expansion.support, "right") - 1)
         self.scorer_ = TokenScorer(
-            data.width, data.scheme, lexicon, known, tags.names, *model, held_rows=held
+            data.width, data.scheme, lexicon, known, tags.names, *model, held_rows=held, bonus=bonus
         )
-        return self
 
     def _solve(
         self, features: NDArray[np.uint32], tags: Tags, code: Code | None, run: _core.Run

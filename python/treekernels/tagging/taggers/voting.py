@@ -1,5 +1,6 @@
 """A weighted vote of taggers (Kudo & Matsumoto 2001)."""
 
+import copy
 from dataclasses import KW_ONLY
 from typing import Any, Self
 
@@ -8,7 +9,7 @@ from sklearn.base import clone
 from tqdm import tqdm
 
 from treekernels import checks
-from treekernels.batches import Floats, Indices, as_batch, items, take
+from treekernels.batches import Floats, Indices, take
 from treekernels.learners.folds import fold_rows
 from treekernels.parameters import parameters
 from treekernels.running import map_in_threads
@@ -16,8 +17,9 @@ from treekernels.tagging.scorers.voting import VotingScorer
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, Tagger
 from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
-from treekernels.tagging.taggers.composite import with_knowledge
-from treekernels.tagging.taggers.svm import SVMTagger
+from treekernels.tagging.taggers.composite import with_bonus, with_knowledge
+from treekernels.tagging.taggers.recall import Recall
+from treekernels.tagging.taggers.svm import SVMTagger, default_window
 
 _FOLDS = 3
 
@@ -35,6 +37,8 @@ class VotingTagger(Tagger[VotingScorer]):
         features, scheme and direction.
     weights : "cross_validation" or "uniform"
         Each tagger's score in three-fold cross-validation, which triples the training time.
+    recall : "auto" or float
+        As in `PerceptronTagger`. One bonus is chosen for the vote, and every member gets it.
     classes, similarity
         As in `PerceptronTagger`. They go to each tagger that takes them and has none of its own.
     n_jobs, verbose
@@ -51,17 +55,17 @@ class VotingTagger(Tagger[VotingScorer]):
     taggers: list[Tagger[Any]] | None = None
     _: KW_ONLY
     weights: str = "cross_validation"
+    recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
     n_jobs: int | None = None
     verbose: bool = False
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learns from sentences, each a list of tokens, and their lists of tags."""
+    def _fit(self, data: TaggedSentences, bonus: float) -> None:
         weighing = checks.choice("weights", self.weights, ["cross_validation", "uniform"])
-        data = TaggedSentences.of(X := items(as_batch(X)), y)
-        y = data.tags.lists()
+        X, y = data.X, data.tags.lists()
         taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
+        taggers = [with_bonus(tagger, bonus) for tagger in taggers]
         rows = np.flatnonzero(np.diff(data.tags.starts))
         folds = [] if weighing == "uniform" or len(rows) < _FOLDS else fold_rows(len(rows), _FOLDS)
         jobs = [(tagger, fold) for fold in [None, *folds] for tagger in taggers]
@@ -82,9 +86,13 @@ class VotingTagger(Tagger[VotingScorer]):
         members = [tagger.scorer_ for tagger in self.taggers_]
         held = np.unique(np.concatenate([member.held_rows for member in members]))
         self.scorer_ = VotingScorer(
-            data.width, data.scheme, members, weights, outside, held_rows=held
+            data.width, data.scheme, members, weights, outside, held_rows=held, bonus=bonus
         )
-        return self
+
+    def _trial(self) -> Self:
+        trial = copy.copy(self)
+        trial.weights = "uniform"
+        return trial
 
     @property
     def weights_(self) -> Floats:
@@ -102,6 +110,7 @@ class VotingTagger(Tagger[VotingScorer]):
 def _default_members(width: int) -> list[Tagger[Any]]:
     near, far = (f" F:{rows}:1.." if width > 1 else "" for rows in ("-1..1", "-2..2"))
     window = f"F:-2..2:0:lower{far} F:0:0:shape F:0:0:lower:suffix3 T:-2..-1"
+    window = window if width > 1 else default_window(width)
     return [
         CRFTagger(),
         CRFTagger(random_state=1),

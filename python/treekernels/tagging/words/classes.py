@@ -2,7 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Self
+
+from treekernels import _core
 
 SHAPES = ("lower", "capital", "digit")
 
@@ -48,33 +51,17 @@ class WordClasses:
 
     def __init__(self, lists: dict[str, list[str]]) -> None:
         """`lists` are as `listed_classes` gives them."""
-        self._names = {
-            tuple(composed(member).split()): name
-            for name in reversed(lists)
-            for member in lists[name]
-        }
-        self.singles = {phrase[0]: name for phrase, name in self._names.items() if len(phrase) == 1}
-        # By first word, so that most words cost one look.
-        self._lengths: dict[str, list[int]] = {}
-        for phrase in sorted((key for key in self._names if len(key) > 1), key=len, reverse=True):
-            if len(phrase) not in (lengths := self._lengths.setdefault(phrase[0], [])):
-                lengths.append(len(phrase))
-
-    def phrases(self, lower: Sequence[str]) -> Iterator[tuple[str, int, int]]:
-        """The name, start and end of each member of several words. They go before `singles`."""
-        end, lengths = 0, self._lengths
-        for start, word in enumerate(lower[:-1] if lengths else ()):
-            if word in lengths and start >= end:
-                for length in lengths[word]:
-                    if (phrase := tuple(lower[start : start + length])) in self._names:
-                        yield self._names[phrase], start, (end := start + len(phrase))
-                        break
+        self._lists, self._names = lists, list(lists)
+        self.phrases = _core.Phrases(list(lists.items()))
 
     def of(self, words: Sequence[str]) -> list[str | None]:
         """`<city>` begins a member and `<city+>` continues it. A number is `<00:00>` or such."""
         lower = [word.lower() for word in words]
-        names = (self.singles.get(word, _pattern(word)) for word in lower)
-        found = [None if name is None else f"<{name}>" for name in names]
-        for name, start, end in self.phrases(lower):
+        found = [pattern and f"<{pattern}>" for pattern in map(_pattern, lower)]
+        for number, start, end in self.phrases.find(lower) if self._names else ():
+            name = self._names[number]
             found[start:end] = [f"<{name}>"] + [f"<{name}+>"] * (end - start - 1)
         return found
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (self._lists,)

@@ -1,17 +1,15 @@
 """What a tagger knows of words beyond one sentence, as further columns that templates read."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from treekernels import _core
-from treekernels.tagging.chunks.schemes import Chunks
-from treekernels.tagging.tagged import Rows, TaggedSentences, width_of
+from treekernels.tagging.tagged import TaggedSentences, width_of
 from treekernels.tagging.words.classes import WordClasses, listed_classes
 from treekernels.tagging.words.templates import with_closed_ranges
 from treekernels.tagging.words.vectors import WordVectors
@@ -66,15 +64,22 @@ class Lexicon:
         return f"{with_closed_ranges(given, width)} F:-1..1:{added}{paired}"
 
     def extended(self, sentences: _core.Sentences) -> _core.Sentences:
-        if not self.width:
+        if self.finders:
+            sentences = _core.Phrases.as_columns(sentences, [[one.phrases] for one in self.finders])
+        if not (self.vectors and self.as_clusters):
             return sentences
-        return _as_sentences(list(map(self._with_columns, sentences.tokens())))
+        clusters_of, unknown = self.vectors.clusters_of, [""] * self.vectors.clusters.shape[1]
+        tokens = [
+            [(*token, *(clusters_of(token[0]) or unknown)) for token in rows]
+            for rows in sentences.tokens()
+        ]
+        return _core.Sentences(tokens, width_of(tokens) or 1, 0)
 
     def matrix(self, sentences: _core.Sentences) -> NDArray[np.float32]:
         """A vector per token, which may have no dimensions."""
         if self.vectors is None or not self.dimensions:
             return np.empty((sentences.starts()[-1], 0), np.float32)
-        return self.vectors.matrix(token[0] for tokens in sentences.tokens() for token in tokens)
+        return self.vectors.matrix(chain.from_iterable(sentences.words()))
 
     def remembering(self, data: TaggedSentences) -> tuple[Self, _core.Sentences]:
         """With two more columns: the training set's chunks by type, and its words by frequency.
@@ -82,55 +87,30 @@ class Lexicon:
         Also gives the training set with all columns. Each tenth of it is looked up in the other
         nine, as new text would be. Otherwise the lists would know every chunk, and look perfect.
         """
-        tokens = list(map(self._with_columns, data.sentences.tokens()))
-        words = [[token[0].lower() for token in rows] for rows in tokens]
-        chunks = list(_chunks(data, words))
+        words = [list(map(str.lower, words)) for words in data.sentences.words()]
+        # Of a name such as `from.city`, only the last part belongs to the words.
+        chunks = [
+            [
+                (phrase, name.rpartition(".")[2])
+                for phrase, name in found
+                if len(phrase) <= _LONGEST_CHUNK
+            ]
+            for found in data.lower_chunks()
+        ]
         all_words = Counter(chain.from_iterable(words))
         all_chunks = Counter(chain.from_iterable(chunks))
+        columns: list[list[_core.Phrases]] = [[], []]
         for fold in range(_FOLDS):
             fold_words = Counter(chain.from_iterable(words[fold::_FOLDS]))
             fold_chunks = Counter(chain.from_iterable(chunks[fold::_FOLDS]))
             # Only what this tenth can meet is worth listing.
             seen = Counter({word: all_words[word] - count for word, count in fold_words.items()})
             found = {c: n for c, n in all_chunks.items() if fold_words.keys() >= set(c[0])}
-            others = Lexicon(_remembered(+seen, Counter(found) - fold_chunks))
-            tokens[fold::_FOLDS] = map(others._with_columns, tokens[fold::_FOLDS])
+            others = _remembered(+seen, Counter(found) - fold_chunks)
+            for column, lists in zip(columns, others, strict=True):
+                column.append(WordClasses(lists).phrases)
         whole = replace(self, lists=self.lists + _remembered(all_words, all_chunks))
-        return whole, _as_sentences(tokens)
-
-    def _with_columns(self, tokens: Rows) -> Rows:
-        lower = [token[0].lower() for token in tokens]
-        columns = [_marks(finder, lower) for finder in self.finders]
-        if self.vectors and self.as_clusters:
-            unknown = [""] * self.vectors.clusters.shape[1]
-            cells = (self.vectors.clusters_of(token[0]) or unknown for token in tokens)
-            columns += map(list, zip(*cells, strict=True))
-        return list(map(tuple.__add__, tokens, zip(*columns, strict=True))) if columns else tokens
-
-
-def _as_sentences(tokens: list[Rows]) -> _core.Sentences:
-    return _core.Sentences(tokens, width_of(tokens) or 1, 0)
-
-
-def _marks(finder: WordClasses, lower: list[str]) -> list[str]:
-    """As IOBES tags. A longer phrase is better evidence, so those of two words are marked apart."""
-    marks = ["" if name is None else f"S {name}" for name in map(finder.singles.get, lower)]
-    for name, start, end in finder.phrases(lower):
-        if end - start == 2:
-            marks[start:end] = f"B2 {name}", f"E2 {name}"
-        else:
-            marks[start:end] = f"B {name}", *[f"I {name}"] * (end - start - 2), f"E {name}"
-    return marks
-
-
-def _chunks(data: TaggedSentences, words: list[list[str]]) -> Iterator[list[Chunk]]:
-    flat = list(chain.from_iterable(words))
-    spans = Chunks(data.tags).spans() if data.scheme else set()
-    # Of a name such as `from.city`, only the last part belongs to the words.
-    by_first = {a: (tuple(flat[a : z + 1]), name.rpartition(".")[2]) for name, a, z in spans}
-    for start, end in pairwise(data.tags.starts.tolist()):
-        found = filter(None, map(by_first.get, range(start, end)))
-        yield [chunk for chunk in found if len(chunk[0]) <= _LONGEST_CHUNK]
+        return whole, _core.Phrases.as_columns(self.extended(data.sentences), columns)
 
 
 def _remembered(words: Counter[str], chunks: Counter[Chunk]) -> list[Lists]:

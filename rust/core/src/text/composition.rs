@@ -31,7 +31,7 @@ pub fn composed_bytes(name: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// For each character of the composed text, the characters of `text` that it came from.
-pub(super) fn origins(text: &str) -> Vec<Range<usize>> {
+pub(crate) fn origins(text: &str) -> Vec<Range<usize>> {
     let characters = Vec::from_iter(text.chars());
     let (mut origins, mut start) = (Vec::with_capacity(characters.len()), 0);
     for cluster in characters.chunk_by(|_, &next| !begins_cluster(next)) {

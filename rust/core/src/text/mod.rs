@@ -6,6 +6,7 @@ mod marks;
 mod texts;
 mod words;
 
+pub(crate) use composition::origins;
 pub use composition::{composed, composed_bytes};
 pub use marks::{Mark, without_tags};
 pub use texts::Texts;

@@ -47,6 +47,16 @@ impl Vectors<'_> {
     }
 }
 
+/// What a model tags.
+#[derive(Clone, Copy)]
+pub struct Input<'a> {
+    pub encoder: &'a Encoder,
+    pub sentences: &'a Sentences,
+    pub vectors: Vectors<'a>,
+    /// By tag, what is added to its score at every token.
+    pub bonuses: &'a [f64],
+}
+
 #[derive(Default)]
 struct Scratch {
     values: Values,
@@ -58,53 +68,32 @@ struct Scratch {
 
 impl Chain {
     /// Margins are left empty unless asked for, since they cost several times the tags.
-    pub fn tag(
-        &self,
-        encoder: &Encoder,
-        sentences: &Sentences,
-        vectors: Vectors,
-        with_margins: bool,
-        control: &Control,
-    ) -> Result<Vec<Tagged>> {
-        sentences.map(control, |scratch, tokens| {
+    pub fn tag(&self, input: Input, with_margins: bool, control: &Control) -> Result<Vec<Tagged>> {
+        input.sentences.map(control, |scratch, tokens| {
             control.advance(1);
-            let tagged = self.read(
-                encoder,
-                sentences,
-                vectors,
-                tokens,
-                scratch,
-                |lattice, best| {
-                    let tags = lattice.best_path(best);
-                    let margins = if with_margins {
-                        lattice.margins(best, &tags)
-                    } else {
-                        Vec::new()
-                    };
-                    Tagged { tags, margins }
-                },
-            );
+            let tagged = self.read(input, tokens, scratch, |lattice, best| {
+                let tags = lattice.best_path(best);
+                let margins = if with_margins {
+                    lattice.margins(best, &tags)
+                } else {
+                    Vec::new()
+                };
+                Tagged { tags, margins }
+            });
             Ok(tagged.unwrap_or_default())
         })
     }
 
     pub fn best_paths(
         &self,
-        encoder: &Encoder,
-        sentences: &Sentences,
-        vectors: Vectors,
+        input: Input,
         count: usize,
         control: &Control,
     ) -> Result<Vec<Vec<Path>>> {
-        sentences.map(control, |scratch, tokens| {
-            let paths = self.read(
-                encoder,
-                sentences,
-                vectors,
-                tokens,
-                scratch,
-                |lattice, best| lattice.best_paths(best, count, &mut control.meter()),
-            );
+        input.sentences.map(control, |scratch, tokens| {
+            let paths = self.read(input, tokens, scratch, |lattice, best| {
+                lattice.best_paths(best, count, &mut control.meter())
+            });
             paths.unwrap_or_else(|| Ok(vec![Path::default()]))
         })
     }
@@ -112,15 +101,14 @@ impl Chain {
     /// None for an empty sentence.
     fn read<R>(
         &self,
-        encoder: &Encoder,
-        sentences: &Sentences,
-        vectors: Vectors,
+        input: Input,
         tokens: Range<usize>,
         scratch: &mut Scratch,
         result: impl FnOnce(&Lattice, &[f64]) -> R,
     ) -> Option<R> {
+        let encoder = input.encoder;
         let (length, width) = (tokens.len(), encoder.template_count());
-        encoder.read(sentences, tokens.clone(), &mut scratch.values);
+        encoder.read(input.sentences, tokens.clone(), &mut scratch.values);
         scratch.features.resize(length * width, 0);
         // Template by template, which the processor's branch predictor learns.
         for template in 0..width {
@@ -131,7 +119,18 @@ impl Chain {
             }
         }
         (length > 0).then(|| {
-            self.emit(&scratch.features, vectors, &tokens, &mut scratch.emissions);
+            self.emit(
+                &scratch.features,
+                input.vectors,
+                &tokens,
+                &mut scratch.emissions,
+            );
+            for scores in scratch.emissions.chunks_mut(self.tag_count) {
+                scores
+                    .iter_mut()
+                    .zip(input.bonuses)
+                    .for_each(|(score, bonus)| *score += bonus);
+            }
             let lattice = self.lattice(&scratch.emissions);
             lattice.forward(&mut scratch.best);
             result(&lattice, &scratch.best)

@@ -33,6 +33,10 @@ impl Sentences {
         self.starts.push((self.cell_starts.len() - 1) / self.width);
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     pub fn count(&self) -> usize {
         self.starts.len() - 1
     }
@@ -49,7 +53,7 @@ impl Sentences {
         (0..self.width).map(move |column| self.cell(token, column))
     }
 
-    pub(super) fn cell(&self, token: usize, column: usize) -> &str {
+    pub fn cell(&self, token: usize, column: usize) -> &str {
         let cell = token * self.width + column;
         &self.text[self.cell_starts[cell]..self.cell_starts[cell + 1]]
     }

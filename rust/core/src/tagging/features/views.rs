@@ -34,7 +34,7 @@ impl View {
 }
 
 impl Transform {
-    fn write(self, text: &str, out: &mut String) {
+    pub(in crate::tagging) fn write(self, text: &str, out: &mut String) {
         out.clear();
         let mut offsets = text.char_indices().map(|(offset, _)| offset);
         match self {

@@ -8,16 +8,18 @@ use crate::{Control, Result};
 
 impl Transducer {
     /// Each sentence's `count` most probable tag sequences. `starts` cuts `tokens` into sentences.
+    /// `bonuses` are by tag, and add to the log-probability.
     pub fn best_paths(
         &self,
         tokens: &[Token],
         starts: &[usize],
+        bonuses: &[f64],
         count: usize,
         control: &Control,
     ) -> Result<Vec<Vec<Path>>> {
         let sentences = Vec::from_iter(starts.windows(2).map(|span| &tokens[span[0]..span[1]]));
         let lists = control.map(sentences.chunks(32), |sentences| {
-            let (mut trellis, mut meter) = (Trellis::new(self), control.meter());
+            let (mut trellis, mut meter) = (Trellis::new(self, bonuses), control.meter());
             let lists = sentences
                 .iter()
                 .map(|tokens| trellis.best_paths(tokens, count, &mut meter));
@@ -40,6 +42,7 @@ struct Node {
 /// The part of the automaton that one sentence can reach. Reusable.
 struct Trellis<'a> {
     model: &'a Transducer,
+    bonuses: &'a [f64],
     /// The start, then a layer per token.
     layers: Vec<Vec<Node>>,
     /// By state, its index in the layer being built. Entries left from earlier layers are ignored.
@@ -47,10 +50,11 @@ struct Trellis<'a> {
 }
 
 impl<'a> Trellis<'a> {
-    fn new(model: &'a Transducer) -> Self {
+    fn new(model: &'a Transducer, bonuses: &'a [f64]) -> Self {
         let node_of_state = vec![0; model.automaton.state_count()];
         Self {
             model,
+            bonuses,
             layers: Vec::new(),
             node_of_state,
         }
@@ -158,6 +162,8 @@ impl<'a> Trellis<'a> {
         for node in &mut layer {
             let seen = model.emissions.get(&(node.symbol, token.word));
             node.score += seen.unwrap_or(&model.unseen_emissions[node.symbol as usize]);
+            let tag = automaton.tags[node.symbol as usize];
+            node.score += self.bonuses.get(tag as usize).unwrap_or(&0.0);
         }
         layer
     }

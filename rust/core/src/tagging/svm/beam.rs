@@ -20,7 +20,8 @@ pub struct Beam<'a> {
     pub encoder: &'a Encoder,
     pub scorer: &'a PolynomialScorer,
     pub decisions: Decisions,
-    pub tag_count: usize,
+    /// By tag, what is added to its decision value.
+    pub bonuses: &'a [f64],
     pub is_backward: bool,
     pub width: usize,
 }
@@ -138,11 +139,13 @@ impl Beam<'_> {
     fn decide(&self, outputs: &[f64], scores: &mut Vec<f64>) {
         scores.clear();
         if let Decisions::Direct = self.decisions {
-            return scores.extend_from_slice(outputs);
+            return scores.extend(outputs.iter().zip(self.bonuses).map(|(a, b)| a + b));
         }
-        let mut tallies = vec![(0.0, 0.0); self.tag_count];
-        let pairs = (0..self.tag_count).flat_map(|a| (a + 1..self.tag_count).map(move |b| (a, b)));
-        for ((earlier, later), &margin) in pairs.zip(outputs) {
+        let tag_count = self.bonuses.len();
+        let mut tallies = vec![(0.0, 0.0); tag_count];
+        let pairs = (0..tag_count).flat_map(|a| (a + 1..tag_count).map(move |b| (a, b)));
+        for ((earlier, later), output) in pairs.zip(outputs) {
+            let margin = output + self.bonuses[later] - self.bonuses[earlier];
             tallies[if margin > 0.0 { later } else { earlier }].0 += 1.0;
             tallies[later].1 += margin;
             tallies[earlier].1 -= margin;

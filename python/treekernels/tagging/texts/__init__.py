@@ -1,0 +1,1 @@
+"""Raw texts: their tokens, and their spans as tags."""
