@@ -13,7 +13,7 @@ LAYERS = [
     {"__init__", "dask"},
     {"model_file"},
     {"compiling", "encoders.source"},
-    {"source"},
+    {"source", "genome"},
     {"tagging", "inspection", "search"},
     {"learners"},
     {"scoring"},

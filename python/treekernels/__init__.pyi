@@ -11,9 +11,12 @@ from .formats.examples import read_examples as read_examples
 from .formats.fasta import read_fasta as read_fasta
 from .formats.python_ast import from_ast as from_ast
 from .formats.spans import read_spans as read_spans
+from .genome.lsgkm import save_lsgkm_model as save_lsgkm_model
+from .genome.variants import variant_scores as variant_scores
 from .inspection.explanation import explain as explain
 from .inspection.fragments import class_fragments as class_fragments
 from .inspection.fragments import shared_fragments as shared_fragments
+from .inspection.hypothetical import hypothetical_scores as hypothetical_scores
 from .inspection.mutations import mutation_scores as mutation_scores
 from .kernels.mercer import check_mercer as check_mercer
 from .kernels.mercer import make_psd as make_psd

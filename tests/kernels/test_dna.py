@@ -82,7 +82,7 @@ def test_scores_and_optima_equal_lsgkms(name, data):
     folder = data / "lsgkm"
     model = tk.load_lsgkm_model(folder / f"{name}.model.txt")
     test, positives, negatives = (
-        tk.read_fasta(folder / f"{own}.fa").X for own in ("test", "pos", "neg")
+        tk.read_fasta(folder / f"{part}.fa").X for part in ("test", "pos", "neg")
     )
     expected = np.loadtxt(folder / f"{name}.scores.txt", usecols=1)
     np.testing.assert_allclose(model.decision_function(test), expected, atol=1e-5)
@@ -112,9 +112,11 @@ def test_the_command_line(cli, write, tmp_path, capsys):
     scores = tk.SVC(tk.GappedKmerKernel(8, informative=5)).fit(X, y).decision_function(X)
     for source in (f"{positives} --negatives {negatives}", labelled):
         cli(f"train {source} --length 8 --informative 5 -o {(path := tmp_path / 'm.tkm')}")
-        rows = [own.split("\t") for own in cli(f"predict {path} {positives} --scores").splitlines()]
+        rows = [
+            line.split("\t") for line in cli(f"predict {path} {positives} --scores").splitlines()
+        ]
         assert rows[1][:2] == ["<s2>", "1"]
-        np.testing.assert_allclose([float(own[2]) for own in rows], scores[y == 1], atol=0.01)
+        np.testing.assert_allclose([float(row[2]) for row in rows], scores[y == 1], atol=0.01)
         assert f"AUC: {roc_auc_score(y, scores):.4f}\naverage" in cli(f"evaluate {path} {source}")
     assert "<h2>&lt;s0&gt;: 1</h2>" in cli(f"explain {path} {positives}")
     assert cli(f"predict {write('m.gz', gzip.compress(MODEL.encode()))} {positives}").startswith(
@@ -184,3 +186,85 @@ def test_landmarks_learn_from_a_sequence_without_a_window_but_score_none(tmp_pat
         assert np.flatnonzero(~fitted.can_score(new)).tolist() == [9000]
     with pytest.raises(ValueError, match="example 9000 has no 6"):
         fitted.predict(new)
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"weights": "truncated", "half_life": 9}, {"both_strands": False}], ids=str
+)
+@pytest.mark.parametrize("learner", [tk.SVC, tk.SVR, tk.MulticlassSVC])
+def test_a_model_leaves_for_lsgkm_with_its_scores(settings, learner, tmp_path):
+    """The importer reads N as A, as LS-GKM does."""
+    X, y = dna_with_motif(12, 30)
+    odd = [X[0][:12] + "nN" + X[1].lower(), "ACG", "N" * 9, dna_with_motif(1, 2100)[0][0]]
+    kernel, path = tk.GappedKmerKernel(6, informative=4, **settings), tmp_path / "m.txt.gz"
+    for whole, examples in [(kernel.gaussian(0.7), X), (kernel, odd + X[4:])]:
+        tk.save_lsgkm_model(model := learner(whole).fit(examples, y), path)
+        expected = model.scorer_.decision_function(X)
+        np.testing.assert_allclose(tk.load_lsgkm_model(path).decision_function(X), expected)
+    header, support = gzip.decompress(path.read_bytes()).decode().split("SV\n")
+    assert re.fullmatch(r"([-\d.e]+ [ACGT]{6,2047}\n)+", support)
+    assert ("norc" in header) == ("both_strands" in settings)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        (tk.MismatchKernel(alphabet="dna"), "only GappedKmerKernel"),
+        (tk.GappedKmerKernel(13), "length outside"),
+        (tk.GappedKmerKernel(7, half_life=5), "'gapped' with half_life"),
+        (tk.GappedKmerKernel(7, normalize=False), "normalize=False"),
+        (tk.GappedKmerKernel(7).gaussian(1), "without N"),
+    ],
+)
+def test_what_lsgkm_cannot_score_is_not_written(kernel, message, tmp_path):
+    model = tk.SVC(kernel).fit(["ACGTTGCAGGATTACAN", "TTGACCAGTAGGCCATT"], [0, 1])
+    with pytest.raises(ValueError, match=message):
+        tk.save_lsgkm_model(model, tmp_path / "m.txt")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_that_exports(cli, write):
+    model = tk.load_lsgkm_model(path := write("m.txt", MODEL))
+    again = tk.load_lsgkm_model(write("n.txt", cli(f"export {path} --to lsgkm")))
+    table = dict(map(str.split, cli(f"export {path} --to deltasvm --length 4").splitlines()))
+    others = {word[::-1].translate(str.maketrans("ACGT", "TGCA")) for word in table}
+    assert (len(table), len(others | set(table))) == (136, 256)
+    for one in (model, again):
+        weights = np.array(list(table.values()), float)
+        np.testing.assert_allclose(weights, one.decision_function(list(table)), atol=1e-8)
+    one_strand = write("r.txt", MODEL.replace("d 1\n", "d 1\nnorc 1\n"))
+    assert len(cli(f"export {one_strand} --to deltasvm").splitlines()) == 64
+
+
+def test_scores_for_modisco(write, tmp_path, capsys):
+    model = tk.load_lsgkm_model(path := write("m.txt", MODEL))
+    X = ["ACGTNacc", "NNNN", "CCAT"] + ["TTTTCCCC"] * 100
+    fasta = write("a.fa", "".join(f">s{at}\n{x}\n" for at, x in enumerate(X)))
+    with warnings.catch_warnings(action="always"):
+        assert main(["explain", str(path), str(fasta), "-o", str(tmp_path / "s.npz")]) == 0
+    assert re.search("1 example.* zeros.*4 to 8.*modisco motifs", capsys.readouterr().err, re.S)
+    with np.load(tmp_path / "s.npz") as first, np.load(tmp_path / "s.onehot.npz") as second:
+        scores, one_hot, names = first["arr_0"], second["arr_0"], first["names"]
+    assert (scores.shape, one_hot.shape, names[2]) == ((103, 4, 8), (103, 4, 8), "s2")
+    for found, x in [(scores[0], X[0]), (scores[2, :, 2:6], X[2])]:
+        np.testing.assert_allclose(found.T, tk.explain(model, x, 1).hypothetical_scores, atol=1e-6)
+    assert (one_hot[0].T @ [1, 2, 3, 4]).tolist() == [1, 2, 3, 4, 0, 1, 2, 2]
+    assert (one_hot[2].T @ [1, 2, 3, 4]).tolist() == [0, 0, 2, 2, 1, 4, 0, 0]
+    assert not scores[1].any()
+    for command, name in [("explain", "a.npy"), ("explain", "a.tsv"), ("predict", "a.npz")]:
+        assert main([command, str(path), str(fasta), "-o", str(tmp_path / name)]) == 1
+        assert "cannot write" in capsys.readouterr().err
+
+
+def test_weights_of_classes_and_proteins_on_the_command_line(cli, write, tmp_path, capsys):
+    X, y = dna_with_motif(20, 30)
+    fasta = write("a.fa", "".join(f">{label}\n{x}\n" for x, label in zip(X, y, strict=True)))
+    command = f"train {fasta} --length 7 -C 0.1 -o {(path := tmp_path / 'm.tkm')}"
+    cli(f"{command} --class-weight 1=3")
+    expected = tk.SVC(tk.GappedKmerKernel(7), C=0.1, class_weight={1: 3}).fit(X, y)
+    np.testing.assert_allclose(tk.load(path).decision_function(X), expected.decision_function(X))
+    for weights, message in [("2=3", "not among the labels"), ("3", "CLASS=WEIGHT")]:
+        assert main([*command.split(), "--class-weight", weights]) == 1
+        assert message in capsys.readouterr().err
+    proteins = write("p.fa", ">a\nMKVLEEFMKVLEEF\n>b\nWWPQRHIWWPQRHI\n" * 2)
+    assert "alphabet='protein'" in cli(f"train {proteins} --kernel gkm -o {path}")

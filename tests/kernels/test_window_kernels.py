@@ -31,10 +31,13 @@ def naive_weights(kernel):
         g, radius = [m <= kernel.mismatches for m in range(length + 1)], length
     else:
         k, radius = kernel.informative, kernel.max_mismatches
-        terms = [(n, t) for n in range(k + 1) for t in range(n + 1)]
+        size, terms = len(symbols), [(n, t) for n in range(k + 1) for t in range(n + 1)]
         g = [
-            sum((-1) ** t * 3 ** (n - t) * comb(m, t) * comb(length - m, n - t) for n, t in terms)
-            / 4**length
+            sum(
+                (-1) ** t * (size - 1) ** (n - t) * comb(m, t) * comb(length - m, n - t)
+                for n, t in terms
+            )
+            / size**length
             for m in range(length + 1)
         ]
         if kernel.weights != "truncated":
@@ -43,12 +46,12 @@ def naive_weights(kernel):
                 if kernel.weights == "estimated"
                 else [comb(length - m, k) for m in range(length + 1)]
             )
-            return [own * (m <= radius) for m, own in enumerate(h)]
+            return [value * (m <= radius) for m, value in enumerate(h)]
         g = g * np.cumprod(np.array(g) > 0)
     words, g = np.array(list(product(range(len(symbols)), repeat=length))), np.array(g, float)
     others = (np.arange(length) < m for m in range(length + 1))
     h = [g[(words != 0).sum(1)] @ g[(words != other).sum(1)] for other in others]
-    return [own * (m <= radius) for m, own in enumerate(h)]
+    return [value * (m <= radius) for m, value in enumerate(h)]
 
 
 def windows(kernel, sequence, strands=False):
@@ -61,7 +64,7 @@ def windows(kernel, sequence, strands=False):
             weight = min(kernel.peak, floor(kernel.peak * decay + 1))
         if set(word) <= set(symbols_of(kernel)):
             yield start, word, weight
-            if strands and kernel.both_strands:
+            if strands and kernel.both_strands and symbols_of(kernel) == "ACGT":
                 yield start, word[::-1].translate(COMPLEMENT), weight
 
 
@@ -78,8 +81,8 @@ def naive_shares(kernel, x, others):
     """A row per other sequence: its kernel value with x, by x's positions."""
     h = naive_weights(kernel)
 
-    def scale(own):
-        square = raw_shares(kernel, h, own, own).sum() if kernel.normalize else 1
+    def scale(sequence):
+        square = raw_shares(kernel, h, sequence, sequence).sum() if kernel.normalize else 1
         return square**-0.5 if square > 0 else 0
 
     return np.array([raw_shares(kernel, h, x, z) * scale(z) for z in others]) * scale(x)
@@ -95,15 +98,19 @@ def kernels(draw):
         return tk.MismatchKernel(
             length, mismatches=mismatches, alphabet=alphabet, normalize=normalize
         )
+    alphabet = draw(st.sampled_from(["dna", "dna", "protein", "aAb"]))
     length = draw(st.sampled_from([1, 2, 4, 5, 6, 13, 20, 32]))
+    length = min(length, 12) if alphabet == "protein" else length
+    has_few_words = len(symbols_of(tk.GappedKmerKernel(alphabet=alphabet))) ** length <= 4096
     return tk.GappedKmerKernel(
         length,
         informative=draw(st.integers(1, length)),
         max_mismatches=draw(st.integers(0, 4)),
-        weights=draw(st.sampled_from(["gapped", "estimated", "truncated"][: 2 + (length <= 6)])),
+        weights=draw(st.sampled_from(["gapped", "estimated", "truncated"][: 2 + has_few_words])),
         half_life=draw(st.sampled_from([None, 2, 7.5])),
         peak=draw(st.sampled_from([4, 50])),
         both_strands=draw(st.booleans()),
+        alphabet=alphabet,
         normalize=normalize,
     )
 
@@ -116,7 +123,9 @@ def cases(draw, count=4, longest=48):
     whole = "".join(rng.choices(symbols, k=longest))
     noise = symbols + ("Xc" if symbols.isupper() else "?")
     pieces = (whole[rng.randrange(8) : rng.choice([6, longest - 9, longest])] for _ in range(count))
-    X = ["".join(rng.choice(noise) if rng.random() < 0.06 else c for c in own) for own in pieces]
+    X = [
+        "".join(rng.choice(noise) if rng.random() < 0.06 else c for c in piece) for piece in pieces
+    ]
     if symbols == "ACGT":
         X[-1] = X[-1][::-1].translate(COMPLEMENT)
     return kernel, X
@@ -144,23 +153,114 @@ def assert_near(actual, expected, scale):
 def test_matrices_scores_and_shares_equal_enumeration(case):
     kernel, X = case
     shares = [naive_shares(kernel, x, X) for x in X]
-    matrix, weights = np.array([own.sum(axis=1) for own in shares]), np.array([1, -2, 0.5, 3])
+    matrix, weights = np.array([part.sum(axis=1) for part in shares]), np.array([1, -2, 0.5, 3])
     assert_near(kernel(X), matrix, matrix)
     assert_near(kernel(X[:2], X), matrix[:2], matrix)
     assert_near(kernel.pair(X[0], X[3]), matrix[0, 3], matrix)
     model = model_of(kernel, X, weights)
     assert model.can_score(X).tolist() == [bool(list(windows(kernel, x))) for x in X]
     assert_near(scores_of(model, X), matrix @ weights + 0.25, matrix)
-    for label, x, own in zip([1, -1, 1], X, shares, strict=False):
+    for label, x, part in zip([1, -1, 1], X, shares, strict=False):
         if not model.can_score([x]):
             continue
         explanation = tk.explain(model, x, label)
-        assert_near(explanation.position_scores, label * weights @ own, matrix)
+        assert_near(explanation.position_scores, label * weights @ part, matrix)
         assert_near(
-            sum(own for _, own in explanation.fragments(99)) + label * 0.25,
+            sum(weight for _, weight in explanation.fragments(99)) + label * 0.25,
             explanation.score,
             matrix,
         )
+
+
+def naive_hypothetical(kernel, x, others):
+    """For each other sequence: positions × symbols, from the pairs of windows that count."""
+    h, symbols, length = naive_weights(kernel), symbols_of(kernel), kernel.length
+    radius = max(m for m, value in enumerate(h) if abs(value) > 1e-14)
+    scales = np.array([raw_shares(kernel, h, z, z).sum() for z in [x, *others]])
+    scales = np.where(scales > 0, scales, np.inf) ** -0.5 if kernel.normalize else 1 + 0 * scales
+    found = np.zeros((len(others), len(x), len(symbols)))
+    for z, scale, scores in zip(others, scales[1:], found, strict=True):
+        for (start, a, v), (_, b, w) in product(windows(kernel, x), windows(kernel, z, True)):
+            for at in range(length) if (m := distance(a, b)) <= radius else ():
+                if a[at] != b[at]:
+                    scores[start + at, symbols.index(b[at])] += v * w * h[m - 1] / (length - m + 1)
+        for at, share in enumerate(raw_shares(kernel, h, x, z)):
+            if share:
+                scores[at, symbols.index(x[at].upper() if symbols.isupper() else x[at])] = share
+        scores *= scale * scales[0]
+    return found
+
+
+@settings(max_examples=50)
+@given(cases(longest=40))
+def test_hypothetical_scores_equal_enumeration(case):
+    kernel, X = case
+    model = model_of(kernel, X, weights := np.array([1, -2, 0.5, 3]))
+    queries = [x for x in X[:2] if model.can_score([x])]
+    for x, found in zip(queries, tk.hypothetical_scores(model, queries), strict=True):
+        expected = np.tensordot(weights, naive_hypothetical(kernel, x, X), 1)
+        assert_near(found, expected, expected)
+        assert_near(tk.explain(model, x, -1).hypothetical_scores, -expected, expected)
+
+
+@pytest.mark.parametrize("length", [3, 7])
+def test_hypothetical_scores_of_gaussians_sums_and_views(length):
+    X, y = dna_with_motif(6, 24)
+    inner, weights = tk.GappedKmerKernel(length, informative=2, max_mismatches=1), y / 2
+    row = inner(X[:1], X)[0]
+    gains = (np.exp(2 * row - 2) - np.exp(-2)) / np.where(row == 0, np.inf, row)
+    expected = np.tensordot(weights * gains, naive_hypothetical(inner, X[0], X), 1)
+    assert_near(tk.hypothetical_scores(model_of(inner.gaussian(1), X, weights), X)[0], expected, 1)
+    kernel = (tk.MismatchKernel(4, alphabet="dna", normalize=False) + 2 * inner).normalized()
+    viewed = [{"s": x} for x in X]
+    model = tk.SVC(kernel.on("s")).fit(viewed, y)
+    for x, found in zip(viewed, tk.hypothetical_scores(model, iter(viewed)), strict=True):
+        why = tk.explain(model, x, 1)
+        assert_near(why.hypothetical_scores, found, 1)
+        assert_near(found[range(24), list(map("ACGT".index, x["s"]))], why.position_scores, 1)
+    model = tk.SVC(inner + tk.SpectrumKernel(2)).fit(X, y)
+    assert tk.explain(model, X[0]).hypothetical_scores is None
+    with pytest.raises(ValueError, match="no other kernel"):
+        tk.hypothetical_scores(model, X)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        tk.GappedKmerKernel(6, informative=5, max_mismatches=1, half_life=5),
+        tk.GappedKmerKernel(9, informative=1, max_mismatches=8),
+        tk.GappedKmerKernel(5, informative=2, alphabet="protein", half_life=5),
+        tk.MismatchKernel(5, mismatches=2, normalize=False),
+        tk.MismatchKernel(4, mismatches=3, normalize=False),
+    ],
+    ids=repr,
+)
+def test_rows_by_neighbours_and_by_profiles_equal_pairs(kernel):
+    rng, symbols = np.random.default_rng(0), list(symbols_of(kernel))
+    X = ["".join(rng.choice(symbols, length)) for length in rng.integers(0, 120, 70)]
+    expected = np.array([[kernel.pair(a, b) for b in X] for a in X[:19]])
+    assert_near(kernel(X[:19], X), expected, expected)
+    # Its counts are too large for a profile.
+    X[-1] = symbols[-1] * 70_000
+    assert_near(kernel(X[:1], X)[0], [*expected[0, :-1], kernel.pair(X[0], X[-1])], expected)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [tk.MismatchKernel(3), tk.GappedKmerKernel(3, informative=2, alphabet="protein")],
+    ids=repr,
+)
+def test_dna_is_not_read_as_a_protein(kernel):
+    dna, proteins = ["ACGTNNNACGTTGCANNNNGATTACA", "ttgacnnnacg"], ["MKVLEEFGATTACA", "WWPQRHI"]
+    for call in (kernel, (2 * kernel).diag, lambda X: tk.SVC(kernel).fit(X, [0, 1])):
+        with pytest.raises(ValueError, match="alphabet='dna'"):
+            call(dna)
+    model = tk.SVC(kernel).fit(proteins, [0, 1])
+    with pytest.raises(ValueError, match="examples are proteins, but these are DNA"):
+        model.predict(dna)
+    assert model.predict(["GATTACA"]).tolist() == [0]
+    # Earlier releases fitted such models.
+    assert model_of(kernel, dna, [1, -1]).predict(dna).tolist() == [1, -1]
 
 
 @settings(max_examples=30)
@@ -173,7 +273,7 @@ def test_an_index_with_many_buckets_equals_pairs_of_short_sequences(kernel, seed
         "".join(np.where(rng.random(45) < 0.15, rng.choice(symbols, 45), whole)) for _ in range(700)
     ]
     row = kernel(X[:1], X)[0]
-    assert_near(row[:40], [kernel.pair(X[0], own) for own in X[:40]], row)
+    assert_near(row[:40], [kernel.pair(X[0], other) for other in X[:40]], row)
 
 
 @settings(max_examples=40)
@@ -189,9 +289,9 @@ def test_mutation_scores_equal_scoring_each_mutant(case, form):
     model, x, symbols = model_of(whole, X, [1, -2, 0.5, 3]), X[0], symbols_of(kernel)
     same = x.upper() if symbols.isupper() else x
     mutants = [
-        x if own == same[at] else x[:at] + own + x[at + 1 :]
+        x if symbol == same[at] else x[:at] + symbol + x[at + 1 :]
         for at in range(len(x))
-        for own in symbols
+        for symbol in symbols
     ]
     scores = scores_of(model, [x, *mutants])
     expected = (scores[1:] - scores[0]).reshape(len(x), len(symbols))
@@ -212,8 +312,8 @@ def test_the_heaviest_words(length):
     words = sorted({min(word, word[::-1].translate(COMPLEMENT)) for word in words})
     weights = dict(zip(words, model.decision_function(words) - 0.25, strict=True))
     found = tk.class_fragments(model, 1, 5, sign=-1)
-    assert [own for _, own in found] == pytest.approx(sorted(weights.values())[:5])
-    assert all(weights[word] == pytest.approx(own) for word, own in found)
+    assert [weight for _, weight in found] == pytest.approx(sorted(weights.values())[:5])
+    assert all(weights[word] == pytest.approx(weight) for word, weight in found)
 
 
 def test_the_shares_of_a_gaussian_add_up():
@@ -240,7 +340,7 @@ def test_training_through_the_table_reaches_the_optimum_of_rows(learner):
     kernel, qid = tk.GappedKmerKernel(5, informative=3), np.arange(300) // 4
     options = {"qid": qid} if isinstance(learner(kernel), tk.RankSVM) else {}
     # A product is never folded, so it trains on rows.
-    by_table, by_rows = (learner(own).fit(X, y, **options) for own in (kernel, kernel**1))
+    by_table, by_rows = (learner(one).fit(X, y, **options) for one in (kernel, kernel**1))
     score = "decision_function" if hasattr(by_rows, "decision_function") else "predict"
     np.testing.assert_allclose(getattr(by_table, score)(X), getattr(by_rows, score)(X), atol=1e-3)
     assert np.sum(by_table.n_iter_) != np.sum(by_rows.n_iter_)

@@ -19,6 +19,8 @@ _COMMANDS = {
     "search": "find the nearest trees, texts or functions",
     "similar": "find copied and similar code",
     "explain": "show what led to a model's decisions",
+    "variants": "score the variants of a VCF file with models of DNA",
+    "export": "write a model of DNA for LS-GKM or deltaSVM",
     "info": "describe a model file",
     "tagger": "train and run chunkers, concept taggers and frame parsers",
 }

@@ -1,4 +1,7 @@
-"""Write an HTML page that shows which nodes, words or features led a model to its decisions."""
+"""Write an HTML page that shows which nodes, words or features led a model to its decisions.
+
+With -o FILE.npz, write the hypothetical scores of DNA for TF-MoDISco instead.
+"""
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -8,9 +11,12 @@ from pathlib import Path
 from treekernels import checks
 from treekernels.batches import items
 from treekernels.cli.models import add_model_arguments, blocks_to_score, load_model
+from treekernels.cli.motifs import sequences_path, write_scores
 from treekernels.cli.outputs import check_output, write_text
 from treekernels.encoders.base import UnreadableError
+from treekernels.formats.examples import BY_SUFFIX
 from treekernels.formats.labels import class_named
+from treekernels.formats.text import TextFile
 from treekernels.inspection.explanation import explain
 from treekernels.inspection.page import page, section
 from treekernels.inspection.terms import routes_to
@@ -19,21 +25,33 @@ from treekernels.inspection.terms import routes_to
 def add_arguments(parser: ArgumentParser) -> None:
     add_model_arguments(parser, "examples, with or without labels")
     add = parser.add_argument
-    add("-o", "--output", metavar="FILE", help="default: standard output")
+    add("-o", "--output", metavar="FILE", help="a page, or .npz (default: standard output)")
     add("-n", type=int, default=10, help="fragments per example (default: 10)")
-    add("--limit", type=int, default=100, metavar="N", help="the most examples (default: 100)")
+    add("--limit", type=int, metavar="N", help="the most examples on a page (default: 100)")
     add("--label", help="the class to explain (default: the predicted one)")
     add("--problem", type=int, metavar="N", help="ava, ecoc: a binary classifier")
     add("--view", type=_view, help="which part of an example: NAME, or NAME:POSITION from 0")
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments.output, [arguments.model, *arguments.data])
-    model, limit = load_model(arguments), checks.count("--limit", arguments.limit)
+    output, given = arguments.output, [arguments.model, *arguments.data]
+    check_output(output, given, [".npz"])
+    if (suffix := TextFile(output).suffix) in (*BY_SUFFIX, ".svg"):
+        raise ValueError(f"cannot write {output}: name an .html page or, for DNA, an .npz file")
+    model = load_model(arguments)
+    limit = 100 if arguments.limit is None else checks.count("--limit", arguments.limit)
     checks.count("-n", arguments.n)
     label = arguments.label and class_named(arguments.label, getattr(model, "classes_", []))
     routes_to(model.expansion.kernel, view := arguments.view)
     blocks = blocks_to_score(model, arguments, needs_labels=False, progress=False)
+    if suffix == ".npz":
+        if view is not None or arguments.limit is not None or output.lower().endswith(".gz"):
+            raise ValueError(
+                "an .npz file has all the examples, and takes no --limit, --view or .gz"
+            )
+        check_output(sequences_path(output), given, [".npz"])
+        write_scores(model, blocks, output, label, arguments.problem)
+        return
     named = (
         pair
         for block in blocks

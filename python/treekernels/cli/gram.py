@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    check_output(output := arguments.output, [arguments.data, arguments.columns])
+    check_output(output := arguments.output, [arguments.data, arguments.columns], [".npy"])
     flags = KernelFlags(arguments)
     rows = columns = read_whole(arguments.data, flags.outline(), arguments, needs_labels=False)
     kernel = flags.kernel_for(rows)
@@ -30,7 +30,7 @@ def run(arguments: Namespace) -> None:
     if is_sparse(rows.X) and is_sparse(columns.X):
         widen_alike([rows.X, columns.X])
     matrix = kernel(rows.X, columns.X, arguments.jobs, verbose=shows_progress())
-    if output is None or not output.endswith(".npy"):
+    if output is None or not output.lower().endswith(".npy"):
         write_text(output, (row + "\n" for row in number_rows(matrix)))
         return
     # Not np.save, which cannot write to a pipe, and does not say why a write failed.

@@ -44,6 +44,11 @@ def add_input_arguments(parser: ArgumentParser) -> None:
     add("--delimiter", metavar="CHARACTER", help="what separates a table's columns")
     add("--zero-based", action="store_true", help="SVM-light indices count from 0")
     add("--style", choices=STYLES, default="grct", help="of dependency trees (default: grct)")
+    add("--genome", metavar="FASTA", help="the reference that a BED or narrowPeak file is of")
+    about = (
+        "with --genome, the bases around each summit or middle (default: a BED's regions whole; "
+    )
+    add("--width", type=int, metavar="N", help=f"{about}at summits, the model's length or 200)")
 
 
 def add_negatives_argument(parser: ArgumentParser) -> None:
@@ -126,6 +131,17 @@ def _blocks(
             f"{shown(paths)}: name one file of examples. Only a kernel of programs, which --source "
             "gives, reads folders and several files"
         )
+    if arguments.genome and not next(file.peek(), "").startswith(">"):
+        from treekernels.cli.regions import region_blocks
+
+        yield from region_blocks(file, reading, arguments)
+        return
+    if file.suffix in (".bed", ".narrowpeak", ".broadpeak") and not reading.format:
+        raise ValueError(f"{file.name} holds regions, not sequences: name their --genome")
+    if file.suffix == ".vcf":
+        raise ValueError(f"{file.name} holds variants: score them with `treekernels variants`")
+    if arguments.width is not None and not arguments.genome:
+        raise ValueError("--width applies only with --genome")
     for number, block in enumerate(example_blocks(file, reading)):
         if number == 0 and block.columns is not None:
             print_columns(file.name, block.columns)

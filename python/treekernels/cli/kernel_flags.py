@@ -105,8 +105,8 @@ class KernelFlags:
             raise ValueError("--peak applies only with --half-life")
         if "embedding_weight" in flags and "embedding" not in flags:
             raise ValueError("--embedding-weight applies only with --embedding")
-        if "alphabet" in accepted and isinstance(X[0], str) and is_dna(X):
-            flags.setdefault("alphabet", "dna")
+        if "alphabet" in accepted and isinstance(X[0], str):
+            flags.setdefault("alphabet", "dna" if is_dna(X) else "protein")
         if path := flags.get("similarity"):
             flags["similarity"] = WordSimilarity.from_vectors(path, self.arguments.word_pattern)
         terms = terms_of(expression, self.front)
@@ -158,7 +158,7 @@ def _default_for(
         tokens = given.get("tokens", "words" if has_words else "characters")
         length = max(given.get("min_length", 1), 2 if tokens == "words" else 5)
         return "spectrum", {"tokens": tokens, "length": length, "min_length": 1} | given
-    # Gapped k-mers know only DNA, and need longer windows than the mismatch kernel.
+    # The defaults of gapped k-mers suit DNA, and need longer windows than the mismatch kernel.
     if not is_dna(X):
         return "mismatch", given
     if (letters := "".join(sample).upper()).count("U") > letters.count("T"):

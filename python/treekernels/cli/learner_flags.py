@@ -7,7 +7,8 @@ from typing import Any
 
 from treekernels.cli.kernel_flags import KernelFlags
 from treekernels.cli.parameter_flags import Flags, add_flags, given_flags, refuse_unused
-from treekernels.formats.records import are_label_sets
+from treekernels.formats.labels import class_named
+from treekernels.formats.records import LabelSet, are_label_sets
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.learners.problems.duals import LOSSES
@@ -37,7 +38,10 @@ _FLAGS: Flags = {
     "slack": {"choices": ["per_class", "max"], "help": "joint (default: per_class)"},
     "loss": {"choices": LOSSES, "help": "default: hinge; for ranking or fragments, squared_hinge"},
     "epsilon": {"type": float, "help": "regression: errors that cost nothing (default: 0.1)"},
-    "class_weight": {"choices": ["balanced"], "help": "weigh rare classes up"},
+    "class_weight": {
+        "metavar": "WEIGHTS",
+        "help": "balanced, or factors on C, such as 1=3 or a=2,b=5",
+    },
     "random_state": {"type": int, "metavar": "SEED", "help": "of a random code (default: 0)"},
     "tol": {"type": float, "help": "when to stop (default: 0.001)"},
     "max_iter": {"type": int, "metavar": "N", "help": "a cap on the solver's steps"},
@@ -78,6 +82,24 @@ def build_relation_classifier(arguments: Namespace, flags: KernelFlags) -> Any:
     if "similarity" in settings:
         settings["similarity"] = WordSimilarity.from_vectors(settings["similarity"])
     return learner.set_params(**settings)
+
+
+def weigh_classes(learner: Any, arguments: Namespace, y: Any) -> None:
+    """The names in `--class-weight` become the classes that they mean."""
+    if arguments.class_weight in (None, "balanced"):
+        return
+    classes, weights = {label for labels in y.tolist() for label in LabelSet.of(labels)}, {}
+    for name, _, weight in (entry.rpartition("=") for entry in arguments.class_weight.split(",")):
+        try:
+            label = class_named(name.strip(), classes)
+            weights[label] = float(weight)
+        except ValueError:
+            name = ""
+        if not name:
+            raise ValueError("--class-weight takes balanced, or CLASS=WEIGHT such as 1=3")
+        if label not in classes:
+            raise ValueError(f"--class-weight names {name!r}, which is not among the labels")
+    learner.set_params(class_weight=weights)
 
 
 def build_search(arguments: Namespace, learner: Any, y: Any) -> TunedSVC:

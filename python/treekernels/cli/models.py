@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from treekernels._core import Tree
-from treekernels.batches import Batch, Floats, take
+from treekernels.batches import Batch, Floats, items, take
 from treekernels.cli.inputs import add_input_arguments, first_tree, read_blocks
 from treekernels.encoders.base import Encoder, UnreadableError
 from treekernels.encoders.parse import Parse
@@ -44,12 +44,16 @@ def outside_models(arguments: Namespace) -> dict[Any, object]:
     return {name: folder for name, _, folder in pairs}
 
 
-def load_foreign(path: str) -> Any:
-    """A model of SVM-light-TK or LS-GKM; None for any other file."""
+def _first_bytes(path: str) -> bytes:
     with Path(path).open("rb") as file:
         start = file.read(12)
-    if start.startswith(b"\x1f\x8b\x08"):  # Gzipped, as ours never are.
-        start = next(TextFile(path).peek(), "").encode()
+    is_gzipped = start.startswith(b"\x1f\x8b\x08")  # Ours never are.
+    return next(TextFile(path).peek(), "").encode() if is_gzipped else start
+
+
+def load_foreign(path: str) -> Any:
+    """A model of SVM-light-TK or LS-GKM; None for any other file."""
+    start = _first_bytes(path)
     if b"svm_type" in start:
         from treekernels.learners.svm.lsgkm_model import load_lsgkm_model
 
@@ -66,13 +70,23 @@ def load_model(arguments: Namespace) -> Any:
     models = outside_models(arguments)
     if arguments.parse:
         models[Parse] = arguments.parse
-    foreign = load_foreign(arguments.model)
-    scorer = foreign.scorer_ if foreign else load_scorer(arguments.model, models=models)
-    if not isinstance(scorer, KernelScorer):
-        raise ValueError(f"{arguments.model} holds a tagger: use `treekernels tagger`")
-    if isinstance(scorer, ListScorer) or scorer.expansion.kernel is None:
-        raise ValueError(f"{arguments.model} holds no model that can score examples from a file")
+    scorer = load_any_scorer(arguments.model, models)
     return (_parsing(scorer, arguments) if arguments.parse else scorer).using(arguments.jobs)
+
+
+def load_any_scorer(path: str, models: dict[Any, object]) -> KernelScorer:
+    """From a file of ours, or of another tool's."""
+    if b"svm_type" in _first_bytes(path):  # Its estimator would import scikit-learn.
+        from treekernels.scoring.lsgkm import lsgkm_scorer
+
+        return lsgkm_scorer(path)
+    foreign = load_foreign(path)
+    scorer = foreign.scorer_ if foreign else load_scorer(path, models=models)
+    if not isinstance(scorer, KernelScorer):
+        raise ValueError(f"{path} holds a tagger: use `treekernels tagger`")
+    if isinstance(scorer, ListScorer) or scorer.expansion.kernel is None:
+        raise ValueError(f"{path} holds no model that can score examples from a file")
+    return scorer
 
 
 def _parsing(scorer: KernelScorer, arguments: Namespace) -> Scorer:
@@ -102,6 +116,7 @@ def blocks_to_score(
         needs_labels=needs_labels,
         n_features=scorer.expansion.n_features,
         like=_tree_like(scorer),
+        width=_common_length(scorer) if arguments.genome else None,
         classes=set(map(str, getattr(scorer, "classes_", ()))),
         keeps_sentences=_reads_sentences(scorer),
         keeps_blanks=not needs_labels,
@@ -126,6 +141,11 @@ def _tree_like(scorer: KernelScorer) -> Tree | None:
     if outline := OUTLINES.get(getattr(scorer.expansion, "style", "")):
         return Tree.parse(outline)
     return first_tree(scorer.expansion.examples)
+
+
+def _common_length(scorer: KernelScorer) -> int | None:
+    lengths = {len(x) for x in items(scorer.expansion.examples) if isinstance(x, str)}
+    return lengths.pop() if len(lengths) == 1 else None
 
 
 def _encoders(scorer: KernelScorer) -> list[Encoder]:

@@ -3,19 +3,21 @@
 import io
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Container, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels.formats.output import named, whole_file
+from treekernels.formats.output import gzipped_by_name, named
 from treekernels.formats.records import Columns, LabelSet, shown
 from treekernels.source.tally import Tally
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
+# No text belongs under such a name.
+_BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".png", ".pdf")
 
 
 class _StandardOutput(io.FileIO):
@@ -85,21 +87,29 @@ def print_tally(tally: Tally) -> None:
     print(f"treekernels: {tally.counts()}", file=sys.stderr)
 
 
+def output_stream(path: str | None) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdout.buffer) if path is None else gzipped_by_name(path)
+
+
 def write_text(path: str | None, pieces: Iterable[str]) -> None:
     """To standard output, if there is no path."""
     if path is None:
         sys.stdout.writelines(pieces)
         return
-    with whole_file(path) as file:
+    with gzipped_by_name(path) as file:
         file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)
 
 
-def check_output(path: str | None, inputs: Iterable[str | None]) -> None:
-    """Fails before the work rather than after it."""
+def check_output(
+    path: str | None, inputs: Iterable[str | None], binary: Container[str] = ()
+) -> None:
+    """Fails before the work rather than after it. `binary` are such suffixes as it can write."""
     if path is None:
         return
     if (output := Path(path)).is_dir():
         raise ValueError(f"cannot write {path}: it is a folder")
+    if (suffix := output.suffix.lower()) in _BINARY_SUFFIXES and suffix not in binary:
+        raise ValueError(f"cannot write {path}: this command writes no {suffix} files")
     if not output.parent.is_dir():
         raise ValueError(f"cannot write {path}: there is no folder {output.parent}")
     if any(name and Path(name).resolve() == output.resolve() for name in inputs):

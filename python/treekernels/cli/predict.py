@@ -1,13 +1,12 @@
 """Print a label or a number for each example as it arrives, or add them to a table's rows."""
 
-import gzip
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import nullcontext
 from itertools import chain
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +15,12 @@ from treekernels.cli.inputs import shows_progress
 from treekernels.cli.models import add_model_arguments, answers, blocks_to_score, load_model
 from treekernels.cli.outputs import check_output, label_text
 from treekernels.formats.examples import BY_SUFFIX
-from treekernels.formats.output import whole_file
+from treekernels.formats.output import gzipped_by_name
 from treekernels.formats.records import Examples, Row, Table
 from treekernels.formats.text import TextFile
 from treekernels.scoring.kernel import NumberScorer
 
-_TABLES = ("csv", "tsv", "jsonl", "parquet")
+TABLES = ("csv", "tsv", "jsonl", "parquet")
 
 # For each row: the prediction, and any scores and probabilities. None where it has no answer.
 Answers = list[Sequence[object]]
@@ -36,13 +35,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "a .csv, .tsv, .jsonl or .parquet gets DATA's rows, with the answers as further columns"
     parser.add_argument("-o", "--output", metavar="FILE", help=about)
     about = "write such a table to standard output, or to a FILE of another name"
-    parser.add_argument("--output-format", choices=_TABLES, help=about)
+    parser.add_argument("--output-format", choices=TABLES, help=about)
 
 
 def run(arguments: Namespace) -> None:
     path = None if arguments.output == "-" else arguments.output
     check_output(path, [arguments.model, *arguments.data])
-    format = arguments.output_format = arguments.output_format or _format_of(path)
+    format = arguments.output_format = arguments.output_format or table_format(path)
     scorer = load_model(arguments)
     if arguments.probabilities and not hasattr(scorer, "predict_proba"):
         raise ValueError(f"{arguments.model} has no probabilities: train with --probability")
@@ -54,10 +53,7 @@ def run(arguments: Namespace) -> None:
     blocks = blocks_to_score(scorer, arguments, False, progress, keeps_table=format is not None)
     answered = _answered(scorer, blocks, arguments)
     answered = chain([next(answered)], answered)  # A fault of the input must not name the output.
-    with ExitStack() as files:
-        file = files.enter_context(whole_file(path)) if path else None
-        if path and path.lower().endswith(".gz"):
-            file = cast(BinaryIO, files.enter_context(gzip.GzipFile("", "wb", 6, file, mtime=0)))
+    with gzipped_by_name(path) if path else nullcontext() as file:
         if format is None:
             for text in (_lines(*pair) for pair in answered):
                 if file:
@@ -71,10 +67,10 @@ def run(arguments: Namespace) -> None:
         write_table(file or sys.stdout.buffer, format, tables, _new_columns(scorer, arguments))
 
 
-def _format_of(path: str | None) -> str | None:
+def table_format(path: str | None) -> str | None:
     """None is one answer a line."""
     format = BY_SUFFIX.get(TextFile(path).suffix)
-    if format not in (None, *_TABLES):
+    if format not in (None, *TABLES):
         raise ValueError(f"cannot write {path}: name a .csv, .tsv, .jsonl, .parquet or .txt file")
     return format
 

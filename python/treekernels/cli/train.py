@@ -5,13 +5,14 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from typing import Any
 
-from treekernels.cli import inputs
+from treekernels.cli import inputs, regions
 from treekernels.cli.kernel_flags import KernelFlags, add_kernel_arguments
 from treekernels.cli.learner_flags import (
     add_learner_arguments,
     build_learner,
     build_relation_classifier,
     build_search,
+    weigh_classes,
 )
 from treekernels.cli.outputs import check_output, print_fields
 from treekernels.encoders.base import Encoder
@@ -33,16 +34,19 @@ def add_arguments(parser: ArgumentParser) -> None:
     about = "skip leaves malformed rows out, with a warning (default: raise)"
     parser.add_argument("--on-error", choices=["raise", "skip"], default="raise", help=about)
     inputs.add_negatives_argument(parser)
+    about = "with --genome, those that measure the model: chr8,chr9 or none (default: a tenth)"
+    parser.add_argument("--held-out", metavar="CHROMOSOMES", help=about)
     add_kernel_arguments(parser)
     add_learner_arguments(parser)
     inputs.add_input_arguments(parser)
 
 
 def run(arguments: Namespace) -> None:
-    check_output(arguments.output, [arguments.data, arguments.negatives])
+    check_output(arguments.output, [arguments.data, arguments.negatives, arguments.genome])
     flags, task = KernelFlags(arguments, for_texts="text"), arguments.task
     options = {"needs_labels": task != "outliers", "keeps_sentences": arguments.style == "grct"}
     data = inputs.read_whole(arguments.data, flags.outline(), arguments, **options)
+    data, held_out = regions.split_by_chromosome(data, arguments)
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
         raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
     if task == "classification" and not arguments.negatives:
@@ -57,6 +61,7 @@ def run(arguments: Namespace) -> None:
         model = build_relation_classifier(arguments, flags)
     else:
         model = build_learner(arguments, flags.kernel_for(data))
+    weigh_classes(model, arguments, data.y)
     if arguments.tune:
         model = build_search(arguments, model, data.y)
     model.set_params(n_jobs=arguments.jobs, verbose=inputs.shows_progress())
@@ -70,7 +75,10 @@ def run(arguments: Namespace) -> None:
     if hasattr(best, "classes_"):
         fields["classes"] = len(best.classes_)
     fields["kernel"] = " ".join(repr(best._expansion.kernel).split())
-    print_fields(fields | {"support vectors": len(best.support_), "saved to": arguments.output})
+    fields["support vectors"] = len(best.support_)
+    if held_out:
+        fields |= regions.held_out_fields(best.scorer_, held_out)
+    print_fields(fields | {"saved to": arguments.output})
 
 
 def _check_classes(data: Examples, arguments: Namespace) -> None:

@@ -1,12 +1,13 @@
 """Writing a file whole or not at all, and text as text."""
 
+import gzip
 import os
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from treekernels.formats.text import FilePath
 
@@ -23,6 +24,17 @@ def whole_file(path: FilePath) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise named(error, os.fspath(path)) from None
+
+
+@contextmanager
+def gzipped_by_name(path: FilePath) -> Iterator[BinaryIO]:
+    """As `whole_file`, but gzipped if its name says so."""
+    with whole_file(path) as file:
+        if not os.fspath(path).lower().endswith(".gz"):
+            yield file
+            return
+        with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+            yield cast(BinaryIO, zipped)
 
 
 def no_formula(text: str) -> str:

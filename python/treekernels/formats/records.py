@@ -33,6 +33,7 @@ class Reading:
     n_jobs: int | None = None
     like: Tree | None = None  # One of the trees that these will be compared with.
     classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
+    width: int | None = None  # The length of all the sequences that these will be compared with.
     keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
     keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
     keeps_table: bool = False  # Examples come with the rows that they are from.

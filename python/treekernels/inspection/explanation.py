@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from treekernels._core import MAX_NOTEBOOK_NODES, draw_logo, draw_tree
-from treekernels.batches import as_batch, is_instance, items
+from treekernels.batches import Floats, as_batch, is_instance, items
 from treekernels.data_frames import is_frame
 from treekernels.inspection.fragments import MAX_STEPS, Fragments, heaviest, name_of
 from treekernels.inspection.highlighting import feature_table, highlighted
+from treekernels.inspection.hypothetical import window_splitters
 from treekernels.inspection.outputs import choose_output, kernel_scorer
 from treekernels.inspection.terms import Term, routes_to, terms_of
 from treekernels.inspection.tracing import traced
@@ -60,6 +62,20 @@ class Explanation:
         # The spaces after a word count as its own.
         words = re.finditer(r"\s*\S+\s*|\s+", self.symbols)
         return [(w[0].strip(), float(self.position_scores[slice(*w.span())].sum())) for w in words]
+
+    @cached_property
+    def hypothetical_scores(self) -> Floats | None:
+        """Positions × the alphabet: the score that a position would have with each symbol.
+
+        The symbol that is there has its `position_scores`. They are those of gkmexplain's mode 1.
+        None unless only gapped k-mer or mismatch kernels read the sequence.
+        """
+        with running(1) as run:
+            each = [
+                splitter.hypothetical(term.query, term.weights, run)[0]
+                for term, splitter in zip(self._terms, window_splitters(self._terms), strict=False)
+            ]
+        return np.sum(each, axis=0) if each else None
 
     def fragments(self, n: int = 10, *, sign: int = 0, max_steps: int = MAX_STEPS) -> Fragments:
         """The n fragments that weigh most in the score, as `(tree, weight)`, the heaviest first.

@@ -7,7 +7,7 @@ from typing import Any, cast
 from treekernels import _core
 from treekernels.batches import EACH_MEMBER, Batch, Floats
 from treekernels.encoders.base import Encoder
-from treekernels.kernels.base import Kernel
+from treekernels.kernels.base import Kernel, Members
 from treekernels.kernels.splitters.base import PartKind, Splitter
 from treekernels.kernels.splitters.recursive import TableFragments
 from treekernels.kernels.summands import Path, follow
@@ -97,7 +97,7 @@ def terms_of(
             support, splitter = indexes[key]
             weights = (mixture @ expansion.matrix)[support.owners] * support.factors
         if example is not None:
-            _, (query, _, factors) = follow(kernel, path, example, False, run)
+            query, _, factors = members_of(expansion, route, example, run)
             if not len(factors):
                 raise ValueError(
                     f"the example has no tree at {route.views}; choose another with view="
@@ -105,6 +105,13 @@ def terms_of(
             weights = weights * factors[0]
         terms.append(Term(route, splitter, query, weights))
     return terms
+
+
+def members_of(expansion: Expansion, route: Route, examples: Batch, run: _core.Run) -> Members:
+    """What the route's kernel reads of these encoded examples."""
+    kernel = expansion.kernel
+    assert kernel is not None
+    return follow(kernel, _path(kernel, route), examples, False, run)[1]
 
 
 def _routes(kernel: Kernel) -> Iterator[Route]:

@@ -77,9 +77,7 @@ class Alphabet:
 
     def _advice(self, symbol: str) -> str:
         if self.name == "dna" and symbol in string.ascii_letters:
-            return (
-                "which is no letter of DNA. For proteins, use MismatchKernel or --kernel mismatch"
-            )
+            return "which is no letter of DNA. For proteins, set the kernel's alphabet to protein"
         return "which is no letter of a sequence: give the letters alone, as read_fasta does"
 
 
@@ -96,5 +94,16 @@ def alphabet_of(name: object) -> Alphabet:
 
 def is_dna(sequences: Sequence[str]) -> bool:
     """By a sample of them."""
-    sample = "".join(sequences[:: 1 + len(sequences) // 100]).upper()
+    sample = _sample(sequences)
     return sum(map(sample.count, "ACGTUN")) >= 0.9 * len(sample)
+
+
+def is_plainly_dna(sequences: Sequence[str], least: int) -> bool:
+    """A, C, G, T and N are amino acids too. So it takes `least` letters that no protein has."""
+    sample = _sample(sequences)
+    others = len(sample) - sum(map(sample.count, "ACGTUN"))
+    return 10 * others <= len(sample) - least and sum(base in sample for base in "ACGT") >= 3
+
+
+def _sample(sequences: Sequence[str]) -> str:
+    return "".join(sequences[:: 1 + len(sequences) // 100]).upper().replace("-", "")

@@ -27,6 +27,8 @@ class Kind(StrEnum):
     TUPLES = "lists of tuples"
     SPACES = "white space"  # Among the symbols of texts or of lists of characters.
     PAIRS = "pairs of texts"
+    DNA = "DNA"
+    PROTEINS = "proteins"
     ROWS = "rows of numbers"
     NUMBERED = "mappings from column numbers"
     NAMED = "mappings from names"
@@ -112,6 +114,8 @@ def check_alike(learned: set[Kind], given: set[Kind]) -> None:
     """Refuses examples that can share nothing with those learned from."""
     if Kind.PAIRS in given - learned:
         raise ValueError(_PAIRS)
+    if Kind.DNA in given and Kind.PROTEINS in learned:
+        raise _refusal({Kind.PROTEINS}, {Kind.DNA}, "translate them first")
     if Kind.TEXTS in given and Kind.TEXTS not in learned:
         # A text is the list of its characters. But "a b" is more likely meant as ["a", "b"].
         if learned & _TOKENS or (Kind.CHARACTERS in learned and Kind.SPACES in given - learned):
@@ -127,7 +131,7 @@ def _families(kinds: set[Kind]) -> set[Kind]:
     """Kinds of one family can share features."""
     strings = dict.fromkeys([Kind.TEXTS, Kind.CHARACTERS, Kind.SPACES, Kind.PAIRS], Kind.WORDS)
     family = strings | dict.fromkeys(_BY_NUMBER, Kind.ROWS)
-    return {family.get(kind, kind) for kind in kinds}
+    return {family.get(kind, kind) for kind in kinds - {Kind.DNA, Kind.PROTEINS}}
 
 
 def _named(kinds: set[Kind]) -> str:

@@ -6,25 +6,26 @@ from itertools import count, islice, takewhile
 from math import comb, floor
 
 
-def gapped(length: int, informative: int) -> list[Fraction]:
+def gapped(length: int, informative: int, alphabet: int) -> list[Fraction]:
     """The ways to choose the informative positions among those that match."""
     return [Fraction(comb(length - m, informative)) for m in range(length + 1)]
 
 
-def estimated(length: int, informative: int) -> list[Fraction]:
+def estimated(length: int, informative: int, alphabet: int) -> list[Fraction]:
     """The filter that estimates the counts of whole words from those of gapped ones."""
 
     def krawtchouk(n: int, m: int) -> int:
-        terms = (3 ** (n - t) * comb(m, t) * comb(length - m, n - t) for t in range(n + 1))
+        others = alphabet - 1
+        terms = (others ** (n - t) * comb(m, t) * comb(length - m, n - t) for t in range(n + 1))
         return sum(-term if t % 2 else term for t, term in enumerate(terms))
 
     sums = (sum(krawtchouk(n, m) for n in range(informative + 1)) for m in range(length + 1))
-    return [Fraction(total, 4**length) for total in sums]
+    return [Fraction(total, alphabet**length) for total in sums]
 
 
-def truncated(length: int, informative: int) -> list[Fraction]:
-    positive = takewhile(lambda weight: weight > 0, estimated(length, informative))
-    return _overlaps(list(positive), length, 4)
+def truncated(length: int, informative: int, alphabet: int) -> list[Fraction]:
+    positive = takewhile(lambda weight: weight > 0, estimated(length, informative, alphabet))
+    return _overlaps(list(positive), length, alphabet)
 
 
 def mismatch(length: int, mismatches: int, alphabet: int) -> list[Fraction]:

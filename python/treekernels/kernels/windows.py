@@ -12,8 +12,9 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, items
 from treekernels.encoders.base import check_texts
 from treekernels.kernels import window_weights
-from treekernels.kernels.alphabets import Alphabet, alphabet_of
+from treekernels.kernels.alphabets import Alphabet, alphabet_of, is_dna, is_plainly_dna
 from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.kinds import Kind
 from treekernels.kernels.splitters.base import Splitter
 from treekernels.kernels.splitters.windows import Windows
 from treekernels.lazy import kept
@@ -29,6 +30,9 @@ _WEIGHTS = {
 
 _MAX_SYMBOLS = 1_000_000
 _MAX_PEAK = 1000
+# So many bases show that it is DNA. One query, which may be any peptide, needs more.
+_BASES_OF_EXAMPLES, _BASES_OF_QUERIES = 10, 20
+_ALPHABET_HELP = "protein, dna or the symbols; left out, the sequences decide"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +51,12 @@ class WindowKernel(CombinableKernel):
     _content = "sequences"
 
     length: int
+    alphabet: str
     normalize: bool
     both_strands = False
 
-    @abstractmethod
-    def _alphabet(self) -> Alphabet: ...
+    def _alphabet(self) -> Alphabet:
+        return alphabet_of(self.alphabet)
 
     @abstractmethod
     def _rule(self) -> _core.WindowRule:
@@ -76,6 +81,22 @@ class WindowKernel(CombinableKernel):
             )
         return rule.bind(alphabet.encode(examples, numbers), lengths, numbers, run)
 
+    def _check_examples(self, batch: Batch) -> None:
+        if is_plainly_dna(self._read_as_proteins(batch), _BASES_OF_EXAMPLES):
+            raise ValueError(
+                "the sequences are DNA or RNA, but the kernel would read their letters, N too, as "
+                "amino acids: give alphabet='dna', or 'ACGU' for RNA"
+            )
+
+    def _kinds(self, batch: Batch) -> set[Kind] | None:
+        if is_plainly_dna(sequences := self._read_as_proteins(batch), _BASES_OF_QUERIES):
+            return {Kind.DNA}
+        return None if is_dna(sequences) else {Kind.PROTEINS}
+
+    def _read_as_proteins(self, batch: Batch) -> list[str]:
+        examples = items(batch) if self._alphabet().name == "protein" else []
+        return [example for example in examples if isinstance(example, str)]
+
     def _readable(self, batch: Batch, numbers: Sequence[int]) -> set[int]:
         check_texts(examples := items(batch), numbers)
         lacking = set(self._alphabet().lack_windows(examples, self._checked_length()))
@@ -95,14 +116,15 @@ class WindowKernel(CombinableKernel):
 
 @parameters
 class GappedKmerKernel(WindowKernel):
-    """The kernel of gkm-SVM and LS-GKM, on DNA.
+    """The kernel of gkm-SVM and LS-GKM on DNA, and of FastSK on proteins.
 
-    Letter case means nothing. A window with another letter than A, C, G or T counts for nothing.
+    The defaults suit DNA. For proteins, start from `length=8, informative=4, max_mismatches=4`.
 
     Parameters
     ----------
     length : int
-        The bases in a window, up to 32. Up to 12, scoring takes one look-up per base.
+        The symbols in a window: up to 32 for DNA, and 12 for proteins. Up to 12 bases, scoring
+        takes one look-up per base.
     informative : int
         Those of them that are no gaps.
     max_mismatches : int
@@ -115,7 +137,9 @@ class GappedKmerKernel(WindowKernel):
     peak : int
         With `half_life`, the weight in the middle. Weights are whole numbers, and at least 1.
     both_strands : bool
-        Whether a window also matches the reverse complement.
+        Whether a window of DNA also matches the reverse complement. Proteins have one strand.
+    alphabet : "dna", "protein" or a string of symbols
+        As in `MismatchKernel`.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """
@@ -128,6 +152,7 @@ class GappedKmerKernel(WindowKernel):
     half_life: float | None = option(None, "windows this far from the middle weigh half")
     peak: int = option(50, "with --half-life, the middle's weight")
     both_strands: bool = option(True, "also match the reverse complement")
+    alphabet: str = option("dna", _ALPHABET_HELP)
     normalize: bool = option(True, "scale each example to length 1")
 
     _name = "gkm"
@@ -136,20 +161,18 @@ class GappedKmerKernel(WindowKernel):
         """As in LS-GKM, where the RBF of this kernel does want the usual 10."""
         return {"C": 1.0}
 
-    def _alphabet(self) -> Alphabet:
-        return alphabet_of("dna")
-
     def _rule(self) -> _core.WindowRule:
         length, peak = self._checked_length(), _within("peak", self.peak, 1, _MAX_PEAK)
+        size = len((alphabet := self._alphabet()).symbols)
         return _rule(
             _WEIGHTS[checks.choice("weights", self.weights, _WEIGHTS)],
-            (length, _within("informative (by default 7)", self.informative, 1, length)),
-            4,
+            (length, _within("informative (by default 7)", self.informative, 1, length), size),
+            size,
             _within("max_mismatches", self.max_mismatches, 0, 32),
             None
             if self.half_life is None
             else (checks.positive("half_life", self.half_life), peak),
-            checks.flag("both_strands", self.both_strands),
+            checks.flag("both_strands", self.both_strands) and alphabet.symbols == "ACGT",
             checks.flag("normalize", self.normalize),
         )
 
@@ -165,7 +188,7 @@ class MismatchKernel(WindowKernel):
     mismatches : int
     alphabet : "protein", "dna" or a string of symbols
         A window with another symbol, such as X or N, counts for nothing. Letter case means nothing,
-        unless the string has a letter in both. DNA is read on one strand.
+        unless the string has a letter in both. DNA is read on one strand, and "protein" refuses it.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """
@@ -173,13 +196,10 @@ class MismatchKernel(WindowKernel):
     length: int = option(5, "the longest match")
     _: KW_ONLY
     mismatches: int = option(1, "the most letters in which a window and a word may differ")
-    alphabet: str = option("protein", "protein, dna or the symbols; left out, the sequences decide")
+    alphabet: str = option("protein", _ALPHABET_HELP)
     normalize: bool = option(True, "scale each example to length 1")
 
     _name = "mismatch"
-
-    def _alphabet(self) -> Alphabet:
-        return alphabet_of(self.alphabet)
 
     def _rule(self) -> _core.WindowRule:
         length, size = self._checked_length(), len(self._alphabet().symbols)
@@ -207,8 +227,8 @@ def _rule(
     return _core.WindowRule(length, alphabet, by_mismatches, by_distance, both_strands, normalize)
 
 
-def _within(name: str, value: Any, least: int, most: int) -> int:
-    if type(value) is not int and (not isinstance(value, Integral) or isinstance(value, bool)):
+def _within(name: str, value: object, least: int, most: int) -> int:
+    if not isinstance(value, (int, Integral)) or isinstance(value, bool):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     if not least <= int(value) <= most:
         raise ValueError(f"{name} must be from {least} to {most} here, not {value}")

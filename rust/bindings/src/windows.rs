@@ -106,6 +106,17 @@ impl WindowModel {
         Ok((by_position.into_pyarray(py), by_window.into_pyarray(py)))
     }
 
+    fn hypothetical_shares<'py>(
+        &self,
+        py: Python<'py>,
+        queries: &Batch,
+        run: &Run,
+    ) -> PyResult<Array<'py, f64>> {
+        let queries = windows_of(queries)?;
+        let shares = run.detach(py, |control| self.0.hypothetical_shares(&queries, control))?;
+        Ok(shares.into_pyarray(py))
+    }
+
     fn heaviest(
         &self,
         py: Python,

@@ -8,11 +8,9 @@ import numpy as np
 from sklearn.base import RegressorMixin
 
 from treekernels.batches import Floats
-from treekernels.kernels.base import Kernel
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.classifier import KernelClassifier
 from treekernels.parameters import parameters
-from treekernels.running import running
 from treekernels.scoring.classes import ClassScorer
 from treekernels.scoring.expansion import Expansion
 from treekernels.scoring.kernel import NumberScorer
@@ -53,15 +51,3 @@ class ImportedRegressor(_Imported, RegressorMixin, KernelEstimator[NumberScorer]
     def _adopt(self, expansion: Expansion) -> Self:
         self.scorer_ = NumberScorer(expansion)
         return self
-
-
-def imported_expansion(
-    kernel: Kernel, examples: list[Any], weights: Floats, threshold: float
-) -> Expansion:
-    """The score is Σ weight · K(example, x) − threshold."""
-    kernel, support = copy.deepcopy(kernel), np.arange(len(weights))
-    with running(None) as run:
-        kept = kernel._keep(kernel._encode_all(examples, run))
-        expansion = Expansion(kernel, support, kept, weights[None], -np.array([threshold]))
-        expansion.check(1, run)
-    return expansion

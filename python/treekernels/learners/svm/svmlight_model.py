@@ -16,7 +16,8 @@ from treekernels.kernels.combinations import CombinableKernel, EncodedKernel
 from treekernels.kernels.pooling import ForestKernel, PreferenceKernel
 from treekernels.kernels.tree import PartialTreeKernel, SubsetTreeKernel, SubtreeKernel
 from treekernels.kernels.vector import LinearKernel, PolynomialKernel, RBFKernel
-from treekernels.learners.svm.imported import ImportedClassifier, imported_expansion
+from treekernels.learners.svm.imported import ImportedClassifier
+from treekernels.scoring.imported import imported_expansion
 
 
 class SvmLightModel(ImportedClassifier):

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::diagonals::Diagonals;
 use super::index::Index;
+use super::neighbours::ShortWords;
+use super::rows::RawRows;
 use super::rule::{Window, WindowRule};
 use super::substitutions::Substitutions;
 use super::table::Table;
@@ -35,6 +37,7 @@ pub struct WindowBatch {
     pub(super) scales: Vec<f64>,
     numbers: Vec<usize>,
     whole_index: OnceLock<Index>,
+    short_words: OnceLock<ShortWords>,
 }
 
 impl WindowBatch {
@@ -80,6 +83,7 @@ impl WindowBatch {
         let mut batch = Self {
             scales: vec![1.0; numbers.len()],
             whole_index: OnceLock::new(),
+            short_words: OnceLock::new(),
             rule,
             examples,
             numbers,
@@ -158,7 +162,17 @@ impl WindowBatch {
         Ok(self.whole_index.get().expect("it has been set"))
     }
 
-    fn symbol_count(&self) -> usize {
+    pub(super) fn short_words(&self, control: &Control) -> Result<&ShortWords> {
+        if self.short_words.get().is_none() {
+            let bags = (0..self.count()).map(|example| self.bag(example));
+            let _ = self
+                .short_words
+                .set(ShortWords::new(&self.rule, bags, control)?);
+        }
+        Ok(self.short_words.get().expect("it has been set"))
+    }
+
+    pub(super) fn symbol_count(&self) -> usize {
         (0..self.count())
             .map(|example| self.symbols(example).len())
             .sum()
@@ -170,10 +184,9 @@ impl WindowBatch {
         })
     }
 
-    /// Of `Σ coefficient · example`, with each example normalised.
-    pub(super) fn table(
+    /// `Σ coefficient · example`, with each example normalised.
+    pub(super) fn word_weights(
         &self,
-        by_mismatches: &[f64],
         coefficients: impl Iterator<Item = (usize, f64)>,
         control: &Control,
     ) -> Result<Table> {
@@ -185,7 +198,7 @@ impl WindowBatch {
                 weight: factor * weight,
             })
         });
-        Table::new(&self.rule, by_mismatches, windows, control)
+        Table::new(&self.rule, windows, control)
     }
 
     /// Fills the rows of these queries, given how to `add` the raw values of their `windows`.
@@ -249,8 +262,10 @@ impl Batch for WindowBatch {
         range: Range<usize>,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
+        let count = |example| self.rule.window_count(self.symbols(example));
+        let bags = range.clone().map(|example| self.bag(example));
         Ok(Box::new(Rows {
-            index: self.index(range.clone(), control)?,
+            raw: RawRows::new(&self.rule, bags, range.clone().map(count).sum(), control)?,
             scales: self.scales[range].to_vec(),
         }))
     }
@@ -268,14 +283,15 @@ impl Batch for WindowBatch {
                 let mut entries = coefficients.by_example[example].iter();
                 Some((example, entries.find(|entry| entry.0 == output)?.1))
             });
-            self.table(&self.rule.by_mismatches, weighted_examples, control)
+            let weights = self.word_weights(weighted_examples, control)?;
+            weights.convolved(&self.rule, &self.rule.by_mismatches, control)
         });
         Ok(Box::new(Scores(tables.collect::<Result<_>>()?)))
     }
 }
 
 struct Rows {
-    index: Index,
+    raw: RawRows,
     scales: Vec<f64>,
 }
 
@@ -297,24 +313,7 @@ impl Columns for Rows {
             which,
             rows,
             |symbols| rule.bag(symbols),
-            |bags, rows| {
-                let owners = bags
-                    .iter()
-                    .enumerate()
-                    .flat_map(|(row, bag)| bag.iter().map(move |_| row));
-                let (owners, windows) = (Vec::from_iter(owners), bags.concat());
-                self.index.for_each_hit(
-                    rule,
-                    &windows,
-                    control,
-                    #[inline(always)]
-                    |query, entry, differences| {
-                        let value = rule.by_mismatches[differences.count_ones() as usize];
-                        let weight = windows[query].weight * f64::from(entry.weight);
-                        rows[owners[query]][entry.example as usize] += weight * value;
-                    },
-                )
-            },
+            |bags, rows| self.raw.add(rule, &bags, rows, control),
         )?;
         rows.iter_mut()
             .for_each(|row| simd::multiply(row, 1.0, &self.scales));

@@ -4,6 +4,7 @@
 //! are put into buckets by each half, and a query looks only into the buckets near its own halves.
 //! For DNA's usual kernel that leaves one pair in fifty.
 
+use super::planes::Planes;
 use super::rule::{Window, WindowRule};
 use crate::lists::Lists;
 use crate::{Control, Result, simd};
@@ -50,6 +51,11 @@ impl Part {
         (word >> self.shift) as usize & ((1 << self.key_bits) - 1)
     }
 
+    /// The share of all entries that a query meets.
+    fn share(&self) -> f64 {
+        self.changes.len() as f64 / f64::from(1 << self.key_bits)
+    }
+
     /// Any pair within the rule's radius is within that of one of these.
     fn choose(rule: &WindowRule, entries: usize) -> Vec<Self> {
         let fitting = (entries / MIN_BUCKET).max(1).ilog(rule.alphabet) as usize;
@@ -62,8 +68,7 @@ impl Part {
             Self::new(rule, 0, fields[0], rest.div_ceil(2)),
             Self::new(rule, fields[0], fields[1], rest / 2),
         ];
-        let share = |part: &Self| part.changes.len() as f64 / f64::from(1 << part.key_bits);
-        match halves.iter().map(share).sum::<f64>() < 0.5 {
+        match halves.iter().map(Self::share).sum::<f64>() < 0.5 {
             true => halves,
             false => vec![Self::new(rule, 0, 0, 0)],
         }
@@ -77,7 +82,12 @@ struct Buckets {
     prints: Vec<u32>,
 }
 
-pub struct Index(Vec<Buckets>);
+pub struct Index(Layout);
+
+enum Layout {
+    Buckets(Vec<Buckets>),
+    Planes(Planes, Vec<Entry>),
+}
 
 impl Index {
     /// Of both strands of each example's windows.
@@ -96,6 +106,13 @@ impl Index {
                 example,
             }));
         }
+        // A query's costs, in about nanoseconds.
+        let (parts, count) = (Part::choose(rule, all.len()), all.len() as f64);
+        let cost = |part: &Part| 8.0 * part.changes.len() as f64 + 0.4 * part.share() * count;
+        if Planes::cost(rule).is_some_and(|each| each * count < parts.iter().map(cost).sum()) {
+            let planes = Planes::new(rule, all.iter().map(|entry| entry.word));
+            return Ok(Self(Layout::Planes(planes, all)));
+        }
         let sort = |part: Part| {
             control.check()?;
             let keyed = all.iter().map(|&entry| (part.key(entry.word), entry));
@@ -107,12 +124,15 @@ impl Index {
                 entries,
             })
         };
-        let parts = Part::choose(rule, all.len()).into_iter();
-        parts.map(sort).collect::<Result<_>>().map(Self)
+        let buckets = parts.into_iter().map(sort).collect::<Result<_>>()?;
+        Ok(Self(Layout::Buckets(buckets)))
     }
 
     pub fn entries(&self) -> &[Entry] {
-        self.0[0].entries.items()
+        match &self.0 {
+            Layout::Buckets(by_part) => by_part[0].entries.items(),
+            Layout::Planes(_, entries) => entries,
+        }
     }
 
     /// Calls `visit(number of the query, entry, their differences)` once for each pair that counts.
@@ -124,11 +144,30 @@ impl Index {
         control: &Control,
         mut visit: impl FnMut(usize, &Entry, u64),
     ) -> Result<()> {
+        let by_part = match &self.0 {
+            Layout::Buckets(by_part) => by_part,
+            Layout::Planes(planes, entries) => {
+                return planes.for_each_hit(
+                    rule,
+                    queries,
+                    control,
+                    #[inline(always)]
+                    |query, at| {
+                        let entry = &entries[at];
+                        visit(
+                            query,
+                            entry,
+                            rule.differences(queries[query].word, entry.word),
+                        );
+                    },
+                );
+            }
+        };
         let mut meter = control.meter();
-        for (number, buckets) in self.0.iter().enumerate() {
+        for (number, buckets) in by_part.iter().enumerate() {
             let Buckets { part, entries, .. } = buckets;
             // The second part leaves out the pairs that the first has found.
-            let first = &self.0[0].part;
+            let first = &by_part[0].part;
             let first_fields = ((1 << first.key_bits) - 1) * u64::from(number > 0);
             let least_in_first = (first.radius + 1) * u32::from(number > 0);
             let per_round = VISITS_PER_ROUND.div_ceil(part.changes.len());

@@ -52,6 +52,16 @@ impl WindowRule {
         }
     }
 
+    /// For the same words, under another h. It weighs and normalises nothing.
+    pub(super) fn under(&self, by_mismatches: Vec<f64>) -> Self {
+        Self::new(Definition {
+            by_mismatches,
+            by_distance: Vec::new(),
+            normalize: false,
+            ..self.definition
+        })
+    }
+
     /// The most mismatches of two windows that count.
     #[inline(always)]
     pub(super) fn radius(&self) -> usize {
@@ -123,6 +133,12 @@ impl WindowRule {
     #[inline(always)]
     pub(super) fn symbol(&self, word: u64, position: usize) -> usize {
         (word >> self.shift(position)) as usize & ((1 << self.bits) - 1)
+    }
+
+    /// The word with this symbol at that position.
+    #[inline(always)]
+    pub(super) fn replaced(&self, word: u64, position: usize, symbol: usize) -> u64 {
+        word ^ ((self.symbol(word, position) ^ symbol) as u64) << self.shift(position)
     }
 
     /// The kernel value of two short lists of windows, pair by pair.

@@ -23,10 +23,9 @@ impl Table {
         (size <= MAX_WORDS).then_some(size)
     }
 
-    /// Of both strands of these windows, under `by_mismatches` in place of the rule's own h.
+    /// Each word's weight among both strands of these windows.
     pub fn new(
         rule: &WindowRule,
-        by_mismatches: &[f64],
         windows: impl Iterator<Item = Window>,
         control: &Control,
     ) -> Result<Self> {
@@ -53,14 +52,29 @@ impl Table {
             }
         });
         flush(&mut pending);
-        result?;
-        let eigenvalues = eigenvalues(rule, by_mismatches);
+        result.map(|()| Self(values))
+    }
+
+    pub fn copied(&self) -> Result<Self> {
+        let mut values = Pages::zeros(self.0.len(), "a table of all words")?;
+        values.copy_from_slice(&self.0);
+        Ok(Self(values))
+    }
+
+    /// T from the weights, under `by_mismatches` in place of the rule's own h.
+    pub fn convolved(
+        mut self,
+        rule: &WindowRule,
+        by_mismatches: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
+        let (sums, eigenvalues) = (&mut *self.0, eigenvalues(rule, by_mismatches));
         match rule.alphabet {
             4 => convolve::<4, 4>(sums, 4, &eigenvalues, control),
             symbols if symbols % 4 == 0 => convolve::<0, 4>(sums, symbols, &eigenvalues, control),
             symbols => convolve::<0, 1>(sums, symbols, &eigenvalues, control),
         }?;
-        Ok(Self(values))
+        Ok(self)
     }
 
     #[inline(always)]
@@ -72,7 +86,7 @@ impl Table {
     #[inline(always)]
     pub fn sum_along(&self, rule: &WindowRule, word: u64, position: usize) -> f64 {
         let shift = rule.shift(position);
-        let blank = word ^ (rule.symbol(word, position) as u64) << shift;
+        let blank = rule.replaced(word, position, 0);
         if rule.alphabet == 4 {
             let entry = |base: usize| self.0[blank as usize | base << shift];
             return entry(0) + entry(1) + entry(2) + entry(3);
