@@ -33,13 +33,13 @@ def run_with_a_full_disk(command, **options):
 
 
 @pytest.mark.parametrize(
-    "command", ["gram trees.mrg -o old.npy", "explain model.tkm trees.mrg -o old.npy"]
+    "command", ["gram trees.mrg -o old.npy", "explain model.tkm trees.mrg -o old.html"]
 )
 def test_a_failed_write_leaves_the_old_file(command, folder):
-    (folder / "old.npy").write_text("old")
+    (old := folder / command.split()[-1]).write_text("old")
     done = run_with_a_full_disk(command)
-    assert (done.returncode, done.stderr) == (1, "treekernels: error: old.npy: File too large\n")
-    assert (folder / "old.npy").read_text() == "old"
+    assert (done.returncode, done.stderr) == (1, f"treekernels: error: {old.name}: File too large\n")
+    assert old.read_text() == "old"
     assert len(list(folder.iterdir())) == 3
 
 
