@@ -1,6 +1,7 @@
 """Small programs in every language. `$name` is a name that a copier would change."""
 
 import re
+from importlib import import_module
 from string import Template
 
 C_FUNCTIONS = [
@@ -141,6 +142,16 @@ def reformatted(text, language):
         for line in text.splitlines()
     )
     return f"{marker} by someone else\n" + "\n".join(lines)
+
+
+def rules_of(language):
+    """Its grammar, for tree-sitter's own Python package."""
+    from tree_sitter import Language
+
+    from treekernels.source import languages
+
+    module, _, function = languages.LANGUAGES[language].grammar.partition(".")
+    return Language(getattr(import_module(module), function)())
 
 
 def write_files(folder, texts):

@@ -7,24 +7,24 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from tree_sitter import Parser
 
 import treekernels as tk
-from programs import LANGUAGES, program
+from programs import LANGUAGES, program, rules_of
 from strategies import trees
 from treekernels import _core
-from treekernels.source.grammars import grammar_of, syntax_of
+from treekernels.source.grammars import syntax_of
 from treekernels.source.languages import LANGUAGES as TABLES
 
 PUNCTUATION = {*"(){}],;:.\"'`\n\0", "", '"""', "#endif"}
 SLICES = ("slice", "slice_expression", "range_expression", "format_specifier")
 STRING = "string_(literal_)?content|string_fragment|char_literal|interpreted_string_literal_content"
-NAME = "label_name|metavariable|(?!scoped|qualified|nested).*identifier.*"
+NAME = "label_name|metavariable|implicit_parameter|(?!scoped|qualified|nested).*identifier.*"
 ANONYMOUS = ("arrow_function", "function_expression", "generator_function", "func_literal")
 BINDING = "variable_declarator|assignment_expression|pair|(public_)?field_definition|var_spec"
-IN_MACRO = rb"""("(?:\\.|[^"\\])*"|'.')|//.*|/\*.*?\*/|\b[^\W\d]\w*|[\s\\]+"""
+IN_MACRO = r"""("(?:\\.?|[^"\\\n])*"?|'(?:\\.?|[^'\\\n])*'?)|\b[^\W\d]\w*|\s"""
 LOOP = "(for|foreach|enhanced_for|while|do|loop)_(statement|expression|in_st|range)"
 
 
@@ -62,18 +62,19 @@ def naive_syntax(text, language):
     """The kept nodes in preorder, and the names that are hidden."""
     table, code = TABLES[language], text.encode()
     synonyms = dict(pair.split("=") for pair in table.synonyms.split())
+    ignored, unsaid = f"{table.ignored} {table.imports}".split(), {*table.modifiers.split()}
     nodes, called, defined = [], {}, set()
 
     def is_kept(node):
         kinds = [child.type for child in node.named_children]
         is_idle = node.type == "expression_statement" and kinds in ([], ["string"])
-        is_ignored = "comment" in node.type or node.type in table.ignored.split()
+        is_ignored = "comment" in node.type or node.type in ignored
         return node.is_named and not is_ignored and not is_idle
 
     def visit(node, scope):
         kind, text, number = node.type, code[node.start_byte : node.end_byte], len(nodes)
         label, children, role = synonyms.get(kind, kind), [], None
-        is_member = code[: node.start_byte].endswith((b"self.", b"this."))
+        is_member = bool(re.search(rb"(self|this)\s*(\.|->)\s*\Z", code[: node.start_byte]))
         if re.fullmatch(NAME, kind) and (kind == "type_identifier" or node.start_byte in called):
             is_doubtful = is_member or called.get(node.start_byte, table.confuses_types)
             label, role = text.decode(), "doubtful" if is_doubtful else "reference"
@@ -81,16 +82,16 @@ def naive_syntax(text, language):
             is_constant = text.decode() in table.constants.split()
             label, role = (text.decode(), None) if is_constant else ("VAR", "variable")
         elif kind == "preproc_arg":
-            label = re.sub(IN_MACRO, rb"\1", text).decode() or "VAR"
+            label = re.sub(IN_MACRO, r"\1", text.decode()) or "VAR"
         elif re.fullmatch(STRING, kind):
-            plain = re.sub(rb"(?<=\{)[^\W\d]\w*(?=[:}])", b"", text)
+            plain = re.sub(r"(?<=\{)[^\W\d]\w*(?=[:}])", "", text.decode()).encode()
             label = f'"{literal(plain if table.formats_strings else text)}"'
         elif nodes and not node.children:
             label = literal(text) or label
         else:
             children = list(filter(is_kept, node.children))
             tokens = [x.type for x in node.children if not x.is_named and x.type not in PUNCTUATION]
-            kind_label = label
+            kind_label, tokens = label, [token for token in tokens if token not in unsaid]
             label += "".join(f":{x}" for x in tokens if not x.isalpha() or x not in kind_label)
             if kind in table.calls.split():
                 name, first = node.child_by_field_name("name"), node.named_children[:1]
@@ -115,7 +116,7 @@ def naive_syntax(text, language):
             visit(child, scope)
         kept.size = len(nodes) - number
 
-    visit(Parser(grammar_of(language)[0]).parse(code).root_node, None)
+    visit(Parser(rules_of(language)).parse(code).root_node, None)
     variables, first_uses, hidden = [x for x in nodes if x.role == "variable"], {}, set()
     for number, node in enumerate(nodes):
         is_variable = node.role == "variable"
@@ -138,6 +139,9 @@ def rows_of(nodes):
 
 
 def assert_equals_its_definition(text, language):
+    """Of the code that the parser gets. test_disguises.py checks how that is rewritten."""
+    text = syntax_of(text, language).parsed_code().decode()
+    assume(syntax_of(text, language).parsed_code().decode() == text)
     expected, hidden = naive_syntax(text, language)
     own_names, nodes = _core.join_files([(syntax := syntax_of(text, language), 0)])
     rows = [(x.label, x.size, x.first, x.last, x.variable) for x in expected]

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import treekernels as tk
-from programs import LANGUAGES, program, reformatted, write_files
+from programs import LANGUAGES, program, reformatted, rules_of, write_files
 from treekernels.source.grammars import grammar_of
 from treekernels.source.languages import LANGUAGES as TABLES
 from treekernels.source.reading import parse_source_with_spans
@@ -113,13 +113,12 @@ def test_each_form_of_function_is_found(name, text, functions, write):
     assert [unit.rpartition(":")[2] for unit in names] == functions.split()
 
 
-@every_language
+@pytest.mark.parametrize("language", TABLES)
 def test_the_tables_name_kinds_that_the_grammar_has(language):
-    table, (rules, _) = TABLES[language], grammar_of(language)
+    table, rules = TABLES[language], rules_of(language)
     kinds = set(map(rules.node_kind_for_id, range(rules.node_kind_count)))
-    assert (
-        set(f"{table.ignored} {table.functions} {table.definitions} {table.calls}".split()) <= kinds
-    )
+    lists = table.ignored, table.imports, table.functions, table.definitions, table.calls
+    assert set(" ".join([*lists, table.names, table.type_holders]).split()) <= kinds
 
 
 @given(st.sampled_from(list(LANGUAGES)), st.data())
@@ -325,7 +324,7 @@ def test_a_language_chooses_among_a_folders_files_and_overrides_a_suffix(tmp_pat
 
 def test_errors_say_what_to_do(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="one of python, java"):
-        tk.parse_source("", "cobol")
+        tk.parse_source("", "no such")
     with pytest.raises(FileNotFoundError):
         tk.read_source(tmp_path / "absent")
     monkeypatch.setitem(sys.modules, "tree_sitter_go", None)

@@ -1,37 +1,36 @@
-"""A program's syntax, through its language's tree-sitter grammar."""
+"""A program's syntax, through its language's tree-sitter grammar or else by its tokens."""
 
-import importlib
 from functools import cache
-from typing import TYPE_CHECKING
 
 from treekernels._core import Grammar, Syntax
 from treekernels.source.languages import LANGUAGES
+from treekernels.source.lexers import byte_classes, from_extra
 
-if TYPE_CHECKING:
-    from tree_sitter import Language
+# Raise it whenever any program gets another tree. Kept indices then read their files again.
+NORMALISATION = 2
 
 
 def syntax_of(text: str, language: str) -> Syntax:
     """Without what a copier changes first: comments, layout and names."""
-    rules, grammar = grammar_of(language)  # It names the extra, if that is missing.
-    from tree_sitter import Parser
-
     code = text.replace("\0", "").encode(errors="replace")
-    return Syntax(Parser(rules).parse(code), code, grammar)
+    if language in LANGUAGES:
+        return Syntax(code, grammar_of(language))
+    return Syntax.of_tokens(code, byte_classes(code.decode(), language))
 
 
 @cache
-def grammar_of(language: str) -> tuple["Language", Grammar]:
-    """The parser's rules, and the role that each kind of node plays for us."""
+def grammar_of(language: str) -> Grammar:
     module, _, function = LANGUAGES[language].grammar.partition(".")
-    try:
-        import tree_sitter
+    return Grammar(getattr(from_extra(module), function)(), LANGUAGES[language])
 
-        rules = tree_sitter.Language(getattr(importlib.import_module(module), function)())
-    except ImportError as error:
-        raise ImportError(
-            f"reading {language} needs {error.name}: pip install 'treekernels[code]'"
-        ) from None
-    ids = range(rules.node_kind_count)
-    kinds = [(rules.node_kind_for_id(kind) or "", rules.node_kind_is_named(kind)) for kind in ids]
-    return rules, Grammar(LANGUAGES[language], kinds)
+
+@cache
+def version_of(language: str) -> str | None:
+    """Of all that decides its trees, as in "c 0.24.2 2". None if its grammar is not installed."""
+    from importlib.metadata import PackageNotFoundError, version
+
+    package = LANGUAGES[language].grammar.partition(".")[0] if language in LANGUAGES else "pygments"
+    try:
+        return f"{language} {version(package)} {NORMALISATION}"
+    except PackageNotFoundError:
+        return None

@@ -59,7 +59,7 @@ mod _core {
     #[pymodule_export]
     use crate::ngrams::{NgramTable, RowSource, count_ngrams};
     #[pymodule_export]
-    use crate::source::{Grammar, Nodes, Syntax, join_files};
+    use crate::source::{Grammar, Nodes, Syntax, decoded, join_files};
     #[pymodule_export]
     use crate::text::{split_words, without_tags, word_spans};
     #[pymodule_export]

@@ -1,71 +1,20 @@
-//! Programs: tree-sitter's nodes go in, and normalised trees come out.
+//! Programs: their text goes in, and normalised trees come out.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use numpy::{IntoPyArray, PyReadonlyArray1};
-use pyo3::intern;
 use pyo3::prelude::*;
-use treekernels_core::source::{self as core, Language, Match, Parsed, Unit};
-use treekernels_core::{Error, Result};
+use pyo3::types::PyCapsule;
+use treekernels_core::source::{self as core, Language, Match, Unit};
 
 use crate::Array;
 use crate::errors::to_python;
 use crate::tree::Tree;
 
-/// A `tree_sitter.Node`.
-#[derive(Clone, FromPyObject)]
-struct Node<'py>(Bound<'py, PyAny>);
-
-fn extracted<'py, T: FromPyObjectOwned<'py>>(value: PyResult<Bound<'py, PyAny>>) -> Result<T> {
-    let value = value.and_then(|value| value.extract().map_err(Into::into));
-    value.map_err(|error| Error::External(Box::new(error)))
-}
-
-macro_rules! attribute {
-    ($node:expr, $name:literal) => {
-        extracted($node.0.getattr(intern!($node.0.py(), $name)))
-    };
-}
-
-impl Parsed for Node<'_> {
-    fn kind_id(&self) -> Result<usize> {
-        attribute!(self, "kind_id")
-    }
-
-    fn byte_range(&self) -> Result<Range<usize>> {
-        Ok(attribute!(self, "start_byte")?..attribute!(self, "end_byte")?)
-    }
-
-    fn is_extra(&self) -> Result<bool> {
-        attribute!(self, "is_extra")
-    }
-
-    fn parent(&self) -> Result<Option<Self>> {
-        attribute!(self, "parent")
-    }
-
-    fn children(&self) -> Result<Vec<Self>> {
-        attribute!(self, "children")
-    }
-
-    fn named_children(&self) -> Result<Vec<Self>> {
-        attribute!(self, "named_children")
-    }
-
-    fn child_by_field_name(&self, field: &str) -> Result<Option<Self>> {
-        extracted(
-            self.0
-                .call_method1(intern!(self.0.py(), "child_by_field_name"), (field,)),
-        )
-    }
-
-    fn children_by_field_name(&self, field: &str) -> Result<Vec<Self>> {
-        extracted(
-            self.0
-                .call_method1(intern!(self.0.py(), "children_by_field_name"), (field,)),
-        )
-    }
+#[pyfunction]
+pub fn decoded<'a>(py: Python, data: &'a [u8]) -> Cow<'a, str> {
+    py.detach(|| core::decoded(data))
 }
 
 #[pyclass(frozen, module = "treekernels._core")]
@@ -73,19 +22,37 @@ pub struct Grammar(core::Grammar);
 
 #[pymethods]
 impl Grammar {
+    /// `rules` is what a grammar's wheel gives to tree-sitter.
     #[new]
-    fn new(language: &Bound<PyAny>, kinds: Vec<(String, bool)>) -> PyResult<Self> {
+    fn new(rules: &Bound<PyCapsule>, language: &Bound<PyAny>) -> PyResult<Self> {
+        let pointer = rules.pointer_checked(Some(c"tree_sitter.Language"))?;
+        // SAFETY: By tree-sitter's convention, a capsule of this name points to a `TSLanguage`, and
+        // only native code can make one. A wheel's is a constant in its extension module, which
+        // CPython never unloads. So it outlives the capsule, and threads may share it.
+        // `Grammar::new` checks its version before anything else is read.
+        let rules = unsafe { tree_sitter::Language::from_raw(pointer.as_ptr().cast()) };
+        let words = |name| language.getattr(name)?.extract::<String>();
+        let flag = |name| language.getattr(name)?.extract::<bool>();
         let language = Language {
-            ignored: language.getattr("ignored")?.extract()?,
-            functions: language.getattr("functions")?.extract()?,
-            definitions: language.getattr("definitions")?.extract()?,
-            calls: language.getattr("calls")?.extract()?,
-            constants: language.getattr("constants")?.extract()?,
-            synonyms: language.getattr("synonyms")?.extract()?,
-            confuses_types: language.getattr("confuses_types")?.extract()?,
-            formats_strings: language.getattr("formats_strings")?.extract()?,
+            ignored: words("ignored")?,
+            modifiers: words("modifiers")?,
+            imports: words("imports")?,
+            loaders: words("loaders")?,
+            functions: words("functions")?,
+            definitions: words("definitions")?,
+            calls: words("calls")?,
+            names: words("names")?,
+            type_holders: words("type_holders")?,
+            constants: words("constants")?,
+            synonyms: words("synonyms")?,
+            confuses_types: flag("confuses_types")?,
+            formats_strings: flag("formats_strings")?,
+            has_conditionals: flag("has_conditionals")?,
+            has_macros: flag("has_macros")?,
+            joins_bracketed_lines: flag("joins_bracketed_lines")?,
         };
-        Ok(Self(core::Grammar::new(language, kinds)))
+        let grammar = core::Grammar::new(rules, language);
+        grammar.map(Self).map_err(to_python)
     }
 }
 
@@ -94,13 +61,24 @@ pub struct Syntax(core::Syntax);
 
 #[pymethods]
 impl Syntax {
-    /// It takes the parser's tree and not its root, which would keep every node that it has shown.
     #[new]
-    fn new(parsed: &Bound<PyAny>, code: &[u8], grammar: &Grammar) -> PyResult<Self> {
-        let root = Node(parsed.getattr("root_node")?);
-        core::Syntax::read(root, code, &grammar.0)
-            .map(Self)
-            .map_err(to_python)
+    fn new(py: Python, code: &[u8], grammar: &Grammar) -> PyResult<Self> {
+        let syntax = py.detach(|| core::Syntax::read(code, &grammar.0));
+        syntax.map(Self).map_err(to_python)
+    }
+
+    #[staticmethod]
+    fn of_tokens(py: Python, code: &[u8], classes: &[u8]) -> PyResult<Self> {
+        let syntax = py.detach(|| core::Syntax::of_tokens(code, classes));
+        syntax.map(Self).map_err(to_python)
+    }
+
+    fn has_errors(&self) -> bool {
+        self.0.has_errors
+    }
+
+    fn parsed_code(&self) -> &[u8] {
+        self.0.parsed_code()
     }
 
     fn __len__(&self) -> usize {

@@ -1,42 +1,32 @@
 //! A tree-sitter grammar, with the role that each kind of node plays for us.
 
-use std::ops::Range;
+use crate::{Error, Result};
 
-use crate::Result;
-
-/// A node of the parser's tree. The methods are tree-sitter's.
-pub trait Parsed: Clone {
-    fn kind_id(&self) -> Result<usize>;
-    fn byte_range(&self) -> Result<Range<usize>>;
-    fn is_extra(&self) -> Result<bool>;
-    fn parent(&self) -> Result<Option<Self>>;
-    fn children(&self) -> Result<Vec<Self>>;
-    fn named_children(&self) -> Result<Vec<Self>>;
-    fn child_by_field_name(&self, field: &str) -> Result<Option<Self>>;
-    fn children_by_field_name(&self, field: &str) -> Result<Vec<Self>>;
-}
-
-/// What the normalisation must know of a language. Each text is a list of words.
+/// What the normalisation must know of a language. `languages.py` explains each field.
 pub struct Language {
-    /// Kinds of node that say nothing of what a program does.
     pub ignored: String,
+    pub modifiers: String,
+    pub imports: String,
+    pub loaders: String,
     pub functions: String,
-    /// Kinds of node that give a name to a type or a macro.
     pub definitions: String,
     pub calls: String,
-    /// Names from the standard library that stand where variables do.
+    pub names: String,
+    pub type_holders: String,
     pub constants: String,
-    /// Each is a kind of node, "=" and the kind that a formatter may turn it into.
     pub synonyms: String,
-    /// Whether the grammar may take a variable for a type.
     pub confuses_types: bool,
-    /// Whether "{name}" in a plain string names a variable.
     pub formats_strings: bool,
+    pub has_conditionals: bool,
+    pub has_macros: bool,
+    pub joins_bracketed_lines: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Role {
+    Comment,
     Ignored,
+    Import,
     Token,
     Inner,
     Statement,
@@ -55,71 +45,79 @@ pub(super) struct Kind {
     /// The name, or its synonym.
     pub label: String,
     pub role: Role,
+    /// Keywords and punctuation are not.
+    pub is_named: bool,
 }
 
 pub struct Grammar {
+    pub(super) rules: tree_sitter::Language,
     pub(super) language: Language,
     kinds: Vec<Kind>,
     error: Kind,
 }
 
 impl Grammar {
-    /// `kinds` has, by id, each kind's name and whether the grammar calls it named.
-    pub fn new(language: Language, kinds: Vec<(String, bool)>) -> Self {
-        let kind = |(name, is_named): (String, bool)| {
-            let mut synonyms = language.synonyms.split(' ');
-            let synonym = synonyms.find_map(|pair| pair.strip_prefix(&name)?.strip_prefix('='));
+    pub fn new(rules: tree_sitter::Language, language: Language) -> Result<Self> {
+        // Only the version may be read from a grammar that was made for another tree-sitter.
+        (tree_sitter::Parser::new().set_language(&rules))
+            .map_err(|error| Error::invalid(error.to_string()))?;
+        let kind = |name: &str, is_named| {
+            let mut synonyms = language.synonyms.split(' ').filter(|_| is_named);
+            let synonym = synonyms.find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
             Kind {
-                label: synonym.unwrap_or(&name).to_owned(),
-                role: role_of(&name, is_named, &language),
-                name,
+                name: name.to_owned(),
+                label: synonym.unwrap_or(name).to_owned(),
+                role: role_of(name, is_named, &language),
+                is_named,
             }
         };
-        Self {
-            error: kind(("ERROR".into(), true)),
-            kinds: kinds.into_iter().map(kind).collect(),
+        let kinds = (0..=u16::MAX).take(rules.node_kind_count()).map(|id| {
+            let name = rules.node_kind_for_id(id).unwrap_or_default();
+            kind(name, rules.node_kind_is_named(id))
+        });
+        Ok(Self {
+            error: kind("ERROR", true),
+            kinds: kinds.collect(),
+            rules,
             language,
-        }
+        })
     }
 
-    pub(super) fn kind_of(&self, node: &impl Parsed) -> Result<&Kind> {
-        Ok(self.kinds.get(node.kind_id()?).unwrap_or(&self.error))
-    }
-
-    pub(super) fn is_among(&self, node: &impl Parsed, kinds: &str) -> Result<bool> {
-        Ok(lists(kinds, &self.kind_of(node)?.name))
+    pub(super) fn kind(&self, id: u16) -> &Kind {
+        self.kinds.get(usize::from(id)).unwrap_or(&self.error)
     }
 }
 
-pub(super) fn lists(words: &str, word: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed == word)
+pub(super) fn lists(words: &str, word: impl AsRef<[u8]>) -> bool {
+    let mut listed = words.as_bytes().split(|&byte| byte == b' ');
+    !word.as_ref().is_empty() && listed.any(|listed| listed == word.as_ref())
 }
 
 fn role_of(kind: &str, is_named: bool, language: &Language) -> Role {
     if !is_named {
         let is_punctuation = matches!(kind, "" | "\"\"\"" | "#endif")
             || (kind.len() == 1 && "(){}],;:.\"'`\n\0".contains(kind));
-        return if is_punctuation {
+        return if is_punctuation || lists(&language.modifiers, kind) {
             Role::Ignored
         } else {
             Role::Token
         };
     }
-    if kind.contains("comment") || lists(&language.ignored, kind) {
-        return Role::Ignored;
-    }
-    let is_compound = ["scoped", "qualified", "nested"]
+    let is_no_name = ["scoped", "qualified", "nested", "operator", "stable"]
         .iter()
         .any(|start| kind.starts_with(start));
     match kind {
+        _ if kind.contains("comment") => Role::Comment,
+        _ if lists(&language.ignored, kind) => Role::Ignored,
+        _ if lists(&language.imports, kind) => Role::Import,
         "type_identifier" => Role::TypeName,
-        _ if kind.contains("identifier") && !is_compound => Role::Name,
+        _ if kind.contains("identifier") && !is_no_name => Role::Name,
+        _ if lists(&language.names, kind) => Role::Name,
         _ if lists(&language.calls, kind) => Role::Call,
         _ if lists(&language.functions, kind) => Role::Function,
         _ if lists(&language.definitions, kind) => Role::Definition,
         "expression_statement" => Role::Statement,
         "slice" | "slice_expression" | "range_expression" | "format_specifier" => Role::Slice,
-        "label_name" | "metavariable" => Role::Name,
         "string_content"
         | "string_fragment"
         | "string_literal_content"

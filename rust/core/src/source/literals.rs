@@ -1,4 +1,4 @@
-//! Labels made of a program's own text.
+//! Labels made of a program's own text, and where its words and strings end.
 
 const MAX_BYTES: usize = 80;
 
@@ -6,15 +6,16 @@ pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r')
 }
 
-fn is_in_name(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+/// Any character beyond ASCII is.
+pub fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// Of the ASCII name that the text begins with; 0 if there is none.
-fn name_length(text: &[u8]) -> usize {
+/// Of the name that the text begins with; 0 if there is none.
+pub fn name_length(text: &[u8]) -> usize {
     match text.first() {
         Some(b'0'..=b'9') => 0,
-        _ => text.iter().take_while(|&&byte| is_in_name(byte)).count(),
+        _ => text.iter().take_while(|&&byte| is_in_word(byte)).count(),
     }
 }
 
@@ -37,22 +38,16 @@ pub fn without_formatted_names(text: &[u8]) -> Vec<u8> {
     kept
 }
 
-/// The grammars leave a macro's body as text. Strings stay; comments, names and spaces go.
+/// The grammars leave a macro's body as text. Strings stay; names and spaces go.
 pub fn macro_body(text: &[u8]) -> String {
     let (mut kept, mut at) = (Vec::new(), 0);
     while at < text.len() {
         let rest = &text[at..];
-        let begins_word = at == 0 || !is_in_name(text[at - 1]);
-        let (length, is_kept) = match *rest {
-            [b'"', ..] => (string_length(rest).unwrap_or(1), true),
-            [b'\'', character, b'\'', ..] if character != b'\n' => (3, true),
-            [b'/', b'/', ..] => (
-                rest.iter().take_while(|&&byte| byte != b'\n').count(),
-                false,
-            ),
-            [b'/', b'*', ..] => comment_length(rest).map_or((1, true), |length| (length, false)),
+        let begins_word = at == 0 || !is_in_word(text[at - 1]);
+        let (length, is_kept) = match rest[0] {
+            b'"' | b'\'' => (quoted_length(rest, false), true),
             _ if begins_word && name_length(rest) > 0 => (name_length(rest), false),
-            _ => (1, !is_space(rest[0]) && rest[0] != b'\\'),
+            byte => (1, !is_space(byte)),
         };
         if is_kept {
             kept.extend(&rest[..length]);
@@ -62,21 +57,20 @@ pub fn macro_body(text: &[u8]) -> String {
     String::from_utf8_lossy(&kept).into_owned()
 }
 
-/// Of a `/* comment */` that ends on its line.
-fn comment_length(text: &[u8]) -> Option<usize> {
-    let mut pairs = text[2..].windows(2).take_while(|pair| pair[0] != b'\n');
-    Some(pairs.position(|pair| pair == b"*/")? + 4)
+pub fn line_length(text: &[u8]) -> usize {
+    text.iter().take_while(|&&byte| byte != b'\n').count()
 }
 
-/// With both quotes.
-fn string_length(text: &[u8]) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        match *text.get(at)? {
-            b'"' => return Some(at + 1),
-            b'\\' if *text.get(at + 1)? == b'\n' => return None,
-            b'\\' => at += 2,
-            _ => at += 1,
+/// Of the string that the text begins with, and its quotes. One that is left open ends with its
+/// line or, in triple quotes, with the text.
+pub fn quoted_length(text: &[u8], is_triple: bool) -> usize {
+    let quotes = &text[..if is_triple { 3 } else { 1 }];
+    let mut at = quotes.len();
+    while at < text.len() && (is_triple || text[at] != b'\n') {
+        if text[at..].starts_with(quotes) {
+            return at + quotes.len();
         }
+        at += if text[at] == b'\\' { 2 } else { 1 };
     }
+    at.min(text.len())
 }

@@ -1,18 +1,27 @@
 //! Programs as normalised syntax trees. `docs/source-code.md` defines them.
 //!
 //! A parser's nodes become a [`Syntax`] for each file, and those become the [`Nodes`] that an index
-//! keeps. Saved indices hold these labels, so none may change.
+//! keeps. If any tree changes, raise `NORMALISATION` in `grammars.py`: kept indices go by it.
 
+mod brackets;
 mod contexts;
+mod decoding;
 mod grammar;
+mod imports;
+mod lexemes;
 mod literals;
 mod matches;
 mod names;
 mod nodes;
+mod parsed;
+mod preprocessor;
+mod rewritten;
 mod syntax;
+mod tokens;
 mod units;
 
-pub use grammar::{Grammar, Language, Parsed};
+pub use decoding::decoded;
+pub use grammar::{Grammar, Language};
 pub use matches::Match;
 pub use nodes::Nodes;
 pub use syntax::Syntax;

@@ -4,12 +4,17 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::grammar::{Grammar, Kind, Parsed, Role, lists};
-use super::literals::{is_space, literal, macro_body, without_formatted_names};
+use super::brackets::joined_lines;
+use super::grammar::{Grammar, Language, Role, lists};
+use super::imports::Imports;
+use super::literals::{is_space, literal, macro_body, name_length, without_formatted_names};
+use super::parsed::{Parsed, Part};
+use super::preprocessor::preprocessed;
+use super::rewritten::Rewritten;
 use crate::Result;
 
 /// The label in place of a variable or a field.
-const VARIABLE: &str = "VAR";
+pub(super) const VARIABLE: &str = "VAR";
 
 pub(super) enum Meaning {
     Plain,
@@ -33,74 +38,59 @@ pub(super) struct Node {
 }
 
 /// The kept nodes, in preorder.
+#[derive(Default)]
 pub struct Syntax {
-    pub(super) code: Vec<u8>,
+    pub(super) source: Rewritten,
     pub(super) nodes: Vec<Node>,
-    /// The names of the functions and types that it defines.
+    /// The names of the functions, types and macros that it defines.
     pub(super) defined: HashSet<String>,
+    /// Whether the parser met code that the grammar does not allow.
+    pub has_errors: bool,
 }
 
 impl Syntax {
-    /// Tokens such as operators join their parent's label. A node that only wraps another goes.
-    pub fn read<P: Parsed>(root: P, code: &[u8], grammar: &Grammar) -> Result<Self> {
-        let mut syntax = Self {
-            code: code.to_vec(),
-            nodes: Vec::new(),
-            defined: HashSet::new(),
+    pub fn read(code: &[u8], grammar: &Grammar) -> Result<Self> {
+        let language = &grammar.language;
+        let (edits, macros) = match language.has_conditionals {
+            true => preprocessed(code, language.has_macros),
+            false => Default::default(),
         };
-        // By a called name's first byte, whether it stands alone, as a variable could.
-        let mut called = HashMap::new();
-        let mut pending = vec![(grammar.kind_of(&root)?, root, None)];
-        while let Some((kind, node, parent)) = pending.pop() {
-            let (number, bytes) = (syntax.nodes.len(), node.byte_range()?);
-            let is_alone = called.get(&bytes.start).copied();
-            let (label, meaning) = match syntax.leaf(kind.role, &bytes, is_alone, grammar) {
-                Some(leaf) => leaf,
-                None => match node.children()? {
-                    children if children.is_empty() && parent.is_some() => (
-                        or_else(literal(syntax.text(&bytes)), &kind.label),
-                        Meaning::Plain,
-                    ),
-                    children => {
-                        let mut inner = Inner::new(kind, children, grammar)?;
-                        let mut meaning = Meaning::Plain;
-                        match kind.role {
-                            Role::Call => {
-                                if let Some((callee, is_alone)) = grammar.callee_of(&node)? {
-                                    called.insert(callee.byte_range()?.start, is_alone);
-                                }
-                            }
-                            Role::Slice => {
-                                inner.label = format!("{}:{}", kind.label, syntax.shape(&node)?);
-                            }
-                            Role::Function | Role::Definition => {
-                                meaning = syntax.define(&node, kind.role, grammar)?;
-                            }
-                            _ if inner.only_wraps() && parent.is_some() => {
-                                pending.extend(inner.children_under(parent));
-                                continue;
-                            }
-                            _ => {}
-                        }
-                        pending.extend(inner.children_under(Some(number)));
-                        (inner.label, meaning)
-                    }
-                },
-            };
-            let outer = parent.and_then(|parent| syntax.nodes[parent].scope);
-            syntax.nodes.push(Node {
-                label,
-                parent: parent.unwrap_or(0),
-                scope: outer.or(matches!(meaning, Meaning::Function(_)).then_some(number)),
-                bytes,
-                meaning,
-            });
+        let mut syntax = Self::of(Rewritten::new(code, edits), grammar)?;
+        if syntax.has_errors && language.joins_bracketed_lines {
+            syntax = Self::of(Rewritten::new(code, joined_lines(code)), grammar)?;
         }
+        syntax.defined.extend(macros.into_iter().map(lossy));
         Ok(syntax)
+    }
+
+    fn of(source: Rewritten, grammar: &Grammar) -> Result<Self> {
+        let parsed = Parsed::new(&source.code, grammar)?;
+        let mut walk = Walk {
+            source: &source,
+            language: &grammar.language,
+            imports: Imports::of(parsed.root(), &grammar.language),
+            called: HashMap::new(),
+            defined: HashSet::new(),
+            pending: vec![(parsed.root(), None)],
+        };
+        let (nodes, has_errors) = (walk.nodes(), parsed.has_errors);
+        let defined = std::mem::take(&mut walk.defined);
+        drop(walk);
+        Ok(Self {
+            defined,
+            source,
+            nodes,
+            has_errors,
+        })
     }
 
     pub fn node_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// What the parser was given.
+    pub fn parsed_code(&self) -> &[u8] {
+        &self.source.code
     }
 
     /// By node, its characters in `text`. That is the code as it was given: the parser saw none of
@@ -114,135 +104,200 @@ impl Syntax {
             bounds.push(bounds[count] + if is_unseen { 0 } else { character.len_utf8() });
         }
         let span = |node: &Node| {
-            let start = bounds.partition_point(|&bound| bound <= node.bytes.start) - 1;
-            (
-                start,
-                start.max(bounds.partition_point(|&bound| bound < node.bytes.end)),
-            )
+            let bytes = self.source.as_written(&node.bytes);
+            let start = bounds.partition_point(|&bound| bound <= bytes.start) - 1;
+            let stop = bounds.partition_point(|&bound| bound < bytes.end);
+            (start, start.max(stop))
         };
         self.nodes.iter().map(span).collect()
     }
+}
 
-    pub(super) fn text(&self, bytes: &Range<usize>) -> &[u8] {
-        self.code.get(bytes.clone()).unwrap_or_default()
-    }
+/// Whether it follows `self.`, `this.` or `this->`.
+pub(super) fn is_member(source: &Rewritten, bytes: &Range<usize>) -> bool {
+    let before = source.text(&(0..bytes.start)).trim_ascii_end();
+    let holder = before.strip_suffix(b".").or(before.strip_suffix(b"->"));
+    let holder = holder.unwrap_or_default().trim_ascii_end();
+    holder.ends_with(b"self") || holder.ends_with(b"this")
+}
 
-    /// Whether it follows `self.` or `this.`.
-    pub(super) fn is_member(&self, bytes: &Range<usize>) -> bool {
-        let before = self.text(&(0..bytes.start));
-        before.ends_with(b"self.") || before.ends_with(b"this.")
-    }
+struct Walk<'a> {
+    source: &'a Rewritten,
+    language: &'a Language,
+    imports: Imports<'a>,
+    /// By a called name's number, whether it stands alone, as a variable could.
+    called: HashMap<usize, bool>,
+    defined: HashSet<String>,
+    /// Each with its parent among the kept nodes. The next comes last.
+    pending: Vec<(Part<'a>, Option<usize>)>,
+}
 
-    /// For the roles whose children do not matter. `is_alone` is known of a name that is called.
-    fn leaf(
-        &self,
-        role: Role,
-        bytes: &Range<usize>,
-        is_alone: Option<bool>,
-        grammar: &Grammar,
-    ) -> Option<(String, Meaning)> {
-        let (text, language) = (self.text(bytes), &grammar.language);
-        let name = || String::from_utf8_lossy(text);
-        let quoted = |text| (format!("\"{}\"", literal(text)), Meaning::Plain);
-        Some(match role {
-            Role::Name if is_alone.is_none() => match lists(&language.constants, &name()) {
-                true => (name().into(), Meaning::Plain),
-                false => (VARIABLE.into(), Meaning::Variable),
-            },
-            Role::Name | Role::TypeName => {
-                let is_doubtful =
-                    is_alone.unwrap_or(language.confuses_types) || self.is_member(bytes);
-                (name().into(), Meaning::Reference { is_doubtful })
+impl<'a> Walk<'a> {
+    fn nodes(&mut self) -> Vec<Node> {
+        let mut nodes: Vec<Node> = Vec::new();
+        while let Some((part, parent)) = self.pending.pop() {
+            let number = nodes.len();
+            let leaf = parent.and_then(|_| self.leaf(part));
+            if let Some((label, meaning)) = leaf.or_else(|| self.inner(part, parent, number)) {
+                let outer = parent.and_then(|parent| nodes[parent].scope);
+                nodes.push(Node {
+                    label,
+                    parent: parent.unwrap_or(0),
+                    scope: outer.or(matches!(meaning, Meaning::Function(_)).then_some(number)),
+                    bytes: part.bytes(),
+                    meaning,
+                });
             }
-            Role::MacroBody => (or_else(macro_body(text), VARIABLE), Meaning::Plain),
-            Role::String if language.formats_strings => quoted(&without_formatted_names(text)),
-            Role::String => quoted(text),
+        }
+        nodes
+    }
+
+    /// For what has no children, or none that matter.
+    fn leaf(&mut self, part: Part<'a>) -> Option<(String, Meaning)> {
+        let (kind, text) = (part.kind(), part.text());
+        let label = match kind.role {
+            Role::Name | Role::TypeName => return Some(self.name(part)),
+            Role::MacroBody => or_else(macro_body(text), VARIABLE),
+            Role::String if self.language.formats_strings => {
+                // Kotlin's grammar cuts "$name and more" after the sign.
+                let before = self.source.text(&(0..part.bytes().start));
+                let name = usize::from(before.ends_with(b"$")) * name_length(text);
+                format!("\"{}\"", literal(&without_formatted_names(&text[name..])))
+            }
+            Role::String => format!("\"{}\"", literal(text)),
+            _ if part.subtree().nth(1).is_none() => or_else(literal(text), &kind.label),
+            // Kotlin's has only its quotes as children.
+            _ if kind.name == "character_literal" => literal(text),
+            _ if kind.name == "attribute" && self.imports.dotted_modules.contains(text) => {
+                return Some((VARIABLE.into(), Meaning::Variable));
+            }
             _ => return None,
-        })
+        };
+        Some((label, Meaning::Plain))
+    }
+
+    fn name(&mut self, part: Part<'a>) -> (String, Meaning) {
+        let (mut text, language) = (part.text(), self.language);
+        let is_alone = self.called.get(&part.number).copied();
+        let is_type = part.kind().role == Role::TypeName
+            || (part.parent()).is_some_and(|parent| parent.is_among(&language.type_holders));
+        if is_alone.is_none() && !is_type {
+            return match lists(&language.constants, text) {
+                true => (lossy(text), Meaning::Plain),
+                false => (VARIABLE.into(), Meaning::Variable),
+            };
+        }
+        match self.imports.aliases.get(text) {
+            _ if is_alone == Some(false) && !is_type => {}
+            Some(&Some(name)) => text = name,
+            Some(None) => _ = self.defined.insert(lossy(text)),
+            None => {}
+        }
+        let is_doubtful =
+            is_alone.unwrap_or(language.confuses_types) || is_member(self.source, &part.bytes());
+        (lossy(text), Meaning::Reference { is_doubtful })
+    }
+
+    /// Tokens such as operators join the label. A node that only wraps another goes.
+    fn inner(
+        &mut self,
+        part: Part<'a>,
+        parent: Option<usize>,
+        number: usize,
+    ) -> Option<(String, Meaning)> {
+        let (kind, first_child) = (part.kind(), self.pending.len());
+        let (mut tokens, mut has_tokens) = (String::new(), false);
+        for child in part.children() {
+            if child.kind().role == Role::Token {
+                has_tokens = true;
+                // The "if" of an "if_statement" adds nothing.
+                let token = child.kind().label.as_str();
+                if !token.chars().all(char::is_alphabetic) || !kind.label.contains(token) {
+                    tokens.extend([":", token]);
+                }
+            } else if !self.is_idle(child, part) {
+                self.pending.push((child, Some(number)));
+            }
+        }
+        self.pending[first_child..].reverse();
+        let mut meaning = Meaning::Plain;
+        match (kind.role, &mut self.pending[first_child..]) {
+            (Role::Slice, _) => tokens = format!(":{}", self.shape(part)),
+            (Role::Call | Role::Function | Role::Definition, _) => meaning = self.note_names(part),
+            (_, [only]) if !has_tokens && parent.is_some() => {
+                only.1 = parent;
+                return None;
+            }
+            _ => {}
+        }
+        Some(([kind.label.as_str(), &tokens].concat(), meaning))
+    }
+
+    /// Whether it says nothing of what the program does, as a docstring or a lone semicolon.
+    fn is_idle(&self, part: Part, parent: Part) -> bool {
+        match part.kind().role {
+            Role::Ignored | Role::Import => true,
+            _ if parent.number == 0 && self.imports.loading.contains(&part.number) => true,
+            Role::Statement => {
+                let mut parts = part.named_children();
+                let is_idle =
+                    |only: Part| only.kind().role == Role::Import || only.is_among("string");
+                parts.next().is_none_or(is_idle) && parts.next().is_none()
+            }
+            _ if parent.kind().name == "file_scoped_namespace_declaration" => {
+                parent.field("name").map(|name| name.number) == Some(part.number)
+            }
+            // Ruby's `private` is a name on a line by itself.
+            Role::Name => {
+                parent.kind().name == "body_statement"
+                    && lists(&self.language.modifiers, part.text())
+            }
+            _ => match part.kind().name.as_str() {
+                "namespace_definition" | "package_clause" => !part.has_body(),
+                "text_interpolation" => !part.children().any(|child| child.is_among("text")),
+                "file_scoped_namespace_declaration" => part.named_children().nth(1).is_none(),
+                _ => false,
+            },
+        }
     }
 
     /// Its own text, with "_" for each part. That tells `a[1:]` from `a[:1]`.
-    fn shape(&self, node: &impl Parsed) -> Result<String> {
-        let (mut shape, mut rest) = (Vec::new(), node.byte_range()?);
-        for child in node.named_children()? {
-            let part = child.byte_range()?;
-            shape.extend(self.text(&(rest.start..part.start)));
-            shape.extend((!child.is_extra()?).then_some(b'_'));
-            rest.start = part.end;
+    fn shape(&self, part: Part) -> String {
+        let (mut shape, mut rest) = (Vec::new(), part.bytes());
+        for child in (part.children_and_comments()).filter(|child| child.kind().is_named) {
+            shape.extend(self.source.text(&(rest.start..child.bytes().start)));
+            let is_layout = matches!(child.kind().role, Role::Comment | Role::Ignored);
+            shape.extend((!is_layout).then_some(b'_'));
+            rest.start = child.bytes().end;
         }
-        shape.extend(self.text(&rest));
+        shape.extend(self.source.text(&rest));
         shape.retain(|&byte| !is_space(byte));
-        Ok(literal(&shape))
+        literal(&shape)
     }
 
-    fn define(&mut self, node: &impl Parsed, role: Role, grammar: &Grammar) -> Result<Meaning> {
-        let mut first = None;
-        for name in grammar.names_defined_by(node)? {
-            let name = String::from_utf8_lossy(self.text(&name.byte_range()?)).into_owned();
-            first.get_or_insert_with(|| name.clone());
-            self.defined.insert(name);
+    /// Which name it calls, and which it defines.
+    fn note_names(&mut self, part: Part) -> Meaning {
+        let (role, names) = (part.kind().role, part.defined_names());
+        if role == Role::Call {
+            let callee = part.callee();
+            (self.called).extend(callee.map(|(name, is_alone)| (name.number, is_alone)));
         }
-        let is_function = role == Role::Function && node.child_by_field_name("body")?.is_some();
-        Ok(first
-            .filter(|_| is_function)
-            .map_or(Meaning::Plain, Meaning::Function))
-    }
-}
-
-/// A node's label with its tokens, and the children that stay.
-struct Inner<'a, P> {
-    label: String,
-    has_tokens: bool,
-    children: Vec<(&'a Kind, P)>,
-}
-
-impl<'a, P: Parsed> Inner<'a, P> {
-    fn new(kind: &Kind, children: Vec<P>, grammar: &'a Grammar) -> Result<Self> {
-        let mut inner = Self {
-            label: kind.label.clone(),
-            has_tokens: false,
-            children: Vec::new(),
-        };
-        for child in children {
-            let child_kind = grammar.kind_of(&child)?;
-            match child_kind.role {
-                Role::Ignored => {}
-                Role::Statement if is_idle(&child, grammar)? => {}
-                Role::Token => {
-                    inner.has_tokens = true;
-                    // The "if" of an "if_statement" adds nothing.
-                    let token = child_kind.label.as_str();
-                    if !token.chars().all(char::is_alphabetic) || !kind.label.contains(token) {
-                        inner.label.extend([":", token]);
-                    }
-                }
-                _ => inner.children.push((child_kind, child)),
+        for name in names.iter().filter(|name| name.kind().is_named) {
+            // Ruby's `:size` and `size=` both define `size`.
+            let name = lossy(name.text());
+            self.defined.insert(name.trim_matches([':', '=']).into());
+        }
+        match names.first() {
+            Some(name) if role == Role::Function && part.has_body() => {
+                Meaning::Function(lossy(name.text()).replace('\n', " "))
             }
+            _ => Meaning::Plain,
         }
-        Ok(inner)
-    }
-
-    fn only_wraps(&self) -> bool {
-        self.children.len() == 1 && !self.has_tokens
-    }
-
-    /// The first comes last, as a stack needs it.
-    fn children_under(
-        &mut self,
-        parent: Option<usize>,
-    ) -> impl Iterator<Item = (&'a Kind, P, Option<usize>)> {
-        let children = self.children.drain(..).rev();
-        children.map(move |(kind, child)| (kind, child, parent))
     }
 }
 
-/// A lone semicolon, or a docstring.
-fn is_idle(statement: &impl Parsed, grammar: &Grammar) -> Result<bool> {
-    match statement.named_children()?.as_slice() {
-        [] => Ok(true),
-        [only] => grammar.is_among(only, "string"),
-        _ => Ok(false),
-    }
+pub(super) fn lossy(text: &[u8]) -> String {
+    String::from_utf8_lossy(text).into_owned()
 }
 
 fn or_else(label: String, otherwise: &str) -> String {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use hashbrown::{HashMap, HashSet};
 
 use super::nodes::{Node, Nodes, OWN_NAME};
-use super::syntax::{Meaning, Syntax};
+use super::syntax::{Meaning, Syntax, is_member};
 use crate::{Error, Result};
 
 pub struct Unit {
@@ -64,17 +64,20 @@ impl Syntax {
         let (mut in_reach, mut fields) = (HashSet::new(), HashSet::new());
         for node in &self.nodes {
             if let Meaning::Variable = node.meaning {
-                in_reach.insert((node.scope, self.text(&node.bytes)));
-                fields.extend(self.is_member(&node.bytes).then(|| self.text(&node.bytes)));
+                in_reach.insert((node.scope, self.source.text(&node.bytes)));
+                fields.extend(
+                    is_member(&self.source, &node.bytes).then(|| self.source.text(&node.bytes)),
+                );
             }
         }
         let hidden = self.nodes.iter().map(|node| {
             let Meaning::Reference { is_doubtful } = node.meaning else {
                 return None;
             };
-            let (label, name) = (node.label.as_str(), node.label.as_bytes());
+            // They differ for an import's alias.
+            let (label, name) = (node.label.as_str(), self.source.text(&node.bytes));
             let is_variable = || {
-                (fields.contains(name) && self.is_member(&node.bytes))
+                (fields.contains(name) && is_member(&self.source, &node.bytes))
                     || in_reach.contains(&(None, name))
                     || in_reach.contains(&(node.scope, name))
             };
@@ -84,22 +87,21 @@ impl Syntax {
     }
 
     fn to_nodes(&self, hidden: &[Option<&str>]) -> Nodes {
-        let line_ends = Vec::from_iter((0..self.code.len()).filter(|&at| self.code[at] == b'\n'));
-        let line_of = |byte| 1 + line_ends.partition_point(|&end| end < byte) as u32;
         let (mut labels, mut nodes) = (Vec::new(), Vec::with_capacity(self.nodes.len()));
         let (mut label_ids, mut variables) = (HashMap::new(), HashMap::new());
         for (number, (node, hidden)) in (0..).zip(self.nodes.iter().zip(hidden)) {
             let label = hidden.map_or(node.label.as_str(), |_| OWN_NAME);
             // A name in another function is another variable.
-            let variable = (node.scope, self.text(&node.bytes));
+            let variable = (node.scope, self.source.text(&node.bytes));
+            let (first_line, last_line) = self.source.lines(&node.bytes);
             nodes.push(Node {
                 label: *label_ids.entry(label).or_insert_with(|| {
                     labels.push(label.to_owned());
                     labels.len() as u32 - 1
                 }),
                 size: 1,
-                first_line: line_of(node.bytes.start),
-                last_line: line_of(node.bytes.start.max(node.bytes.end.saturating_sub(1))),
+                first_line,
+                last_line,
                 variable: match node.meaning {
                     Meaning::Variable => *variables.entry(variable).or_insert(number),
                     _ => 0,
