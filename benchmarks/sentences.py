@@ -1,4 +1,4 @@
-"""Relations on SemEval-2010 task 8, roles on PropBank, and the speed of the cuts. One thread."""
+"""Word similarity on SemEval-2010, roles on PropBank, and the speed of the cuts. One thread."""
 
 import argparse
 import os
@@ -28,27 +28,11 @@ def semeval() -> list[Examples]:
     return [tk.read_examples(data_path(f"semeval/{part}.conllu.gz")) for part in ("train", "test")]
 
 
-def ngrams(sentence: tk.Sentence) -> list[str]:
-    """The baseline's features: the marks' heads, and up to three lemmas between the marks."""
-    lemmas = [lemma.lower() for lemma in sentence.lemmas]
-    between = ["<", *lemmas[sentence.marks["e1"][1] : sentence.marks["e2"][0]], ">"]
-    runs = [" ".join(between[at : at + n]) for n in (1, 2, 3) for at in range(len(between) - n + 1)]
-    return [*runs, *(f"{name}={lemmas[sentence.head_of(name)]}" for name in sentence.marks)]
-
-
 def print_relations(name: str, model: BaseEstimator) -> None:
     train, test = semeval()
     fitting, _ = timed(lambda: model.fit(train.X, train.y), 1)
     scoring, predicted = timed(lambda: model.predict(test.X), 1)
     print_row(name, f"{tk.relation_f1(test.y, predicted):.2%}", fitting, len(test.X) / scoring)
-
-
-def relations() -> None:
-    print_header("SemEval", "Model", "F1", "Fit, s", "Sentences a second")
-    print_relations("n-grams", make_pipeline(TfidfVectorizer(analyzer=ngrams), LinearSVC()))
-    # All else is as in the default, so this shows what the tree adds.
-    print_relations("Without the tree", tk.RelationClassifier(0 * tk.SubtreeKernel()))
-    print_relations("RelationClassifier()", tk.RelationClassifier())
 
 
 def word_vectors() -> None:
@@ -130,7 +114,7 @@ def cuts() -> None:
 
 
 def main() -> None:
-    jobs = {job.__name__: job for job in (relations, word_vectors, roles, cuts)}
+    jobs = {job.__name__: job for job in (word_vectors, roles, cuts)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=jobs)
     only = parser.parse_args().only

@@ -153,6 +153,10 @@ CASES = {
     "lexical": (_fit(tk.SVC(tk.LexicalKernel(_SIMILARITY)), *TEXTS), NEW_TEXTS),
     "sentences": (_fit(tk.SVC(KERNEL + tk.SpectrumKernel(1)), *RELATIONS), NEW_RELATIONS),
     "relations": (_fit(tk.RelationClassifier(), *RELATIONS), NEW_RELATIONS),
+    "relations-blind": (
+        _fit(tk.RelationClassifier(blind=True, recall=0.5, other=RELATIONS[1][0]), *RELATIONS),
+        NEW_RELATIONS,
+    ),
     "parsed": (_fit(tk.SVC(tk.PartialTreeKernel().of(Parse())), *QUESTIONS), ["Who was Homer?"]),
     "parsed-relations": (_fit(tk.RelationClassifier(encoder=Parse()), MARKED, ["a", "b"]), MARKED),
     "gkm": (_fit(tk.SVC(tk.GappedKmerKernel(6, informative=4)), *DNA), NEW_DNA),

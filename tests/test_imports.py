@@ -10,7 +10,7 @@ import treekernels
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"__init__", "dask"},
+    {"__init__", "dask", "spacy_component"},
     {"model_file"},
     {"compiling", "encoders.source"},
     {"source", "genome"},

@@ -47,6 +47,7 @@ from .learners.perceptrons.structured import StructuredPerceptron as StructuredP
 from .learners.ranking.metrics import ranking_scores as ranking_scores
 from .learners.ranking.rank_svm import RankSVM as RankSVM
 from .learners.ranking.reranker import Reranker as Reranker
+from .learners.relations.candidates import relation_candidates as relation_candidates
 from .learners.relations.classifier import RelationClassifier as RelationClassifier
 from .learners.relations.metrics import relation_f1 as relation_f1
 from .learners.svm.lsgkm_model import load_lsgkm_model as load_lsgkm_model

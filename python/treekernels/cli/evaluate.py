@@ -18,6 +18,7 @@ from treekernels.batches import Floats
 from treekernels.cli.inputs import add_negatives_argument, shows_progress
 from treekernels.cli.models import add_model_arguments, answers, blocks_to_score, load_model
 from treekernels.cli.outputs import label_text, print_fields
+from treekernels.encoders.relation_views import RelationViews
 from treekernels.formats.labels import amount, class_named
 from treekernels.formats.records import Examples, LabelSet, are_label_sets, concatenate
 from treekernels.scoring.kernel import OutlierScorer, RankScorer
@@ -105,9 +106,25 @@ def _evaluate_classes(model: Any, y: NDArray[Any], decisions: Floats, are_header
 
         f1 = relation_f1(y.tolist(), predictions)
         print(f"relation F1: {f1:.2%} (directions count, Other is left out)")
-    _report(gold, predicted, Counter(chain(*map(operator.and_, truths, guesses))))
+    right = Counter(chain(*map(operator.and_, truths, guesses)))
+    encoders = model.expansion.kernel._encoders()
+    if model.labels == "one" and any(isinstance(one, RelationViews) for one in encoders):
+        _report_relations(gold, predicted, right)
+    _report(gold, predicted, right)
     if decisions.ndim == 1 and not are_label_sets(y):
         _report_ranking(label_text(classes[1]), truths, decisions)
+
+
+def _report_relations(gold: Counter[str], predicted: Counter[str], right: Counter[str]) -> None:
+    """All relations together, without the class that means none."""
+    from treekernels.learners.relations.held_out import no_relation
+
+    names = sorted(gold | predicted)
+    other = no_relation(names, np.array([gold[name] for name in names]) / gold.total())
+    if other is not None:
+        present, found, hits = (x.total() - x[names[other]] for x in (gold, predicted, right))
+        rates = hits / max(1, found), hits / max(1, present), 2 * hits / max(1, found + present)
+        print("without {}: precision {:.2%}, recall {:.2%}, F1 {:.2%}".format(names[other], *rates))
 
 
 def _report_ranking(positive: str, truths: list[frozenset[str]], scores: Floats) -> None:

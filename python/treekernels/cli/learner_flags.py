@@ -1,6 +1,6 @@
 """The flags that choose a learner."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections import Counter
 from types import MappingProxyType
 from typing import Any
@@ -29,6 +29,11 @@ _TASKS: dict[str, Any] = {
     "outliers": OneClassSVM,
 }
 
+
+def bonus(text: str) -> str | float:
+    return text if text == "auto" else float(text)
+
+
 _FLAGS: Flags = {
     "C": {"type": float, "help": "the cost of errors (default: 10; fragments: 3; text, gkm: 1)"},
     "probability": {"action": "store_true", "help": "for `predict --probabilities`"},
@@ -42,6 +47,9 @@ _FLAGS: Flags = {
         "metavar": "WEIGHTS",
         "help": "balanced, or factors on C, such as 1=3 or a=2,b=5",
     },
+    "blind": {"action": BooleanOptionalAction, "help": "relations: hide the names (default: auto)"},
+    "recall": {"type": bonus, "metavar": "BONUS", "help": "for any relation (default: auto)"},
+    "other": {"metavar": "CLASS", "help": "the class of no relation (default: by its name)"},
     "random_state": {"type": int, "metavar": "SEED", "help": "of a random code (default: 0)"},
     "tol": {"type": float, "help": "when to stop (default: 0.001)"},
     "max_iter": {"type": int, "metavar": "N", "help": "a cap on the solver's steps"},
@@ -73,12 +81,14 @@ def build_learner(arguments: Namespace, kernel: Kernel) -> Any:
     return learner
 
 
-def build_relation_classifier(arguments: Namespace, flags: KernelFlags) -> Any:
+def build_relation_classifier(arguments: Namespace, flags: KernelFlags, y: Any) -> Any:
     learner = RelationClassifier(encoder=flags.front_encoder())
     settings = given_flags(arguments, _FLAGS) | flags.given
     settings.pop(flags.front or "", None)
     unused = [*settings, *(name for name in ("tune", "gaussian") if getattr(arguments, name))]
     refuse_unused(unused, learner.get_params(), "marked sentences without --kernel")
+    if "other" in settings:
+        settings["other"] = class_named(settings["other"], list(set(y.tolist())))
     if "similarity" in settings:
         settings["similarity"] = WordSimilarity.from_vectors(settings["similarity"])
     return learner.set_params(**settings)

@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> None:
         marks = _relation_marks(X)
     if marks:
         X = [x.with_marks({name: x.marks[name] for name in x.marks if name in marks}) for x in X]
-        model = build_relation_classifier(arguments, flags)
+        model = build_relation_classifier(arguments, flags, data.y)
     else:
         model = build_learner(arguments, flags.kernel_for(data))
     weigh_classes(model, arguments, data.y)
@@ -74,6 +74,9 @@ def run(arguments: Namespace) -> None:
     fields: dict[str, object] = {"examples": data.size}
     if hasattr(best, "classes_"):
         fields["classes"] = len(best.classes_)
+    if marks:
+        fields["names hidden"] = "yes" if best.blind_ else "no"
+        fields["recall bonus"] = f"{best.recall_:g}"
     fields["kernel"] = " ".join(repr(best._expansion.kernel).split())
     fields["support vectors"] = len(best.support_)
     if held_out:

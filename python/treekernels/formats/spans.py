@@ -47,7 +47,9 @@ def checked_extents(text: str, spans: object, may_overlap: bool = False) -> list
     """In order, each once, and without white space at their edges."""
     if isinstance(spans, str | Mapping) or not isinstance(spans, Iterable):
         raise ValueError(f"expected a list of spans, not {spans!r:.60}")
-    extents = sorted({_extent(text, span) for span in spans}, key=lambda one: (*one[1:], one.name))
+    extents = sorted(
+        {extent_of(text, span) for span in spans}, key=lambda one: (*one[1:], one.name)
+    )
     for first, second in pairwise([] if may_overlap else extents):
         if second.start < first.end:
             shown = (f"{name} at {a}..{z} ({text[a:z]!r:.40})" for name, a, z in (first, second))
@@ -58,7 +60,7 @@ def checked_extents(text: str, spans: object, may_overlap: bool = False) -> list
     return extents
 
 
-def _extent(text: str, span: object) -> Extent:
+def extent_of(text: str, span: object) -> Extent:
     value = None
     if isinstance(span, Mapping) and (keys := [k for k in _SPELLINGS if span.keys() >= {*k}]):
         name, start, end = (span[key] for key in keys[0])

@@ -44,7 +44,7 @@ class Builder:
             raise ValueError(f"it holds a {record.name}, which this release does not know")
         parameters, named = self.build(record.parameters), {}
         for parameter, encoder in getattr(kind, "_outside_parameters", dict)().items():
-            if parameters[parameter] is not None:
+            if parameters.get(parameter) is not None:
                 name = str(parameters[parameter])
                 given = self.models.get(name, self.models.get(encoder, NameInFile(name)))
                 parameters[parameter], named[parameter] = given, (name, given)

@@ -103,7 +103,8 @@ def _outside_names(value: Any) -> dict[str, str]:
     for parameter, encoder in getattr(value, "_outside_parameters", dict)().items():
         if (model := getattr(value, parameter)) is not None:
             name, given = getattr(value, "_named", {}).get(parameter, ("", None))
-            user = value if type(value) is encoder else encoder(**{encoder.outside: model})
+            users = (user for user in (value, model) if type(user) is encoder)
+            user = next(users, None) or encoder(**{encoder.outside: model})
             names[parameter] = name if model is given else user.outside_name()
     return names
 

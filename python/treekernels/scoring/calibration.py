@@ -3,6 +3,9 @@
 One rising curve g maps the decision values of all classes, and p(class) ∝ exp(g(value)). So the
 most probable class is always the predicted one. The curve is piecewise linear. For two classes,
 or for one label of several, the other side's value is 0.
+
+Only a model that favours some classes on purpose may predict a less probable one. Its `favour` is
+taken off the values first.
 """
 
 from dataclasses import dataclass
@@ -16,8 +19,11 @@ from treekernels.batches import Floats
 class Calibration:
     knots: Floats  # Rising. Outside them the curve goes on straight.
     slopes: Floats  # One more than the knots. Multilabel models have a row per label.
+    favour: Floats | None = None  # One for each decision value.
 
     def probabilities(self, decisions: Floats) -> Floats:
+        if self.favour is not None:
+            decisions = decisions - self.favour
         if self.slopes.ndim == 2:
             odds = (spans_of(decisions, self.knots) * self.slopes).sum(axis=-1)
             positive: Floats = np.exp(-np.logaddexp(0, -odds))
@@ -32,14 +38,17 @@ class Calibration:
         chances[tied, best[tied]] = np.nextafter(chances[tied].max(axis=1), 1)
         return np.asarray(chances)
 
-    def check(self, labels: int | None) -> None:
+    def check(self, labels: int | None, outputs: int) -> None:
         """Raises unless it is sound, as read from a file. `labels` counts those of multilabel."""
         shape = (len(self.knots) + 1,) if labels is None else (labels, len(self.knots) + 1)
+        favour = np.zeros(outputs) if self.favour is None else self.favour
         if not (
             self.knots.ndim == 1
             and self.slopes.shape == shape
             and self.knots.dtype == self.slopes.dtype == np.float64
             and np.isfinite(self.knots).all()
+            and favour.shape == (outputs,)
+            and np.isfinite(favour).all()
             and (np.diff(self.knots) > 0).all()
             and ((self.slopes > 0) & (self.slopes < 1e6)).all()
         ):

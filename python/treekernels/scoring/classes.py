@@ -44,7 +44,7 @@ class ClassScorer(KernelScorer):
 
     @property
     def predict_proba(self) -> Callable[[Any], Floats]:
-        """`predict_proba(X)` gives a column per class. The predicted class has the highest."""
+        """`predict_proba(X)` gives a column per class, as the model's own method does."""
         if (calibration := self.calibration) is None:
             raise AttributeError("this model has no probabilities: fit it with probability=True")
         return lambda X: self._scores(
@@ -85,5 +85,5 @@ class ClassScorer(KernelScorer):
             checks.part(self.voters, Mistakes).check(len(self.expansion.support), count)
         if self.calibration is not None:
             checks.part(self.calibration, Calibration).check(
-                None if self.labels == "one" else count
+                None if self.labels == "one" else count, self._output_count()
             )

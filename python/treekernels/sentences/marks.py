@@ -63,3 +63,14 @@ def _checked_span(name: object, span: object, word_count: int | None) -> Span:
             "words count from 0, and stop is excluded"
         )
     return start, stop
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """In their order, with those that overlap or touch made one."""
+    runs: list[Span] = []
+    for start, stop in sorted(spans):
+        if runs and start <= runs[-1][1]:
+            runs[-1] = runs[-1][0], max(stop, runs[-1][1])
+        else:
+            runs.append((start, stop))
+    return runs

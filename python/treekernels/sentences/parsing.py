@@ -2,13 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from treekernels import _core, checks
 from treekernels._core import Tree
 from treekernels.running import progress_bar
-from treekernels.sentences.marks import FrozenDict, Marks
+from treekernels.sentences.marks import FrozenDict
 from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of, unused_steps
 from treekernels.sentences.sentence import Sentence
 from treekernels.sentences.styles import STYLES
@@ -22,6 +23,16 @@ _WORDS_PER_BATCH = 2000
 # In the metadata of a sentence: which pipeline made it, without and with its named entities.
 FINGERPRINT, ENTITY_FINGERPRINT = "spacy_fingerprint", "spacy_entity_fingerprint"
 _NO_SPACE = FrozenDict(SpaceAfter="No")
+
+
+# By name, a start and a stop in characters.
+Offsets: TypeAlias = dict[str, tuple[int, int]]
+
+
+class MarkedText(NamedTuple):
+    number: int
+    plain: str  # In NFC.
+    marks: Offsets
 
 
 def parse_text(
@@ -57,11 +68,22 @@ def parse_numbered(
     texts: Iterable[tuple[int, str]], parser: "Language", verbose: bool, entities: bool = False
 ) -> list[Sentence]:
     """The numbers name texts in error messages."""
+    total = len(texts) if isinstance(texts, list) else None
+    return parse_marked(starmap(_without_tags, texts), total, parser, verbose, entities)
+
+
+def parse_marked(
+    texts: Iterable[MarkedText],
+    total: int | None,
+    parser: "Language",
+    verbose: bool,
+    entities: bool = False,
+) -> list[Sentence]:
+    """`total` is for the progress bar."""
     sentences, made_by = [], {"spacy_model": name_of(parser), FINGERPRINT: fingerprint_of(parser)}
     if entities:
         made_by[ENTITY_FINGERPRINT] = fingerprint_of(parser, entities=True)
     unused = unused_steps(entities)
-    total = len(texts) if isinstance(texts, list) else None
     with progress_bar(verbose, total=total, desc="parsing", unit=" texts") as advance:
         for batch in _batches(texts, parser):
             parsed = parser.pipe(batch, as_tuples=True, disable=unused, batch_size=len(batch))
@@ -79,16 +101,23 @@ def from_spacy(sentence: "Span | Doc", style: str = "grct") -> Tree:
     return _sentence(sentence, {}, {}).tree(style)
 
 
+def _without_tags(number: int, text: object) -> MarkedText:
+    if not isinstance(text, str):
+        raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
+    try:
+        return MarkedText(number, *_core.without_tags(text))
+    except ValueError as error:
+        raise ValueError(f"text {number}: {error}") from None
+
+
 def _batches(
-    texts: Iterable[tuple[int, str]], parser: "Language"
-) -> Iterator[list[tuple["Doc", Marks]]]:
-    batch: list[tuple[Doc, Marks]] = []
+    texts: Iterable[MarkedText], parser: "Language"
+) -> Iterator[list[tuple["Doc", Offsets]]]:
+    batch: list[tuple[Doc, Offsets]] = []
     words = 0
-    for number, text in texts:
-        if not isinstance(text, str):
-            raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
+    for number, plain, marks in texts:
         try:
-            document, spans = _document(text, parser)
+            document, spans = _document(plain, dict(marks), parser)
         except ValueError as error:
             raise ValueError(f"text {number}: {error}") from None
         if batch and words + len(document) > _WORDS_PER_BATCH:
@@ -100,17 +129,16 @@ def _batches(
         yield batch
 
 
-def _document(text: str, parser: "Language") -> tuple["Doc", Marks]:
+def _document(plain: str, spans: Offsets, parser: "Language") -> tuple["Doc", Offsets]:
     """The text's words without white space, which a parser would attach like words; and the marks
     as spans of its characters, since a pipeline may merge or split words."""
     from spacy.tokens import Doc
 
-    plain, spans = _core.without_tags(text)
     cuts = sorted({bound for span in spans.values() for bound in span})
     bounds: list[tuple[int, int]] = []
     for token in (tokens := parser.make_doc(plain)):
         start, stop = token.idx, token.idx + len(token)
-        inner = [cut for cut in cuts if start < cut < stop]
+        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, stop)]
         bounds += [] if token.is_space else zip([start, *inner], [*inner, stop], strict=True)
     if not bounds:
         raise ValueError("it is empty")
@@ -133,7 +161,7 @@ def _overlapping(words: list[tuple[int, int]], span: tuple[int, int]) -> tuple[i
     return start, bisect_left(words, span[1], key=lambda word: word[0])
 
 
-def _sentence(tokens: "Span | Doc", spans: Marks, metadata: dict[str, str]) -> Sentence:
+def _sentence(tokens: "Span | Doc", spans: Offsets, metadata: dict[str, str]) -> Sentence:
     """Without white space. What depends on that gets the next word above it as its head."""
     words = [token for token in tokens if not token.is_space]
     if not words or not all(word.dep_ for word in words):

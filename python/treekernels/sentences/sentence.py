@@ -1,6 +1,5 @@
 """A sentence with its dependency parse."""
 
-import copy
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
@@ -35,6 +34,8 @@ class Sentence:
     entities : for each word the type of its named entity, or ""
     universal_tags, features, enhanced : CoNLL-U's columns UPOS, FEATS and DEPS, as they were
     other_rows : the cells of CoNLL-U's multiword ranges and empty nodes
+    origin : from `relation_candidates`, the number of its text, and those of e1 and e2 among the
+        text's spans; otherwise None
     """
 
     words: Sequence[str]
@@ -51,6 +52,7 @@ class Sentence:
     features: Sequence[str] = ()
     enhanced: Sequence[str] = ()
     other_rows: Sequence[Sequence[str]] = ()
+    origin: tuple[int, int, int] | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.words, str) or not (count := len(self.words)):
@@ -75,13 +77,18 @@ class Sentence:
             metadata=_frozen(self.metadata),
             marks=checked_marks(self.marks, count),
             other_rows=tuple(map(tuple, self.other_rows)),
+            origin=self.origin and tuple(self.origin),
         )
 
     def with_marks(self, marks: Marks) -> Self:
         """The same sentence with these marks in place of its own. The two share their memory."""
-        marked = copy.copy(self)
-        marked.__dict__["marks"] = checked_marks(marks, len(self.words))
-        return marked
+        return self._changed(marks=checked_marks(marks, len(self.words)))
+
+    def _changed(self, **attributes: object) -> Self:
+        """Unlike `dataclasses.replace`, it checks and copies nothing."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **attributes)
+        return changed
 
     def spans_of(self, mark: str) -> Sequence[Span]:
         """The spans that a mark covers, be they one or several, in their order."""

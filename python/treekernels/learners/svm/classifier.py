@@ -18,6 +18,7 @@ from treekernels.learners.classifier import KernelClassifier
 from treekernels.learners.folds import assign_folds
 from treekernels.learners.svm.calibration import calibrate_classes, calibrate_labels
 from treekernels.learners.training import Solution, Training, TrainingSet
+from treekernels.scoring.calibration import Calibration
 from treekernels.scoring.classes import ClassScorer
 from treekernels.scoring.expansion import Expansion
 
@@ -59,7 +60,8 @@ class SupportVectorClassifier(KernelClassifier, ABC):
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
-        """A column per class, with `probability=True`. The predicted class has the highest.
+        """A column per class, with `probability=True`. The predicted class has the highest,
+        unless `RelationClassifier` has a bonus for recall.
 
         A multilabel model gives each label's own probability: above 0.5 if it is predicted.
         """
@@ -68,7 +70,7 @@ class SupportVectorClassifier(KernelClassifier, ABC):
         return scorer.predict_proba(self._checked(X))
 
     def _learn(self, encoded: TrainingSet, task: Task, groups: Indices | None = None) -> Self:
-        fits = 1 + _FOLDS * checks.flag("probability", self.probability)
+        fits = 1 + _FOLDS * self._needs_folds(task)
         with self._training(encoded, fits * task.problems) as training:
             solution = task.solve(training, np.arange(len(task.truth)), None)
             expansion, self.n_iter_ = training.model(solution)
@@ -76,6 +78,9 @@ class SupportVectorClassifier(KernelClassifier, ABC):
                 task.scorer(expansion), training, task, solution, groups
             )
         return self
+
+    def _needs_folds(self, task: Task) -> bool:
+        return checks.flag("probability", self.probability)
 
     def _calibrated(
         self,
@@ -88,6 +93,18 @@ class SupportVectorClassifier(KernelClassifier, ABC):
         """With `probability`, from the scores of folds that keep each group together."""
         if not self.probability:
             return scorer
+        rows, decisions = self._held_out(scorer, training, task, groups, solution)
+        return replace(scorer, calibration=calibration_of(scorer, task, rows, decisions))
+
+    def _held_out(
+        self,
+        scorer: ClassScorer,
+        training: Training,
+        task: Task,
+        groups: Indices | None,
+        solution: Solution | None,
+    ) -> tuple[Indices, Floats]:
+        """The rows that some fold holds out, and their decision values there."""
         used = np.flatnonzero(task.weights)
         strata = _strata(task.truth[used])
         folds = assign_folds(strata, _FOLDS, None if groups is None else groups[used])
@@ -98,10 +115,14 @@ class SupportVectorClassifier(KernelClassifier, ABC):
             held_out.append(used[folds == fold])
             part = task.solve(training.fold(rest, held_out[-1], rough), rest, solution)
             scores.append(scorer._decisions(part.held_out))
-        rows = np.concatenate(held_out)
-        calibrate = calibrate_classes if scorer.labels == "one" else calibrate_labels
-        calibration = calibrate(np.concatenate(scores), task.truth[rows], task.weights[rows])
-        return replace(scorer, calibration=calibration)
+        return np.concatenate(held_out), np.concatenate(scores)
+
+
+def calibration_of(
+    scorer: ClassScorer, task: Task, rows: Indices, decisions: Floats
+) -> Calibration:
+    calibrate = calibrate_classes if scorer.labels == "one" else calibrate_labels
+    return calibrate(decisions, task.truth[rows], task.weights[rows])
 
 
 def _strata(truth: NDArray[Any]) -> Indices:
