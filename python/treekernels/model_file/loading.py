@@ -35,7 +35,7 @@ def load(path: FilePath, models: Mapping[str, object] | None = None) -> Any:
         From the names of outside models in the file, such as a parser's, to their folders or to
         loaded ones. No other folder is opened.
     """
-    with _record_in(path) as record:
+    with _record_in(Path(path).read_bytes(), path) as record:
         model = Builder(models or {}, uses_scipy=True).build(record)
         if record.name == "Pipeline" or hasattr(model, "fit"):
             from treekernels.model_file.saving import check_parts
@@ -60,20 +60,26 @@ def load_scorer(
         As in `SVC`.
     """
     thread_count(n_jobs)
-    with _record_in(path) as record:
+    return scorer_in(Path(path).read_bytes(), path, models).using(n_jobs)
+
+
+def scorer_in(data: bytes, path: FilePath, models: Mapping[str, object] | None) -> Scorer:
+    """From a file's contents. Its path is for error messages."""
+    reading = _record_in(data, path)
+    del data  # Building is the peak of the memory.
+    with reading as record:
         *steps, last = _steps(record)
         last = last.fitted.get("estimator_", last)  # An active learner's.
         if "scorer_" not in last.fitted and not last.name.endswith("Scorer"):
             raise ValueError(f"it holds a {last.name}, which predicts nothing: read it with load")
         build = Builder(models or {}).build
         scorer = checks.part(build(last.fitted.get("scorer_", last)), Scorer)
-        return behind(scorer, [build(step.fitted["encoder_"]) for step in steps]).using(n_jobs)
+        return behind(scorer, [build(step.fitted["encoder_"]) for step in steps])
 
 
 @contextmanager
-def _record_in(path: FilePath) -> Iterator[Record]:
+def _record_in(data: bytes, path: FilePath) -> Iterator[Record]:
     """Whatever goes wrong meanwhile is a fault of the file."""
-    data = Path(path).read_bytes()
     try:
         tensors, version = unpack(data)
         record = _decode(json.loads(tensors["structure"].tobytes()), PoolReader(tensors, version))
