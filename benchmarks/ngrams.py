@@ -1,12 +1,11 @@
-"""Classifying texts, beside scikit-learn's tf-idf of words and characters, and fastText."""
+"""Scoring texts, beside fastText on the same features."""
 
 import gzip
 import os
 import random
-import sys
 import tarfile
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,10 +13,6 @@ from pathlib import Path
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline, make_union
-from sklearn.svm import LinearSVC
 
 import treekernels as tk
 from harness import cpu_time, data_path, print_header, print_row, ratio
@@ -60,7 +55,9 @@ def prepared(texts: list[str]) -> list[str]:
     return [" ".join(tk._core.split_words(text)) for text in texts]
 
 
-def fasttext_models(texts: list[str], labels: list[str]) -> Iterator[tuple[str, Predict]]:
+def fasttext_models(
+    texts: list[str], labels: list[str], names: Iterable[str] = FASTTEXT
+) -> Iterator[tuple[str, Predict]]:
     """The epochs and the rate of learning are chosen for words, on a tenth of the training set."""
     import fasttext
 
@@ -75,8 +72,8 @@ def fasttext_models(texts: list[str], labels: list[str]) -> Iterator[tuple[str, 
         train = partial(fasttext.train_supervised, thread=11, verbose=0, bucket=500_000)
         schedules = [{"epoch": 5, "lr": 0.1}, {"epoch": 10, "lr": 0.5}, {"epoch": 25, "lr": 1.0}]
         best = max(schedules, key=lambda schedule: train(most, **schedule).test(rest)[1])
-        for name, settings in FASTTEXT.items():
-            yield name, train(whole, **best, **settings).predict
+        for name in names:
+            yield name, train(whole, **best, **FASTTEXT[name]).predict
 
 
 def beside_fasttext(corpus: str, training: Labelled, test: Labelled, copies: int) -> None:
@@ -102,34 +99,6 @@ def beside_fasttext(corpus: str, training: Labelled, test: Labelled, copies: int
         print_row(name, accuracy, time, ratio(times.get("fastText, words"), time))
 
 
-def beside_scikit_learn() -> None:
-    corpora = {
-        "Banking77": (table("banking77/train.csv.gz"), table("banking77/test.csv.gz")),
-        "TREC": (table("trec/text.train.tsv"), table("trec/text.test.tsv")),
-        "SNIPS": (snips("train"), snips("test")),
-    }
-    tfidf = make_union(
-        TfidfVectorizer(ngram_range=(1, 2), token_pattern=r"\w+|\S", sublinear_tf=True),
-        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True),
-    )
-    linear = LinearSVC(dual=True, tol=0.1, random_state=0)
-    models = (
-        tk.SVC(tk.LinearKernel().of(Ngrams()), **Ngrams.linear_defaults),
-        make_pipeline(tfidf, GridSearchCV(linear, {"C": [0.5, 1.5]}, cv=3)),
-    )
-    print_header("Texts", "Corpus", "Ngrams, %", "µs a text", "scikit-learn, %", "µs a text")
-    for name, (training, (X, y)) in corpora.items():
-        cells = []
-        for model in models:
-            accuracy = model.fit(*training).score(X, y)
-            seconds, _ = cpu_time(lambda model=model, texts=X * 5: model.predict(texts))
-            cells += [100 * accuracy, 1e6 * seconds / (5 * len(X))]
-        print_row(name, *cells)
-
-
 if __name__ == "__main__":
-    if "fasttext" in sys.argv[1:]:
-        beside_fasttext("SNIPS", snips("train"), snips("test"), copies=10)
-        beside_fasttext("Reuters", reuters("train"), reuters("test"), copies=1)
-    else:
-        beside_scikit_learn()
+    beside_fasttext("SNIPS", snips("train"), snips("test"), copies=10)
+    beside_fasttext("Reuters", reuters("train"), reuters("test"), copies=1)

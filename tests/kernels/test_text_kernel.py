@@ -50,7 +50,7 @@ def test_a_model_with_an_embedding_answers_as_its_file_does(name, minilm, tmp_pa
     assert_allclose(outputs(tk.load_scorer(path), NEW), outputs(model, NEW), atol=1e-6)
 
 
-def test_a_file_opens_no_folder_that_the_user_did_not_name(minilm, tmp_path):
+def test_a_file_opens_no_folder_that_the_user_did_not_name(minilm, cli, write, tmp_path):
     source, _ = Embedding(minilm)._find(None)
     folder, path = tmp_path / "minilm", tmp_path / "m.tkm"
     shutil.copytree(source, folder)
@@ -59,6 +59,8 @@ def test_a_file_opens_no_folder_that_the_user_did_not_name(minilm, tmp_path):
         tk.load_scorer(path).predict(NEW)
     with pytest.raises(ValueError, match="models="):
         tk.load(path).fit(TEXTS, Y)
+    new = write("new.txt", NEW[0])
+    assert cli(f"predict {path} {new} --embedding {folder}").split()[0] == "a"
     loaded = tk.load(path, models={str(folder): minilm})
     assert loaded.kernel.embedding == minilm
     assert_allclose(loaded.decision_function(NEW), model.decision_function(NEW), atol=1e-6)
@@ -106,6 +108,8 @@ def test_train_takes_an_embedding(flags, make, minilm, cli, write, tmp_path, mon
         (tk.TextKernel(), [*TEXTS[:11], None], "example 11: expected a str"),
         (tk.TextKernel(), np.eye(12), "example 0: expected a str"),
         (tk.TextKernel(True), TEXTS, "a name on the hub or a folder"),
+        (tk.TextKernel("./absent/minilm"), TEXTS, "folder ./absent/minilm is missing"),
+        (tk.TextKernel(__file__), TEXTS, "is a file: give the folder"),
     ],
 )
 def test_bad_input_is_named(kernel, X, message):

@@ -12,6 +12,7 @@ from treekernels._core import Tree
 from treekernels.batches import Batch, Floats, items, take
 from treekernels.cli.inputs import add_input_arguments, first_tree, read_blocks
 from treekernels.encoders.base import Encoder, UnreadableError
+from treekernels.encoders.embedding import Embedding
 from treekernels.encoders.parse import Parse
 from treekernels.formats.records import Examples
 from treekernels.formats.text import TextFile
@@ -28,6 +29,8 @@ def add_model_arguments(parser: ArgumentParser, data_help: str) -> None:
     about = f"{data_help}; - is standard input. A model of programs takes files and folders"
     parser.add_argument("data", nargs="+", help=about)
     parser.add_argument("--parse", metavar="MODEL", help="parse texts with this spaCy model")
+    about = "the hub name or the folder of the embedding model that training used"
+    parser.add_argument("--embedding", metavar="MODEL", help=about)
     add_models_argument(parser)
     add_input_arguments(parser)
 
@@ -70,7 +73,11 @@ def load_model(arguments: Namespace) -> Any:
     models = outside_models(arguments)
     if arguments.parse:
         models[Parse] = arguments.parse
+    if arguments.embedding:
+        models[Embedding] = arguments.embedding
     scorer = load_any_scorer(arguments.model, models)
+    if arguments.embedding and not any(isinstance(one, Embedding) for one in _encoders(scorer)):
+        raise ValueError(f"{arguments.model} was trained without an embedding: leave it out")
     return (_parsing(scorer, arguments) if arguments.parse else scorer).using(arguments.jobs)
 
 

@@ -124,11 +124,19 @@ class Embedding(Encoder):
         from treekernels.transformer.files import snapshot
 
         if not isinstance(self.model, str | PathLike) or not str(self.model):
-            raise TypeError(f"model must be a name on the hub or a folder, not {self.model!r}")
+            raise TypeError(
+                "an embedding model must be a name on the hub or a folder, such as "
+                f"'Xenova/all-MiniLM-L6-v2', not {self.model!r}"
+            )
         is_named = not isinstance(self.model, NameInFile)
         if is_named and (folder := Path(self.model).expanduser()).is_dir():
             return folder.resolve(), None
-        if isinstance(self.model, PathLike):
+        if is_named and folder.is_file():
+            raise ValueError(
+                f"the embedding model {self.model} is a file: give the folder that holds its "
+                "tokenizer.json"
+            )
+        if is_named and (isinstance(self.model, PathLike) or str(self.model)[0] in "./~"):
             raise ValueError(f"the embedding model's folder {self.model} is missing")
         folder = snapshot(str(self.model), revision, is_named)
         return folder, folder.name
