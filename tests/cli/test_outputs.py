@@ -38,7 +38,10 @@ def run_with_a_full_disk(command, **options):
 def test_a_failed_write_leaves_the_old_file(command, folder):
     (old := folder / command.split()[-1]).write_text("old")
     done = run_with_a_full_disk(command)
-    assert (done.returncode, done.stderr) == (1, f"treekernels: error: {old.name}: File too large\n")
+    assert (done.returncode, done.stderr) == (
+        1,
+        f"treekernels: error: {old.name}: File too large\n",
+    )
     assert old.read_text() == "old"
     assert len(list(folder.iterdir())) == 3
 

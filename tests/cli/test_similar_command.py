@@ -32,6 +32,7 @@ def cli(capsys):
     def cli(command):
         assert main(command.split()) == 0
         out, err = capsys.readouterr()
+        err = re.sub(r"treekernels: read .* use --layout .*\n", "", err)
         assert re.fullmatch(r"(treekernels: read \d+ files?; skipped 0 files\n)?", err)
         return out
 
@@ -98,7 +99,7 @@ def test_a_run_ends_with_what_it_read_and_skipped(command, capsys):
     assert main(command.split()) == 0
     *warnings, counts = capsys.readouterr().err.splitlines()
     assert counts == "treekernels: read 4 files; skipped 32 files and 1 folder"
-    assert ["21 more" in warnings[0], "z.c" in warnings[1], ".venv" in warnings[2]] == [True] * 3
+    assert ["20 more" in warnings[0], "z.c" in warnings[1], ".venv" in warnings[2]] == [True] * 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems take only names that are text")

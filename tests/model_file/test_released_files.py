@@ -16,6 +16,7 @@ def test_every_file_has_its_answers():
     assert set(map(case_of, FILES)) == set(CASES)
 
 
+@pytest.mark.filterwarnings("ignore:the index holds only the lines")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_released_file_answers_as_it_did(path, tmp_path):
     if "parsed" in path.name:

@@ -176,8 +176,8 @@ def test_what_is_skipped_and_why(tmp_path):
         "huge.c": ("int a;\n" * 300_000, "2 MB"),
         "minified.js": ("a=a+1;" * 600, "minified"),
         ".hidden.c": (good, "hidden"),
-        **dict.fromkeys(["a.R", "a.py.txt", "a.ipynb", "a.zip", "Makefile"], (good, "suffix")),
-        "wide.c": (good.encode("utf-16"), "UTF-16"),
+        **dict.fromkeys(["a.R", "a.py.txt", "Makefile"], (good, "suffix")),
+        "zeros.c": (bytes(99), "binary"),
     }
     saved = {"a.c": good, "b.C": good.replace("\n", "\r\n").encode("utf-8-sig")}
     saved |= {"c.c": b"// caf\xe9\n" + good.encode() + b"\0", ".venv/lib/d.c": good}
@@ -297,8 +297,9 @@ def test_a_link_leads_only_to_code_that_is_read(unit, is_expanded, tmp_path):
     for name, target in (links | {"bo/copy.py": "../ann/a.py"}).items():
         (folder / name).symlink_to(target)
     found = tk.read_source(sorted(folder.iterdir()) if is_expanded else folder, unit)
-    assert short(found.read, folder) == ["ann/a.py", "bo/copy.py"]
-    assert "secret" not in str(found.X)
+    # A text file is read if it is named itself, but never through a link.
+    assert short(found.read, folder) == ["ann/a.py", "bo/copy.py", *["marks.txt"] * is_expanded]
+    assert "secret" not in str(found.X[:2])
     assert links.keys() <= set(short(dict(found.skipped), folder))
     for chosen in ("cy", "di.py"):
         assert "secret" in str(tk.read_source(folder / chosen, unit).X)
@@ -319,7 +320,7 @@ def test_a_language_chooses_among_a_folders_files_and_overrides_a_suffix(tmp_pat
     paths = write_files(tmp_path, {"a.py": "f()", "b.java": "class A {}", "c.txt": "int a;"})
     assert tk.read_source(tmp_path, language="java").names == paths[1:2]
     assert [tk.parse_source("int a;", "cpp")] == tk.read_source(paths[2], language="C++").X
-    assert "name the language" in tk.read_source(paths[2]).skipped[0][1]
+    assert [tk.parse_source("int a;", "text")] == tk.read_source(paths[2]).X
 
 
 def test_errors_say_what_to_do(tmp_path, monkeypatch):

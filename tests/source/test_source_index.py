@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import treekernels as tk
 from programs import LANGUAGES, program, reformatted, write_files
 from treekernels.search import index as kernel_index
-from treekernels.source import reading, space
+from treekernels.source import grammars, space
 
 STATEMENTS = [
     "a = b + 1",
@@ -235,7 +235,7 @@ def test_a_kept_index_equals_a_fresh_one_and_parses_nothing_again(
     index = tk.SourceIndex(n_components=n_components).fit(paths[:2])
     index.pairs(0)
     tk.save(index.add(paths[2:]), tmp_path / "index.tkm")
-    monkeypatch.setattr(reading, "syntax_of", None)
+    monkeypatch.setattr(grammars, "Syntax", None)
     for kept in (tk.load(tmp_path / "index.tkm"), pickle.loads(pickle.dumps(index))):
         assert kept.add(paths).remove(paths[0]).names_ == paths[1:]
         np.testing.assert_equal(kept.pairs(-1), fresh)

@@ -84,7 +84,8 @@ def print_tally(tally: Tally) -> None:
     sys.stdout.flush()  # So that it follows the results in a log of both streams.
     for line in tally.by_reason():
         warnings.warn(label_text(line), stacklevel=1)
-    print(f"treekernels: {tally.counts()}", file=sys.stderr)
+    for line in [*tally.layouts, tally.counts()]:
+        print(f"treekernels: {label_text(line)}", file=sys.stderr)
 
 
 def output_stream(path: str | None) -> AbstractContextManager[BinaryIO]:

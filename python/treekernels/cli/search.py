@@ -19,7 +19,7 @@ from treekernels.kernels.base import Kernel
 from treekernels.model_file.loading import load
 from treekernels.search.index import KernelIndex, least_similarity
 from treekernels.source.languages import languages_by_suffix
-from treekernels.source.reading import Reader
+from treekernels.source.reading import Options, Reader
 from treekernels.source.tally import Tally
 from treekernels.sparse_rows import is_sparse
 
@@ -105,5 +105,7 @@ def _read(
         return read_whole(path, kernel, arguments, needs_labels=False, like=like, **options)
     if like is not None and like.label in ("FunctionDef", "AsyncFunctionDef"):
         raise ValueError("the index holds trees of from_ast: build it from read_source's")
-    units = Reader("function", None, tally, verbose=shows_progress()).some_units(path)
+    units = Reader("function", None, tally, options=Options(verbose=shows_progress())).some_units(
+        path
+    )
     return Examples([unit.nodes().tree() for unit in units], names=[unit.name for unit in units])

@@ -11,6 +11,7 @@ from treekernels.cli.inputs import shows_progress
 from treekernels.model_file.loading import load
 from treekernels.model_file.saving import save
 from treekernels.source.index import SourceIndex
+from treekernels.source.layouts import LAYOUTS
 from treekernels.source.reading import UNITS
 from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
@@ -18,9 +19,15 @@ from treekernels.source.unit import SourceUnit
 
 def add_input_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="*", metavar="FOLDER", help="folders or files of source code")
+    add("paths", nargs="*", metavar="FOLDER", help="folders, zip files or files of source code")
     add("--unit", choices=UNITS, help="what is compared; folder is one submission (default: file)")
     add("--language", help="read only this language (default: all, by their suffixes)")
+    about = "each FOLDER is a class, or one submission, or part of a project (default: auto)"
+    add("--layout", choices=LAYOUTS, help=about)
+    about = "read these too, such as '*.R'; what has no grammar is compared by its tokens"
+    add("--include", action="append", metavar="PATTERN", help=about)
+    about = "leave these out, such as tests or '*_pb2.py', besides vendored folders"
+    add("--exclude", action="append", metavar="PATTERN", help=about)
     add("--base", action="append", metavar="PATH", help="starter code, which counts for nothing")
     add("--against", action="append", metavar="PATH", help="new code, to compare with the rest")
     add("--index", metavar="FILE", help="a kept index: FOLDER is added to it, and it is saved")
@@ -43,7 +50,8 @@ def read_index(arguments: Namespace, tally: Tally) -> SourceIndex:
         return _with_new_files(arguments, tally)
     with _sole_writer(arguments.index):
         index = _with_new_files(arguments, tally)
-        save(copy.copy(index).set_params(n_jobs=None, verbose=False), arguments.index)
+        kept = copy.copy(index).set_params(layout="auto", n_jobs=None, verbose=False)
+        save(kept, arguments.index)
     return index
 
 
@@ -71,9 +79,12 @@ def _with_new_files(arguments: Namespace, tally: Tally) -> SourceIndex:
     else:
         raise ValueError("name a folder of source code, or an --index that exists")
     index.set_params(n_jobs=arguments.jobs, verbose=shows_progress())
+    for name in ("layout", "include", "exclude"):
+        index.set_params(**{name: getattr(arguments, name) or getattr(index, name)})
     if arguments.paths:
         index.add(arguments.paths)
         tally.read.update(index.read_)
+        tally.layouts += index.layouts_
         tally.reasons.update(index.skipped_)
     if arguments.base:
         index._add_base(arguments.base, tally)

@@ -39,7 +39,7 @@ _CLASSES_BY_MODULE = {
     "search.index": "KernelIndex Segment",
     "sentences.sentence": "Sentence",
     "source.index": "SourceIndex",
-    "source.unit": "SourceUnit",
+    "source.unit": "SourceUnit WholeFile",
     "tagging.annotation.active": "ActiveLearner",
     "tagging.scorers.confidence": "CalibratedScorer Confidence",
     "tagging.scorers.features": "ChainScorer TokenScorer",

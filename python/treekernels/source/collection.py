@@ -17,8 +17,10 @@ from treekernels.lazy import Lazy
 from treekernels.learners.base import check_part
 from treekernels.parameters import parameters
 from treekernels.running import one_thread_at_a_time
+from treekernels.source.entries import Patterns
 from treekernels.source.files import Paths, as_paths, origin_of
-from treekernels.source.reading import Reader
+from treekernels.source.reading import Options, Reader
+from treekernels.source.rereading import up_to_date
 from treekernels.source.space import Space
 from treekernels.source.tally import Tally
 from treekernels.source.unit import SourceUnit
@@ -55,12 +57,15 @@ class SourceCollection(BaseEstimator):
     unit: str = "file"
     _: KW_ONLY
     language: str | None = None
+    layout: str = "auto"
+    include: Patterns = None
+    exclude: Patterns = None
     n_components: int | None = None
     n_jobs: int | None = None
     verbose: bool = False
 
     _stored = ("_units", "base_", "groups_", "_reading", "skipped_")
-    read_ = cast(Sequence[str], ())
+    read_ = layouts_ = cast(Sequence[str], ())
 
     @one_thread_at_a_time
     def fit(self, paths: Paths, base: Paths | None = None, *, groups: Iterable[Paths] = ()) -> Self:
@@ -80,13 +85,14 @@ class SourceCollection(BaseEstimator):
         groups = list(groups)
         if self._components() is None and groups:
             raise ValueError("groups apply only with n_components")
-        reader = Reader(self.unit, self.language, tally := Tally(), (), self.verbose)
-        units = reader.some_units(paths)
+        reader = Reader(self.unit, self.language, tally := Tally(), (), self._options())
+        units, unowned = reader.some_units(paths), self._options()._replace(layout=None)
+        reader = Reader(self.unit, self.language, tally, (), unowned)
         known = [reader.some_units(group) for group in groups]
-        self.base_ = _starter_code(base, self.unit, self.language, tally) if base else []
+        self.base_ = _starter_code(base, self.unit, self.language, tally, unowned) if base else []
         self.groups_, self._units = known, units
         self._reading = self.unit, self.language  # Later changes of these must not count.
-        self.read_, self.skipped_ = sorted(tally.read), tally.skipped
+        self.read_, self.skipped_, self.layouts_ = sorted(tally.read), tally.skipped, tally.layouts
         return self
 
     @one_thread_at_a_time
@@ -106,7 +112,7 @@ class SourceCollection(BaseEstimator):
         for origin in stale:
             tally.reasons[reader.failed[origin]] += "; its old entry is dropped from the index"
         self._units = _merged([unit for unit in self._units if unit.origin not in stale], new)
-        self.read_, self.skipped_ = sorted(tally.read), tally.skipped
+        self.read_, self.skipped_, self.layouts_ = sorted(tally.read), tally.skipped, tally.layouts
         return self
 
     @one_thread_at_a_time
@@ -152,26 +158,48 @@ class SourceCollection(BaseEstimator):
         )
 
     def _add_base(self, base: Paths, tally: Tally) -> None:
-        every = self.base_ + _starter_code(base, *self._reading, tally)
+        unowned = self._options()._replace(layout=None)
+        every = self.base_ + _starter_code(base, *self._reading, tally, unowned)
         self.base_ = list(
             {(unit.packed_labels, unit.packed_nodes): unit for unit in every}.values()
         )
         self._units = self._units  # Forgets the weights.
 
     def _reader(self, tally: Tally) -> Reader:
-        return Reader(*self._reading, tally, self._units, self.verbose)
+        return Reader(*self._reading, tally, self._units, self._options())
+
+    def _options(self) -> Options:
+        # Programs that do one job lie in one folder, and are meant to find each other.
+        layout = None if self.layout == "auto" and self.n_components else self.layout
+        return Options(layout, self.include, self.exclude, self.n_jobs, self.verbose)
 
     def _check_loaded(self) -> None:
         for unit in chain(self._units, self.base_, *self.groups_):
             check_part(unit, SourceUnit).check()
         if len(self._corpus.rows) != len(self._units):
             raise ValueError("two of its units have one name")
+        self._read_again()
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            self._read_again()
+
+    def _read_again(self) -> None:
+        """What another grammar or normalisation has read would not equal a new copy of itself."""
+        old = [self._units, self.base_, *self.groups_]
+        if (new := up_to_date(old, *self._reading)) != old:
+            units, self.base_, *self.groups_ = new
+            # Not through the setter: the files are the same, so a loaded index keeps its settings.
+            self._corpus, self.__dict__["_units"] = Corpus(units), units
 
 
-def _starter_code(base: Paths, unit: str, language: str | None, tally: Tally) -> list[SourceUnit]:
+def _starter_code(
+    base: Paths, unit: str, language: str | None, tally: Tally, options: Options
+) -> list[SourceUnit]:
     """File by file, and also in the units that it will be compared with."""
-    paths, again = as_paths(base), Reader(unit, language, Tally())
-    units = Reader("file", language, tally).some_units(paths)
+    paths, again = as_paths(base), Reader(unit, language, Tally(), (), options)
+    units = Reader("file", language, tally, (), options).some_units(paths)
     if unit == "folder":
         return units + list(again.submission(paths))
     return units + (list(again.units(paths)) if unit == "function" else [])

@@ -1,33 +1,31 @@
-"""Finding source files, and telling which are not worth parsing."""
+"""Finding the source files on disk."""
 
-# Path's methods raise where a permission is lacking, and `isdir` and `islink` do not.
-# ruff: noqa: PTH112, PTH114
+# Path's methods raise where a permission is lacking, and take longer than reading a small file.
+# ruff: noqa: PTH
 
-import errno
 import os
-from collections.abc import Container, Iterable, Iterator
-from os.path import isdir, islink
+import stat
+from collections.abc import Callable, Iterable
+from functools import cache
+from os.path import isdir, islink, realpath
 from pathlib import Path
 from typing import TypeAlias
 
 from treekernels.formats.text import FilePath
+from treekernels.source.archives import Archives
+from treekernels.source.entries import ARCHIVE, NOTEBOOK, Entry, Selection, suffix_of
 from treekernels.source.git import ignored_by_git
 from treekernels.source.tally import Tally
 
 Paths: TypeAlias = FilePath | Iterable[FilePath]
 
-_MAX_BYTES = 2_000_000
-# Longer texts with longer lines than this, on average, are minified.
-_MINIFIED_LENGTH, _MINIFIED_LINE = 3000, 500
 _LINK_TO_FOLDER = "it is a link to a folder: name that folder"
+_LINK_ELSEWHERE = "it is a link to something other than the code that is read"
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    found = [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))
-    for path in found:
-        if not islink(path) and not path.exists():
-            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
-    return found
+    several = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [path if isinstance(path, Path) else Path(path) for path in several]
 
 
 def name_of(path: FilePath) -> str:
@@ -35,82 +33,88 @@ def name_of(path: FilePath) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def listed_name(path: Path) -> str:
-    """Among what is skipped, a folder ends in a slash and stands for all that it holds."""
-    return name_of(path) + "/" * (isdir(path) and not islink(path))
-
-
-def origin_of(path: Path) -> str:
+def origin_of(path: FilePath, resolve: Callable[[str], str] = realpath) -> str:
     """The same however the path is spelled. A link to a file is a file by itself."""
-    return name_of(path.resolve() if isdir(path) else path.parent.resolve() / path.name)
+    folder, label = os.path.split(path)
+    return name_of(realpath(path) if isdir(path) else os.path.join(resolve(folder), label))
 
 
-def distinct(paths: Iterable[Path]) -> list[Path]:
-    """Paths that overlap, or are spelled in two ways, must not make a file a copy of itself."""
-    first_spellings: dict[str, Path] = {}
-    for path in paths:
-        first_spellings.setdefault(origin_of(path), path)
-    return list(first_spellings.values())
-
-
-def source_files(
-    roots: list[Path], suffixes: Container[str], tally: Tally
-) -> tuple[dict[Path, list[Path]], set[Path]]:
-    """Each root's files, and those among them that are links to anything but the others."""
+def entries_at(paths: list[Path], selection: Selection, tally: Tally) -> list[Entry]:
+    """Each path once, however often and in however many ways it is spelled."""
+    search, roots, resolve = _Search(selection, tally), dict[str, Entry](), cache(realpath)
     # A link among other paths may be a student's, as in `submissions/*`.
-    chosen_links = set(roots) if all(map(islink, roots)) else set()
-    folder_links = {root for root in roots if islink(root) and isdir(root)} - chosen_links
-    for link in folder_links:
-        tally.skip(name_of(link), _LINK_TO_FOLDER)
-    found = {
-        root: list(_files_below(root, suffixes, tally)) if isdir(root) else [root]
-        for root in distinct(root for root in roots if root not in folder_links)
-    }
-    files = [path for members in found.values() for path in members]
-    links = set(filter(islink, files)) - chosen_links
-    targets = {origin_of(path) for path in files if links and path.suffix.lower() in suffixes}
-    return found, {link for link in links if name_of(os.path.realpath(link)) not in targets}
+    follows_links = all(map(islink, paths))
+    for path in map(str, paths):
+        is_link = stat.S_ISLNK(os.lstat(path).st_mode) and not follows_links
+        origin, is_folder = origin_of(path, resolve), isdir(path)
+        root = Entry(os.path.basename(origin), name_of(path), origin, None if is_folder else path)
+        if selection.excludes(root):
+            tally.skip(root.listed_name, "it is excluded")
+        elif is_link and is_folder:
+            tally.skip(root.name, _LINK_TO_FOLDER)
+        elif origin not in roots:
+            roots[origin] = search.folder(root, path) if is_folder else search.file(root, is_link)
+    search.check_links(roots.values())
+    return list(roots.values())
 
 
-def _files_below(root: Path, suffixes: Container[str], tally: Tally) -> Iterator[Path]:
-    ignored = ignored_by_git(root)
+class _Search:
+    def __init__(self, selection: Selection, tally: Tally) -> None:
+        self._selection, self._tally, self._archives = selection, tally, Archives(selection, tally)
+        self._links: list[Entry] = []
 
-    def is_wanted(path: Path, is_folder: bool) -> bool:
-        if path.name.startswith("."):
-            reason = "it is hidden"
-        elif path in ignored:
-            reason = "git ignores it"
-        elif is_folder and islink(path):
-            reason = _LINK_TO_FOLDER
-        elif not is_folder and path.suffix.lower() not in suffixes:
-            reason = "its suffix is of no language that is read"
-        else:
-            return True
-        tally.skip(listed_name(path), reason)
-        return False
+    def file(self, file: Entry, is_link: bool) -> Entry:
+        is_archive = suffix_of(file.label) == ARCHIVE
+        if is_link:
+            file.problem = _LINK_ELSEWHERE
+            self._links += [file] * (not is_archive)
+        elif is_archive and os.path.isfile(str(file.content)):
+            return self._archives.opened(file)
+        return file
 
-    def skip_unreadable(error: OSError) -> None:
-        tally.skip(listed_name(Path(error.filename)), str(error.strerror))
+    def folder(self, root: Entry, path: str) -> Entry:
+        ignored = ignored_by_git(Path(path))
+        pending = [(root, self._listed(root, path))]
+        while pending:
+            folder, listed = pending.pop()
+            for found in listed:
+                is_folder = isdir(found) if found.is_symlink() else found.is_dir()
+                entry = folder.child(name_of(found.name), None if is_folder else found.path)
+                reason = self._selection.reason_against(entry)
+                if not reason and ignored and Path(found.path) in ignored:
+                    reason = "git ignores it"
+                if not reason and is_folder and found.is_symlink():
+                    reason = _LINK_TO_FOLDER
+                if not reason and is_folder:
+                    inside = self._listed(entry, found.path)
+                    reason = self._selection.reason_against(entry, (x.name for x in inside))
+                    pending += [(entry, inside)] * (not reason)
+                if reason:
+                    self._tally.skip(
+                        entry.name if found.is_symlink() else entry.listed_name, reason
+                    )
+                    folder.skipped.append(entry.label)
+                else:
+                    entry = entry if is_folder else self.file(entry, found.is_symlink())
+                    folder.children.append(entry)
+        return root
 
-    for folder, below, names in os.walk(root, onerror=skip_unreadable):
-        below[:] = sorted(name for name in below if is_wanted(Path(folder, name), True))
-        paths = (Path(folder, name) for name in sorted(names))
-        yield from (path for path in paths if is_wanted(path, False))
+    def check_links(self, roots: Iterable[Entry]) -> None:
+        """A link is read if it leads to another source file of the run."""
+        files = (file for root in roots for file in root.files()) if self._links else ()
+        suffixes = self._selection.suffixes
+        targets = {
+            file.origin
+            for file in files
+            if (suffix := suffix_of(file.label)) in suffixes or suffix == NOTEBOOK
+        }
+        for link in self._links:
+            if name_of(realpath(str(link.content))) in targets:
+                link.problem = None
 
-
-def read_code(path: Path) -> str:
-    """Raises a `ValueError` that says why the file is to be skipped."""
-    try:
-        if not path.is_file():
-            raise ValueError("it is not a regular file")
-        if path.stat().st_size > _MAX_BYTES:
-            raise ValueError(f"it is too large: the limit is {_MAX_BYTES // 10**6} MB")
-        text = path.read_text("utf-8-sig", "replace")
-    except OSError as error:
-        raise ValueError(error.strerror) from None
-    # UTF-16 is half zeros. One in a hundred bytes, or a few in a short file, are only strays.
-    if text.count("\0") + text.count("\ufffd") > 2 + len(text) / 100 and "\0" in text:
-        raise ValueError("it is binary, or else UTF-16 text: save that as UTF-8")
-    if len(text) > max(_MINIFIED_LENGTH, _MINIFIED_LINE * (1 + text.count("\n"))):
-        raise ValueError(f"it is minified: its lines average over {_MINIFIED_LINE} characters")
-    return text
+    def _listed(self, folder: Entry, path: str) -> list[os.DirEntry[str]]:
+        try:
+            return sorted(os.scandir(path), key=lambda found: found.name)
+        except OSError as error:
+            self._tally.skip(folder.listed_name, str(error.strerror))
+            return []

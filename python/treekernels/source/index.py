@@ -28,8 +28,8 @@ class SourceIndex(SourceCollection):
 
     Parameters
     ----------
-    unit, language
-        As in `read_source`.
+    unit, language, layout, include, exclude
+        As in `read_source`. In a class, the files or functions of one student make no pair.
     n_components : int or None
         Compare along so many directions, such as 32, in which the programs differ most. That finds
         programs that do the same job, and not copies. Similarities are then from −1 to 1.
@@ -40,6 +40,7 @@ class SourceIndex(SourceCollection):
     ----------
     read_ : the names of the files that the last `fit` or `add` read; they are not saved
     skipped_ : a name and a reason for every other file that it met, as in `read_source`
+    layouts_ : sentences that say how it read the folders; they are not saved
     """
 
     def similarity(self, a: FilePath, b: FilePath) -> float:

@@ -31,7 +31,7 @@ def from_extra(module: str) -> ModuleType:
 def language_named(name: str) -> str | None:
     """By its usual name, such as "bash" for "sh". None if there is no such language."""
     try:
-        return str(from_extra("pygments.lexers").find_lexer_class_by_name(name).aliases[0])
+        return _usual(from_extra("pygments.lexers").find_lexer_class_by_name(name).aliases)
     except ValueError:
         return None
 
@@ -39,7 +39,11 @@ def language_named(name: str) -> str | None:
 @lru_cache(1024)
 def language_of(file_name: str) -> str:
     lexer = from_extra("pygments.lexers").find_lexer_class_for_filename(file_name)
-    return str(lexer.aliases[0]) if lexer and lexer.aliases else PLAIN_TEXT
+    return _usual(lexer.aliases) if lexer and lexer.aliases else PLAIN_TEXT
+
+
+def _usual(names: list[str]) -> str:
+    return "r" if "r" in names else names[0]
 
 
 def suffixes_of(language: str) -> list[str]:
@@ -55,7 +59,7 @@ def byte_classes(text: str, language: str) -> bytes:
     # These lexers give an instruction, or a call, the type of a definition.
     if type(lexer).__module__.endswith((".asm", ".mips")):
         classes = classes.replace(b"d", b".")
-    elif language == "splus":
+    elif language == "r":
         classes = classes.replace(b"d", b"n")
     size = len(text.encode())
     return classes[:size].ljust(size, b".")  # A few lexers drop characters, or add some.

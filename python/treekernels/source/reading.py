@@ -2,32 +2,26 @@
 
 import hashlib
 import json
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from treekernels import checks
-from treekernels._core import MAX_NODES, Syntax, Tree, join_files
-from treekernels.running import progress_bar
-from treekernels.source.files import (
-    Paths,
-    as_paths,
-    distinct,
-    listed_name,
-    name_of,
-    origin_of,
-    read_code,
-    source_files,
-)
+from treekernels._core import Syntax, Tree, join_files
+from treekernels.running import map_in_threads, progress_bar
+from treekernels.source.entries import Entry, Patterns, Selection
+from treekernels.source.files import Paths, as_paths, entries_at, name_of
 from treekernels.source.grammars import syntax_of
 from treekernels.source.languages import checked_language, languages_by_suffix
+from treekernels.source.layouts import LAYOUTS, submissions_in
 from treekernels.source.tally import Skipped, Tally
-from treekernels.source.unit import Listing, Source, SourceUnit
+from treekernels.source.texts import Code, code_of, with_plain_line_ends
+from treekernels.source.unit import Source, SourceUnit, function_units, joined_unit
 
 UNITS = ("file", "function", "folder")
+# A thread takes up to so many files or submissions at once.
+_MAX_BATCH = 32
 
 
 @dataclass(frozen=True)
@@ -40,10 +34,11 @@ class Sources:
     read: list[str] = field(repr=False)
 
 
-class _File(NamedTuple):
-    name: str
-    language: str
-    text: str
+class _Job(NamedTuple):
+    """A submission or a file, and whose it is."""
+
+    entry: Entry
+    owner: str | None = None
 
 
 def parse_source(text: str, language: str) -> Tree:
@@ -55,7 +50,9 @@ def parse_source(text: str, language: str) -> Tree:
     ----------
     text : str
     language : str
-        "python", "java", "c", "cpp", "csharp", "javascript", "typescript", "tsx", "go" or "rust".
+        "python", "java", "c", "cpp", "csharp", "javascript", "typescript", "tsx", "go", "rust",
+        "kotlin", "php", "ruby" or "scala". Any other that Pygments knows, such as "r", "matlab" or
+        "text", gives a tree of its tokens.
     """
     return _tree_of(_parsed_text(text, language))
 
@@ -69,7 +66,16 @@ def parse_source_with_spans(text: str, language: str) -> tuple[Tree, list[tuple[
     return _tree_of(syntax), syntax.spans_in(text.encode(errors="replace").decode())
 
 
-def read_source(paths: Paths, unit: str = "file", language: str | None = None) -> Sources:
+def read_source(
+    paths: Paths,
+    unit: str = "file",
+    language: str | None = None,
+    *,
+    layout: str = "auto",
+    include: Patterns = None,
+    exclude: Patterns = None,
+    n_jobs: int | None = None,
+) -> Sources:
     """The trees of `parse_source`, as an object with `.X`, `.names`, `.read` and `.skipped`.
 
     `.read` names the files that were read. `.skipped` has a name and a reason for every other one;
@@ -77,19 +83,37 @@ def read_source(paths: Paths, unit: str = "file", language: str | None = None) -
 
     Parameters
     ----------
-    paths : a file or folder, or several
-        Folders are searched in depth, without hidden files and links that lead elsewhere. In a
-        folder that is itself a git checkout, what git ignores is skipped too.
+    paths : a file, folder or zip file, or several
+        They are searched in depth, without hidden files, vendored folders and links that lead
+        elsewhere. In a folder that is itself a git checkout, what git ignores is skipped too.
     unit : "file", "function" or "folder"
-        What gives one tree. With "folder", several paths are a submission each. A single folder
-        holds a submission per entry, unless at least half of its entries are source files.
+        What gives one tree. A "folder" is one student's submission.
     language : str or None
         None goes by each file's suffix. With a language, a folder gives only its files in that
         language, and a file that is named is read in it, whatever its suffix.
+    layout : "auto", "class", "submissions" or "project"
+        With "class", each path holds a submission per entry. With "submissions", each path is one.
+        A "project" has no students. "auto" goes by the folders' names and shapes.
+    include, exclude : a pattern such as "*.R" or "tests/data", several, or None
+        What else to read, and what to leave out. A file without a grammar is read by its tokens.
+    n_jobs
+        As in `SVC`.
     """
-    units = list(Reader(unit, language, tally := Tally()).units(paths))
+    options = Options(layout, include, exclude, n_jobs)
+    units = list(Reader(unit, language, tally := Tally(), options=options).units(paths))
     trees, names = [found.nodes().tree() for found in units], [found.name for found in units]
     return Sources(trees, names, tally.skipped, sorted(tally.read))
+
+
+class Options(NamedTuple):
+    """What may differ from one reading into an index to the next."""
+
+    # None is for files that are nobody's, such as starter code.
+    layout: str | None = None
+    include: Patterns = None
+    exclude: Patterns = None
+    n_jobs: int | None = None
+    verbose: bool = False
 
 
 class Reader:
@@ -99,23 +123,28 @@ class Reader:
         language: str | None,
         tally: Tally,
         known: Iterable[SourceUnit] = (),
-        verbose: bool = False,
+        options: Options = Options(),  # noqa: B008
     ) -> None:
         """A file that has not changed since it gave its `known` units is not parsed again."""
         self.unit = checks.choice("unit", unit, UNITS)
         self.language = None if language is None else checked_language(language)
-        self.suffixes = languages_by_suffix(self.language)
-        self.tally, self.verbose = tally, verbose
+        self.tally, self._options = tally, options
+        if options.layout is not None:
+            checks.choice("layout", options.layout, LAYOUTS)
+        self._by_suffix = languages_by_suffix(self.language)
+        self._selection = Selection(self._by_suffix, options.include, options.exclude)
         # By origin, the names of the files or submissions that it tried to read and could not.
         self.failed: dict[str, str] = {}
-        self._outward_links: set[Path] = set()
         self._known: dict[Source, list[SourceUnit]] = {}
+        self._owners: dict[str, str] = {}  # By origin.
         for old in known:
             if old.is_whole:
                 self._known.setdefault((old.origin, old.digest), []).append(old)
+            if old.owner and options.layout == "auto":
+                self._owners[old.origin] = old.owner
 
     def units(self, paths: Paths) -> Iterator[SourceUnit]:
-        return self._read(self._groups(as_paths(paths)))
+        return self._read(self._jobs(paths))
 
     def some_units(self, paths: Paths) -> list[SourceUnit]:
         """As `units`, but none at all is an error."""
@@ -123,9 +152,10 @@ class Reader:
             raise self.nothing_in(paths)
         return units
 
-    def some_files(self, paths: Paths) -> list[_File]:
+    def some_files(self, paths: Paths) -> list[Code]:
         """Their texts, unparsed. None at all is an error."""
-        if not (files := list(filter(None, map(self._file, self._groups(as_paths(paths)))))):
+        jobs = self._jobs(paths := as_paths(paths))
+        if not (files := self._code_in(job.entry for job in jobs)):
             raise self.nothing_in(paths)
         self.tally.read.update(file.name for file in files)
         return files
@@ -133,96 +163,76 @@ class Reader:
     def nothing_in(self, paths: Paths) -> ValueError:
         causes = "; ".join(self.tally.by_reason()) or "it is empty"
         where = ", ".join(map(name_of, as_paths(paths)))
-        hint = "; for other suffixes, name the files and their language" * ("suffix" in causes)
-        return ValueError(f"found no source code in {where:.200}: {causes}{hint}")
+        return ValueError(f"found no source code in {where:.200}: {causes}")
 
     def submission(self, paths: list[Path]) -> Iterator[SourceUnit]:
         """All their files as one unit."""
-        return self._read({paths[0]: list(chain.from_iterable(self._found(paths).values()))})
+        first, *_ = roots = entries_at(paths, self._selection, self.tally)
+        return self._read([_Job(Entry(first.label, first.name, first.origin, children=roots))])
 
-    def _read(self, groups: dict[Path, list[Path]]) -> Iterator[SourceUnit]:
-        with progress_bar(self.verbose, total=len(groups), desc="reading") as advance:
-            for path, members in groups.items():
-                files = list(filter(None, map(self._file, members)))
-                contents = json.dumps([(file.language, file.text) for file in files]).encode()
-                source = origin_of(path), hashlib.sha256(contents).hexdigest()[:32]
-                try:
-                    yield from self._known.get(source) or self._units(name_of(path), source, files)
-                except ValueError as reason:
-                    self.tally.skip(listed_name(path), str(reason))
-                    if members:
-                        self.failed[source[0]] = listed_name(path)
-                else:
-                    self.tally.read.update(file.name for file in files)
-                advance(1)
+    def _jobs(self, paths: Paths) -> list[_Job]:
+        roots = entries_at(as_paths(paths), self._selection, self.tally)
+        classes = {Path(owner).parent for owner in set(self._owners.values())}
+        # Without a layout, folders must still be told apart.
+        layout = self._options.layout or ("auto" if self.unit == "folder" else "project")
+        submissions, note = submissions_in(roots, layout, self.unit, classes)
+        self.tally.layouts += [note] if note and self._options.layout else []
+        if self.unit == "folder":
+            return list({entry.origin: _Job(entry) for entry in submissions or ()}.values())
+        jobs: dict[str, _Job] = {}  # Paths that overlap must not make a file a copy of itself.
+        for entry in roots if submissions is None else submissions:
+            for file in entry.files():
+                owner = self._owners.get(file.origin) if submissions is None else entry.origin
+                jobs.setdefault(file.origin, _Job(file, owner))
+        return list(jobs.values())
 
-    def _found(self, roots: list[Path]) -> dict[Path, list[Path]]:
-        found, self._outward_links = source_files(roots, self.suffixes, self.tally)
-        return found
+    def _read(self, jobs: list[_Job]) -> Iterator[SourceUnit]:
+        def read(batch: list[_Job]) -> list[list[SourceUnit]]:
+            return list(map(self._units, batch))
 
-    def _groups(self, roots: list[Path]) -> dict[Path, list[Path]]:
-        """The files of each submission; for the other units, each file alone."""
-        found = self._found(roots)
-        if self.unit != "folder":
-            return {path: [path] for path in distinct(chain.from_iterable(found.values()))}
-        if len(roots) > 1 or not roots or not (root := roots[0]).is_dir():
-            return found
-        entries: dict[Path, list[Path]] = {}
-        for path in found[root]:
-            entries.setdefault(root / path.relative_to(root).parts[0], []).append(path)
-        if 2 * sum(entry.is_dir() for entry in entries) <= len(entries):
-            return found
-        folders = (entry for entry in root.iterdir() if listed_name(entry).endswith("/"))
-        return dict(sorted(({folder: [] for folder in folders} | entries).items()))
+        size = min(_MAX_BATCH, 1 + len(jobs) // 256)
+        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        with progress_bar(self._options.verbose, total=len(jobs), desc="reading") as advance:
+            for batch in map_in_threads(read, batches, self._options.n_jobs):
+                for units in batch:
+                    yield from units
+                advance(len(batch))
 
-    def _file(self, path: Path) -> _File | None:
+    def _units(self, job: _Job) -> list[SourceUnit]:
+        entry, files = job.entry, self._code_in(job.entry.files())
+        contents = json.dumps([(file.language, file.text) for file in files]).encode()
+        source = entry.origin, hashlib.sha256(contents).hexdigest()[:32]
         try:
-            if path in self._outward_links:
-                raise ValueError("it is a link to something other than the code that is read")
-            if (language := self.language or self.suffixes.get(path.suffix.lower())) is None:
-                raise ValueError("it is of no known language: name the language")
-            return _File(name_of(path), language, read_code(path))
+            if source in self._known:
+                units = self._known[source]
+            elif self.unit == "function" and files:
+                units = function_units(entry.name, source, files[0])
+            else:
+                units = [joined_unit(entry.name, source, files)]
         except ValueError as reason:
-            self.tally.skip(name_of(path), str(reason))
-            return None
+            self.tally.skip(entry.listed_name, str(reason))
+            if any(entry.files()):
+                self.failed[entry.origin] = entry.listed_name
+            return []
+        self.tally.read.update(file.name for file in files)
+        return [old if old.owner == job.owner else replace(old, owner=job.owner) for old in units]
 
-    def _units(self, name: str, source: Source, files: list[_File]) -> list[SourceUnit]:
-        if not files:
-            raise ValueError("it holds no source file that can be read")
-        syntaxes = [syntax_of(file.text, file.language) for file in files]
-        if all(len(syntax) == 1 for syntax in syntaxes):
-            raise ValueError("it holds no code")
-        if sum(map(len, syntaxes)) >= MAX_NODES:
-            raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
-        if self.unit == "function":
-            return _functions(files[0], source, syntaxes[0])
-        listings, shift = [], 0
+    def _code_in(self, files: Iterable[Entry]) -> list[Code]:
+        found = []
         for file in files:
-            listings.append(Listing(file.name, 1, shift, file.text))
-            shift += len(listings[-1].lines())
-        parts = list(zip(syntaxes, (listing.shift for listing in listings), strict=True))
-        return [SourceUnit.of(name, source, *join_files(parts), listings)]
+            try:
+                found.append(code_of(file, self.language, self._by_suffix))
+            except ValueError as reason:
+                self.tally.skip(file.name, str(reason))
+        return found
 
 
 def _parsed_text(text: str, language: str) -> Syntax:
     if not isinstance(text, str):
         raise TypeError(f"text must be the code as a str, not {type(text).__name__}")
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = with_plain_line_ends(text.removeprefix("\ufeff"))
     return syntax_of(text, checked_language(language))
 
 
 def _tree_of(syntax: Syntax) -> Tree:
     return join_files([(syntax, 0)])[1].tree()
-
-
-def _functions(file: _File, source: Source, syntax: Syntax) -> list[SourceUnit]:
-    units, lines, seen = [], file.text.split("\n"), Counter[str]()
-    for function, own_names, nodes in syntax.functions():
-        first, last = nodes.lines()
-        seen[name := f"{file.name}:{first}:{function}"] += 1
-        name += f"#{seen[name]}" if seen[name] > 1 else ""
-        listing = Listing(file.name, first, 0, "\n".join(lines[first - 1 : last]))
-        units.append(SourceUnit.of(name, source, own_names, nodes, [listing]))
-    if not units:
-        raise ValueError("it holds no functions")
-    return units

@@ -13,6 +13,8 @@ _MAX_NAMES = 10
 class Tally:
     read: set[str] = field(default_factory=set)
     reasons: dict[str, str] = field(default_factory=dict)
+    # Sentences that say how the folders were read.
+    layouts: list[str] = field(default_factory=list)
 
     def skip(self, name: str, reason: str) -> None:
         """The first reason stands."""

@@ -2,10 +2,13 @@
 
 import json
 import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self, TypeAlias
 
-from treekernels._core import Nodes
+from treekernels._core import MAX_NODES, Nodes, Syntax, join_files
+from treekernels.source.grammars import syntax_of, version_of
+from treekernels.source.texts import Code
 
 Source: TypeAlias = tuple[str, str]  # A unit's origin and digest.
 
@@ -27,6 +30,16 @@ class Listing(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class WholeFile:
+    """The functions of a file share its text, so that they can be read again."""
+
+    packed_text: bytes = field(repr=False)
+
+    def text(self) -> str:
+        return _unpacked(self.packed_text).decode()
+
+
+@dataclass(frozen=True, eq=False)
 class SourceUnit:
     """Compressed, so that it takes less room than its source."""
 
@@ -43,14 +56,27 @@ class SourceUnit:
     is_whole: bool = True
     # Whose it is, such as a student's folder. Units of one owner are not compared with each other.
     owner: str | None = None
+    # The `version_of` each file's language, separated by semicolons. Older indices have none.
+    versions: str = field(default="", repr=False)
+    whole_file: WholeFile | None = field(default=None, repr=False)
 
     @classmethod
     def of(
-        cls, name: str, source: Source, own_names: str, nodes: Nodes, listings: list[Listing]
+        cls,
+        name: str,
+        source: Source,
+        own_names: str,
+        nodes: Nodes,
+        listings: list[Listing],
+        files: list[Code],
+        whole_file: WholeFile | None = None,
     ) -> Self:
         parts = *nodes.packed(), json.dumps(listings).encode()
-        packed_labels, packed_nodes, packed_listings = (zlib.compress(part, 1) for part in parts)
-        return cls(name, *source, own_names, packed_labels, packed_nodes, packed_listings)
+        labels, table, texts = (zlib.compress(part, 1) for part in parts)
+        versions = ";".join(version_of(file.language) or file.language for file in files)
+        return cls(
+            name, *source, own_names, labels, table, texts, versions=versions, whole_file=whole_file
+        )
 
     def nodes(self) -> Nodes:
         return Nodes(_unpacked(self.packed_labels), _unpacked(self.packed_nodes))
@@ -63,8 +89,49 @@ class SourceUnit:
         self.nodes()
         kinds = {tuple(map(type, listing)) for listing in self.listings()}
         texts = self.name, self.origin, self.digest, self.own_names, self.owner or ""
+        texts += (self.versions,)
         if not all(isinstance(text, str) for text in texts) or kinds != {(str, int, int, str)}:
             raise ValueError("its code is malformed")
+        if not isinstance(self.whole_file, WholeFile | None):
+            raise ValueError("its code is malformed")
+
+
+def joined_unit(name: str, source: Source, files: list[Code]) -> SourceUnit:
+    """A file, or a submission. Raises a `ValueError` that says why it is to be skipped."""
+    listings, shift = [], 0
+    for file in files:
+        listings.append(Listing(file.name, 1, shift, file.text))
+        shift += file.text.removesuffix("\n").count("\n") + 1
+    parts = list(zip(_syntaxes(files), (listing.shift for listing in listings), strict=True))
+    return SourceUnit.of(name, source, *join_files(parts), listings, files)
+
+
+def function_units(path: str, source: Source, file: Code) -> list[SourceUnit]:
+    """Each is named `path:line:name`."""
+    units, lines, seen = [], file.text.split("\n"), Counter[str]()
+    whole = WholeFile(zlib.compress(file.text.encode(), 1))
+    for function, hidden, nodes in _syntaxes([file])[0].functions():
+        first, last = nodes.lines()
+        seen[name := f"{path}:{first}:{function}"] += 1
+        name += f"#{seen[name]}" if seen[name] > 1 else ""
+        listing = Listing(file.name, first, 0, "\n".join(lines[first - 1 : last]))
+        units.append(SourceUnit.of(name, source, hidden, nodes, [listing], [file], whole))
+    if not units:
+        raise ValueError("it holds no functions")
+    return units
+
+
+def _syntaxes(files: list[Code]) -> list[Syntax]:
+    if not files:
+        raise ValueError("it holds no source file that can be read")
+    syntaxes, size = [], 0
+    for file in files:
+        syntaxes.append(syntax_of(file.text, file.language))
+        if (size := size + len(syntaxes[-1])) >= MAX_NODES:
+            raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
+    if size == len(files):
+        raise ValueError("it holds no code")
+    return syntaxes
 
 
 def _unpacked(data: bytes) -> bytes:
