@@ -50,6 +50,12 @@ def test_a_model_with_an_embedding_answers_as_its_file_does(name, minilm, tmp_pa
     assert_allclose(outputs(tk.load_scorer(path), NEW), outputs(model, NEW), atol=1e-6)
 
 
+def test_it_takes_the_encoder_for_its_model(minilm, tmp_path):
+    tk.save(model := tk.SVC(tk.TextKernel(Embedding(minilm))).fit(TEXTS, Y), tmp_path / "m.tkm")
+    assert (loaded := tk.load(tmp_path / "m.tkm")).kernel == tk.TextKernel(minilm)
+    assert_allclose(loaded.decision_function(NEW), model.decision_function(NEW), atol=1e-6)
+
+
 def test_a_file_opens_no_folder_that_the_user_did_not_name(minilm, cli, write, tmp_path):
     source, _ = Embedding(minilm)._find(None)
     folder, path = tmp_path / "minilm", tmp_path / "m.tkm"

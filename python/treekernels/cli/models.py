@@ -76,7 +76,7 @@ def load_model(arguments: Namespace) -> Any:
     if arguments.embedding:
         models[Embedding] = arguments.embedding
     scorer = load_any_scorer(arguments.model, models)
-    if arguments.embedding and not any(isinstance(one, Embedding) for one in _encoders(scorer)):
+    if arguments.embedding and not _embeds(scorer):
         raise ValueError(f"{arguments.model} was trained without an embedding: leave it out")
     return (_parsing(scorer, arguments) if arguments.parse else scorer).using(arguments.jobs)
 
@@ -157,6 +157,12 @@ def _common_length(scorer: KernelScorer) -> int | None:
 
 def _encoders(scorer: KernelScorer) -> list[Encoder]:
     return scorer.expansion.kernel._encoders() if scorer.expansion.kernel else []
+
+
+def _embeds(scorer: KernelScorer) -> bool:
+    """An embedding may be a parameter of another encoder."""
+    parts = (part for one in _encoders(scorer) for part in (one, *one.get_params().values()))
+    return any(isinstance(part, Embedding) for part in parts)
 
 
 def _reads_sentences(scorer: KernelScorer) -> bool:

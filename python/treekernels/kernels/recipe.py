@@ -77,7 +77,9 @@ class RecipeKernel(CombinableKernel):
         vars(self).pop("expression_", None)
 
     def _cloned(self, name: str, value: object) -> object:
-        return value if name in self._outside else super()._cloned(name, value)
+        """An outside model is large, and no fit changes it."""
+        is_shared = name in self._outside and not isinstance(value, Encoder)
+        return value if is_shared else super()._cloned(name, value)
 
     def _check_loaded(self) -> None:
         checks.part(self.expression_, Kernel)

@@ -32,14 +32,13 @@ class TextKernel(RecipeKernel):
 
     Parameters
     ----------
-    embedding : a name on the Hugging Face hub, a folder, or None
-        The model of `encoders.Embedding`. Its vectors are scaled to length 1, and compared by the
-        RBF kernel with gamma = 1.
+    embedding : a name on the Hugging Face hub, a folder, an `encoders.Embedding`, or None
+        Its vectors are scaled to length 1, and compared by the RBF kernel with gamma = 1.
     embedding_weight : float
         How many times as much as the n-grams the embedding counts.
     """
 
-    embedding: str | PathLike[str] | None = option(None, "", flag="embedding")
+    embedding: str | PathLike[str] | Embedding | None = option(None, "", flag="embedding")
     _: KW_ONLY
     embedding_weight: float = option(3.0, "how many times as much as n-grams the embedding counts")
 
@@ -62,7 +61,8 @@ class TextKernel(RecipeKernel):
         ngrams = LinearKernel().of(encoder)
         if self.embedding is None:
             return _SIZE * ngrams
-        meaning = LinearKernel(normalize=True).gaussian(1.0).of(Embedding(self.embedding))
+        model = self.embedding.model if isinstance(self.embedding, Embedding) else self.embedding
+        meaning = LinearKernel(normalize=True).gaussian(1.0).of(Embedding(model))
         share = _SIZE / (1 + weight)
         return share * ngrams + (share * weight) * meaning
 
