@@ -160,6 +160,14 @@ CASES = {
     "parsed": (_fit(tk.SVC(tk.PartialTreeKernel().of(Parse())), *QUESTIONS), ["Who was Homer?"]),
     "parsed-relations": (_fit(tk.RelationClassifier(encoder=Parse()), MARKED, ["a", "b"]), MARKED),
     "gkm": (_fit(tk.SVC(tk.GappedKmerKernel(6, informative=4)), *DNA), NEW_DNA),
+    "gkm-proteins": (
+        _fit(
+            tk.SVC(tk.GappedKmerKernel(4, informative=2, alphabet="protein")),
+            ["MKVLEEF", "WWPQRHI", "MKVLAEF", "WYPQRHL"],
+            [1, 0, 1, 0],
+        ),
+        ["AMKVLEE", "PQRHIKK"],
+    ),
     "mismatch": (_fit(tk.SVR(tk.MismatchKernel(4, alphabet="dna")), *DNA), NEW_DNA),
     "lsgkm": (_imported(tk.load_lsgkm_model, LSGKM_MODEL), NEW_DNA),
     "svmlight": (_imported(tk.load_svmlight_model, svmlight_model()), ["(A (B c))", "(A (B e))"]),

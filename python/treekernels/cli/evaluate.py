@@ -38,8 +38,9 @@ def run(arguments: Namespace) -> None:
         raise ValueError("a model of a 0/1 matrix has no names for labels: use its score method")
     if isinstance(model, OutlierScorer):
         raise ValueError("a model of outliers has no labels to measure: use `predict --scores`")
-    if arguments.negatives and set(map(amount, getattr(model, "classes_", []))) != {-1, 1}:
-        raise ValueError("--negatives needs a model with the classes -1 and 1")
+    flag = "--negatives" if arguments.negatives else "--genome" if arguments.genome else None
+    if flag and set(map(amount, getattr(model, "classes_", []))) != {-1, 1}:
+        raise ValueError(f"{flag} needs a model with the classes -1 and 1")
     data = _scored(model, arguments)
     assert data.y is not None
     if hasattr(model, "classes_"):

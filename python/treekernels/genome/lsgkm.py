@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 
+from treekernels.batches import items
 from treekernels.formats.output import gzipped_by_name
 from treekernels.formats.text import FilePath
 from treekernels.inspection.outputs import kernel_scorer
@@ -41,7 +42,8 @@ def lsgkm_lines(model: object) -> list[str]:
         mixture = scorer._decisions(np.eye(len(expansion.intercept)))
     kernel, gamma = expansion.kernel, None
     if isinstance(kernel, GaussianKernel):
-        kernel, gamma = kernel._inner, 2 * float(kernel.gamma)
+        gamma = 2 * float(kernel.gamma)
+        kernel = kernel._inner
     if not isinstance(kernel, GappedKmerKernel) or kernel._alphabet().symbols != "ACGT":
         raise ValueError(
             "LS-GKM has only GappedKmerKernel on DNA and its .gaussian(), "
@@ -50,7 +52,7 @@ def lsgkm_lines(model: object) -> list[str]:
     header: dict[str, object] = {"svm_type": "c_svc", **_kernel_fields(kernel, gamma)}
     support = []
     weights = np.asarray(mixture @ expansion.matrix).tolist()
-    for weight, bases in zip(weights, map(str.upper, expansion.examples), strict=True):
+    for weight, bases in zip(weights, map(str.upper, items(expansion.examples)), strict=True):
         if not bases.strip("ACGT") and kernel.length <= len(bases) <= _LONGEST:
             support.append((weight, bases))
         elif gamma is None:

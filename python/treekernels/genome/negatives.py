@@ -61,7 +61,7 @@ def composition(regions: list[Region], genome: Genome) -> Floats:
 
 def _traits(genome: Genome, chromosome: str, start: int, end: int) -> NDArray[np.bool_]:
     letters = np.frombuffer(genome.bases(chromosome, start, end).encode(), np.uint8)
-    return _TRAITS.take(letters, axis=1)
+    return np.asarray(_TRAITS.take(letters, axis=1))
 
 
 def _length(region: Region) -> int:

@@ -66,7 +66,8 @@ def open_genome(path: FilePath) -> Iterator[Genome]:
         except (OSError, ValueError):
             raise ValueError(
                 f"cannot index {name}: a genome must be FASTA that begins with '>', with lines of "
-                "one length, and either plain or compressed by bgzip, not by gzip"
+                "one length and one kind of end, and plain or compressed by bgzip, not by gzip. "
+                "If it has a .fai file, delete that"
             ) from None
         finally:
             pysam.set_verbosity(verbosity)

@@ -9,13 +9,15 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels.batches import Floats
+from treekernels.batches import Floats, items, size
 from treekernels.formats.text import FilePath, TextFile
 from treekernels.genome.omissions import Omissions, Reason
 from treekernels.genome.reference import Genome, open_genome
 from treekernels.inspection.outputs import kernel_scorer
 from treekernels.kernels.alphabets import is_dna
 from treekernels.kernels.windows import WindowKernel
+from treekernels.scoring.classes import ClassScorer
+from treekernels.scoring.kernel import NumberScorer, OutlierScorer
 
 # The number of its line, and then chrom, pos, id, ref and alt.
 Variant: TypeAlias = tuple[int, str, int, str, str, str]
@@ -71,10 +73,14 @@ class DnaModel:
     """A model that is known to read one sequence of DNA, and nothing else."""
 
     def __init__(self, model: object, name: str = "the model") -> None:
-        self._scorer: Any = kernel_scorer(model)
-        kernel, examples = self._scorer.expansion.kernel, self._scorer.expansion.examples
+        if not isinstance(
+            scorer := kernel_scorer(model), ClassScorer | NumberScorer | OutlierScorer
+        ):
+            raise ValueError(f"{name} scores lists of candidates, not single sequences")
+        self._scorer = scorer
+        kernel, examples = scorer.expansion.kernel, scorer.expansion.examples
         self._views = (kernel and kernel._views()) or []
-        leaves = kernel._leaves(examples, self._scorer.expansion.support) if kernel else []
+        leaves = kernel._leaves(examples, range(size(examples))) if kernel else []
         # The bases in a row that it needs to find anything.
         self.word_length, reads_dna = 1, kernel is not None and len(self._views) < 2
         self.reads_both_strands = True
@@ -84,13 +90,14 @@ class DnaModel:
                 reads_dna &= leaf._alphabet().symbols == "ACGT"
                 self.word_length = max(self.word_length, leaf.length)
             else:
-                are_texts = isinstance(sequences, list) and {*map(type, sequences)} == {str}
-                reads_dna &= are_texts and is_dna(sequences)
+                texts = items(sequences)
+                reads_dna &= {*map(type, texts)} == {str} and is_dna(texts)
         if not reads_dna:
             raise ValueError(f"{name} must read one sequence of DNA, but its kernel is {kernel}")
-        decisions = self._scorer.decision_function([])
         # Those of its outputs, if it has several.
-        self.classes = self._scorer.classes_.tolist() if decisions.ndim > 1 else [None]
+        self.classes: list[object] = [None]
+        if isinstance(scorer, ClassScorer) and scorer.decision_function([]).ndim > 1:
+            self.classes = scorer.classes_.tolist()
 
     def scores(self, sequences: list[str]) -> Floats:
         X = [dict.fromkeys(self._views, x) for x in sequences] if self._views else sequences

@@ -74,6 +74,7 @@ class Explanation:
             each = [
                 splitter.hypothetical(term.query, term.weights, run)[0]
                 for term, splitter in zip(self._terms, window_splitters(self._terms), strict=False)
+                if term.query is not None
             ]
         return np.sum(each, axis=0) if each else None
 

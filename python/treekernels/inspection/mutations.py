@@ -1,7 +1,6 @@
 """What each single substitution does to a sequence's score."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from treekernels.running import running
 
 
 def mutation_scores(
-    model: Any, sequence: str, label: Any = None, *, problem: int | None = None
+    model: object, sequence: str, label: object = None, *, problem: int | None = None
 ) -> Floats:
     """The exact change of the score for each substitution: positions × the alphabet.
 
@@ -45,7 +44,7 @@ def mutation_scores(
     is_new = np.frombuffer(codes, np.uint8)[:, None] != np.arange(len(symbols))
     mutants = (Substitution(sequence, at, symbols[new]) for at, new in np.argwhere(is_new).tolist())
 
-    def viewed(examples: Iterable[Any]) -> Iterator[Numbered]:
+    def viewed(examples: Iterable[object]) -> Iterator[Numbered]:
         return chunks((dict.fromkeys(views, x) if views else x for x in examples), 8192)
 
     with running(scorer.n_jobs) as run:
