@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 Patterns: TypeAlias = str | Iterable[str] | None
 
-ARCHIVE, NOTEBOOK = ".zip", ".ipynb"
+_CONTAINERS = ARCHIVE, NOTEBOOK = ".zip", ".ipynb"
 # Folders of other people's code, and of what tools write.
 VENDORED = frozenset(
     "venv site-packages __pypackages__ node_modules bower_components vendor vendored _vendor "  # noqa: SIM905
@@ -81,9 +81,8 @@ class Selection:
         if entry.is_folder:
             if entry.label in VENDORED or not _MARKS_OF_VENDORED.isdisjoint(labels_inside):
                 return "it is vendored or generated; --include reads it"
-        elif (suffix := suffix_of(entry.label)) not in (ARCHIVE, NOTEBOOK):
-            if suffix not in self.suffixes:
-                return "its suffix is of no language that is read; --include reads any text"
+        elif (suffix := suffix_of(entry.label)) not in self.suffixes and suffix not in _CONTAINERS:
+            return "its suffix is of no language that is read; --include reads any text"
         return None
 
 

@@ -1,7 +1,7 @@
 """Finding the source files on disk."""
 
 # Path's methods raise where a permission is lacking, and take longer than reading a small file.
-# ruff: noqa: PTH
+# ruff: noqa: PTH112, PTH113, PTH118, PTH119
 
 import os
 import stat

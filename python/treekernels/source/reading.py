@@ -1,7 +1,6 @@
 """From files and folders to units: the files, functions or submissions that are compared."""
 
 import hashlib
-import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,7 +16,7 @@ from treekernels.source.languages import checked_language, languages_by_suffix
 from treekernels.source.layouts import LAYOUTS, submissions_in
 from treekernels.source.tally import Skipped, Tally
 from treekernels.source.texts import Code, code_of, with_plain_line_ends
-from treekernels.source.unit import Source, SourceUnit, function_units, joined_unit
+from treekernels.source.unit import Source, SourceUnit, function_units, joined_unit, syntaxes_of
 
 UNITS = ("file", "function", "folder")
 # A thread takes up to so many files or submissions at once.
@@ -187,28 +186,37 @@ class Reader:
         return list(jobs.values())
 
     def _read(self, jobs: list[_Job]) -> Iterator[SourceUnit]:
-        def read(batch: list[_Job]) -> list[list[SourceUnit]]:
-            return list(map(self._units, batch))
-
-        size = min(_MAX_BATCH, 1 + len(jobs) // 256)
+        size = min(_MAX_BATCH, 1 + len(jobs) // 64)
         batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
         with progress_bar(self._options.verbose, total=len(jobs), desc="reading") as advance:
-            for batch in map_in_threads(read, batches, self._options.n_jobs):
+            for batch in map_in_threads(self._read_batch, batches, self._options.n_jobs):
                 for units in batch:
                     yield from units
                 advance(len(batch))
 
-    def _units(self, job: _Job) -> list[SourceUnit]:
-        entry, files = job.entry, self._code_in(job.entry.files())
-        contents = json.dumps([(file.language, file.text) for file in files]).encode()
-        source = entry.origin, hashlib.sha256(contents).hexdigest()[:32]
+    def _read_batch(self, jobs: list[_Job]) -> list[list[SourceUnit]]:
+        """Each step is taken for all at once, so that the parser's tables stay in the cache."""
+        codes = [self._code_in(job.entry.files()) for job in jobs]
+        sources = [
+            (job.entry.origin, _digest(files)) for job, files in zip(jobs, codes, strict=True)
+        ]
+        syntaxes = [
+            [] if source in self._known else syntaxes_of(files)
+            for source, files in zip(sources, codes, strict=True)
+        ]
+        return list(map(self._units, jobs, sources, codes, syntaxes))
+
+    def _units(
+        self, job: _Job, source: Source, files: list[Code], syntaxes: list[Syntax]
+    ) -> list[SourceUnit]:
+        entry = job.entry
         try:
             if source in self._known:
                 units = self._known[source]
             elif self.unit == "function" and files:
-                units = function_units(entry.name, source, files[0])
+                units = function_units(entry.name, source, files[0], syntaxes[0])
             else:
-                units = [joined_unit(entry.name, source, files)]
+                units = [joined_unit(entry.name, source, files, syntaxes)]
         except ValueError as reason:
             self.tally.skip(entry.listed_name, str(reason))
             if any(entry.files()):
@@ -225,6 +233,11 @@ class Reader:
             except ValueError as reason:
                 self.tally.skip(file.name, str(reason))
         return found
+
+
+def _digest(files: list[Code]) -> str:
+    contents = "\0".join(f"{file.language}\0{file.text}" for file in files)
+    return hashlib.sha256(contents.encode()).hexdigest()[:32]
 
 
 def _parsed_text(text: str, language: str) -> Syntax:

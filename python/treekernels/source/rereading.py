@@ -10,7 +10,7 @@ from treekernels.source.grammars import syntax_of, version_of
 from treekernels.source.languages import languages_by_suffix
 from treekernels.source.lexers import PLAIN_TEXT
 from treekernels.source.texts import Code
-from treekernels.source.unit import SourceUnit, function_units, joined_unit
+from treekernels.source.unit import SourceUnit, function_units, joined_unit, syntaxes_of
 
 # What the lines of a function may need around them to be parsed. None adds a line before them.
 _FRAMES = ("%s", "class _ { %s\n}", "_ = { %s\n}", "class _ { int _ { %s\n} }", "var %s")
@@ -33,7 +33,9 @@ def up_to_date(
                 elif unit == "function" and _after_path(first):
                     same_file, lines_only = [_from_lines(first, files[0])], lines_only + 1
                 else:
-                    new = joined_unit(first.name, (first.origin, first.digest), files)
+                    new = joined_unit(
+                        first.name, (first.origin, first.digest), files, syntaxes_of(files)
+                    )
                     same_file = [replace(new, owner=first.owner)]
             found += same_file
     if lines_only:
@@ -70,9 +72,10 @@ def _from_file(functions: list[SourceUnit], file: Code) -> list[SourceUnit]:
     """Also finds those that were overlooked, unless some were removed."""
     old, lines = functions[0], {function.listings()[0].first_line for function in functions}
     path = old.name.removesuffix(_after_path(old))
+    syntax = syntax_of(file.text, file.language)
     return [
         replace(new, is_whole=old.is_whole, owner=old.owner)
-        for new in function_units(path, (old.origin, old.digest), file)
+        for new in function_units(path, (old.origin, old.digest), file, syntax)
         if old.is_whole or new.listings()[0].first_line in lines
     ]
 

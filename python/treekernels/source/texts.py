@@ -1,4 +1,4 @@
-"""From a file to its code: decoding it, opening a notebook, and telling what is not worth parsing."""
+"""From a file to its code: decoding it, opening a notebook, and skipping what is no code."""
 
 import json
 import os

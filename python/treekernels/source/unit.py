@@ -14,6 +14,8 @@ Source: TypeAlias = tuple[str, str]  # A unit's origin and digest.
 
 # Far above what the largest unit takes. It keeps a forged index from filling the memory.
 _MAX_UNPACKED_BYTES = 2**28
+# Compressing less takes longer than it is worth.
+_MIN_COMPRESSED_BYTES = 500
 
 
 class Listing(NamedTuple):
@@ -41,7 +43,7 @@ class WholeFile:
 
 @dataclass(frozen=True, eq=False)
 class SourceUnit:
-    """Compressed, so that it takes less room than its source."""
+    """Compressed, so that it takes about as much room as its source."""
 
     name: str
     # The absolute path of the file or submission that it came from, and a digest of what that held.
@@ -72,7 +74,7 @@ class SourceUnit:
         whole_file: WholeFile | None = None,
     ) -> Self:
         parts = *nodes.packed(), json.dumps(listings).encode()
-        labels, table, texts = (zlib.compress(part, 1) for part in parts)
+        labels, table, texts = map(_packed, parts)
         versions = ";".join(version_of(file.language) or file.language for file in files)
         return cls(
             name, *source, own_names, labels, table, texts, versions=versions, whole_file=whole_file
@@ -96,21 +98,23 @@ class SourceUnit:
             raise ValueError("its code is malformed")
 
 
-def joined_unit(name: str, source: Source, files: list[Code]) -> SourceUnit:
+def joined_unit(name: str, source: Source, files: list[Code], syntaxes: list[Syntax]) -> SourceUnit:
     """A file, or a submission. Raises a `ValueError` that says why it is to be skipped."""
+    _check_size(syntaxes)
     listings, shift = [], 0
     for file in files:
         listings.append(Listing(file.name, 1, shift, file.text))
         shift += file.text.removesuffix("\n").count("\n") + 1
-    parts = list(zip(_syntaxes(files), (listing.shift for listing in listings), strict=True))
+    parts = list(zip(syntaxes, (listing.shift for listing in listings), strict=True))
     return SourceUnit.of(name, source, *join_files(parts), listings, files)
 
 
-def function_units(path: str, source: Source, file: Code) -> list[SourceUnit]:
+def function_units(path: str, source: Source, file: Code, syntax: Syntax) -> list[SourceUnit]:
     """Each is named `path:line:name`."""
+    _check_size([syntax])
     units, lines, seen = [], file.text.split("\n"), Counter[str]()
-    whole = WholeFile(zlib.compress(file.text.encode(), 1))
-    for function, hidden, nodes in _syntaxes([file])[0].functions():
+    whole = WholeFile(_packed(file.text.encode()))
+    for function, hidden, nodes in syntax.functions():
         first, last = nodes.lines()
         seen[name := f"{path}:{first}:{function}"] += 1
         name += f"#{seen[name]}" if seen[name] > 1 else ""
@@ -121,17 +125,27 @@ def function_units(path: str, source: Source, file: Code) -> list[SourceUnit]:
     return units
 
 
-def _syntaxes(files: list[Code]) -> list[Syntax]:
-    if not files:
-        raise ValueError("it holds no source file that can be read")
+def syntaxes_of(files: list[Code]) -> list[Syntax]:
+    """It stops once they are too large for one unit."""
     syntaxes, size = [], 0
     for file in files:
         syntaxes.append(syntax_of(file.text, file.language))
         if (size := size + len(syntaxes[-1])) >= MAX_NODES:
-            raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
-    if size == len(files):
-        raise ValueError("it holds no code")
+            break
     return syntaxes
+
+
+def _check_size(syntaxes: list[Syntax]) -> None:
+    if not syntaxes:
+        raise ValueError("it holds no source file that can be read")
+    if (size := sum(map(len, syntaxes))) >= MAX_NODES:
+        raise ValueError(f"it is too large: the limit is {MAX_NODES:,} nodes")
+    if size == len(syntaxes):
+        raise ValueError("it holds no code")
+
+
+def _packed(data: bytes) -> bytes:
+    return zlib.compress(data, 1 if len(data) >= _MIN_COMPRESSED_BYTES else 0)
 
 
 def _unpacked(data: bytes) -> bytes:
