@@ -18,7 +18,12 @@ from treekernels.kernels.callback import KernelLike, as_kernel
 from treekernels.kernels.combinations import EncodedKernel
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.learners import targets
-from treekernels.learners.relations.held_out import HeldOut, no_relation, sentence_groups
+from treekernels.learners.relations.held_out import (
+    HeldOut,
+    groups_by_name,
+    groups_by_place,
+    no_relation,
+)
 from treekernels.learners.relations.recipe import relation_kernel
 from treekernels.learners.svm.classifier import SupportVectorClassifier, Task, calibration_of
 from treekernels.learners.svm.svc import SVC
@@ -100,13 +105,12 @@ class RelationClassifier(SupportVectorClassifier):
             if self.encoder is not None:
                 _, parsed = encoding.apply(self.encoder, parsed, numbers)
             marks_of(sentences := items(parsed), numbers)
-            groups = sentence_groups(sentences)
             if self.blind == "auto":
-                is_blind = self._gains_by_blindness(sentences, task, groups)
+                is_blind = self._gains_by_blindness(sentences, task)
             else:
                 is_blind = bool(self.blind)
             encoded = self._encoded(data._replace(kernel=self._checked_kernel(is_blind)), encoding)
-        self._learn(encoded, task, groups)
+        self._learn(encoded, task, groups_by_place(sentences))
         self.blind_ = is_blind
         return self
 
@@ -163,7 +167,7 @@ class RelationClassifier(SupportVectorClassifier):
             raise ValueError("recall lowers the class that means no relation: name it with other=")
         return super()._needs_folds(task) or (has_other and self.recall == "auto")
 
-    def _gains_by_blindness(self, sentences: list[Sentence], task: Task, groups: Indices) -> bool:
+    def _gains_by_blindness(self, sentences: list[Sentence], task: Task) -> bool:
         """Tried without the embedding, so that no sentence is embedded in both forms."""
         used = np.flatnonzero(task.weights)
         count = min(len(used) // 4, _MAX_TRIAL)
@@ -177,11 +181,12 @@ class RelationClassifier(SupportVectorClassifier):
         kernel = self.kernel if self.embedding is None else None
         trial = replace(self, kernel=kernel, embedding=None, encoder=None, class_weight=None)
         smaller, found = trial._task(truth, task.weights[rows]), []
+        groups = groups_by_name(sentences)[rows]
         for is_blind in (False, True):
             data = TrainingSet(trial._checked_kernel(is_blind), [sentences[row] for row in rows])
             with trial.set_params(verbose=False)._training(trial._encoded(data)) as training:
                 scorer = _bare_scorer(smaller)
-                held, decisions = trial._held_out(scorer, training, smaller, groups[rows], None)
+                held, decisions = trial._held_out(scorer, training, smaller, groups, None)
             found.append(HeldOut(decisions, truth[held], smaller.weights[held], others[0]))
         named, blind = (one.f1(one.best_bonus()) for one in found)
         # Where only names tell the class, both fail on new ones, and known ones must stay.

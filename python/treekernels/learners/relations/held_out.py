@@ -16,6 +16,7 @@ _NO_OF_TWO = {"0", "-1", "no", "false", "neg", "negative"}
 _BONUSES = np.arange(-20, 41) / 20
 # F1 is rough as a function of the bonus, so each decision is blurred by about this much.
 _BLUR = 0.1
+_SENTENCES_PER_BLOCK = 10
 
 
 def no_relation(classes: Sequence[Hashable], shares: Floats) -> int | None:
@@ -32,7 +33,19 @@ def no_relation(classes: Sequence[Hashable], shares: Floats) -> int | None:
     return int(shares.argmax()) if shares.max() >= 2 / 3 else None
 
 
-def sentence_groups(sentences: Sequence[Sentence]) -> Indices:
+def groups_by_place(sentences: Sequence[Sentence]) -> Indices:
+    """A number for each distinct sentence. Blocks of neighbours keep together, and are shuffled.
+
+    A fold takes a run of them. It is then like a set of new documents from all over the corpus.
+    """
+    number_of: dict[Sequence[str], int] = {}
+    numbers = np.array([number_of.setdefault(x.words, len(number_of)) for x in sentences])
+    blocks, places = np.divmod(numbers, _SENTENCES_PER_BLOCK)
+    shuffled = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks]
+    return np.asarray(shuffled * _SENTENCES_PER_BLOCK + places)
+
+
+def groups_by_name(sentences: Sequence[Sentence]) -> Indices:
     """A number for each distinct sentence. Those about one name get neighbouring numbers.
 
     A fold takes a run of them, so that it meets few of its names in the other folds.
