@@ -1,4 +1,4 @@
-"""Copied code on ConPlag and IR-Plag, and programs that do one job on POJ-104. One thread."""
+"""Copied code on ConPlag, IR-Plag and Code Jam, and like programs on POJ-104. One thread."""
 
 import argparse
 import csv
@@ -9,7 +9,9 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
+from random import Random
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -22,6 +24,7 @@ from sklearn.preprocessing import normalize
 
 import treekernels as tk
 from harness import command_cpu_time, in_fresh_process, print_header, print_row, ratio, timed
+from planted import DISGUISES, Class, Solutions
 from treekernels.batches import Floats
 from treekernels.source.features import Features
 from treekernels.source.projection import Projection
@@ -50,7 +53,7 @@ class TokenNgrams:
     It has the methods of our `Features`, so that our `Projection` takes either.
     """
 
-    def __init__(self, programs: Sequence[Path]) -> None:
+    def __init__(self, programs: Sequence[Path], votes: Floats | None = None) -> None:
         self._counter = CountVectorizer(
             input="filename",
             decode_error="replace",
@@ -62,7 +65,8 @@ class TokenNgrams:
         )
         self._held = self._counter.fit_transform(programs)
         self.frequencies, self.unit_count = self._held.getnnz(axis=0), len(programs)
-        holders = 0.98 * self.frequencies + 0.02 * len(programs)
+        holders = self.frequencies if votes is None else votes / votes.mean() @ self._held
+        holders = 0.98 * holders.clip(1) + 0.02 * len(programs)
         self._weights = np.log((len(programs) + 20) / holders)
 
     def vectors(self, rows: Sequence[int]) -> csr_matrix:
@@ -78,8 +82,10 @@ class TokenNgrams:
 def our_scores(pairs: list[Pair]) -> dict[str, list[float]]:
     """By each method, with weights from the programs of these pairs."""
     programs = sorted({program for pair in pairs for program in pair})
-    index = tk.SourceIndex().fit(programs)
-    vectors = dict(zip(programs, TokenNgrams(programs).vectors(range(len(programs))), strict=True))
+    index = tk.SourceIndex(n_jobs=1).fit(programs)
+    assert index.names_ == list(map(str, programs))
+    ngrams = TokenNgrams(programs, index._searchable()[1].features.votes)
+    vectors = dict(zip(programs, ngrams.vectors(range(len(programs))), strict=True))
     return {
         "SourceIndex": [index.similarity(a, b) for a, b in pairs],
         "Token n-grams": [vectors[a].multiply(vectors[b]).sum() for a, b in pairs],
@@ -165,6 +171,66 @@ def irplag(arguments: argparse.Namespace) -> None:
         print_row(method, f"{roc_auc_score(truth, scores):.3f}")
 
 
+def index_of(students: list[list[str]]) -> tk.SourceIndex:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [Path(scratch, f"{number:03}") for number in range(len(students))]
+        for folder, texts in zip(folders, students, strict=True):
+            folder.mkdir()
+            for number, text in enumerate(texts):
+                (folder / f"{number}.java").write_text(text, "utf-8")
+        return tk.SourceIndex("folder", n_jobs=1).fit(folders)
+
+
+def flagged_pairs(index: tk.SourceIndex) -> set[tuple[int, int]]:
+    rows = {name: row for row, name in enumerate(index.names_)}
+    pairs = index.compare(top=len(rows) ** 2).pairs
+    return {(rows[pair.first.name], rows[pair.second.name]) for pair in pairs if pair.flags}
+
+
+def print_flagged(name: str, classes: list[Class]) -> None:
+    """By the default flags, and by a fixed similarity."""
+    copies = sum(len(one.copies) for one in classes)
+    others = sum(len(one.students) * (len(one.students) - 1) // 2 for one in classes) - copies
+    indices, cells = [index_of(one.students) for one in classes], []
+    for flag in flagged_pairs, lambda index: set(map(tuple, index.pairs(0.35)[1].tolist())):
+        found = list(zip(map(flag, indices), classes, strict=True))
+        right = sum(len(pairs & one.copies) for pairs, one in found)
+        wrong = sum(len(pairs - one.copies) for pairs, one in found)
+        cells += [f"{right} of {copies}" if copies else "", f"{wrong / others:.1%}"]
+    print_row(name, *cells)
+
+
+FLAGGED = "Copies flagged", "Other pairs flagged", "Copies from 0.35", "Other pairs from 0.35"
+
+
+def planted(arguments: argparse.Namespace) -> None:
+    solutions, random = Solutions(arguments.codejam, not arguments.development), Random(0)
+    print_header("Copies planted among Code Jam's solutions", "Class", *FLAGGED)
+    for disguise in DISGUISES:
+        print_flagged(disguise, [solutions.with_copies(disguise, 30, 4, random) for _ in range(5)])
+    for size in (5, 10, 15, 30, 60):
+        classes = [solutions.independent(size, random) for _ in range(300 // size)]
+        print_flagged(f"{size} independent", classes)
+    rings, truth, scores = [solutions.with_ring(30, 25, random) for _ in range(10)], [], []
+    print_flagged("25 of 30 copy one source", rings)
+    for ring in rings:
+        index, pairs = index_of(ring.students), list(combinations(range(30), 2))
+        truth += [pair in ring.copies for pair in pairs]
+        scores += [index.similarity(index.names_[a], index.names_[b]) for a, b in pairs]
+    print(f"\nAUC where 25 of 30 copy one source: {roc_auc_score(truth, scores):.3f}")
+
+
+def beginners(arguments: argparse.Namespace) -> None:
+    """Classes of IR-Plag's independent solutions, of which each case has 15."""
+    print_header("IR-Plag's independent solutions", "Class", *FLAGGED)
+    cases, random = sorted(arguments.irplag.glob("case-*")), Random(0)
+    paths = (sorted(case.glob("non-plagiarized/*/*.java")) for case in cases)
+    solutions = [[[path.read_text("utf-8", "replace")] for path in some] for some in paths]
+    for size, repeats in (5, 10), (10, 3), (15, 1):
+        classes = [Class(random.sample(some, size), set()) for some in solutions * repeats]
+        print_flagged(f"{size} independent", classes)
+
+
 def speed(arguments: argparse.Namespace) -> None:
     """Whole processes on both sides, each of which writes a report."""
     print_header("All pairs, from source", "Version", "Programs", "CPU s", "JPlag", "Ratio")
@@ -218,7 +284,7 @@ def poj(arguments: argparse.Namespace) -> None:
 
 
 def ten_nearest(programs: list[Path]) -> tuple[float, float]:
-    reading, index = timed(lambda: tk.SourceIndex().fit(programs), 1)
+    reading, index = timed(lambda: tk.SourceIndex(n_jobs=1).fit(programs), 1)
     return reading, timed(lambda: index.nearest(10), 1)[0]
 
 
@@ -234,9 +300,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--conplag", type=Path, help="holds labels.csv and version_1")
     parser.add_argument("--irplag", type=Path, help="holds case-01 to case-07")
+    parser.add_argument("--codejam", type=Path, help="googlejam4_src, with a folder per problem")
+    about = "use the half of Code Jam on which settings are chosen"
+    parser.add_argument("--development", action="store_true", help=about)
     parser.add_argument("--poj", type=Path, help="holds codexglue and codexglue__test")
     parser.add_argument("--jplag", type=Path, help="the jar of JPlag 2.12.1")
-    jobs = {conplag: "conplag", speed: "conplag", irplag: "irplag", poj: "poj", scale: "poj"}
+    jobs = {conplag: "conplag", speed: "conplag", irplag: "irplag", beginners: "irplag"}
+    jobs |= {planted: "codejam", poj: "poj", scale: "poj"}
     parser.add_argument("--only", choices=[job.__name__ for job in jobs])
     arguments = parser.parse_args()
     for job, corpus in jobs.items():

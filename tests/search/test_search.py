@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -126,3 +126,39 @@ def test_the_command_on_a_saved_index(cli, write, tmp_path):
     assert (
         cli(f"search {tmp_path / 'i.tkm'} {write('q.txt', 'dc')} -k 1 --trees") == "1\t1\t2\tcd\n"
     )
+
+
+@settings(max_examples=30)
+@given(
+    st.integers(0, 2**32), st.integers(1, 4), st.sampled_from([1, 2.0**-70, 2.0**70]), st.booleans()
+)
+def test_search_by_bounds_equals_the_full_matrix(seed, k, scale, is_signed):
+    """Few columns are frequent, and their values are small. Whole numbers make ties exact."""
+    random = np.random.default_rng(seed)
+    densities, sizes = np.repeat([[0.6, 0.02], [random.integers(1, 9), 40]], [8, 150], axis=1)
+    held = random.integers(1, sizes + 1, (300, 158)) * (random.random((300, 158)) < densities)
+    held = held * random.choice([-1 if is_signed else 1, 1], held.shape) * scale
+    held[random.integers(300, size=30)] = held[random.integers(300, size=30)]
+    held[random.integers(300)] = 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(index_module, "_SEGMENT", 160)
+        index = tk.KernelIndex(tk.LinearKernel()).fit(sparse.csr_array(held))
+    matrix, owners = held @ held.T, random.integers(100, size=300)
+    others = np.where(owners[:, None] == owners, -np.inf, matrix)
+    searches = (matrix, index.query(held, k)), (others, index._nearest_others(k, owners))
+    for allowed, (values, indices) in searches:
+        assert_array_equal(indices, np.argsort(-allowed, kind="stable")[:, :k])
+        assert_array_equal(values, np.take_along_axis(matrix, indices, 1))
+    threshold = np.quantile(matrix, 0.98)
+    expected = np.argwhere(np.triu(matrix >= threshold, 1))
+    assert sorted(index.pairs(threshold)[1].tolist()) == expected.tolist()
+
+
+def test_bounds_serve_encoded_and_normalised_vectors():
+    random = np.random.default_rng(0)
+    texts = [" ".join(map("w{}".format, random.integers(2000, size=6))) for _ in range(200)]
+    for kernel in tk.LinearKernel(normalize=True), tk.LinearKernel():
+        index = tk.KernelIndex(kernel.of(tk.encoders.Ngrams())).fit(texts)
+        values, indices = index.query(texts[::-1], 2)
+        assert_allclose(values, index.query(texts[::-1], 200)[0][:, :2])
+        assert indices[:, 0].tolist() == list(range(200))[::-1]

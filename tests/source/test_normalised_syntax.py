@@ -1,8 +1,6 @@
 """The core's syntax trees, contexts and matches against plain definitions."""
 
 import re
-import zlib
-from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -175,38 +173,35 @@ def nodes_of(tree, variables):
     return _core.Nodes("\0".join(labels).encode(), table.tobytes())
 
 
-def mixed(first, second):
-    value = ((first * 0x9E3779B97F4A7C15 ^ second) + 1) % 2**64
-    value = (value ^ value >> 31) * 0xD6E8FEB86659FD93 % 2**64
-    return value ^ value >> 29
-
-
-def hashed(tree):
-    return zlib.crc32(tree.label.encode()) << 32 | zlib.crc32(tree.label.encode()[::-1] + b"!")
-
-
 KINDS = st.sampled_from(["for_statement", "do_range:x", "if_statement", "a:statement", "é", "VAR"])
 
 
 @given(trees(KINDS, 20), st.lists(st.integers(0, 2), min_size=20, max_size=20))
 def test_contexts_equal_their_definition(tree, variables):
-    expected, uses, numbers = [], {}, iter(range(20))
+    """Each is compared by the nodes at which it occurs."""
+    expected, uses, in_order, numbers = {}, {}, [], iter(range(20))
 
     def visit(node, above, position, loops):
-        number, parts = next(numbers), map(hashed, node.children)
-        place = mixed(mixed(hashed(above[-2]), hashed(above[-1])), min(position, 3))
-        uses.setdefault(variables[number], []).append((place, number))
+        number, found = next(numbers), []
         if node.children and not re.match(r"\w*statement", node.label):
-            production = hashed(node) + sum(mixed(part, at) for at, part in enumerate(parts))
-            expected.append((mixed(production, min(loops, 4)), number))
+            found.append((1, node.label, *(child.label for child in node.children), min(loops, 4)))
+        if variables[number]:
+            earlier, place = uses.setdefault(variables[number], []), (*above[-2:], min(position, 3))
+            found += [(2 + n, *earlier[-1 - n :], place) for n in (0, 1) if len(earlier) > n]
+            if in_order and number - in_order[-1][0] <= 3:
+                found.append((4, in_order[-1][1], tuple(earlier[-1:]), place))
+            in_order.append((number, tuple(earlier[-1:])))
+            earlier.append(place)
+        for feature in found:
+            expected.setdefault(feature, []).append(number)
         for at, child in enumerate(node.children):
-            visit(child, [*above, node], at, loops + bool(re.match(LOOP, node.label)))
+            visit(child, [*above, node.label], at, loops + bool(re.match(LOOP, node.label)))
 
-    visit(tree, [tree, tree], 0, 0)
-    for variable in uses.keys() - {0}:
-        expected += [(mixed(a, b), node) for (a, _), (b, node) in pairwise(uses[variable])]
-    hashes, owners = nodes_of(tree, variables).contexts()
-    assert sorted(zip(hashes.tolist(), owners.tolist(), strict=True)) == sorted(expected)
+    visit(tree, [tree.label] * 2, 0, 0)
+    table, *_ = _core.FeatureTable.of([nodes := nodes_of(tree, variables)], _core.Run(1))
+    columns, places = table.occurrences(nodes)
+    found = [(kind, sorted(places[columns == at])) for at, kind in enumerate(table.kinds()) if kind]
+    assert sorted(found) == sorted((feature[0], where) for feature, where in expected.items())
 
 
 def naive_tiles(a, b):

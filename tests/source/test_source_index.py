@@ -1,7 +1,7 @@
 import pickle
 import tempfile
 from collections import Counter
-from itertools import pairwise
+from itertools import count, pairwise
 from math import log, sqrt
 from pathlib import Path
 
@@ -31,39 +31,57 @@ def naive_features(statements):
     text = "\n".join(statements)
     tree = tk.parse_source(text, "python")
     features = dict.fromkeys(tk.FragmentVectorizer().fit([tree]).get_feature_names_out(), 1)
-    names, places = (
-        (x for word in text.split() for x in word.strip("(),:[]").split("(") if x in "abc"),
-        {},
-    )
+    names = (x for word in text.split() for x in word.strip("(),:[]").split("(") if x in "abc")
+    places, uses, numbers = {}, [], count()
 
     def visit(node, above, position, loops):
+        number = next(numbers)
         if node.label == "VAR":
-            places.setdefault(next(names), []).append((*above[-2:], position))
+            earlier = places.setdefault(next(names), [])
+            uses.append((number, tuple(earlier[-1:]), place := (*above[-2:], position)))
+            earlier.append(place)
         elif node.children and "statement" not in node.label:
             features[node.label, tuple(child.label for child in node.children), loops] = 2
         is_loop = node.label.startswith(("for_", "while_"))
         for at, child in enumerate(node.children):
-            visit(child, [*above, node.label], at, loops + is_loop)
+            visit(child, [*above, node.label], min(at, 3), loops + is_loop)
 
     visit(tree, [tree.label], 0, 0)
-    return features | {pair: 2 for uses in places.values() for pair in pairwise(uses)}
+    for run in places.values():
+        features |= dict.fromkeys([*pairwise(run), *zip(run, run[1:], run[2:], strict=False)], 3)
+    beside = (("beside", a[1], *b[1:]) for a, b in pairwise(uses) if b[0] - a[0] <= 3)
+    return features | dict.fromkeys(beside, 3)
 
 
-def naive_similarities(queries, corpus, base):
+def naive_votes(indexed, starter):
+    holders = Counter(feature for unit in indexed for feature in unit)
+    uses = [
+        {f for f in unit.keys() - starter if unit[f] == 3 and holders[f] <= 0.95 * len(indexed)}
+        for unit in indexed
+    ]
+
+    def nearness(a, b):
+        return np.interp(len(a & b) / sqrt(len(a) * len(b) or 1), (0.4, 0.65), (0, 1))
+
+    votes = np.array([1 / (1 + sum(nearness(a, b) for b in uses if b is not a)) for a in uses])
+    return votes / votes.mean()
+
+
+def naive_vectors(queries, corpus, base):
     indexed, starter = list(map(naive_features, corpus)), naive_features(base) if base else {}
-    holders, count = Counter(feature for unit in indexed for feature in unit), len(corpus)
+    holders, n = Counter(), len(corpus)
+    for unit, vote in zip(indexed, naive_votes(indexed, starter), strict=True):
+        holders.update(dict.fromkeys(unit, vote))
 
     def vector(features):
-        rarity = {
-            f: log((count + 20) / (0.98 * max(1, holders[f]) + 0.02 * count)) for f in features
-        }
-        weights = {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
-        return {
-            f: value / sqrt(sum(x * x for x in weights.values())) for f, value in weights.items()
-        }
+        rarity = {f: log((n + 20) / (0.98 * max(1, holders[f]) + 0.02 * n)) for f in features}
+        return {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
 
-    rows, columns = [vector(naive_features(query)) for query in queries], list(map(vector, indexed))
-    return np.array([[sum(a[f] * b.get(f, 0) for f in a) for b in columns] for a in rows])
+    return [vector(naive_features(query)) for query in queries]
+
+
+def dot(a, b):
+    return sum(a[f] * b.get(f, 0) for f in a)
 
 
 @settings(max_examples=25)
@@ -78,7 +96,13 @@ def test_searches_equal_the_definition(corpus, query, base, has_segments):
         }
         *paths, query_path, base_path = write_files(Path(folder), texts)
         index = tk.SourceIndex().fit(paths, base and base_path)
-        *expected, of_query = naive_similarities([*corpus, query], corpus, base)
+        vectors = naive_vectors([*corpus, query], corpus, base)
+        *expected, of_query = np.array(
+            [[dot(a, b) / sqrt(dot(a, a) * dot(b, b) or 1) for b in vectors[:-1]] for a in vectors]
+        )
+        a, b = vectors[:2]
+        contained = min(1, dot(a, b) / (min(dot(a, a), dot(b, b)) or 1))
+        assert index.containment(*paths[:2]) == pytest.approx(contained, abs=1e-12)
 
         values, indices = index.query(query_path, k=9)
         np.testing.assert_allclose(values[0], np.sort(of_query)[::-1], atol=1e-12)

@@ -57,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         with checked_standard_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
-            arguments.run(arguments)
+            status = arguments.run(arguments)
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         return 141
     except KeyboardInterrupt:
@@ -68,4 +68,4 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (ValueError, TypeError, OverflowError, ImportError) as error:
         _tell("error", error)
         return 1
-    return 0
+    return status or 0

@@ -40,6 +40,13 @@ def _keep_decomposed_affixes(tagger: Record) -> None:
         tagger.fitted["decomposes_"] = _is_decomposed(tagger.fitted["base_"])
 
 
+@_before(3, "SourceIndex")
+def _keep_first_weights(index: Record) -> None:
+    """There were three kinds of feature, and each near-copy counted in full."""
+    if index.fitted:
+        index.fitted["_weighting"] = [[1, 2, 2, 0, 0], False]
+
+
 @_before(3, "Expansion", "KernelIndex")
 def _keep_accents_apart(model: Record) -> None:
     """Characters were compared as they were given, and are now composed first."""

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -36,6 +37,8 @@ class _Wanted(NamedTuple):
     most: int | None = None
     floor: float = -np.inf
     only_earlier: bool = False
+    # Where the queries are the indexed examples: none finds those that have its number here.
+    owners: NDArray[np.uintp] | None = None
 
 
 @dataclass(eq=False)
@@ -43,11 +46,11 @@ class Segment:
     """Some of the examples. After loading or merging, they are indexed when first searched."""
 
     examples: Batch
-    index: Lazy[_core.Columns] = field(default_factory=Lazy, init=False, repr=False)
+    index: Lazy[_core.Neighbours] = field(default_factory=Lazy, init=False, repr=False)
     intake: Lazy[Intake] = field(default_factory=Lazy, init=False, repr=False)
 
-    def columns(self, kernel: Kernel, run: _core.Run) -> _core.Columns:
-        return self.index.get(lambda: kernel._bind_all(self.examples, run).columns(run))
+    def neighbours(self, kernel: Kernel, run: _core.Run) -> _core.Neighbours:
+        return self.index.get(lambda: kernel._bind_all(self.examples, run).neighbours(run))
 
 
 @parameters
@@ -109,7 +112,7 @@ class KernelIndex(BaseEstimator):
         Rows are shorter if the index holds fewer than k.
         """
         check_is_fitted(self)
-        return self._best_rows([self._queries(Q)], checks.count("k", k))
+        return self._best_rows([self._queries(Q)], min(checks.count("k", k), self.n_examples_))
 
     def within(self, Q: Any, threshold: float) -> tuple[list[Floats], list[Indices]]:
         """`(similarities, indices)` of the examples at or above the threshold, best first.
@@ -135,20 +138,19 @@ class KernelIndex(BaseEstimator):
         order = np.lexsort((later, earlier, -values))
         return values[order], np.column_stack([earlier, later])[order]
 
-    def _nearest_others(self, k: int) -> tuple[Floats, Indices]:
-        """As `query`, with a row for each of its examples, which does not find itself."""
+    def _nearest_others(self, k: int, owners: Indices | None = None) -> tuple[Floats, Indices]:
+        """As `query`, with a row for each of its examples, which finds none of its owner's."""
+        owners = np.arange(self.n_examples_) if owners is None else owners
+        k = min(checks.count("k", k), len(owners) - np.bincount(owners).max(initial=0))
         batches = [segment.examples for segment in self.segments_]
-        values, indices = self._best_rows(batches, checks.count("k", k) + 1)
-        is_itself = indices == np.arange(len(indices))[:, None]
-        # Among more than k exact copies, an example may not be in its row.
-        is_itself[~is_itself.any(axis=1), -1] = True
-        shape = len(indices), indices.shape[1] - 1
-        return values[~is_itself].reshape(shape), indices[~is_itself].reshape(shape)
+        return self._best_rows(batches, int(k), owners.astype(np.uintp))
 
-    def _best_rows(self, batches: list[Batch], k: int) -> tuple[Floats, Indices]:
-        count, k = sum(map(size, batches)), min(k, self.n_examples_)
+    def _best_rows(
+        self, batches: list[Batch], k: int, owners: NDArray[np.uintp] | None = None
+    ) -> tuple[Floats, Indices]:
+        count = sum(map(size, batches))
         check_memory(2 * count * k, f"the {k:,} best of {count:,} queries")
-        _, indices, values = self._search(batches, _Wanted(most=k))
+        _, indices, values = self._search(batches if k else [], _Wanted(most=k, owners=owners))
         return values.reshape(count, k), indices.reshape(count, k)
 
     def _queries(self, Q: Any) -> Batch:
@@ -179,7 +181,7 @@ class KernelIndex(BaseEstimator):
                     first = kernel._bind_all(take(segments[0].examples, [0]), run).columns(run)
                     first.fill(bound, np.empty((len(numbers), 1)), run)
                 segments.append(Segment(kernel._keep(batch)))
-                segments[-1].index = Lazy(bound.columns(run))
+                segments[-1].index = Lazy(bound.neighbours(run))
                 # Like carries in counting, so that many small additions leave few segments.
                 while len(segments) > 1 and _should_merge(*segments[-2:]):
                     segments[-2:] = [Segment(concatenate(*(s.examples for s in segments[-2:])))]
@@ -201,16 +203,22 @@ class KernelIndex(BaseEstimator):
         if not self.segments_:
             return _joined([])
         bound, rows = self.kernel_._bind(queries, numbers, run), np.array(numbers)
-        parts, start = [], 0
+        parts, start, floors = [], 0, np.full(len(rows), wanted.floor)
         for segment in self.segments_:
+            stop = start + size(segment.examples)
             widths = (rows - start).clip(0) if wanted.only_earlier else np.full(len(rows), _SEGMENT)
+            owners = None if (every := wanted.owners) is None else (every[rows], every[start:stop])
             if widths.any():
-                counts, columns, values = segment.columns(self.kernel_, run).nearest(
-                    bound, wanted.most or _SEGMENT, wanted.floor, widths.tolist(), run
+                counts, columns, values = segment.neighbours(self.kernel_, run).nearest(
+                    bound, wanted.most or _SEGMENT, floors, widths.tolist(), owners, run
                 )
                 parts.append((np.repeat(rows, counts), start + columns, values))
-                parts = [_best(parts, wanted.most)] if wanted.most else parts
-            start += size(segment.examples)
+            if wanted.most:
+                found, _, values = best = _best(parts, wanted.most)
+                parts, is_last = [best], _ranks(found) == wanted.most - 1
+                # A later example must beat the last of the best.
+                floors[found[is_last] - rows[0]] = np.nextafter(values[is_last], np.inf)
+            start = stop
         return _best(parts, wanted.most)
 
     def _check_loaded(self) -> None:
@@ -251,10 +259,14 @@ def _joined(parts: list[Hits]) -> Hits:
     return queries, indices, values
 
 
+def _ranks(queries: Indices) -> Indices:
+    """Of each hit among its query's. They are in order."""
+    return np.arange(len(queries)) - np.searchsorted(queries, queries)
+
+
 def _best(parts: list[Hits], most: int | None) -> Hits:
     queries, indices, values = _joined(parts)
     order = np.lexsort((indices, -values, queries))
     if most:
-        ranks = np.arange(len(order)) - np.searchsorted(queries[order], queries[order])
-        order = order[ranks < most]
+        order = order[_ranks(queries[order]) < most]
     return queries[order], indices[order], values[order]

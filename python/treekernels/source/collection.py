@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Self, cast
@@ -18,6 +19,7 @@ from treekernels.learners.base import check_part
 from treekernels.parameters import parameters
 from treekernels.running import one_thread_at_a_time
 from treekernels.source.entries import Patterns
+from treekernels.source.features import WEIGHTING, Features, Weighting
 from treekernels.source.files import Paths, as_paths, origin_of
 from treekernels.source.reading import Options, Reader
 from treekernels.source.rereading import up_to_date
@@ -64,7 +66,7 @@ class SourceCollection(BaseEstimator):
     n_jobs: int | None = None
     verbose: bool = False
 
-    _stored = ("_units", "base_", "groups_", "_reading", "skipped_")
+    _stored = ("_units", "base_", "groups_", "_reading", "skipped_", "_weighting")
     read_ = layouts_ = cast(Sequence[str], ())
 
     @one_thread_at_a_time
@@ -134,6 +136,7 @@ class SourceCollection(BaseEstimator):
     def _units(self, units: list[SourceUnit]) -> None:
         self._corpus = Corpus(units)
         self.__dict__["_units"] = units  # Where `save` looks for it.
+        self._weighting = WEIGHTING  # A loaded index has its own, until its units change.
 
     @property
     def names_(self) -> list[str]:
@@ -173,11 +176,24 @@ class SourceCollection(BaseEstimator):
         layout = None if self.layout == "auto" and self.n_components else self.layout
         return Options(layout, self.include, self.exclude, self.n_jobs, self.verbose)
 
+    def _searchable(self) -> tuple[Corpus, Space]:
+        check_is_fitted(self)
+        if not (corpus := self._corpus).units:
+            raise ValueError("the index is empty: add files to it")
+        build = partial(self._space_of, corpus.units, self._weighting)
+        return corpus, corpus.spaces.setdefault(self._components(), Lazy()).get(build)
+
+    def _space_of(self, units: list[SourceUnit], weighting: Weighting = WEIGHTING) -> Space:
+        features = Features(units, self.base_, self.n_jobs, weighting)
+        return Space(features, self.groups_, self._components())
+
     def _check_loaded(self) -> None:
         for unit in chain(self._units, self.base_, *self.groups_):
             check_part(unit, SourceUnit).check()
         if len(self._corpus.rows) != len(self._units):
             raise ValueError("two of its units have one name")
+        if np.array(self._weighting[0], float).shape != np.shape(WEIGHTING[0]):
+            raise ValueError("its weights are malformed")
         self._read_again()
 
     def __setstate__(self, state: dict[str, object]) -> None:

@@ -6,134 +6,173 @@ from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import inplace_row_scale
 
-from treekernels import _core
-from treekernels._core import Nodes, Tree
+from treekernels._core import FeatureTable, Nodes, Parts
 from treekernels.batches import Floats, Indices, chunks
-from treekernels.encoders.fragments import TREES_PER_CHUNK, Fragments
+from treekernels.lazy import kept
 from treekernels.running import running
 from treekernels.source.unit import SourceUnit
-from treekernels.sparse_rows import SparseRows
 
-Hashes: TypeAlias = NDArray[np.uint64]
 # The first and last line in one unit, those in another, and a weight.
 Match: TypeAlias = tuple[tuple[int, int], tuple[int, int], float]
+# A factor for each kind of feature, and whether near-copies share one vote in the weights.
+Weighting: TypeAlias = tuple[tuple[float, ...], bool]
 
-# These were chosen on ConPlag's training pairs and POJ-104's classes 66 to 80.
-_CONTEXT_WEIGHT = 2.0
-# Among a few units, a feature that they all hold may still be rare in the world. And what fewer
-# than a small share of the units hold is all about equally telling.
-_IDF = {"unseen": 20, "unseen_holders": 0, "rare_share": 0.02, "least": 0}
+# The kinds are fragments, nesting, two uses, three uses and two variables. These and the numbers
+# below were chosen on ConPlag's training pairs, and on copies planted among Code Jam's solutions.
+WEIGHTING: Weighting = (1, 2, 3, 3, 3), True
+_FIRST_KIND_OF_USES = 2
+# Among a few units, a feature that they all hold may still be rare in the world.
+_UNSEEN = 20
+# What fewer than this share of the units hold is all about equally telling.
+_RARE_SHARE = 0.02
+# Two units begin to be near-copies at the first of these cosines, and wholly are at the second.
+_NEAR_COPIES = 0.4, 0.65
+# What more than this share of the units hold is taken for starter code, and makes no near-copies.
+_NEARLY_ALL = 0.95
+# Where there are more pairs, near-copies are counted against a sample of the units.
+_MAX_PAIRS = 2000**2
 _MAX_READINGS = 32
+_UNITS_AT_ONCE = 4096
 
 
 class Features:
-    """The columns are the fragments, and then the contexts."""
+    """What some units hold, and what that weighs among them.
+
+    Attributes
+    ----------
+    sizes : each unit's number of nodes
+    lengths : of each unit's vector, before it is scaled to 1
+    votes : for each unit, 1 over the number of its near-copies, itself among them
+    common_share : of a typical unit's uses of variables, how many nearly all the others have too
+    """
 
     def __init__(
-        self, units: Sequence[SourceUnit], base: Sequence[SourceUnit], n_jobs: int | None
+        self,
+        units: Sequence[SourceUnit],
+        base: Sequence[SourceUnit],
+        n_jobs: int | None,
+        weighting: Weighting = WEIGHTING,
     ) -> None:
-        self._n_jobs, self.unit_count = n_jobs, len(units)
-        contexts: list[Hashes] = []
-        every = chain(map(SourceUnit.nodes, units), _readings(base, units))
-        self._encoder, fragments = _fragments(_trees(every, contexts), n_jobs)
-        self._contexts = np.unique(np.concatenate(contexts))
-        # It takes five bytes an entry, where the vectors would take twelve.
-        self._held = sparse.hstack([fragments, self._known_contexts(contexts)], "csr")
-        ours, in_base = np.split(self._held.indices, [self._held.indptr[len(units)]])
-        self.frequencies = np.bincount(ours, minlength=self._held.shape[1])
-        self._weights = _core.idf(self.frequencies, len(units), **_IDF)
-        self._weights[fragments.shape[1] :] *= _CONTEXT_WEIGHT
+        self._units, self._base, self._n_jobs = units, base, n_jobs
+        self.unit_count = count = len(units)
+        self._factors, shares_votes = np.array(weighting[0], float), weighting[1]
+        sizes: list[int] = []
+        self._table, self._held = _features(_noting_sizes(self._programs(), sizes), n_jobs)
+        self.sizes, kinds = np.array(sizes[:count]), self._table.kinds()
+        held, in_base = self._held[:count], self._held.indices[self._held.indptr[count] :]
+        self.frequencies = held.getnnz(axis=0)
+
+        are_uses = kinds >= _FIRST_KIND_OF_USES
+        are_uses[in_base] = False
+        uses = held[:, np.flatnonzero(are_uses)]
+        telling = uses[:, np.flatnonzero(self.frequencies[are_uses] <= _NEARLY_ALL * count)]
+        totals = uses.getnnz(axis=1)
+        self.common_share = float(np.median((totals - telling.getnnz(axis=1)) / totals.clip(1)))
+        self.votes = 1 / _near_copies(telling) if shares_votes else np.ones(count)
+
+        self._weights = self._factors[kinds] * self._rarity(self._mean_one_votes() @ held)
         self._weights[in_base] = 0
+        self.lengths = np.sqrt(held @ self._weights**2)
+
+    @kept
+    def parts(self) -> Parts:
+        return Parts(self._programs(), self._mean_one_votes().tolist())
 
     def vectors(self, rows: Sequence[int] | Indices) -> sparse.csr_matrix:
         """Of its own units. Each has length 1, unless it is all starter code."""
-        return self._weighted(self._held[rows], 0.0)
+        return _unit_vectors(self._held[rows], self._weights)
 
     def vectors_of(self, units: Sequence[SourceUnit]) -> sparse.csr_matrix:
         """Of other units. What only they hold matches nothing, but adds to their length."""
-        contexts: list[Hashes] = []
-        trees = list(_trees(map(SourceUnit.nodes, units), contexts))
-        with running(self._n_jobs) as run:
-            known = self._encoder.encode(trees, range(len(trees)), run)
-        held = [_pattern(known), self._known_contexts(contexts)]
-        _, alone = _fragments(iter(trees), self._n_jobs)
-        new_fragments = alone.getnnz(axis=1) - held[0].getnnz(axis=1)
-        new_contexts = np.array(list(map(len, contexts))) - held[1].getnnz(axis=1)
-        rarest = _core.idf(np.ones(1, np.intp), self.unit_count, **_IDF)
-        new_squares = (new_fragments + _CONTEXT_WEIGHT**2 * new_contexts) * rarest**2
-        return self._weighted(sparse.hstack(held, "csr"), new_squares)
+        table, held = _features(map(SourceUnit.nodes, units), self._n_jobs)
+        columns = self._table.columns_of(table)
+        known = np.flatnonzero(columns >= 0)
+        weights = self._factors[table.kinds()] * self._rarity(np.ones(1))
+        weights[known] = self._weights[columns[known]]
+        vectors = _unit_vectors(held, weights)[:, known]
+        renumbered = vectors.data, columns[known][vectors.indices], vectors.indptr
+        return sparse.csr_matrix(renumbered, (len(units), len(self._weights))).sorted_indices()
 
-    def matches(self, first: SourceUnit, second: SourceUnit) -> list[Match]:
+    def cosines(self, pairs: Indices) -> Floats:
+        """Of the units in each row `(i, j)`."""
+        found = [np.empty(0)]
+        for some, _ in chunks(pairs, _UNITS_AT_ONCE):
+            first, second = map(self.vectors, some.T)
+            found.append(np.asarray(first.multiply(second).sum(axis=1)).ravel())
+        return np.concatenate(found)
+
+    def matches(self, first: int, second: int) -> list[Match]:
         """The lines of two units that are behind their score, the heaviest first."""
-        a, b, vectors = first.nodes(), second.nodes(), self.vectors_of([first, second])
-        terms = vectors[0].multiply(vectors[1]).tocsr()
+        a, b = self._units[first].nodes(), self._units[second].nodes()
+        terms = self.vectors([first]).multiply(self.vectors([second])).sorted_indices()
         return a.matches(b, self._shares(a, terms), self._shares(b, terms))
 
     def _shares(self, nodes: Nodes, terms: sparse.csr_matrix) -> Floats:
         """By node. A feature's term of the score is spread evenly over its occurrences."""
-        vocabulary = self._encoder.vocabulary_
-        columns, roots = vocabulary.table.occurrences(nodes.tree())
-        hashes, owners = nodes.contexts()
-        places, is_known = self._places(hashes)
-        both = np.concatenate([columns, vocabulary.width + places[is_known]], dtype=np.intp)
-        tops = np.concatenate([roots, owners[is_known]], dtype=np.intp)
-        distinct, which, counts = np.unique(both, return_inverse=True, return_counts=True)
-        each = terms[:, distinct].toarray()[0] / counts
-        return np.asarray(np.bincount(tops, each[which], len(nodes)), float)
+        columns, tops = self._table.occurrences(nodes)
+        is_shared = np.isin(columns, terms.indices, kind="sort")
+        which = np.searchsorted(terms.indices, columns[is_shared])
+        each = terms.data[which] / np.bincount(which)[which]
+        return np.asarray(np.bincount(tops[is_shared], each, len(nodes)), float)
 
-    def _places(self, hashes: Hashes) -> tuple[Indices, NDArray[np.bool_]]:
-        places = np.searchsorted(self._contexts, hashes)
-        return places, np.searchsorted(self._contexts, hashes, "right") > places
+    def _programs(self) -> Iterator[Nodes]:
+        return chain(map(SourceUnit.nodes, self._units), _readings(self._base, self._units))
 
-    def _known_contexts(self, contexts: list[Hashes]) -> sparse.csr_matrix:
-        rows = [places[is_known] for places, is_known in map(self._places, contexts)]
-        starts, columns = np.cumsum([0, *map(len, rows)]), np.concatenate(rows, dtype=np.int32)
-        shape = len(rows), len(self._contexts)
-        return sparse.csr_matrix((np.ones(len(columns), bool), columns, starts), shape)
+    def _mean_one_votes(self) -> Floats:
+        return np.asarray(self.votes / self.votes.mean())
 
-    def _weighted(
-        self, held: sparse.csr_matrix, other_squares: Floats | float
-    ) -> sparse.csr_matrix:
-        """Takes `held` over."""
-        values = self._weights[held.indices]
-        vectors = sparse.csr_matrix((values, held.indices, held.indptr), held.shape)
-        lengths = np.sqrt(row_norms(vectors, squared=True) + other_squares)
-        inplace_row_scale(vectors, 1 / np.where(lengths > 0, lengths, 1))
-        vectors.eliminate_zeros()
-        return vectors
+    def _rarity(self, holders: Floats) -> Floats:
+        smoothed = (1 - _RARE_SHARE) * holders.clip(1) + _RARE_SHARE * self.unit_count
+        return np.asarray(np.log((self.unit_count + _UNSEEN) / smoothed))
+
+
+def _features(
+    programs: Iterable[Nodes], n_jobs: int | None
+) -> tuple[FeatureTable, sparse.csr_matrix]:
+    """Which features each holds. That takes five bytes an entry, where vectors take twelve."""
+    with running(n_jobs) as run:
+        table, columns, starts = FeatureTable.of(programs, run)
+    shape = len(starts) - 1, len(table.kinds())
+    return table, sparse.csr_matrix((np.ones(len(columns), bool), columns, starts), shape)
+
+
+def _noting_sizes(programs: Iterable[Nodes], sizes: list[int]) -> Iterator[Nodes]:
+    for nodes in programs:
+        sizes.append(len(nodes))
+        yield nodes
+
+
+def _near_copies(uses: sparse.csr_matrix) -> Floats:
+    """How many each unit has, with itself. The weights are not known yet, so all count alike."""
+    if not uses.nnz:
+        return np.ones(uses.shape[0])
+    vectors, count = normalize(uses.astype(float)), uses.shape[0]
+    step = min(count, -(-(count**2) // _MAX_PAIRS))
+    nearness = np.interp((vectors @ vectors[::step].T).toarray(), _NEAR_COPIES, (0, 1))
+    np.fill_diagonal(nearness[::step], 0)
+    return np.asarray(1 + step * nearness.sum(axis=1))
+
+
+def _unit_vectors(held: sparse.csr_matrix, weights: Floats) -> sparse.csr_matrix:
+    """Takes `held` over."""
+    vectors = sparse.csr_matrix((weights[held.indices], held.indices, held.indptr), held.shape)
+    lengths = row_norms(vectors)
+    inplace_row_scale(vectors, 1 / np.where(lengths > 0, lengths, 1))
+    vectors.eliminate_zeros()
+    return vectors
 
 
 def _readings(base: Sequence[SourceUnit], units: Sequence[SourceUnit]) -> Iterator[Nodes]:
     """Starter code as it looks in the units, where what it calls may have been defined."""
-    own_names = Counter(unit.own_names for unit in units) if base else Counter()
+    hidden_names = Counter(unit.own_names for unit in units) if base else Counter()
     for nodes in map(SourceUnit.nodes, base):
         labels, choices = frozenset(nodes.labels()), Counter[frozenset[str]]()
-        for names, count in own_names.items():
+        for names, count in hidden_names.items():
             choices[labels.intersection(filter(None, names.split(" ")))] += count
         usual = [names for names, _ in choices.most_common(_MAX_READINGS)]
         yield from map(nodes.hiding, dict.fromkeys([frozenset(), *usual]))
-
-
-def _trees(units: Iterable[Nodes], contexts: list[Hashes]) -> Iterator[Tree]:
-    """Also appends each unit's distinct contexts, to unpack it only once."""
-    for nodes in units:
-        contexts.append(np.unique(nodes.contexts()[0]))
-        yield nodes.tree()
-
-
-def _fragments(trees: Iterator[Tree], n_jobs: int | None) -> tuple[Fragments, sparse.csr_matrix]:
-    """An encoder that has learned the trees, and which fragments each holds."""
-    encoder = Fragments(idf=0)
-    with running(n_jobs) as run:
-        vectors = encoder._count(chunks(trees, TREES_PER_CHUNK), None, run, False, keeps_rows=True)
-    return encoder, _pattern(vectors)
-
-
-def _pattern(vectors: SparseRows) -> sparse.csr_matrix:
-    ones = np.ones(len(vectors.indices), bool)
-    return sparse.csr_matrix((ones, vectors.indices, vectors.indptr), vectors.shape)

@@ -1,21 +1,17 @@
 """The search for programs that are alike."""
 
 import warnings
-from functools import partial
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils.validation import check_is_fitted
 
 from treekernels import checks
 from treekernels.batches import Floats, Indices
 from treekernels.formats.text import FilePath
-from treekernels.lazy import Lazy
 from treekernels.search.index import KernelIndex
-from treekernels.source.collection import Corpus, SourceCollection
+from treekernels.source.collection import SourceCollection
+from treekernels.source.comparison import Comparison, compare
 from treekernels.source.features import Match
 from treekernels.source.files import Paths
-from treekernels.source.space import Space
 from treekernels.source.tally import Tally
 
 
@@ -46,8 +42,34 @@ class SourceIndex(SourceCollection):
     def similarity(self, a: FilePath, b: FilePath) -> float:
         """Of two units, by their names."""
         corpus, space = self._searchable()
-        first, second = sparse.csr_matrix(space.vectors([corpus.row(a), corpus.row(b)]))
-        return float(np.clip(first.multiply(second).sum(), -1, 1))
+        return float(space.similarities(np.array([[corpus.row(a), corpus.row(b)]]))[0])
+
+    def containment(self, a: FilePath, b: FilePath) -> float:
+        """How much of the smaller unit the other holds, from 0 to 1. Padding does not lower it."""
+        corpus, space = self._searchable()
+        return float(space.containments(np.array([[corpus.row(a), corpus.row(b)]]))[0])
+
+    def shared_part(self, a: FilePath, b: FilePath) -> float:
+        """The size in nodes of the largest stretch that both have. Common code counts for less."""
+        corpus, space = self._searchable()
+        return float(space.shared_parts(np.array([[corpus.row(a), corpus.row(b)]]), 1)[0])
+
+    def compare(
+        self, threshold: float | None = None, *, top: int | None = None, min_size: int | None = None
+    ) -> Comparison:
+        """What `treekernels similar` finds: an object with `.pairs`, `.groups` and `.notes`.
+
+        Parameters
+        ----------
+        threshold : float or None
+            The similarity from which a pair is flagged. None flags the pairs that stand out from
+            the rest by any measure or, among functions without owners, those from 0.7.
+        top : int or None
+            The most pairs to list. None is 100, or with a threshold all. Groups are never cut.
+        min_size : int or None
+            Units of fewer nodes are left out. None is 40 for functions, and 0 otherwise.
+        """
+        return compare(self, None, threshold, top, min_size=min_size)
 
     def matches(self, a: FilePath, b: FilePath) -> list[Match]:
         """`((first, last line in a), (first, last line in b), weight)`, the heaviest first.
@@ -56,7 +78,7 @@ class SourceIndex(SourceCollection):
         any `n_components`. A submission's lines run on through its files: see `locate`.
         """
         corpus, space = self._searchable()
-        return space.features.matches(*(corpus.units[corpus.row(name)] for name in (a, b)))
+        return space.features.matches(corpus.row(a), corpus.row(b))
 
     def pairs(self, threshold: float) -> tuple[Floats, Indices]:
         """`(similarities, indices)` of the pairs at or above the threshold, the best first.
@@ -83,20 +105,9 @@ class SourceIndex(SourceCollection):
 
     def nearest(self, k: int = 10) -> tuple[Floats, Indices]:
         """As `query`, with a row for each of its own units, which finds none of its owner's."""
-        k, owners = checks.count("k", k), self._searchable()[0].owners
-        values, indices = self._kernel_index()._nearest_others(k + np.bincount(owners).max() - 1)
-        is_owners = owners[indices] == owners[:, None]
-        order = np.argsort(is_owners, kind="stable")[:, : min(k, (~is_owners).sum(axis=1).min())]
-        values, indices = (np.take_along_axis(found, order, 1) for found in (values, indices))
+        owners = self._searchable()[0].owners
+        values, indices = self._kernel_index()._nearest_others(k, owners)
         return values.clip(-1, 1), indices
-
-    def _searchable(self) -> tuple[Corpus, Space]:
-        check_is_fitted(self)
-        if not (corpus := self._corpus).units:
-            raise ValueError("the index is empty: add files to it")
-        components = self._components()
-        build = partial(Space, corpus.units, self.base_, self.groups_, components, self.n_jobs)
-        return corpus, corpus.spaces.setdefault(components, Lazy()).get(build)
 
     def _kernel_index(self) -> KernelIndex:
         return self._searchable()[1].index(self.n_jobs, self.verbose)

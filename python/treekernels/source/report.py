@@ -9,18 +9,18 @@ from importlib.resources import files
 import numpy as np
 
 from treekernels.source.comparison import Comparison
+from treekernels.source.flags import SURE_SIMILARITY
 from treekernels.source.unit import SourceUnit
 
 # More pairs, with their sources, would make a page too large to open.
 _MAX_PAIRS = 500
 _BINS = 20
-# Without a threshold, groups begin at the score that best tells ConPlag's copies from the rest.
-_GROUP_THRESHOLD = 0.35
 
 
 def report(found: Comparison) -> str:
     pairs, numbers = [], dict[SourceUnit, int]()
-    for value, *units in found.pairs[:_MAX_PAIRS]:
+    for pair in found.pairs[:_MAX_PAIRS]:
+        value, units = pair.similarity, (pair.first, pair.second)
         sides = [numbers.setdefault(unit, len(numbers)) for unit in units]
         pairs.append({"similarity": value, "units": sides, "matches": found.matches(*units)})
     data: dict[str, object] = {
@@ -28,7 +28,7 @@ def report(found: Comparison) -> str:
         "indexed": len(found.index._units),
         "new": None if found.new_units is None else len(found.new_units),
         "histogram": np.histogram(found.highest(), _BINS, (0, 1))[0].tolist(),
-        "threshold": _GROUP_THRESHOLD if found.threshold is None else found.threshold,
+        "threshold": min(found.bars.similarity, SURE_SIMILARITY),
         "pairs": pairs,
         "unlisted": len(found.pairs) - len(pairs),
         "units": [

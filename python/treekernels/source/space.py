@@ -1,11 +1,14 @@
-"""The vectors of some units, and an index of them."""
+"""The vectors of some units, and indices of them."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from treekernels.batches import Batch, chunks
+import numpy as np
+
+from treekernels.batches import Batch, Floats, Indices, chunks
 from treekernels.kernels.vector import LinearKernel
 from treekernels.lazy import Lazy
+from treekernels.running import running
 from treekernels.search.index import KernelIndex
 from treekernels.source.features import Features
 from treekernels.source.projection import Projection
@@ -17,33 +20,50 @@ _UNITS_AT_ONCE = 8192
 
 class Space:
     def __init__(
-        self,
-        units: Sequence[SourceUnit],
-        base: Sequence[SourceUnit],
-        groups: Sequence[Sequence[SourceUnit]],
-        n_components: int | None,
-        n_jobs: int | None,
+        self, features: Features, groups: Sequence[Sequence[SourceUnit]], n_components: int | None
     ) -> None:
-        self.features = Features(units, base, n_jobs)
-        self._projection = Projection(self.features, n_components, groups) if n_components else None
+        self.features = features
+        self._projection = Projection(features, n_components, groups) if n_components else None
         self._index = Lazy[KernelIndex]()
 
-    def vectors(self, rows: Sequence[int]) -> Batch:
+    def vectors(self, rows: Sequence[int] | Indices) -> Batch:
         return self._projected(self.features.vectors(rows))
 
     def vectors_of(self, units: Sequence[SourceUnit]) -> Batch:
         return self._projected(self.features.vectors_of(units))
 
-    def index(self, n_jobs: int | None, verbose: bool) -> KernelIndex:
-        def build() -> KernelIndex:
-            index = KernelIndex(LinearKernel(), n_jobs=n_jobs)
-            for _, rows in chunks(range(self.features.unit_count), _UNITS_AT_ONCE):
-                index.add(self.vectors(rows))
-            return index
+    def similarities(self, pairs: Indices) -> Floats:
+        """Of the units in each row `(i, j)`."""
+        if self._projection:
+            values = (self.vectors(pairs[:, 0]) * self.vectors(pairs[:, 1])).sum(axis=1)
+        else:
+            values = self.features.cosines(pairs)
+        return np.asarray(values.clip(-1, 1))
 
-        index = copy.copy(self._index.get(build))  # Other threads may want other settings.
+    def containments(self, pairs: Indices, cosines: Floats | None = None) -> Floats:
+        """How much of the lighter unit's weight the other holds. `cosines` may be known."""
+        cosines = self.features.cosines(pairs) if cosines is None else cosines
+        lighter, heavier = np.sort(self.features.lengths[pairs]).T
+        return np.asarray((cosines * heavier / np.where(lighter > 0, lighter, 1)).clip(0, 1))
+
+    def shared_parts(self, pairs: Indices, n_jobs: int | None) -> Floats:
+        firsts, seconds = pairs.astype(np.intp).T
+        with running(n_jobs) as run:
+            return self.features.parts.largest(firsts, seconds, run)
+
+    def index(self, n_jobs: int | None, verbose: bool) -> KernelIndex:
+        rows = np.arange(self.features.unit_count)
+        built = self._index.get(lambda: index_of(self.vectors, rows, n_jobs))
+        index = copy.copy(built)  # Other threads may want other settings.
         index.n_jobs, index.verbose = n_jobs, verbose
         return index
 
     def _projected(self, vectors: Batch) -> Batch:
         return self._projection(vectors) if self._projection else vectors
+
+
+def index_of(vectors: Callable[[Indices], Batch], rows: Indices, n_jobs: int | None) -> KernelIndex:
+    index = KernelIndex(LinearKernel(), n_jobs=n_jobs)
+    for some, _ in chunks(rows, _UNITS_AT_ONCE):
+        index.add(vectors(some))
+    return index

@@ -38,10 +38,10 @@ class Tally:
 
     def counts(self) -> str:
         are_folders = [name.endswith("/") for name, _ in self.skipped]
-        folders = f" and {_counted(sum(are_folders), 'folder')}" if any(are_folders) else ""
-        files = _counted(are_folders.count(False), "file")
-        return f"read {_counted(len(self.read), 'file')}; skipped {files}{folders}"
+        folders = f" and {counted(sum(are_folders), 'folder')}" if any(are_folders) else ""
+        files = counted(are_folders.count(False), "file")
+        return f"read {counted(len(self.read), 'file')}; skipped {files}{folders}"
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -67,6 +67,12 @@ impl Batch {
         Ok(Columns(columns))
     }
 
+    fn neighbours(&self, py: Python, run: &Run) -> PyResult<Neighbours> {
+        let batch = Arc::clone(&self.0);
+        let neighbours = run.detach(py, |control| core::Neighbours::new(batch, control))?;
+        Ok(Neighbours(neighbours))
+    }
+
     fn fold(&self, py: Python, coefficients: Weights, run: &Run) -> PyResult<Columns> {
         let coefficients = coefficients.to_core(self.0.count())?;
         let scorer = run.detach(py, |control| {
@@ -116,27 +122,43 @@ impl Weights<'_> {
 }
 
 #[pyclass(frozen, module = "treekernels._core")]
-pub struct Columns(Box<dyn core::Columns>);
+pub struct Neighbours(core::Neighbours);
 
 #[pymethods]
-impl Columns {
+impl Neighbours {
     /// Each query's hits end to end: their counts, columns and values.
     fn nearest<'py>(
         &self,
-        py: Python<'py>,
         queries: &Batch,
         most: usize,
-        floor: f64,
+        floors: PyReadonlyArray1<'py, f64>,
         widths: Vec<usize>,
+        owners: Option<(PyReadonlyArray1<usize>, PyReadonlyArray1<usize>)>,
         run: &Run,
     ) -> PyResult<(Array<'py, i64>, Array<'py, i64>, Array<'py, f64>)> {
+        let (py, count) = (floors.py(), queries.0.count());
+        let owners = match &owners {
+            Some((of_queries, of_columns)) => {
+                Some((of_queries.as_slice()?, of_columns.as_slice()?))
+            }
+            None => None,
+        };
         let selection = core::Selection {
             most,
-            floor,
+            floors: floors.as_slice()?,
             widths: &widths,
+            owners,
         };
+        if (floors.len(), widths.len()) != (count, count)
+            || owners.is_some_and(|(a, b)| (a.len(), b.len()) != (count, self.0.count()))
+            || most == 0
+        {
+            return Err(PyValueError::new_err(
+                "the selection does not fit the queries",
+            ));
+        }
         let hits = run.detach(py, |control| {
-            core::nearest(&*self.0, &*queries.0, &selection, control)
+            self.0.nearest(&*queries.0, &selection, control)
         })?;
         let counts = Vec::from_iter(hits.iter().map(|row| row.len() as i64));
         let (columns, values): (Vec<_>, Vec<_>) = hits
@@ -150,7 +172,13 @@ impl Columns {
             values.into_pyarray(py),
         ))
     }
+}
 
+#[pyclass(frozen, module = "treekernels._core")]
+pub struct Columns(Box<dyn core::Columns>);
+
+#[pymethods]
+impl Columns {
     fn fill(
         &self,
         py: Python,

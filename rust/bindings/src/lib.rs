@@ -15,6 +15,7 @@ mod run;
 mod sentences;
 mod solver;
 mod source;
+mod source_scores;
 mod taggers;
 mod text;
 mod tree;
@@ -55,15 +56,17 @@ mod _core {
     #[pymodule_export]
     use crate::fragments::Fragments;
     #[pymodule_export]
-    use crate::kernel::{Batch, Columns};
+    use crate::kernel::{Batch, Columns, Neighbours};
     #[pymodule_export]
     use crate::ngrams::{NgramTable, RowSource, count_ngrams};
     #[pymodule_export]
     use crate::source::{Grammar, Nodes, Syntax, decoded, join_files};
     #[pymodule_export]
+    use crate::source_scores::{FeatureTable, Parts};
+    #[pymodule_export]
     use crate::text::{split_words, without_tags, word_spans};
     #[pymodule_export]
-    use crate::vectorizer::{FragmentCounter, FragmentTable, idf};
+    use crate::vectorizer::{FragmentCounter, FragmentTable};
     #[pymodule_export]
     use crate::windows::{WindowModel, WindowRule};
     #[pymodule_export]

@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use numpy::{IntoPyArray, PyReadonlyArray1};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use treekernels_core::source::{self as core, Language, Match, Unit};
 
-use crate::Array;
 use crate::errors::to_python;
 use crate::tree::Tree;
 
@@ -111,7 +110,7 @@ pub fn join_files(py: Python, files: Vec<(Py<Syntax>, u32)>) -> PyResult<(String
 }
 
 #[pyclass(frozen, module = "treekernels._core")]
-pub struct Nodes(core::Nodes);
+pub struct Nodes(pub core::Nodes);
 
 #[pymethods]
 impl Nodes {
@@ -146,9 +145,8 @@ impl Nodes {
         self.0.tree().map(Tree::from).map_err(to_python)
     }
 
-    fn contexts<'py>(&self, py: Python<'py>) -> (Array<'py, u64>, Array<'py, usize>) {
-        let (hashes, owners) = py.detach(|| self.0.contexts());
-        (hashes.into_pyarray(py), owners.into_pyarray(py))
+    fn lines_of_code(&self) -> usize {
+        self.0.lines_of_code()
     }
 
     fn matches(

@@ -174,26 +174,3 @@ impl FragmentTable {
         self.0.tree(column).map(Tree::from).map_err(to_python)
     }
 }
-
-/// The inverse document frequency of features that so many of `count` documents hold.
-#[pyfunction]
-#[pyo3(signature = (frequencies, count, *, unseen, unseen_holders, rare_share, least))]
-pub fn idf<'py>(
-    frequencies: PyReadonlyArray1<'py, isize>,
-    count: f64,
-    unseen: f64,
-    unseen_holders: f64,
-    rare_share: f64,
-    least: f64,
-) -> Array<'py, f64> {
-    let idf = core::Idf {
-        unseen,
-        unseen_holders,
-        rare_share,
-        least,
-    };
-    let values = frequencies
-        .as_array()
-        .mapv(|frequency| idf.of(frequency as f64, count));
-    values.into_pyarray(frequencies.py())
-}

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub use expansion::{Coefficients, scorer};
 pub(crate) use matrix::{fill_finite, rows_per_task};
 pub use matrix::{fill_matrix, fill_rows, fill_symmetric_matrix};
-pub use nearest::{Selection, nearest};
+pub use nearest::{Neighbours, Selection, Shortcut};
 
 use crate::{Control, Error, Result, simd};
 
@@ -79,6 +79,11 @@ pub trait Batch: Any + Send + Sync {
     /// Indexes some of the examples, to give a column each.
     fn columns(self: Arc<Self>, range: Range<usize>, control: &Control)
     -> Result<Box<dyn Columns>>;
+
+    /// None unless it can find a query's nearest examples without the query's whole row.
+    fn shortcut(self: Arc<Self>, _: &Control) -> Result<Option<Box<dyn Shortcut>>> {
+        Ok(None)
+    }
 
     /// Gives a column per output: `Σ_i coefficients[i][output] · K(query, example i)`.
     fn fold(

@@ -1,5 +1,8 @@
 //! The largest entries of each row of a kernel matrix, without the matrix.
 
+use std::cmp::Ordering;
+use std::sync::{Arc, OnceLock};
+
 use super::matrix::{fill_finite, rows_per_task};
 use super::{Batch, Columns};
 use crate::{Control, Result};
@@ -9,51 +12,128 @@ pub type Hit = (usize, f64);
 
 pub struct Selection<'a> {
     pub most: usize,
-    /// The least value to keep.
-    pub floor: f64,
+    /// By query, the least value to keep.
+    pub floors: &'a [f64],
     /// By query, how many of the first columns to look at.
     pub widths: &'a [usize],
+    /// By query, and by column. A query does not find the columns of its own owner.
+    pub owners: Option<(&'a [usize], &'a [usize])>,
 }
 
-/// For each query its hits, the largest first and among equals the earliest column.
-pub fn nearest(
-    columns: &dyn Columns,
-    queries: &dyn Batch,
-    selection: &Selection,
-    control: &Control,
-) -> Result<Vec<Vec<Hit>>> {
-    let all = Vec::from_iter(0..queries.count());
-    let width = columns.width();
-    let parts = control.map(all.chunks(rows_per_task(queries, control)), |which| {
-        let mut values = vec![0.0; which.len() * width];
-        let mut rows = Vec::from_iter(values.chunks_exact_mut(width.max(1)));
-        fill_finite(columns, queries, which, &mut rows, control)?;
-        let select = |(&query, row): (&usize, &&mut [f64])| {
-            largest(
-                &row[..width.min(selection.widths[query])],
-                selection.floor,
-                selection.most,
-            )
+/// Finds hits without computing whole rows.
+pub trait Shortcut: Send + Sync {
+    /// The hits of the first of these queries. It stops where whole rows would cost less.
+    fn hits(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        selection: &Selection,
+        control: &Control,
+    ) -> Result<Vec<Vec<Hit>>>;
+}
+
+/// Some examples, indexed for search.
+pub struct Neighbours {
+    batch: Arc<dyn Batch>,
+    shortcut: Option<Box<dyn Shortcut>>,
+    /// With a shortcut, they are built only if a search needs them.
+    columns: OnceLock<Box<dyn Columns>>,
+}
+
+impl Neighbours {
+    pub fn new(batch: Arc<dyn Batch>, control: &Control) -> Result<Self> {
+        let neighbours = Self {
+            shortcut: Arc::clone(&batch).shortcut(control)?,
+            columns: OnceLock::new(),
+            batch,
         };
-        Ok(Vec::from_iter(which.iter().zip(&rows).map(select)))
-    })?;
-    Ok(parts.into_iter().flatten().collect())
+        if neighbours.shortcut.is_none() {
+            neighbours.columns(control)?;
+        }
+        Ok(neighbours)
+    }
+
+    pub fn count(&self) -> usize {
+        self.batch.count()
+    }
+
+    /// Threads may race to build them, but none waits.
+    fn columns(&self, control: &Control) -> Result<&dyn Columns> {
+        if let Some(columns) = self.columns.get() {
+            return Ok(&**columns);
+        }
+        let columns = self.batch.values(0..self.count(), control)?;
+        Ok(&**self.columns.get_or_init(|| columns))
+    }
+
+    /// For each query its hits, the largest first and among equals the earliest column.
+    pub fn nearest(
+        &self,
+        queries: &dyn Batch,
+        selection: &Selection,
+        control: &Control,
+    ) -> Result<Vec<Vec<Hit>>> {
+        let all = Vec::from_iter(0..queries.count());
+        let tasks = Vec::from_iter(all.chunks(rows_per_task(queries, control)));
+        let mut found = control.map(tasks.iter(), |which| match &self.shortcut {
+            Some(shortcut) => shortcut.hits(queries, which, selection, control),
+            None => Ok(Vec::new()),
+        })?;
+        if found.iter().map(Vec::len).sum::<usize>() < all.len() {
+            let (columns, width) = (self.columns(control)?, self.count());
+            control.map(tasks.iter().zip(&mut found), |(which, hits)| {
+                let which = &which[hits.len()..];
+                let mut values = vec![0.0; which.len() * width];
+                let mut rows = Vec::from_iter(values.chunks_exact_mut(width.max(1)));
+                fill_finite(columns, queries, which, &mut rows, control)?;
+                hits.extend(which.iter().zip(&rows).map(|(&query, row)| {
+                    selection.largest(query, row, selection.floors[query], selection.most)
+                }));
+                Ok(())
+            })?;
+        }
+        Ok(found.into_iter().flatten().collect())
+    }
 }
 
-fn largest(row: &[f64], mut floor: f64, most: usize) -> Vec<Hit> {
-    let order = |a: &Hit, b: &Hit| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
-    let mut hits = Vec::new();
-    for (column, &value) in row.iter().enumerate() {
-        if value >= floor {
-            // Adding 0 makes −0 into 0, which `total_cmp` would tell apart.
-            hits.push((column, value + 0.0));
-            if hits.len() > most.saturating_mul(2) {
-                floor = hits.select_nth_unstable_by(most - 1, order).1.1.next_up();
-                hits.truncate(most);
+/// The largest first, and among equals the earliest column.
+pub(super) fn by_rank(a: &Hit, b: &Hit) -> Ordering {
+    b.1.total_cmp(&a.1).then(a.0.cmp(&b.0))
+}
+
+impl Selection<'_> {
+    /// The best values of a row, among the columns that this query may find.
+    pub(super) fn largest(
+        &self,
+        query: usize,
+        row: &[f64],
+        mut floor: f64,
+        most: usize,
+    ) -> Vec<Hit> {
+        const STRIDE: usize = 16;
+        let is_allowed = |column: usize| {
+            self.owners
+                .is_none_or(|(of_queries, of_columns)| of_queries[query] != of_columns[column])
+        };
+        let (row, mut hits) = (&row[..row.len().min(self.widths[query])], Vec::new());
+        for (start, values) in (0..).step_by(STRIDE).zip(row.chunks(STRIDE)) {
+            // Without a branch, so that it vectorises.
+            if !values.iter().fold(false, |any, &x| any | (x >= floor)) {
+                continue;
+            }
+            for (column, &value) in (start..).zip(values) {
+                if value >= floor && is_allowed(column) {
+                    // Adding 0 makes −0 into 0, which `total_cmp` would tell apart.
+                    hits.push((column, value + 0.0));
+                    if hits.len() > most.saturating_mul(2) {
+                        floor = hits.select_nth_unstable_by(most - 1, by_rank).1.1.next_up();
+                        hits.truncate(most);
+                    }
+                }
             }
         }
+        hits.sort_unstable_by(by_rank);
+        hits.truncate(most);
+        hits
     }
-    hits.sort_unstable_by(order);
-    hits.truncate(most);
-    hits
 }

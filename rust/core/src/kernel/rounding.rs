@@ -13,7 +13,7 @@ const LOWEST_ONE: f64 = 1.0 - 2e-14;
 const HIGHEST_ONE: f64 = 1.001;
 
 #[inline(always)]
-fn rounded(value: f64) -> f64 {
+pub(super) fn rounded(value: f64) -> f64 {
     let size = value.abs();
     // Two comparisons without a branch between them, so that loops over this vectorise.
     let (is_above, is_below) = (LOWEST_ONE <= size, size <= HIGHEST_ONE);

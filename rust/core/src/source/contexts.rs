@@ -1,12 +1,16 @@
-//! Two features of code that no small fragment of its tree shows. Each is a 64-bit hash.
+//! Features of code that no small fragment of its tree shows.
 //!
-//! - Where a variable is used, paired with where it is used next: assigned, then compared.
-//! - An expression's production, paired with the number of loops around it.
+//! - An expression's production, with the number of loops around it.
+//! - Where a variable is used two or three times in a row: assigned, then compared.
+//! - Where two variables that stand side by side were each used before.
 
+use super::features::{Kind, mixed};
 use super::nodes::Nodes;
 
 const MAX_LOOP_DEPTH: u64 = 4;
 const MAX_POSITION: u64 = 3;
+/// In preorder, of two variables that stand side by side.
+const MAX_DISTANCE: usize = 3;
 
 #[derive(Clone, Copy, Default)]
 struct Place {
@@ -19,9 +23,9 @@ struct Place {
 
 impl Nodes {
     /// Each occurrence of a feature, and the node that it belongs to.
-    pub fn contexts(&self) -> (Vec<u64>, Vec<usize>) {
-        let (labels, are_loops) = (self.label_hashes(), self.by_label(is_loop));
-        let (mut places, mut productions) = (vec![Place::default(); labels.len()], labels.clone());
+    pub(super) fn contexts(&self, labels: &[u64]) -> Vec<(u64, usize)> {
+        let are_loops = self.by_label(is_loop);
+        let (mut places, mut productions) = (vec![Place::default(); labels.len()], labels.to_vec());
         for (parent, node) in self.nodes.iter().enumerate() {
             let loops_above = places[parent].loops_above + u64::from(are_loops[parent]);
             let (mut child, mut position) = (parent + 1, 0);
@@ -38,7 +42,8 @@ impl Nodes {
         }
 
         let variable = |node: usize| self.nodes[node].variable;
-        let mut uses = Vec::from_iter((0..labels.len()).filter(|&node| variable(node) > 0));
+        let in_order = Vec::from_iter((0..labels.len()).filter(|&node| variable(node) > 0));
+        let mut uses = in_order.clone();
         uses.sort_by_key(|&node| variable(node));
         let surroundings = |node: usize| {
             let Place {
@@ -47,19 +52,37 @@ impl Nodes {
             let above = mixed(labels[places[parent].parent], labels[parent]);
             mixed(above, position.min(MAX_POSITION))
         };
-        let flows = (uses
-            .windows(2)
-            .filter(|pair| variable(pair[0]) == variable(pair[1])))
-        .map(|pair| (mixed(surroundings(pair[0]), surroundings(pair[1])), pair[1]));
+        // By node, the surroundings of its variable's previous use.
+        let (mut features, mut previous) = (Vec::new(), vec![0; labels.len()]);
+        for uses in uses.chunk_by(|&a, &b| variable(a) == variable(b)) {
+            let mut earlier_two = None;
+            for pair in uses.windows(2) {
+                let (node, here) = (pair[1], surroundings(pair[1]));
+                previous[node] = surroundings(pair[0]);
+                let two = mixed(previous[node], here);
+                features.push((Kind::TwoUses.feature(two), node));
+                if let Some(earlier) = earlier_two.replace(two) {
+                    features.push((Kind::ThreeUses.feature(mixed(earlier, here)), node));
+                }
+            }
+        }
+        for pair in in_order.windows(2) {
+            if pair[1] - pair[0] <= MAX_DISTANCE {
+                let both = mixed(previous[pair[0]], previous[pair[1]]);
+                let hash = mixed(both, surroundings(pair[1]));
+                features.push((Kind::TwoVariables.feature(hash), pair[1]));
+            }
+        }
 
         let are_statements = self.by_label(is_statement);
         let nested = (0..labels.len())
             .filter(|&node| self.nodes[node].size > 1 && !are_statements[node])
             .map(|node| {
                 let depth = places[node].loops_above.min(MAX_LOOP_DEPTH);
-                (mixed(productions[node], depth), node)
+                (Kind::Nesting.feature(mixed(productions[node], depth)), node)
             });
-        flows.chain(nested).unzip()
+        features.extend(nested);
+        features
     }
 }
 
@@ -82,10 +105,4 @@ fn is_loop(label: &str) -> bool {
 fn is_statement(label: &str) -> bool {
     let mut words = label.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
     words.next().is_some_and(|kind| kind.contains("statement"))
-}
-
-fn mixed(first: u64, second: u64) -> u64 {
-    let mixed = (first.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ second).wrapping_add(1);
-    let mixed = (mixed ^ mixed >> 31).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-    mixed ^ mixed >> 29
 }

@@ -51,6 +51,12 @@ impl Nodes {
         Ok(matches)
     }
 
+    /// How many lines begin a leaf. Comments and blank lines begin none.
+    pub fn lines_of_code(&self) -> usize {
+        let leaves = self.nodes.iter().filter(|node| node.size == 1);
+        HashSet::<u32>::from_iter(leaves.map(|node| node.first_line)).len()
+    }
+
     /// A node that reaches past the match gives only its first line. A file's root gives none.
     fn lines_of(&self, mut matched: &[usize]) -> (u32, u32) {
         let end = |node: usize| node + self.nodes[node].size as usize;

@@ -6,6 +6,7 @@
 mod brackets;
 mod contexts;
 mod decoding;
+mod features;
 mod grammar;
 mod imports;
 mod lexemes;
@@ -14,6 +15,7 @@ mod matches;
 mod names;
 mod nodes;
 mod parsed;
+mod parts;
 mod preprocessor;
 mod rewritten;
 mod syntax;
@@ -21,8 +23,10 @@ mod tokens;
 mod units;
 
 pub use decoding::decoded;
+pub use features::FeatureTable;
 pub use grammar::{Grammar, Language};
 pub use matches::Match;
 pub use nodes::Nodes;
+pub use parts::{Parts, Windows};
 pub use syntax::Syntax;
 pub use units::Unit;

@@ -15,6 +15,8 @@ mod vocabulary;
 mod weighting;
 
 pub use counter::Counter;
+pub(crate) use enumeration::Enumeration;
+pub(crate) use piece::Join;
 pub use piece::MAX_DEPTH;
 pub use vocabulary::{Counts, TreeSource, Vocabulary};
-pub use weighting::{Idf, Matrix, Weighting};
+pub use weighting::{Matrix, Weighting};

@@ -13,32 +13,6 @@ pub struct Weighting {
     pub idf: f64,
 }
 
-/// The inverse document frequency of a feature that `df` of `n` documents hold:
-/// `least + ln((n + unseen) / ((1 − rare_share) · df + rare_share · n + unseen_holders))`.
-#[derive(Clone, Copy)]
-pub struct Idf {
-    /// So many further documents are imagined, and `unseen_holders` of them hold every feature.
-    pub unseen: f64,
-    pub unseen_holders: f64,
-    /// What fewer than this share of the documents hold is all about equally telling.
-    pub rare_share: f64,
-    pub least: f64,
-}
-
-impl Idf {
-    const SMOOTH: Self = Self {
-        unseen: 1.0,
-        unseen_holders: 1.0,
-        rare_share: 0.0,
-        least: 1.0,
-    };
-
-    pub fn of(&self, df: f64, n: f64) -> f64 {
-        let holders = (1.0 - self.rare_share) * df + self.rare_share * n + self.unseen_holders;
-        self.least + ((n + self.unseen) / holders).ln()
-    }
-}
-
 /// SciPy's CSR format.
 pub struct Matrix {
     pub starts: Vec<i64>,
@@ -101,7 +75,7 @@ impl Columns {
         let mut weights = Vec::with_capacity(order.len());
         for run in order.chunk_by(|a, b| a.0 == b.0) {
             let (Reverse(frequency), _) = run[0];
-            let idf = Idf::SMOOTH.of(frequency.into(), tree_count as f64);
+            let idf = 1.0 + ((tree_count as f64 + 1.0) / (f64::from(frequency) + 1.0)).ln();
             let weight = idf.powf(weighting.idf);
             weights.extend(run.iter().map(|_| weight));
         }

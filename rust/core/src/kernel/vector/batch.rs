@@ -4,11 +4,14 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use super::bounds::Bounds;
 use super::index::DotIndex;
 use super::source::Source;
 use super::sparse::{Entry, Vectors, square, squared_distance, sum_over_union};
 use super::weights::{Terms, Weights};
-use crate::kernel::{Batch, Coefficients, Columns, expansion, same_kind};
+use crate::kernel::nearest::Hit;
+use crate::kernel::rounding::rounded;
+use crate::kernel::{Batch, Coefficients, Columns, Selection, Shortcut, expansion, same_kind};
 use crate::lists::Lists;
 use crate::number::Number;
 use crate::{Control, Error, Result, simd};
@@ -114,6 +117,17 @@ impl Batch for VectorBatch {
         Ok(Arc::clone(&self).indexed(&self.vectors.rows, range))
     }
 
+    fn shortcut(self: Arc<Self>, _: &Control) -> Result<Option<Box<dyn Shortcut>>> {
+        let is_linear = matches!(self.rule, Rule::Linear { .. });
+        let bounds = is_linear.then(|| Bounds::new(&self.vectors)).flatten();
+        Ok(bounds.map(|bounds| {
+            Box::new(Bounded {
+                batch: self,
+                bounds,
+            }) as _
+        }))
+    }
+
     fn fold(
         self: Arc<Self>,
         coefficients: Coefficients,
@@ -199,12 +213,50 @@ impl Batch for PendingBatch {
         Arc::clone(self.whole(control)?).columns(range, control)
     }
 
+    fn shortcut(self: Arc<Self>, control: &Control) -> Result<Option<Box<dyn Shortcut>>> {
+        Arc::clone(self.whole(control)?).shortcut(control)
+    }
+
     fn fold(
         self: Arc<Self>,
         coefficients: Coefficients,
         control: &Control,
     ) -> Result<Box<dyn Columns>> {
         Arc::clone(self.whole(control)?).fold(coefficients, control)
+    }
+}
+
+struct Bounded {
+    batch: Arc<VectorBatch>,
+    bounds: Bounds,
+}
+
+impl Shortcut for Bounded {
+    fn hits(
+        &self,
+        queries: &dyn Batch,
+        which: &[usize],
+        selection: &Selection,
+        control: &Control,
+    ) -> Result<Vec<Vec<Hit>>> {
+        let pending = (queries as &dyn Any).downcast_ref::<PendingBatch>();
+        let written = pending.map(|pending| pending.write(which, control));
+        let written = written.transpose()?;
+        let (queries, rows) = match &written {
+            Some(written) => (written, Vec::from_iter(0..which.len())),
+            None => (same_kind(queries)?, which.to_vec()),
+        };
+        let first = rows.first().map(|&row| queries.numbers[row]);
+        self.batch.check_width(queries.width, first)?;
+        let is_normalized = self.batch.is_normalized();
+        let finish = |value| if is_normalized { rounded(value) } else { value };
+        let mut search = self.bounds.search(which.len());
+        let hits = which.iter().zip(rows).map_while(|(&query, row)| {
+            let entries = self.batch.vectors.translate(&queries.vectors, row);
+            let entries = Vec::from_iter(entries.filter_map(|(id, value)| Some((id?, value))));
+            search.hits(&entries, query, selection, finish)
+        });
+        Ok(hits.collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Kernels on vectors. Dense, sparse and named features all take one path.
 
 mod batch;
+mod bounds;
 mod counts;
 mod index;
 mod source;

@@ -1,0 +1,224 @@
+//! Exact search among sparse vectors, which computes few of their dot products.
+//!
+//! The features that many vectors hold make most of the products, but under weights for rarity
+//! little of their sum. So for a query q and a vector x, with R the rare features and F the others,
+//!
+//! q·x ≤ Σ_R |q_f| |x_f| + Σ_F |q_f| |x_f| ≤ Σ_R |q_f| |x_f| + ‖q_F‖ ‖x_F‖.
+//!
+//! The sum over R comes from postings. Vectors are taken in the order of the right-hand bound,
+//! tried against the middle one, and only then multiplied out. Bounds are in low precision, always
+//! rounded up, and never reach a result.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::sparse::{Entry, Vectors};
+use crate::kernel::nearest::{Hit, Selection, by_rank};
+use crate::lists::{Lists, for_each_unrolled};
+use crate::simd;
+
+/// A posting has 16 bits for its vector.
+const MAX_VECTORS: usize = 1 << 16;
+/// A feature is frequent if more than one in so many vectors holds it.
+const FREQUENT: usize = 8;
+/// Multiplying one pair out costs about as much as so many entries of a whole row.
+const COST_OF_PRODUCT: usize = 16;
+/// Between these, products of two values neither vanish nor overflow in 32 bits.
+const LEAST: f64 = 1e-15;
+const GREATEST: f64 = 1e15;
+const RARE: u32 = u32::MAX;
+
+pub struct Bounds {
+    vectors: Arc<Vectors>,
+    /// By rare feature. Each is a float a little above |x_f|, whose low bits are x's number.
+    postings: Lists<u32>,
+    /// By feature: its number among the frequent ones, or `RARE`.
+    places: Vec<u32>,
+    frequent_count: usize,
+    /// By vector: ‖x_F‖.
+    norms: Vec<f32>,
+    /// By vector, then by frequent feature: |x_f| in steps of the vector's `steps`.
+    levels: Vec<u8>,
+    steps: Vec<f64>,
+}
+
+/// The buffers of a few queries, and how many more products they may take.
+pub struct Search<'a> {
+    bounds: &'a Bounds,
+    sums: Box<[f32; MAX_VECTORS]>,
+    row: Vec<f64>,
+    frequent: Vec<f64>,
+    values: HashMap<u32, f64>,
+    budget: usize,
+}
+
+fn magnitude(value: f64) -> f64 {
+    value.abs().max(LEAST)
+}
+
+impl Bounds {
+    /// None where bounds would be too loose to pay, as for dense vectors.
+    pub fn new(vectors: &Arc<Vectors>) -> Option<Self> {
+        let (count, entries) = (vectors.count(), vectors.rows.items());
+        if count > MAX_VECTORS || entries.iter().any(|entry| entry.1.abs() > GREATEST) {
+            return None;
+        }
+        let (mut places, mut frequent_count) = (vec![0; vectors.feature_count()], 0);
+        entries.iter().for_each(|&(id, _)| places[id as usize] += 1);
+        for place in &mut places {
+            let is_frequent = *place as usize * FREQUENT > count;
+            *place = if is_frequent { frequent_count } else { RARE };
+            frequent_count += u32::from(is_frequent);
+        }
+        let is_rare = |entry: &&Entry| places[entry.0 as usize] == RARE;
+        let lead = |entry: &Entry| entry.1.powi(2) * if is_rare(&entry) { 1.0 } else { -1.0 };
+        if entries.iter().map(lead).sum::<f64>() <= 0.0 {
+            return None;
+        }
+
+        let frequent_count = frequent_count as usize;
+        let (mut norms, mut steps) = (Vec::new(), Vec::new());
+        let mut levels = vec![0; count * frequent_count];
+        for vector in 0..count {
+            let frequent = vectors.row(vector).iter().filter(|entry| !is_rare(entry));
+            let sizes = frequent.clone().map(|entry| magnitude(entry.1));
+            let step = sizes.clone().fold(0.0, f64::max) / 254.0;
+            for &(id, value) in frequent {
+                let place = vector * frequent_count + places[id as usize] as usize;
+                levels[place] = (magnitude(value) / step) as u8 + 1;
+            }
+            norms.push(sizes.map(|size| size * size).sum::<f64>().sqrt() as f32);
+            steps.push(step);
+        }
+        let postings = (0..count).flat_map(|vector| {
+            let rare = vectors.row(vector).iter().filter(is_rare);
+            rare.map(move |&(id, value)| {
+                let rounded_up = ((magnitude(value) as f32).to_bits() | 0xFFFF) + 1;
+                (id as usize, rounded_up | vector as u32)
+            })
+        });
+        Some(Self {
+            vectors: Arc::clone(vectors),
+            postings: Lists::bucket(places.len(), postings),
+            places,
+            frequent_count,
+            norms,
+            levels,
+            steps,
+        })
+    }
+
+    pub fn search(&self, queries: usize) -> Search<'_> {
+        let count = self.vectors.count();
+        Search {
+            bounds: self,
+            sums: (vec![0.0; MAX_VECTORS].try_into()).expect("it has that length"),
+            row: vec![0.0; count],
+            frequent: vec![0.0; self.frequent_count],
+            values: HashMap::new(),
+            budget: queries * count / COST_OF_PRODUCT,
+        }
+    }
+}
+
+impl Search<'_> {
+    /// None if a whole row would cost less. `finish` rounds a product as that row would.
+    pub fn hits(
+        &mut self,
+        entries: &[Entry],
+        query: usize,
+        selection: &Selection,
+        finish: impl Fn(f64) -> f64,
+    ) -> Option<Vec<Hit>> {
+        let (floor, most) = (selection.floors[query], selection.most);
+        let wants_many = floor <= 0.0 && most.saturating_mul(COST_OF_PRODUCT) > self.row.len();
+        if wants_many || entries.iter().any(|entry| entry.1.abs() > GREATEST) {
+            return None;
+        }
+        // It covers the rounding of each term and each addition.
+        let slack = 1.0 + (entries.len() + 16) as f64 * f64::from(f32::EPSILON);
+        self.fill_row(entries, slack);
+        self.values.clear();
+
+        let mut hits: Vec<Hit> = Vec::new();
+        let can_enter = |hits: &[Hit], hit: &Hit| {
+            let last = hits.get(most - 1);
+            hit.1 >= floor && last.is_none_or(|last| by_rank(hit, last).is_lt())
+        };
+        // A few of the most promising raise the floor for the rest.
+        for wanted in [most.saturating_mul(3), usize::MAX] {
+            let floor = hits.get(most - 1).map_or(floor, |last| last.1);
+            let candidates = selection.largest(query, &self.row, floor, wanted);
+            for candidate in &candidates {
+                if !can_enter(&hits, candidate) {
+                    return Some(hits);
+                }
+                let vector = candidate.0;
+                self.row[vector] = f64::NAN; // So that it is not chosen again.
+                if !can_enter(&hits, &(vector, self.closer_bound(vector) * slack)) {
+                    continue;
+                }
+                self.budget = self.budget.checked_sub(1)?;
+                let hit = (vector, finish(self.product(entries, vector)) + 0.0);
+                if can_enter(&hits, &hit) {
+                    hits.insert(hits.partition_point(|old| by_rank(old, &hit).is_lt()), hit);
+                    hits.truncate(most);
+                }
+            }
+            if candidates.len() < wanted {
+                break;
+            }
+        }
+        Some(hits)
+    }
+
+    /// With the right-hand bound of each vector.
+    fn fill_row(&mut self, entries: &[Entry], slack: f64) {
+        let (bounds, sums) = (self.bounds, &mut *self.sums);
+        sums[..self.row.len()].fill(0.0);
+        self.frequent.fill(0.0);
+        // All the lists are asked for before any is read, since most are in no cache.
+        let mut lists = Vec::with_capacity(entries.len());
+        for &(id, value) in entries {
+            match bounds.places[id as usize] {
+                RARE => {
+                    let postings = &bounds.postings[id as usize];
+                    simd::prefetch_one(postings.as_ptr());
+                    lists.push((magnitude(value) as f32, postings));
+                }
+                place => self.frequent[place as usize] = magnitude(value),
+            }
+        }
+        for (size, postings) in lists {
+            for_each_unrolled(postings, |posting| {
+                sums[posting as u16 as usize] += size * f32::from_bits(posting);
+            });
+        }
+        let norm = simd::sum_over(&self.frequent, &self.frequent, |a, b| a * b).sqrt() as f32;
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                for ((bound, sum), other) in self.row.iter_mut().zip(&*sums).zip(&bounds.norms) {
+                    *bound = f64::from(sum + norm * other) * slack;
+                }
+            },
+        );
+    }
+
+    fn closer_bound(&self, vector: usize) -> f64 {
+        let levels = &self.bounds.levels[vector * self.frequent.len()..];
+        let frequent = simd::sum_over(&self.frequent, levels, |a, b| a * f64::from(b));
+        f64::from(self.sums[vector]) + frequent * self.bounds.steps[vector]
+    }
+
+    fn product(&mut self, entries: &[Entry], vector: usize) -> f64 {
+        let row = self.bounds.vectors.row(vector);
+        simd::prefetch(row);
+        if self.values.is_empty() {
+            self.values.extend(entries.iter().copied());
+        }
+        let term = |(id, value): &Entry| Some(self.values.get(id)? * value);
+        row.iter().filter_map(term).sum()
+    }
+}
