@@ -74,25 +74,38 @@ impl Neighbours {
         control: &Control,
     ) -> Result<Vec<Vec<Hit>>> {
         let all = Vec::from_iter(0..queries.count());
-        let tasks = Vec::from_iter(all.chunks(rows_per_task(queries, control)));
-        let mut found = control.map(tasks.iter(), |which| match &self.shortcut {
-            Some(shortcut) => shortcut.hits(queries, which, selection, control),
-            None => Ok(Vec::new()),
-        })?;
-        if found.iter().map(Vec::len).sum::<usize>() < all.len() {
+        let mut found = vec![None; all.len()];
+        let step = rows_per_task(queries, control);
+        if let Some(shortcut) = &self.shortcut {
+            // Few tasks, since each has buffers as long as the features are many.
+            let step = all.len().div_ceil(2 * control.threads()).max(step);
+            control.map(
+                all.chunks(step).zip(found.chunks_mut(step)),
+                |(which, found)| {
+                    let hits = shortcut.hits(queries, which, selection, control)?;
+                    (found.iter_mut().zip(hits)).for_each(|(slot, hits)| *slot = Some(hits));
+                    Ok(())
+                },
+            )?;
+        }
+        let left = Vec::from_iter(all.into_iter().filter(|&query| found[query].is_none()));
+        if !left.is_empty() {
             let (columns, width) = (self.columns(control)?, self.count());
-            control.map(tasks.iter().zip(&mut found), |(which, hits)| {
-                let which = &which[hits.len()..];
+            let parts = control.map(left.chunks(step), |which| {
                 let mut values = vec![0.0; which.len() * width];
                 let mut rows = Vec::from_iter(values.chunks_exact_mut(width.max(1)));
                 fill_finite(columns, queries, which, &mut rows, control)?;
-                hits.extend(which.iter().zip(&rows).map(|(&query, row)| {
-                    selection.largest(query, row, selection.floors[query], selection.most)
-                }));
-                Ok(())
+                Ok(Vec::from_iter(which.iter().zip(&rows).map(
+                    |(&query, row)| {
+                        selection.largest(query, row, selection.floors[query], selection.most)
+                    },
+                )))
             })?;
+            for (query, hits) in left.into_iter().zip(parts.into_iter().flatten()) {
+                found[query] = Some(hits);
+            }
         }
-        Ok(found.into_iter().flatten().collect())
+        Ok(found.into_iter().map(Option::unwrap_or_default).collect())
     }
 }
 

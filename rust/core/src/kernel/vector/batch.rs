@@ -254,9 +254,11 @@ impl Shortcut for Bounded {
         let hits = which.iter().zip(rows).map_while(|(&query, row)| {
             let entries = self.batch.vectors.translate(&queries.vectors, row);
             let entries = Vec::from_iter(entries.filter_map(|(id, value)| Some((id?, value))));
+            control.check().ok()?;
             search.hits(&entries, query, selection, finish)
         });
-        Ok(hits.collect())
+        let hits = hits.collect();
+        control.check().map(|()| hits)
     }
 }
 

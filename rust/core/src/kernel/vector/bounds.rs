@@ -11,8 +11,6 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
-
 use super::sparse::{Entry, Vectors};
 use crate::kernel::nearest::{Hit, Selection, by_rank};
 use crate::lists::{Lists, for_each_unrolled};
@@ -21,7 +19,7 @@ use crate::simd;
 /// A posting has 16 bits for its vector.
 const MAX_VECTORS: usize = 1 << 16;
 /// A feature is frequent if more than one in so many vectors holds it.
-const FREQUENT: usize = 8;
+const FREQUENT: usize = 16;
 /// Multiplying one pair out costs about as much as so many entries of a whole row.
 const COST_OF_PRODUCT: usize = 16;
 /// Between these, products of two values neither vanish nor overflow in 32 bits.
@@ -49,7 +47,9 @@ pub struct Search<'a> {
     sums: Box<[f32; MAX_VECTORS]>,
     row: Vec<f64>,
     frequent: Vec<f64>,
-    values: HashMap<u32, f64>,
+    /// By feature, its place among `values`. Those that the query lacks have the first, a zero.
+    slots: Vec<u32>,
+    values: Vec<f64>,
     budget: usize,
 }
 
@@ -116,7 +116,8 @@ impl Bounds {
             sums: (vec![0.0; MAX_VECTORS].try_into()).expect("it has that length"),
             row: vec![0.0; count],
             frequent: vec![0.0; self.frequent_count],
-            values: HashMap::new(),
+            slots: vec![0; self.places.len()],
+            values: vec![0.0],
             budget: queries * count / COST_OF_PRODUCT,
         }
     }
@@ -136,10 +137,27 @@ impl Search<'_> {
         if wants_many || entries.iter().any(|entry| entry.1.abs() > GREATEST) {
             return None;
         }
+        for &(id, value) in entries {
+            self.slots[id as usize] = self.values.len() as u32;
+            self.values.push(value);
+        }
+        let hits = self.best(entries, query, selection, finish);
+        (entries.iter()).for_each(|&(id, _)| self.slots[id as usize] = 0);
+        self.values.truncate(1);
+        hits
+    }
+
+    fn best(
+        &mut self,
+        entries: &[Entry],
+        query: usize,
+        selection: &Selection,
+        finish: impl Fn(f64) -> f64,
+    ) -> Option<Vec<Hit>> {
+        let (floor, most) = (selection.floors[query], selection.most);
         // It covers the rounding of each term and each addition.
         let slack = 1.0 + (entries.len() + 16) as f64 * f64::from(f32::EPSILON);
         self.fill_row(entries, slack);
-        self.values.clear();
 
         let mut hits: Vec<Hit> = Vec::new();
         let can_enter = |hits: &[Hit], hit: &Hit| {
@@ -160,7 +178,7 @@ impl Search<'_> {
                     continue;
                 }
                 self.budget = self.budget.checked_sub(1)?;
-                let hit = (vector, finish(self.product(entries, vector)) + 0.0);
+                let hit = (vector, finish(self.product(vector)) + 0.0);
                 if can_enter(&hits, &hit) {
                     hits.insert(hits.partition_point(|old| by_rank(old, &hit).is_lt()), hit);
                     hits.truncate(most);
@@ -212,13 +230,10 @@ impl Search<'_> {
         f64::from(self.sums[vector]) + frequent * self.bounds.steps[vector]
     }
 
-    fn product(&mut self, entries: &[Entry], vector: usize) -> f64 {
+    fn product(&self, vector: usize) -> f64 {
         let row = self.bounds.vectors.row(vector);
         simd::prefetch(row);
-        if self.values.is_empty() {
-            self.values.extend(entries.iter().copied());
-        }
-        let term = |(id, value): &Entry| Some(self.values.get(id)? * value);
-        row.iter().filter_map(term).sum()
+        let term = |&(id, value): &Entry| self.values[self.slots[id as usize] as usize] * value;
+        row.iter().map(term).sum()
     }
 }
