@@ -26,6 +26,8 @@ const COST_OF_PRODUCT: usize = 16;
 const LEAST: f64 = 1e-15;
 const GREATEST: f64 = 1e15;
 const RARE: u32 = u32::MAX;
+/// Independent sums. The frequent features are padded to a multiple of it.
+const LANES: usize = 32;
 
 pub struct Bounds {
     vectors: Arc<Vectors>,
@@ -46,7 +48,7 @@ pub struct Search<'a> {
     bounds: &'a Bounds,
     sums: Box<[f32; MAX_VECTORS]>,
     row: Vec<f64>,
-    frequent: Vec<f64>,
+    frequent: Vec<f32>,
     /// By feature, its place among `values`. Those that the query lacks have the first, a zero.
     slots: Vec<u32>,
     values: Vec<f64>,
@@ -77,7 +79,7 @@ impl Bounds {
             return None;
         }
 
-        let frequent_count = frequent_count as usize;
+        let frequent_count = (frequent_count as usize).next_multiple_of(LANES);
         let (mut norms, mut steps) = (Vec::new(), Vec::new());
         let mut levels = vec![0; count * frequent_count];
         for vector in 0..count {
@@ -156,7 +158,7 @@ impl Search<'_> {
     ) -> Option<Vec<Hit>> {
         let (floor, most) = (selection.floors[query], selection.most);
         // It covers the rounding of each term and each addition.
-        let slack = 1.0 + (entries.len() + 16) as f64 * f64::from(f32::EPSILON);
+        let slack = 1.0 + (entries.len() + LANES) as f64 * f64::from(f32::EPSILON);
         self.fill_row(entries, slack);
 
         let mut hits: Vec<Hit> = Vec::new();
@@ -197,7 +199,7 @@ impl Search<'_> {
         sums[..self.row.len()].fill(0.0);
         self.frequent.fill(0.0);
         // All the lists are asked for before any is read, since most are in no cache.
-        let mut lists = Vec::with_capacity(entries.len());
+        let (mut lists, mut square) = (Vec::with_capacity(entries.len()), 0.0);
         for &(id, value) in entries {
             match bounds.places[id as usize] {
                 RARE => {
@@ -205,7 +207,10 @@ impl Search<'_> {
                     simd::prefetch_one(postings.as_ptr());
                     lists.push((magnitude(value) as f32, postings));
                 }
-                place => self.frequent[place as usize] = magnitude(value),
+                place => {
+                    self.frequent[place as usize] = magnitude(value) as f32;
+                    square += magnitude(value).powi(2);
+                }
             }
         }
         for (size, postings) in lists {
@@ -213,7 +218,7 @@ impl Search<'_> {
                 sums[posting as u16 as usize] += size * f32::from_bits(posting);
             });
         }
-        let norm = simd::sum_over(&self.frequent, &self.frequent, |a, b| a * b).sqrt() as f32;
+        let norm = square.sqrt() as f32;
         simd::dispatch(
             #[inline(always)]
             || {
@@ -226,7 +231,23 @@ impl Search<'_> {
 
     fn closer_bound(&self, vector: usize) -> f64 {
         let levels = &self.bounds.levels[vector * self.frequent.len()..];
-        let frequent = simd::sum_over(&self.frequent, levels, |a, b| a * f64::from(b));
+        let (sizes, levels) = (
+            self.frequent.as_chunks::<LANES>().0,
+            levels.as_chunks::<LANES>().0,
+        );
+        let sums = simd::dispatch(
+            #[inline(always)]
+            || {
+                let mut sums = [0.0; LANES];
+                for (sizes, levels) in sizes.iter().zip(levels) {
+                    for lane in 0..LANES {
+                        sums[lane] += sizes[lane] * f32::from(levels[lane]);
+                    }
+                }
+                std::hint::black_box(sums)
+            },
+        );
+        let frequent = f64::from(sums.iter().sum::<f32>());
         f64::from(self.sums[vector]) + frequent * self.bounds.steps[vector]
     }
 
