@@ -23,7 +23,7 @@ from sklearn.metrics import fbeta_score, roc_auc_score
 from sklearn.preprocessing import normalize
 
 import treekernels as tk
-from harness import command_cpu_time, in_fresh_process, print_header, print_row, ratio, timed
+from harness import command_cpu_time, cpu_time, in_fresh_process, print_header, print_row, ratio
 from planted import DISGUISES, Class, Solutions
 from treekernels.batches import Floats
 from treekernels.source.features import Features
@@ -284,8 +284,8 @@ def poj(arguments: argparse.Namespace) -> None:
 
 
 def ten_nearest(programs: list[Path]) -> tuple[float, float]:
-    reading, index = timed(lambda: tk.SourceIndex(n_jobs=1).fit(programs), 1)
-    return reading, timed(lambda: index.nearest(10), 1)[0]
+    reading, index = cpu_time(lambda: tk.SourceIndex(n_jobs=1).fit(programs))
+    return reading, cpu_time(lambda: index.nearest(10))[0]
 
 
 def scale(arguments: argparse.Namespace) -> None:
