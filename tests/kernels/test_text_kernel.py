@@ -52,7 +52,8 @@ def test_a_model_with_an_embedding_answers_as_its_file_does(name, minilm, tmp_pa
 
 def test_it_takes_the_encoder_for_its_model(minilm, tmp_path):
     tk.save(model := tk.SVC(tk.TextKernel(Embedding(minilm))).fit(TEXTS, Y), tmp_path / "m.tkm")
-    assert (loaded := tk.load(tmp_path / "m.tkm")).kernel == tk.TextKernel(minilm)
+    loaded = tk.load(tmp_path / "m.tkm")
+    assert loaded.kernel == tk.TextKernel(minilm)
     assert_allclose(loaded.decision_function(NEW), model.decision_function(NEW), atol=1e-6)
 
 

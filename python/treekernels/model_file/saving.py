@@ -20,6 +20,7 @@ from treekernels._core import Tree
 from treekernels.batches import is_instance
 from treekernels.conversion import from_nltk
 from treekernels.data_frames import is_frame, is_series, to_matrix
+from treekernels.encoders.base import Encoder
 from treekernels.formats.output import whole_file
 from treekernels.formats.text import FilePath
 from treekernels.learners.approximation.nystroem import Nystroem
@@ -169,6 +170,8 @@ def _encode(value: Any, pools: PoolWriter) -> Any:
 
 
 def _check_one_model_per_name(name: str, model: object, pools: PoolWriter) -> None:
+    if isinstance(model, Encoder) and model.outside:  # It was given in its model's place.
+        model = getattr(model, model.outside)
     if not isinstance(model, str | PathLike) and pools.outside.setdefault(name, model) is not model:
         raise ValueError(f"two outside models are both called {name!r}: give one by its folder")
 
