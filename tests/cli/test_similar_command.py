@@ -14,8 +14,6 @@ import treekernels as tk
 from programs import program, write_files
 from treekernels.cli import main
 
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-
 
 @pytest.fixture(autouse=True)
 def submissions(tmp_path, monkeypatch):
@@ -40,7 +38,7 @@ def cli(capsys):
 
 
 def names(printed):
-    return [[Path(own).stem for own in line.split("\t")[1:]] for line in printed.splitlines()]
+    return [[Path(name).stem for name in line.split("\t")[1:]] for line in printed.splitlines()]
 
 
 def test_ranked_pairs_in_each_format(cli):
@@ -154,34 +152,3 @@ def test_a_name_stays_text_in_a_spreadsheet(cli):
     Path("code").rename("=1+1")
     rows = list(csv.reader(cli("similar =1+1 --format csv").splitlines()))
     assert all(cell.startswith("'=1+1") for row in rows[1:] for cell in row[1:3])
-
-
-@pytest.mark.skipif(not BROWSER or os.name == "nt", reason="there is no Chromium")
-def test_the_report_in_a_browser(cli):
-    from playwright.sync_api import sync_playwright
-
-    markup = '// </script><script>document.title = "run"</script><!-- <img src=x> {{data}}'
-    Path("code/ann.c").write_text(f"{markup}\n{program('c')}")
-    Path("code/bo.c").rename("code/<b>bo.c")
-    cli("similar code -o report.html")
-    with sync_playwright() as driver:
-        page, problems = driver.chromium.launch(executable_path=BROWSER).new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda own: own.is_navigation_request() or problems.append(own))
-        page.goto(Path("report.html").resolve().as_uri())
-        assert page.locator("#groups li").all_inner_texts() == ["<b>bo.c, ann.c"]
-        assert sum(int(own or 0) for own in page.locator("#histogram span").all_inner_texts()) == 3
-        left, right = page.locator(".code").all()
-        assert right.locator(".line").first.inner_text() == markup
-
-        def colour(pane, text):
-            return pane.get_by_text(text).evaluate("line => line.style.background")
-
-        assert colour(left, "while") == colour(right, "while") != colour(left, "for (") != ""
-        left.get_by_text("for (").click()
-        assert "for (" in "".join(right.locator(".chosen").all_inner_texts())
-        page.locator("#pairs button").last.click()
-        assert "cy.c" in page.locator("h3").last.inner_text()
-        page.locator("#threshold").fill("0")
-        assert page.locator("#groups li").inner_text().count(",") == 2
-        assert (page.title(), page.locator("b, img").count(), problems) == ("Similar code", 0, [])

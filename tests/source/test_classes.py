@@ -251,6 +251,7 @@ def test_the_layout_can_be_given_and_is_said(capsys):
     count, said = run("y25 --layout project")
     assert (count, "read y25 as one project" in said) == (6, True)
     assert run("y25 y26 --exclude b.py")[0] == 6
+    assert run("y25 --against y26 --unit folder")[0] == 4 + 1
 
 
 def test_what_is_added_to_a_class_keeps_its_owner():

@@ -239,6 +239,18 @@ def test_a_copy_is_one_match_with_the_whole_score(tmp_path):
     assert index.matches(*paths) == [((1, 5002), (2, 5003), pytest.approx(1))]
 
 
+def test_no_match_runs_across_two_files(tmp_path):
+    parts = [f"# Mine.\n{program('python', (number,))}" for number in (0, 1)]
+    texts = {f"{name}/{at}.py": part for name in ("ann", "bo") for at, part in enumerate(parts)}
+    write_files(tmp_path, texts | {"cy/all.py": "".join(parts)})
+    ann, bo, cy = (index := tk.SourceIndex("folder").fit(tmp_path)).names_
+    for other in (bo, cy):
+        lines = sorted(ours for ours, _, _ in index.matches(ann, other))
+        places = [index.locate(ann, line) for ends in lines for line in ends]
+        expected = [("0", 3), ("0", 8), ("1", 3), ("1", 7)]
+        assert [(Path(path).stem, line) for path, line in places] == expected
+
+
 def test_a_submissions_lines_run_through_its_files(tmp_path):
     texts = {"ann/a.c": program("c", (3,)), "ann/b.c": program("c", (1,)), "bo/x.c": program("c")}
     paths = write_files(tmp_path, texts)

@@ -18,6 +18,7 @@ from treekernels.cli.similar_outputs import WRITERS, summary
 from treekernels.source.baseline import LENIENCY, Baseline
 from treekernels.source.comparison import CLONES, TOP, Comparison, compare
 from treekernels.source.flags import SMALL
+from treekernels.source.report import report
 from treekernels.source.tally import Tally
 
 # 1 is for errors, and 2 for wrong flags.
@@ -37,6 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--baseline", metavar="FILE", help="accepted groups, which are left out")
     add("--accept", action="store_true", help="first write today's groups to the baseline")
     add("--format", choices=WRITERS, help="default: by the output's suffix, or else text")
+    add("--anonymous", action="store_true", help="an HTML report without the names of files")
     add("-o", "--output", metavar="FILE", help="such as report.html (default: standard output)")
     add_jobs_argument(parser)
 
@@ -49,6 +51,9 @@ def run(arguments: Namespace) -> int:
     suffix = Path(arguments.output or "").suffix[1:].lower()
     form = arguments.format or {"htm": "html"}.get(suffix, suffix)
     form = form if form in WRITERS else "text"
+    if arguments.anonymous and form != "html":
+        raise ValueError("--anonymous is for the report: add -o report.html")
+    writer = partial(report, anonymous=True) if arguments.anonymous else WRITERS[form]
     index = read_index(arguments, tally := Tally())
     try:
         new = read_new_units(index, arguments, tally)
@@ -58,7 +63,7 @@ def run(arguments: Namespace) -> int:
             write_text(arguments.baseline, [baseline.text_for(compared(leniency=LENIENCY).groups)])
             baseline.read()
         found = compared(is_accepted=baseline.accepts) if baseline else compared()
-        write_text(arguments.output, [WRITERS[form](found)])
+        write_text(arguments.output, [writer(found)])
         _print_notes(found, with_groups=form in ("text", "csv"))
     finally:  # What was skipped may be why there is too little to compare.
         print_tally(tally)

@@ -90,6 +90,7 @@ def _as_json(found: Comparison) -> str:
             name: bar if isfinite(bar) else None for name, bar in found.bars._asdict().items()
         },
         "notes": found.notes,
+        "layouts": found.tally.layouts,
         "read": sorted(found.tally.read),
         "skipped": [{"name": name, "reason": reason} for name, reason in found.tally.skipped],
     }

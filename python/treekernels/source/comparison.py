@@ -161,7 +161,9 @@ def _company(index: SourceCollection, new: list[SourceUnit] | None) -> tuple[Cor
         corpus = Corpus([unit for unit in index._units if unit.origin not in origins] + new)
         space = index._space_of(corpus.units)
     if len(corpus.units) < 2:
-        hint = "; name each submission, as FOLDER/* does" if index.unit == "folder" else ""
+        hint = (
+            "; if each entry is a submission, use --layout class" if index.unit == "folder" else ""
+        )
         raise ValueError(f"comparing takes two {index.unit}s or more, not {[*corpus.rows]}{hint}")
     return corpus, space
 

@@ -37,15 +37,26 @@ impl Nodes {
         let mut pairs = tiled(&self.label_hashes(), &other.label_hashes());
         // Starter code has no share, so it splits a tile.
         pairs.retain(|&(i, j)| shares[i] > 0.0 && other_shares[j] > 0.0);
-        let is_near = |first, next| (first + 1..=first + MAX_GAP).contains(&next);
-        let stretches = pairs.chunk_by(|a, b| is_near(a.0, b.0) && is_near(a.1, b.1));
+        let (our_files, their_files) = (self.file_roots(), other.file_roots());
+        let is_near = |first: usize, next, files: &[usize]| {
+            let file_of = |node| files.partition_point(|&root| root <= node);
+            (first + 1..=first + MAX_GAP).contains(&next) && file_of(first) == file_of(next)
+        };
+        let is_root = |node, files: &[usize]| node == 0 || files.binary_search(&node).is_ok();
+        let stretches = pairs
+            .chunk_by(|a, b| is_near(a.0, b.0, &our_files) && is_near(a.1, b.1, &their_files))
+            .filter(|stretch| {
+                !matches!(**stretch, [(i, j)] if is_root(i, &our_files) || is_root(j, &their_files))
+            });
         let mut matches = Vec::from_iter(stretches.map(|stretch| {
             let weight: f64 = stretch
                 .iter()
                 .map(|&(i, j)| shares[i] + other_shares[j])
                 .sum();
             let (ours, theirs): (Vec<_>, Vec<_>) = stretch.iter().copied().unzip();
-            (self.lines_of(&ours), other.lines_of(&theirs), weight / 2.0)
+            let our_lines = self.lines_of(&ours, is_root(ours[0], &our_files));
+            let their_lines = other.lines_of(&theirs, is_root(theirs[0], &their_files));
+            (our_lines, their_lines, weight / 2.0)
         }));
         matches.sort_by(|a, b| b.2.total_cmp(&a.2));
         Ok(matches)
@@ -58,11 +69,13 @@ impl Nodes {
     }
 
     /// A node that reaches past the match gives only its first line. A file's root gives none.
-    fn lines_of(&self, mut matched: &[usize]) -> (u32, u32) {
+    fn lines_of(&self, matched: &[usize], begins_at_root: bool) -> (u32, u32) {
+        let mut matched = &matched[usize::from(begins_at_root)..];
         let end = |node: usize| node + self.nodes[node].size as usize;
         // Nor does a node that is matched without its first child, such as a class of starter code.
         while let [first, second, ..] = *matched
-            && (first == 0 || (end(first) > first + 1 && second > first + 1))
+            && end(first) > first + 1
+            && second > first + 1
         {
             matched = &matched[1..];
         }

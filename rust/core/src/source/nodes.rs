@@ -1,12 +1,16 @@
 //! A normalised syntax tree as an index keeps it, with each node's lines.
 
 use std::collections::BTreeSet;
+use std::iter::successors;
 
 use crate::tree::{Builder, MAX_NODES, Tree};
 use crate::{Error, Result};
 
 /// The label in place of a function or type that the author named.
 pub(super) const OWN_NAME: &str = "OWN";
+
+/// The label of the root above several files.
+const FOLDER: &str = "folder";
 
 #[derive(Clone, Copy)]
 pub(super) struct Node {
@@ -29,7 +33,7 @@ pub struct Nodes {
 impl Nodes {
     /// Several files under one root, each with the number of lines before it.
     pub(super) fn joined(parts: Vec<(Self, u32)>) -> Self {
-        let mut labels = vec!["folder".to_owned()];
+        let mut labels = vec![FOLDER.to_owned()];
         let mut nodes = vec![Node {
             label: 0,
             size: 1,
@@ -51,6 +55,16 @@ impl Nodes {
         nodes[0].size = nodes.len() as u32;
         nodes[0].last_line = nodes.iter().map(|node| node.last_line).fold(1, u32::max);
         Self { labels, nodes }
+    }
+
+    /// None unless several files were joined.
+    pub(super) fn file_roots(&self) -> Vec<usize> {
+        let is_joined = self.labels[self.nodes[0].label as usize] == FOLDER;
+        let inside = |node: usize| (is_joined && node < self.nodes.len()).then_some(node);
+        successors(inside(1), |&root| {
+            inside(root + self.nodes[root].size as usize)
+        })
+        .collect()
     }
 
     pub(super) fn subtree(&self, root: usize) -> Self {
