@@ -184,3 +184,11 @@ def test_an_imported_model(data):
     assert explanation.score == model.decision_function([x])[0]
     assert explanation.tree == x["trees"][0]
     assert explanation.fragments(3)
+
+
+def test_a_sums_own_weight_counts_as_a_scaled_part_does(questions):
+    first, second = tk.SubsetTreeKernel(), tk.PartialTreeKernel()
+    kernels = (first + second).set_params(k2_weight=3), first + 3 * second
+    ours, plain = (tk.explain(tk.SVC(k).fit(*questions), questions[0][0]) for k in kernels)
+    assert ours.other == 0
+    assert ours.node_scores == pytest.approx(plain.node_scores)

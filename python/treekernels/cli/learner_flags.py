@@ -126,4 +126,5 @@ def build_search(arguments: Namespace, learner: Any, y: Any) -> TunedSVC:
     taken = search.get_params(deep=False).keys() & given.keys()
     search._settings = MappingProxyType({name: given[name] for name in given.keys() - taken})
     search._fixed = frozenset(fixed)
-    return search.set_params(**{name: given[name] for name in taken})
+    search.set_params(**{name: given[name] for name in taken})
+    return search

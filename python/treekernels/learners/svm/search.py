@@ -1,8 +1,8 @@
 """The search of `TunedSVC`: which settings it tries, and in what order."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, Never, TypeAlias
 
 import numpy as np
 from scipy.stats import rankdata
@@ -33,7 +33,7 @@ class Search:
         encoding: Encoding,
         folds: list[Fold],
         scoring: object,
-        bar: tqdm,
+        bar: "tqdm[Never]",
     ) -> None:
         self._model, self._data, self._encoding = model, data, encoding
         self._scoring, self._bar = scoring, bar
@@ -71,7 +71,7 @@ class Search:
             checks.positive("tol", model.tol)
         rows = self._validation.add(models)
         self.candidates += candidates
-        self._bar.total += len(rows)
+        self._bar.total = len(self.candidates)
         groups = list(_grouped(self.candidates, rows, _is_of_kernel))
         for alike in groups:
             self._try_kernel(models[alike[0] - rows[0]], alike, len(groups) > 1 or not is_whole)
@@ -102,7 +102,7 @@ def _is_of_kernel(name: str) -> bool:
     return name.startswith("kernel") or name not in SVC._get_param_names()
 
 
-def configured(model: SVC, settings: Mapping[str, Any]) -> SVC:
+def configured(model: SVC, settings: Mapping[str, object]) -> SVC:
     """A name that `SVC` lacks is taken for one of the kernel's, so "lam" is "kernel__lam"."""
     known = SVC._get_param_names()
     full = {n if n.partition("__")[0] in known else f"kernel__{n}": v for n, v in settings.items()}
@@ -111,22 +111,22 @@ def configured(model: SVC, settings: Mapping[str, Any]) -> SVC:
 
 
 def _grouped(
-    candidates: list[dict[str, Any]], rows: Any, matters: Callable[[str], bool]
+    candidates: list[Settings], rows: Iterable[int], matters: Callable[[str], bool]
 ) -> Iterator[list[int]]:
     """The rows, in groups that agree on the parameters that matter."""
-    groups: dict[Any, list[int]] = {}
+    groups: dict[Hashable, list[int]] = {}
     for row in rows:
         key = tuple((n, _identity(value)) for n, value in candidates[row].items() if matters(n))
         groups.setdefault(key, []).append(row)
     return iter(groups.values())
 
 
-def _identity(value: Any) -> Any:
+def _identity(value: object) -> Hashable:
     """A grid's candidates share its objects, but an array makes its numbers anew each time."""
     return repr(value) if np.isscalar(value) else id(value)
 
 
-def _results(candidates: list[dict[str, Any]], scores: Floats) -> dict[str, Any]:
+def _results(candidates: list[Settings], scores: Floats) -> dict[str, Any]:
     means = np.average(scores, axis=1)
     if np.isnan(means).all():
         raise ValueError("every score is NaN: choose another scoring, or fewer folds")

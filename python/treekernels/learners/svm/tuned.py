@@ -180,7 +180,9 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
     def _svc(self, kind: type[SVC]) -> SVC:
         settings = {name: getattr(self, name) for name in ("probability", "cache_size", "n_jobs")}
-        return kind(clone(self.kernel, safe=False), **settings, **self._settings)
+        model = kind(clone(self.kernel, safe=False), **settings)
+        model.set_params(**self._settings)
+        return model
 
 
 def _indexable(y: Any, truth: NDArray[Any]) -> Any:
