@@ -188,8 +188,8 @@ def test_other_text_is_compared_by_its_tokens():
 
 @pytest.mark.parametrize("is_zipped", [False, True])
 def test_vendored_and_excluded_files_are_left_out(is_zipped):
-    names = ["a.py", "a_pb2.py", "my/pyvenv.cfg", "my/b.py", "tests/c.py", "tests/data/d.py"]
-    texts = dict.fromkeys([*names, "venv/e.py", "x/node_modules/f.js"], "f()")
+    names = ["a.py", "a_pb2.py", "my/pyvenv.cfg", "my/bin/b.py", "tests/c.py", "tests/data/d.py"]
+    texts = dict.fromkeys([*names, "venv/e.py", "x/node_modules/f.js", "tests/pyvenv.cfg"], "f()")
     root = "all.zip" if is_zipped else "all"
     write_files(*((Path(), {root: zipped(texts)}) if is_zipped else (Path(root), texts)))
 
@@ -200,6 +200,7 @@ def test_vendored_and_excluded_files_are_left_out(is_zipped):
     assert read(exclude=["*_pb2.py", "tests/data/"]) == "a c"
     assert read(exclude="tests/**/*.py") == "a a_pb2 c"
     assert read(include="venv", exclude="tests") == "a a_pb2 e"
+    assert read(exclude=root) == read()
     with pytest.raises(TypeError, match="exclude must be a pattern"):
         read(exclude=3)
 

@@ -22,6 +22,7 @@ EQUIVALENTS = [
         "#define SAY printf\n" + PLAIN_C.replace("printf", "SAY"),
         "#define SAY OUT // Mine.\n#define OUT printf\n" + PLAIN_C.replace("printf", "SAY"),
         '#define I int\n#define M -1\n#define B {\nI f(I a) B return printf("%d", a -M); }',
+        PLAIN_C.replace(" ", "\xa0").replace("printf", "pri\u200bntf"),
         "#define GUARD \n#define a a\n" + PLAIN_C,
         "#define printf puts\n#undef printf\n" + PLAIN_C,
         "#if 0\nint g() { it's junk\n#endif\n" + PLAIN_C,

@@ -134,7 +134,7 @@ def test_broken_code_gives_a_tree(language, data):
 @given(st.sampled_from(list(LANGUAGES)), st.sampled_from(["\n", "\r\n", "\r"]), st.data())
 def test_spans_point_into_the_text_as_it_was_given(language, line_end, data):
     plain = program(language)
-    remark = data.draw(st.text("aé€😀\0\ud800", max_size=5))
+    remark = data.draw(st.text("aé€😀\0\ud800\xa0\u200b", max_size=5))
     comment = f"{'#' if language == 'python' else '//'} {remark}\n"
     text = data.draw(st.sampled_from(["", "\ufeff"])) + (comment + plain).replace("\n", line_end)
     tree, spans = parse_source_with_spans(text, language)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from treekernels._core import Tree
 from treekernels.encoders.base import Encoder, Origin
 from treekernels.parameters import REQUIRED, option, parameters
-from treekernels.source import reading
 
 
 @parameters
@@ -24,9 +23,13 @@ class Source(Encoder):
 
     def encode_one(self, example: str) -> Tree:
         """Code with syntax errors gives a tree too."""
+        from treekernels.source import reading  # Other models start without it.
+
         return reading.parse_source(example, self.language)
 
     def origins(self, example: str) -> Iterable[Origin]:
         """A node is from the characters that it spans."""
+        from treekernels.source import reading
+
         _, spans = reading.parse_source_with_spans(example, self.language)
         return [(node, start, stop) for node, (start, stop) in enumerate(spans)]

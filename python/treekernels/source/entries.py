@@ -1,7 +1,7 @@
 """Files and folders, on disk or in a zip file, and which of them are wanted."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import TypeAlias
@@ -70,7 +70,7 @@ class Selection:
     def excludes(self, entry: Entry) -> bool:
         return _fits(entry.name, self._exclude)
 
-    def reason_against(self, entry: Entry, labels_inside: Iterable[str] = ()) -> str | None:
+    def reason_against(self, entry: Entry, labels_inside: Collection[str] = ()) -> str | None:
         """For what is found in a folder."""
         if self.excludes(entry):
             return "it is excluded"
@@ -79,11 +79,16 @@ class Selection:
         if entry.label.startswith("."):
             return "it is hidden"
         if entry.is_folder:
-            if entry.label in VENDORED or not _MARKS_OF_VENDORED.isdisjoint(labels_inside):
+            if entry.label in VENDORED or self._is_environment(labels_inside):
                 return "it is vendored or generated; --include reads it"
         elif (suffix := suffix_of(entry.label)) not in self.suffixes and suffix not in _CONTAINERS:
             return "its suffix is of no language that is read; --include reads any text"
         return None
+
+    def _is_environment(self, labels: Collection[str]) -> bool:
+        """After `python -m venv .`, a student's own files lie beside the mark."""
+        has_code = (suffix_of(label) in (NOTEBOOK, ".py") for label in labels)
+        return not _MARKS_OF_VENDORED.isdisjoint(labels) and not any(has_code)
 
 
 def suffix_of(label: str) -> str:

@@ -48,7 +48,7 @@ def entries_at(paths: list[Path], selection: Selection, tally: Tally) -> list[En
         is_link = stat.S_ISLNK(os.lstat(path).st_mode) and not follows_links
         origin, is_folder = origin_of(path, resolve), isdir(path)
         root = Entry(os.path.basename(origin), name_of(path), origin, None if is_folder else path)
-        if selection.excludes(root):
+        if len(paths) > 1 and selection.excludes(root):  # As in `submissions/*`.
             tally.skip(root.listed_name, "it is excluded")
         elif is_link and is_folder:
             tally.skip(root.name, _LINK_TO_FOLDER)
@@ -87,7 +87,7 @@ class _Search:
                     reason = _LINK_TO_FOLDER
                 if not reason and is_folder:
                     inside = self._listed(entry, found.path)
-                    reason = self._selection.reason_against(entry, (x.name for x in inside))
+                    reason = self._selection.reason_against(entry, [x.name for x in inside])
                     pending += [(entry, inside)] * (not reason)
                 if reason:
                     self._tally.skip(

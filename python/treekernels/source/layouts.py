@@ -13,7 +13,7 @@ LAYOUTS = ("auto", "class", "submissions", "project")
 # How Moodle, Canvas and Blackboard begin the name of what a student hands in.
 _EXPORTED = re.compile(
     r"(.+_\d+)_assignsubmission_"
-    r"|([^_]+)_(?:(?i:late)_)?(\d{3,})_(?:question_\d+_)?\d{3,}_."
+    r"|(.+?)_(?:(?i:late)_)?(\d{3,})_(?:question_\d+_)?\d{3,}_."
     r"|.+_([^_]+)_attempt_\d{4}-"
 )
 # Folders that are the parts of some work, and no one's names.

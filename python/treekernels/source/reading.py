@@ -11,7 +11,7 @@ from treekernels._core import Syntax, Tree, join_files
 from treekernels.running import map_in_threads, progress_bar
 from treekernels.source.entries import Entry, Patterns, Selection
 from treekernels.source.files import Paths, as_paths, entries_at, name_of
-from treekernels.source.grammars import syntax_of
+from treekernels.source.grammars import syntax_of, with_plain_spaces
 from treekernels.source.languages import checked_language, languages_by_suffix
 from treekernels.source.layouts import LAYOUTS, submissions_in
 from treekernels.source.tally import Skipped, Tally
@@ -62,7 +62,9 @@ def parse_source_with_spans(text: str, language: str) -> tuple[Tree, list[tuple[
     A span `(start, stop)` says that the node stands for `text[start:stop]`.
     """
     syntax = _parsed_text(text, language)
-    return _tree_of(syntax), syntax.spans_in(text.encode(errors="replace").decode())
+    return _tree_of(syntax), syntax.spans_in(
+        with_plain_spaces(text).encode(errors="replace").decode()
+    )
 
 
 def read_source(

@@ -90,8 +90,7 @@ class SourceUnit:
         """Raises unless it is sound, as read from a file."""
         self.nodes()
         kinds = {tuple(map(type, listing)) for listing in self.listings()}
-        texts = self.name, self.origin, self.digest, self.own_names, self.owner or ""
-        texts += (self.versions,)
+        texts = self.name, self.origin, self.digest, self.own_names, self.owner or "", self.versions
         if not all(isinstance(text, str) for text in texts) or kinds != {(str, int, int, str)}:
             raise ValueError("its code is malformed")
         if not isinstance(self.whole_file, WholeFile | None):
