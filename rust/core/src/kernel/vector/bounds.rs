@@ -3,11 +3,12 @@
 //! The features that many vectors hold make most of the products, but under weights for rarity
 //! little of their sum. So for a query q and a vector x, with R the rare features and F the others,
 //!
-//! q·x ≤ Σ_R |q_f| |x_f| + Σ_F |q_f| |x_f| ≤ Σ_R |q_f| |x_f| + ‖q_F‖ ‖x_F‖.
+//! q·x ≤ Σ_R |q_f| |x_f| + ‖q_F‖ ‖x_F‖.
 //!
-//! The sum over R comes from postings. Vectors are taken in the order of the right-hand bound,
-//! tried against the middle one, and only then multiplied out. Bounds are in low precision, always
-//! rounded up, and never reach a result.
+//! The sum over R comes from postings. Vectors are taken in the order of that bound. A closer one
+//! then cuts F into blocks of 64 features with like values, and counts the features that both hold
+//! at each one's greatest value in the block. Only what passes both is multiplied out. Bounds are
+//! in low precision, always rounded up, and never reach a result.
 
 use std::sync::Arc;
 
@@ -26,8 +27,22 @@ const COST_OF_PRODUCT: usize = 16;
 const LEAST: f64 = 1e-15;
 const GREATEST: f64 = 1e15;
 const RARE: u32 = u32::MAX;
-/// Independent sums. The frequent features are padded to a multiple of it.
-const LANES: usize = 32;
+const BLOCK: usize = u64::BITS as usize;
+
+/// A vector's part of some frequent features.
+#[derive(Clone, Copy, Default)]
+struct Block {
+    held: u64,
+    greatest: f32,
+}
+
+/// Enters a value at its place among the frequent features, and returns its square.
+fn enter(blocks: &mut [Block], place: u32, value: f64) -> f64 {
+    let block = &mut blocks[place as usize / BLOCK];
+    block.held |= 1 << (place as usize % BLOCK);
+    block.greatest = block.greatest.max(magnitude(value) as f32);
+    magnitude(value).powi(2)
+}
 
 pub struct Bounds {
     vectors: Arc<Vectors>,
@@ -35,12 +50,11 @@ pub struct Bounds {
     postings: Lists<u32>,
     /// By feature: its number among the frequent ones, or `RARE`.
     places: Vec<u32>,
-    frequent_count: usize,
     /// By vector: ‖x_F‖.
     norms: Vec<f32>,
-    /// By vector, then by frequent feature: |x_f| in steps of the vector's `steps`.
-    levels: Vec<u8>,
-    steps: Vec<f64>,
+    /// By vector.
+    blocks: Vec<Block>,
+    blocks_per_vector: usize,
 }
 
 /// The buffers of a few queries, and how many more products they may take.
@@ -48,7 +62,7 @@ pub struct Search<'a> {
     bounds: &'a Bounds,
     sums: Box<[f32; MAX_VECTORS]>,
     row: Vec<f64>,
-    frequent: Vec<f32>,
+    blocks: Vec<Block>,
     /// By feature, its place among `values`. Those that the query lacks have the first, a zero.
     slots: Vec<u32>,
     values: Vec<f64>,
@@ -66,32 +80,30 @@ impl Bounds {
         if count > MAX_VECTORS || entries.iter().any(|entry| entry.1.abs() > GREATEST) {
             return None;
         }
-        let (mut places, mut frequent_count) = (vec![0; vectors.feature_count()], 0);
-        entries.iter().for_each(|&(id, _)| places[id as usize] += 1);
-        for place in &mut places {
-            let is_frequent = *place as usize * FREQUENT > count;
-            *place = if is_frequent { frequent_count } else { RARE };
-            frequent_count += u32::from(is_frequent);
+        let mut totals = vec![(0_u32, 0.0_f32); vectors.feature_count()];
+        for &(id, value) in entries {
+            let (holders, sum) = &mut totals[id as usize];
+            (*holders, *sum) = (*holders + 1, *sum + value.abs() as f32);
         }
+        let is_frequent = |id: &usize| totals[*id].0 as usize * FREQUENT > count;
+        let mut frequent = Vec::from_iter((0..totals.len()).filter(is_frequent));
+        let mean = |id: &usize| totals[*id].1 / totals[*id].0 as f32;
+        frequent.sort_by(|a, b| mean(a).total_cmp(&mean(b)));
+        let mut places = vec![RARE; totals.len()];
+        (frequent.iter().zip(0..)).for_each(|(&id, place)| places[id] = place);
         let is_rare = |entry: &&Entry| places[entry.0 as usize] == RARE;
         let lead = |entry: &Entry| entry.1.powi(2) * if is_rare(&entry) { 1.0 } else { -1.0 };
         if entries.iter().map(lead).sum::<f64>() <= 0.0 {
             return None;
         }
 
-        let frequent_count = (frequent_count as usize).next_multiple_of(LANES);
-        let (mut norms, mut steps) = (Vec::new(), Vec::new());
-        let mut levels = vec![0; count * frequent_count];
+        let blocks_per_vector = frequent.len().div_ceil(BLOCK);
+        let (mut blocks, mut norms) = (vec![Block::default(); count * blocks_per_vector], vec![]);
         for vector in 0..count {
+            let blocks = &mut blocks[vector * blocks_per_vector..];
             let frequent = vectors.row(vector).iter().filter(|entry| !is_rare(entry));
-            let sizes = frequent.clone().map(|entry| magnitude(entry.1));
-            let step = sizes.clone().fold(0.0, f64::max) / 254.0;
-            for &(id, value) in frequent {
-                let place = vector * frequent_count + places[id as usize] as usize;
-                levels[place] = (magnitude(value) / step) as u8 + 1;
-            }
-            norms.push(sizes.map(|size| size * size).sum::<f64>().sqrt() as f32);
-            steps.push(step);
+            let squares = frequent.map(|&(id, value)| enter(blocks, places[id as usize], value));
+            norms.push(squares.sum::<f64>().sqrt() as f32);
         }
         let postings = (0..count).flat_map(|vector| {
             let rare = vectors.row(vector).iter().filter(is_rare);
@@ -104,10 +116,9 @@ impl Bounds {
             vectors: Arc::clone(vectors),
             postings: Lists::bucket(places.len(), postings),
             places,
-            frequent_count,
             norms,
-            levels,
-            steps,
+            blocks,
+            blocks_per_vector,
         })
     }
 
@@ -117,7 +128,7 @@ impl Bounds {
             bounds: self,
             sums: (vec![0.0; MAX_VECTORS].try_into()).expect("it has that length"),
             row: vec![0.0; count],
-            frequent: vec![0.0; self.frequent_count],
+            blocks: vec![Block::default(); self.blocks_per_vector],
             slots: vec![0; self.places.len()],
             values: vec![0.0],
             budget: queries * count / COST_OF_PRODUCT,
@@ -158,7 +169,7 @@ impl Search<'_> {
     ) -> Option<Vec<Hit>> {
         let (floor, most) = (selection.floors[query], selection.most);
         // It covers the rounding of each term and each addition.
-        let slack = 1.0 + (entries.len() + LANES) as f64 * f64::from(f32::EPSILON);
+        let slack = 1.0 + (entries.len() + 16) as f64 * f64::from(f32::EPSILON);
         self.fill_row(entries, slack);
 
         let mut hits: Vec<Hit> = Vec::new();
@@ -193,11 +204,11 @@ impl Search<'_> {
         Some(hits)
     }
 
-    /// With the right-hand bound of each vector.
+    /// With the first bound of each vector.
     fn fill_row(&mut self, entries: &[Entry], slack: f64) {
         let (bounds, sums) = (self.bounds, &mut *self.sums);
         sums[..self.row.len()].fill(0.0);
-        self.frequent.fill(0.0);
+        self.blocks.fill(Block::default());
         // All the lists are asked for before any is read, since most are in no cache.
         let (mut lists, mut square) = (Vec::with_capacity(entries.len()), 0.0);
         for &(id, value) in entries {
@@ -207,10 +218,7 @@ impl Search<'_> {
                     simd::prefetch_one(postings.as_ptr());
                     lists.push((magnitude(value) as f32, postings));
                 }
-                place => {
-                    self.frequent[place as usize] = magnitude(value) as f32;
-                    square += magnitude(value).powi(2);
-                }
+                place => square += enter(&mut self.blocks, place, value),
             }
         }
         for (size, postings) in lists {
@@ -230,25 +238,18 @@ impl Search<'_> {
     }
 
     fn closer_bound(&self, vector: usize) -> f64 {
-        let levels = &self.bounds.levels[vector * self.frequent.len()..];
-        let (sizes, levels) = (
-            self.frequent.as_chunks::<LANES>().0,
-            levels.as_chunks::<LANES>().0,
-        );
-        let sums = simd::dispatch(
+        let others = &self.bounds.blocks[vector * self.blocks.len()..];
+        simd::dispatch(
             #[inline(always)]
             || {
-                let mut sums = [0.0; LANES];
-                for (sizes, levels) in sizes.iter().zip(levels) {
-                    for lane in 0..LANES {
-                        sums[lane] += sizes[lane] * f32::from(levels[lane]);
-                    }
+                let mut sum = self.sums[vector];
+                for (ours, theirs) in self.blocks.iter().zip(others) {
+                    let shared = (ours.held & theirs.held).count_ones();
+                    sum += shared as f32 * ours.greatest * theirs.greatest;
                 }
-                std::hint::black_box(sums)
+                sum.into()
             },
-        );
-        let frequent = f64::from(sums.iter().sum::<f32>());
-        f64::from(self.sums[vector]) + frequent * self.bounds.steps[vector]
+        )
     }
 
     fn product(&self, vector: usize) -> f64 {
