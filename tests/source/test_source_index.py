@@ -23,11 +23,12 @@ STATEMENTS = [
     "while b: c = [a]",
     "del c",
 ]
+SHORT_AND_LONG = 10, 20  # Far less than by default, so that these scripts are of both kinds.
 scripts = st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=5)
 
 
 def naive_features(statements):
-    """The fragments, and the contexts that docs/source-code.md defines, each with its factor."""
+    """The fragments, and the contexts that docs/source-code.md defines, with their top factors."""
     text = "\n".join(statements)
     tree = tk.parse_source(text, "python")
     features = dict.fromkeys(tk.FragmentVectorizer().fit([tree]).get_feature_names_out(), 1)
@@ -73,9 +74,12 @@ def naive_vectors(queries, corpus, base):
     for unit, vote in zip(indexed, naive_votes(indexed, starter), strict=True):
         holders.update(dict.fromkeys(unit, vote))
 
+    sizes = [len(list(tk.parse_source("\n".join(unit), "python").spans())) for unit in corpus]
+    factors = {1: 1, 2: 2, 3: np.interp(np.median(sizes), SHORT_AND_LONG, (1, 3))}
+
     def vector(features):
         rarity = {f: log((n + 20) / (0.98 * max(1, holders[f]) + 0.02 * n)) for f in features}
-        return {f: factor * rarity[f] for f, factor in features.items() if f not in starter}
+        return {f: factors[kind] * rarity[f] for f, kind in features.items() if f not in starter}
 
     return [vector(naive_features(query)) for query in queries]
 
@@ -88,6 +92,7 @@ def dot(a, b):
 @given(st.lists(scripts, min_size=2, max_size=5), scripts, st.none() | scripts, st.booleans())
 def test_searches_equal_the_definition(corpus, query, base, has_segments):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("treekernels.source.features._SHORT_AND_LONG", SHORT_AND_LONG)
         if has_segments:
             patch.setattr(kernel_index, "_SEGMENT_ENTRIES", 40)
             patch.setattr(space, "_UNITS_AT_ONCE", 3)

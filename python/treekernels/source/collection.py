@@ -192,7 +192,7 @@ class SourceCollection(BaseEstimator):
             check_part(unit, SourceUnit).check()
         if len(self._corpus.rows) != len(self._units):
             raise ValueError("two of its units have one name")
-        if np.array(self._weighting[0], float).shape != np.shape(WEIGHTING[0]):
+        if np.array(self._weighting[:-1], float).shape != np.shape(WEIGHTING[:-1]):
             raise ValueError("its weights are malformed")
         self._read_again()
 

@@ -19,13 +19,17 @@ from treekernels.source.unit import SourceUnit
 
 # The first and last line in one unit, those in another, and a weight.
 Match: TypeAlias = tuple[tuple[int, int], tuple[int, int], float]
-# A factor for each kind of feature, and whether near-copies share one vote in the weights.
-Weighting: TypeAlias = tuple[tuple[float, ...], bool]
+# A factor for each kind of feature among short units, one among long units, and whether
+# near-copies share one vote in the weights.
+Weighting: TypeAlias = tuple[Sequence[float], Sequence[float], bool]
 
-# The kinds are fragments, nesting, two uses, three uses and two variables. These and the numbers
-# below were chosen on ConPlag's training pairs, and on copies planted among Code Jam's solutions.
-WEIGHTING: Weighting = (1, 2, 3, 3, 3), True
+# The kinds are fragments, nesting, two uses, three uses and two variables. In a short program the
+# task dictates how variables are used. These and the numbers below were chosen on ConPlag's
+# training pairs, and on copies planted among Code Jam's and POJ-104's solutions.
+WEIGHTING: Weighting = (1, 2, 1, 1, 1), (1, 2, 3, 3, 3), True
 _FIRST_KIND_OF_USES = 2
+# The median number of nodes up to which units are short, and from which they are long.
+_SHORT_AND_LONG = 150, 250
 # Among a few units, a feature that they all hold may still be rare in the world.
 _UNSEEN = 20
 # What fewer than this share of the units hold is all about equally telling.
@@ -60,10 +64,12 @@ class Features:
     ) -> None:
         self._units, self._base, self._n_jobs = units, base, n_jobs
         self.unit_count = count = len(units)
-        self._factors, shares_votes = np.array(weighting[0], float), weighting[1]
         sizes: list[int] = []
         self._table, self._held = _features(_noting_sizes(self._programs(), sizes), n_jobs)
         self.sizes, kinds = np.array(sizes[:count]), self._table.kinds()
+        short, long, shares_votes = weighting
+        longness = np.interp(np.median(self.sizes), _SHORT_AND_LONG, (0, 1))
+        self._factors = (1 - longness) * np.array(short) + longness * np.array(long)
         held, in_base = self._held[:count], self._held.indices[self._held.indptr[count] :]
         self.frequencies = held.getnnz(axis=0)
 
