@@ -145,6 +145,7 @@ def main() -> None:
     if not arguments.embedding:
         settings = {"blind": False, "recall": 0, "probability": False}
         print_ours("Without blindness, bonus or probabilities", *parts, **settings)
+    if not arguments.embedding and arguments.corpus == "semeval":
         print_ours("Without the tree", *parts, kernel=0 * tk.SubtreeKernel())
 
 

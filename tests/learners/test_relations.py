@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 
 import treekernels as tk
 from samples import marked_sentences
+from treekernels.learners.relations.bonus import calibrate_favoured, favour_of
 from treekernels.learners.relations.held_out import HeldOut, no_relation
 
 X, Y = marked_sentences(60)
@@ -139,7 +140,7 @@ def test_names_are_hidden_where_that_helps(tmp_path):
 
 
 @pytest.mark.parametrize("classes", [("Other", "binds", "blocks"), (False, True), ("z", "a")])
-def test_a_bonus_finds_unlikely_relations_and_leaves_probabilities_alone(classes, tmp_path):
+def test_a_bonus_finds_unlikely_relations_and_says_how_unlikely(classes, tmp_path):
     train, (new, _) = noisy_pairs(300, 0, classes), noisy_pairs(30, 1, classes)
     plain, tuned = (tk.RelationClassifier(blind=True, recall=r).fit(*train) for r in (0, "auto"))
     assert set(plain.predict(new).tolist()) == {classes[0]}
@@ -148,7 +149,20 @@ def test_a_bonus_finds_unlikely_relations_and_leaves_probabilities_alone(classes
     lowered = tk.RelationClassifier(blind=True, recall=9, probability=False).fit(*train)
     assert classes[0] not in lowered.predict(new).tolist()
     tk.save(tuned, tmp_path / "m.tkm")
-    assert_allclose(tk.load_scorer(tmp_path / "m.tkm").predict_proba(new), plain.predict_proba(new))
+    chances = tk.load_scorer(tmp_path / "m.tkm").predict_proba(new)
+    of_other = chances[:, sorted(classes).index(classes[0])]
+    assert of_other.mean() == pytest.approx(np.mean(train[1] == classes[0]), abs=0.06)
+
+
+def test_found_relations_are_as_sure_as_they_are_right():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(3, 20_000, p=[0.8, 0.1, 0.1])
+    decisions = np.eye(3)[truth] + rng.normal([0.9, 0, 0], 0.5, (len(truth), 3))
+    favour = favour_of(0.8, 0, 3)
+    calibration = calibrate_favoured(decisions, truth, np.ones(len(truth)), favour, 0)
+    found = np.flatnonzero(predicted := (decisions + favour).argmax(axis=1))
+    chances = calibration.probabilities(decisions + favour)[found, predicted[found]]
+    assert chances.mean() == pytest.approx((predicted == truth)[found].mean(), abs=0.02)
 
 
 def test_the_bonus_has_the_best_f1_or_is_none():

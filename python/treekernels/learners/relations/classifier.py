@@ -18,6 +18,7 @@ from treekernels.kernels.callback import KernelLike, as_kernel
 from treekernels.kernels.combinations import EncodedKernel
 from treekernels.kernels.similarity import WordSimilarity, checked_similarity
 from treekernels.learners import targets
+from treekernels.learners.relations.bonus import calibrate_favoured, favour_of, with_favour
 from treekernels.learners.relations.held_out import (
     HeldOut,
     groups_by_name,
@@ -55,7 +56,7 @@ class RelationClassifier(SupportVectorClassifier):
         Hide the entities' words, and keep their types. "auto" does where held-out data gains.
     recall : "auto" or float
         How much to lower the score of `other`. "auto" chooses by the F1 of held-out data. The
-        probabilities leave this bonus out, so a predicted relation may be less likely than `other`.
+        probabilities stay calibrated, so a predicted relation may be less likely than `other`.
     other : a class or None
         The class that means no relation. None finds it by a name such as "Other", "none" or
         "no_relation", or else takes a class that has two thirds of the examples.
@@ -92,6 +93,8 @@ class RelationClassifier(SupportVectorClassifier):
     verbose: bool = False
 
     max_iter = None
+    # Past this the rows outgrow the cache, and each fold costs a quarter of the fit.
+    _enough_held_out = 10_000
     _stored: ClassVar = (*SupportVectorClassifier._stored, "blind_", "recall_")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -204,12 +207,17 @@ class RelationClassifier(SupportVectorClassifier):
         other, bonus = self._other(task), 0.0 if self.recall == "auto" else float(self.recall)
         if self._needs_folds(task):
             rows, decisions = self._held_out(scorer, training, task, groups, solution)
-            if self.probability:
-                scorer = replace(scorer, calibration=calibration_of(scorer, task, rows, decisions))
+            held_out = decisions, task.truth[rows], task.weights[rows]
             if self.recall == "auto" and other is not None:
-                bonus = HeldOut(decisions, task.truth[rows], task.weights[rows], other).best_bonus()
-        self.recall_ = bonus
-        return _lowered(scorer, other, bonus) if bonus and other is not None else scorer
+                bonus = HeldOut(*held_out, other).best_bonus()
+        self.recall_, calibration = bonus, None
+        if bonus and other is not None:
+            scorer = with_favour(scorer, favour := favour_of(bonus, other, len(scorer.classes_)))
+            if self.probability:
+                calibration = calibrate_favoured(*held_out, favour, other)
+        elif self.probability:
+            calibration = calibration_of(scorer, task, rows, decisions)
+        return replace(scorer, calibration=calibration)
 
 
 def _views_of(kernel: Kernel) -> tuple[str, ...]:
@@ -222,12 +230,3 @@ def _views_of(kernel: Kernel) -> tuple[str, ...]:
 def _bare_scorer(task: Task) -> ClassScorer:
     """It knows the classes, and how outputs become decisions, but scores nothing."""
     return task.scorer(Expansion(None, np.arange(0), [], None, np.empty(0)))
-
-
-def _lowered(scorer: ClassScorer, other: int, bonus: float) -> ClassScorer:
-    """The bonus goes into the intercept, so that explanations and compiled models have it too."""
-    favour = -bonus * (np.arange(len(scorer.classes_)) == other)
-    favour = np.diff(favour) if len(favour) == 2 else favour
-    expansion = replace(scorer.expansion, intercept=scorer.expansion.intercept + favour)
-    calibration = scorer.calibration and replace(scorer.calibration, favour=favour)
-    return replace(scorer, expansion=expansion, calibration=calibration)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,6 +47,8 @@ def has_probabilities(model: Any) -> bool:
 
 class SupportVectorClassifier(KernelClassifier, ABC):
     probability: bool
+    # No further fold is solved once so many examples have been held out.
+    _enough_held_out: ClassVar[float] = np.inf
 
     @abstractmethod
     def _task(self, y: Any, weights: Floats) -> Task:
@@ -115,6 +117,8 @@ class SupportVectorClassifier(KernelClassifier, ABC):
             held_out.append(used[folds == fold])
             part = task.solve(training.fold(rest, held_out[-1], rough), rest, solution)
             scores.append(scorer._decisions(part.held_out))
+            if sum(map(len, held_out)) >= self._enough_held_out:
+                break
         return np.concatenate(held_out), np.concatenate(scores)
 
 
