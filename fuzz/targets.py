@@ -67,6 +67,10 @@ SEEDS: dict[str, list[bytes]] = {
         b"1 ACGTACGTACGT\n",
     ],
     "templates": [b"F:-2..2:0.. T:-2,-1", b"F:0:0:lower:suffix3/F:-1,1:1:shape F:0:0:prefix2"],
+    "spans": [
+        b'{"text": "ran 20km.", "spans": [{"label": "n", "start": 4, "end": 6}]}\n',
+        '{"text": "明天北京 un’é", "label": [[2, 4, "c"], [8, 9, "x"]]}\n{"text": ""}'.encode(),
+    ],
     "models": [bytes([model]) for model in range(len(MODELS))],
 }
 
@@ -167,6 +171,14 @@ def columns(data: bytes) -> bool:
     return any([found, *others])
 
 
+def spans(data: bytes) -> bool:
+    with _file(data) as path:
+        found = _attempt(tk.read_spans, path)
+    if found and (tagger := _attempt(tk.PerceptronTagger(epochs=1).fit, *found)):
+        assert 0 <= tagger.score(*found) <= 1
+    return bool(found)
+
+
 def templates(data: bytes) -> bool:
     text = data.decode(errors="replace")
     taggers = tk.PerceptronTagger(text, epochs=1), tk.SVMTagger(text)
@@ -235,5 +247,6 @@ def models(data: bytes) -> bool:
 
 
 TARGETS = {
-    t.__name__: t for t in (brackets, svmlight, kelp, fasta, lsgkm, columns, templates, models)
+    t.__name__: t
+    for t in (brackets, svmlight, kelp, fasta, lsgkm, columns, spans, templates, models)
 }

@@ -23,6 +23,7 @@ from estimators import KERNEL, LEARNERS, TAGGERS, task
 from programs import program, write_files
 from samples import (
     LSGKM_MODEL,
+    annotated,
     chunked_sentences,
     dna_with_motif,
     flight_requests,
@@ -41,6 +42,7 @@ RELATIONS, NEW_RELATIONS = marked_sentences(8), marked_sentences(3, seed=1)[0]
 WORDS, TAGS, INTENTS = flight_requests(12)
 FRAMES = [{"intent": intent, "slots": tags} for intent, tags in zip(INTENTS, TAGS, strict=True)]
 NEW_WORDS = flight_requests(3, seed=1)[0]
+SPANS = annotated(["Ran [20:n]km in [Oslo:c].", "去[北京:c]", "An anti[viral:x] drug"] * 2)
 DNA, NEW_DNA = dna_with_motif(6, 16), ["ACGATTACAGGCA", "ttccggaattctc"]
 TEXTS = ["Play some Jazz!", "Don't book a table", "play rock, please", "Book 3.5 seats"], [0, 1] * 2
 NEW_TEXTS = ["Play Jazz, please!", "book a table"]
@@ -172,6 +174,7 @@ CASES = {
     "lsgkm": (_imported(tk.load_lsgkm_model, LSGKM_MODEL), NEW_DNA),
     "svmlight": (_imported(tk.load_svmlight_model, svmlight_model()), ["(A (B c))", "(A (B e))"]),
     "active": (lambda: tk.ActiveLearner(tk.SVC(KERNEL)).teach(*TREES), NEW_TREES),
+    "spans": (_fit(tk.CRFTagger(recall=1), *SPANS), ["Ran 35km in Oslo!", "明天北京"]),
     "frames": (_fit(tk.FrameParser(), WORDS, FRAMES), NEW_WORDS),
     "frames-generative": (_fit(tk.FrameParser(tk.RerankingTagger()), WORDS, FRAMES), NEW_WORDS),
     "nfd-trees": _decomposed(tk.SVC(tk.SmoothedPartialTreeKernel(_NFD_SIMILARITY)), NFD_TREES),

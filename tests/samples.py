@@ -1,6 +1,7 @@
 """Small generated examples."""
 
 import random
+import re
 
 import numpy as np
 
@@ -124,3 +125,27 @@ def svmlight_model(kind=5, support=SVMLIGHT_SUPPORT, **changes):
     return "\n".join(
         ["SVM-light Version V5.01-TK-1.5", f"{kind} # kernel type", *header, *counts, *support]
     )
+
+
+def annotated(marked):
+    """The texts and spans of lines such as "to [Oslo:city]"."""
+    texts, lists = [], []
+    for line in marked:
+        text, spans = "", []
+        for plain, value, name in re.findall(r"(?s)([^[]*)(?:\[(.*?):(\w+)\]|$)", line):
+            start, text = len(text + plain), text + plain + value
+            span = {"name": name, "value": value, "char_start": start, "char_end": len(text)}
+            spans += [span] * bool(name)
+        texts.append(text)
+        lists.append(spans)
+    return texts, lists
+
+
+def rare_entities(count, seed=0):
+    """A new word after "met" is an entity three times in ten, so "none" is always likelier."""
+    random, X, y = np.random.default_rng(seed), [], []
+    for row in range(count):
+        verb = random.choice(["met", "saw"])
+        X.append(["we", str(verb), f"w{seed}x{row}x", "there"])
+        y.append(["O", "O", "B-x" if verb == "met" and random.random() < 0.3 else "O", "O"])
+    return X, y

@@ -385,12 +385,15 @@ class Chain:
     @staticmethod
     def train(
         encoded: tuple[Encoder, NDArray[np.uint32], NDArray[np.float32]],
-        tagged: tuple[Sentences, NDArray[np.uint32]],
+        context: tuple[NDArray[np.float32], float, float],
+        tagged: tuple[Sentences, NDArray[np.uint32], list[list[int]]],
         order: NDArray[np.uintp],
         transitions: list[float],
-        likelihood: tuple[float, float, float, int] | None,
+        likelihood: object | None,
         run: Run,
-    ) -> tuple[NDArray[np.uintp], NDArray[np.float32], NDArray[np.float64]]: ...
+    ) -> tuple[
+        NDArray[np.uintp], NDArray[np.float32], NDArray[np.float64], NDArray[np.float32]
+    ]: ...
     def tag(
         self,
         sentences: Sentences,
@@ -434,7 +437,7 @@ class Transducer:
         self,
         tokens: list[tuple[int, int, int]],
         starts: list[int],
-        bonuses: list[float],
+        bonuses: NDArray[np.float64],
         count: int,
         run: Run,
     ) -> tuple[NDArray[np.uint32], list[list[float]]]: ...

@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import lru_cache, wraps
 from numbers import Integral
 from time import monotonic
@@ -104,11 +104,10 @@ def map_in_threads(
         if stop.is_set():
             raise _Cancelled
 
-    with ThreadPoolExecutor(
-        thread_count(n_jobs), initializer=_observer.set, initargs=(check,)
-    ) as pool:
+    (context := copy_context()).run(_observer.set, check)
+    with ThreadPoolExecutor(thread_count(n_jobs)) as pool:
         try:
-            yield from pool.map(work, jobs)
+            yield from pool.map(lambda job: context.copy().run(work, job), jobs)
         finally:
             stop.set()
 

@@ -17,11 +17,11 @@ from numpy.typing import NDArray
 from treekernels.batches import Floats
 from treekernels.cli.inputs import add_negatives_argument, shows_progress
 from treekernels.cli.models import add_model_arguments, answers, blocks_to_score, load_model
-from treekernels.cli.outputs import label_text, print_fields
+from treekernels.cli.outputs import label_text, print_class_table, print_fields
 from treekernels.encoders.relation_views import RelationViews
 from treekernels.formats.labels import amount, class_named
 from treekernels.formats.records import Examples, LabelSet, are_label_sets, concatenate
-from treekernels.scoring.kernel import OutlierScorer, RankScorer
+from treekernels.scoring.kernel import KernelScorer, OutlierScorer, RankScorer
 
 # As in "Cause-Effect(e2,e1)".
 _RELATION = re.compile(r".+\(\w+, ?\w+\)")
@@ -33,7 +33,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    model = load_model(arguments)
+    model = load_model(arguments, takes_taggers=True)
+    if not isinstance(model, KernelScorer):
+        from treekernels.cli.tagger_scores import evaluate_tagger
+
+        evaluate_tagger(model, arguments)
+        return
     if getattr(model, "labels", None) == "matrix":
         raise ValueError("a model of a 0/1 matrix has no names for labels: use its score method")
     if isinstance(model, OutlierScorer):
@@ -111,7 +116,7 @@ def _evaluate_classes(model: Any, y: NDArray[Any], decisions: Floats, are_header
     encoders = model.expansion.kernel._encoders()
     if model.labels == "one" and any(isinstance(one, RelationViews) for one in encoders):
         _report_relations(gold, predicted, right)
-    _report(gold, predicted, right)
+    print_class_table(gold, predicted, right)
     if decisions.ndim == 1 and not are_label_sets(y):
         _report_ranking(label_text(classes[1]), truths, decisions)
 
@@ -135,15 +140,3 @@ def _report_ranking(positive: str, truths: list[frozenset[str]], scores: Floats)
         precision = average_precision_score(is_positive, scores)
         print(f"\nAUC: {roc_auc_score(is_positive, scores):.4f}")
         print(f"average precision: {precision:.4f} (of the class {positive})")
-
-
-def _report(gold: Counter[str], predicted: Counter[str], right: Counter[str]) -> None:
-    names = sorted(gold | predicted)
-    f1 = {name: 2 * right[name] / (gold[name] + predicted[name]) for name in names}
-    print(f"macro F1: {sum(f1.values()) / max(1, len(f1)):.2%}\n")
-    width = max(map(len, ["class", *names]))
-    print(f"{'class':<{width}}  precision   recall       F1  examples")
-    for name in names:
-        precision = right[name] / max(1, predicted[name])
-        recall = right[name] / max(1, gold[name])
-        print(f"{name:<{width}}{precision:>11.2%}{recall:>9.2%}{f1[name]:>9.2%}{gold[name]:>10}")

@@ -68,20 +68,22 @@ def load_foreign(path: str) -> Any:
     return None
 
 
-def load_model(arguments: Namespace) -> Any:
-    """The scorer of a kernel model."""
+def load_model(arguments: Namespace, takes_taggers: bool = False) -> Any:
+    """The scorer of a kernel model, or perhaps of a tagger."""
     models = outside_models(arguments)
     if arguments.parse:
         models[Parse] = arguments.parse
     if arguments.embedding:
         models[Embedding] = arguments.embedding
-    scorer = load_any_scorer(arguments.model, models)
+    scorer = load_any_scorer(arguments.model, models, takes_taggers)
+    if not isinstance(scorer, KernelScorer):
+        return scorer.using(arguments.jobs)
     if arguments.embedding and not _embeds(scorer):
         raise ValueError(f"{arguments.model} was trained without an embedding: leave it out")
     return (_parsing(scorer, arguments) if arguments.parse else scorer).using(arguments.jobs)
 
 
-def load_any_scorer(path: str, models: dict[Any, object]) -> KernelScorer:
+def load_any_scorer(path: str, models: dict[Any, object], takes_taggers: bool = False) -> Any:
     """From a file of ours, or of another tool's."""
     if b"svm_type" in _first_bytes(path):  # Its estimator would import scikit-learn.
         from treekernels.scoring.lsgkm import lsgkm_scorer
@@ -90,6 +92,8 @@ def load_any_scorer(path: str, models: dict[Any, object]) -> KernelScorer:
     foreign = load_foreign(path)
     scorer = foreign.scorer_ if foreign else load_scorer(path, models=models)
     if not isinstance(scorer, KernelScorer):
+        if takes_taggers:
+            return scorer
         raise ValueError(f"{path} holds a tagger: use `treekernels tagger`")
     if isinstance(scorer, ListScorer) or scorer.expansion.kernel is None:
         raise ValueError(f"{path} holds no model that can score examples from a file")

@@ -3,6 +3,7 @@
 import io
 import sys
 import warnings
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from pathlib import Path
@@ -115,3 +116,17 @@ def check_output(
         raise ValueError(f"cannot write {path}: there is no folder {output.parent}")
     if any(name and Path(name).resolve() == output.resolve() for name in inputs):
         raise ValueError(f"cannot write {path}: it is also the input")
+
+
+def print_class_table(
+    gold: Counter[str], predicted: Counter[str], right: Counter[str], title: str = "class"
+) -> None:
+    names = sorted(gold | predicted)
+    f1 = {name: 2 * right[name] / (gold[name] + predicted[name]) for name in names}
+    print(f"macro F1: {sum(f1.values()) / max(1, len(f1)):.2%}\n")
+    width = max(map(len, [title, *names]))
+    print(f"{title:<{width}}  precision   recall       F1  examples")
+    for name in names:
+        precision = right[name] / max(1, predicted[name])
+        recall = right[name] / max(1, gold[name])
+        print(f"{name:<{width}}{precision:>11.2%}{recall:>9.2%}{f1[name]:>9.2%}{gold[name]:>10}")

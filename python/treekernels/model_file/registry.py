@@ -57,6 +57,7 @@ _CLASSES_BY_MODULE = {
     "tagging.taggers.svm": "SVMTagger",
     "tagging.taggers.voting": "VotingTagger",
     "tagging.texts.tokeniser": "Tokeniser",
+    "tagging.words.context": "ContextWeights",
     "tagging.words.lexicon": "Lexicon",
     "tagging.words.templates": "FeatureSet",
     "tagging.words.vectors": "WordVectors",

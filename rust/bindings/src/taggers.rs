@@ -50,6 +50,32 @@ fn vectors_of<'a>(matrix: &'a PyReadonlyArray2<f32>) -> PyResult<core::Vectors<'
     })
 }
 
+/// One row, or a row per token.
+fn bonuses_of<'a>(matrix: &'a PyReadonlyArray2<f64>) -> PyResult<core::Bonuses<'a>> {
+    Ok(core::Bonuses {
+        values: matrix.as_slice()?,
+        tag_count: matrix.shape()[1],
+    })
+}
+
+#[derive(FromPyObject)]
+pub struct Likelihood {
+    rate: f64,
+    dropout: f64,
+    token_dropout: f64,
+    sharing: f64,
+    margin: f64,
+    seed: u64,
+}
+
+/// The features that have weights, those weights, the transitions, and the weights of the context.
+type Trained<'py> = (
+    Array<'py, usize>,
+    Array<'py, f32>,
+    Array<'py, f64>,
+    Array<'py, f32>,
+);
+
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct Chain {
     encoder: Arc<core::Encoder>,
@@ -61,13 +87,13 @@ impl Chain {
         &'a self,
         sentences: &'a Sentences,
         vectors: &'a PyReadonlyArray2<f32>,
-        bonuses: &'a PyReadonlyArray1<f64>,
+        bonuses: &'a PyReadonlyArray2<f64>,
     ) -> PyResult<core::Input<'a>> {
         Ok(core::Input {
             encoder: &self.encoder,
             sentences: &sentences.0,
             vectors: vectors_of(vectors)?,
-            bonuses: bonuses.as_slice()?,
+            bonuses: bonuses_of(bonuses)?,
         })
     }
 }
@@ -91,42 +117,53 @@ impl Chain {
         })
     }
 
-    /// Returns the features that have weights, those weights, and the transitions.
-    /// `likelihood` is a rate, dropout, margin and seed; without it, this is a perceptron.
+    /// `context` has a row per token, and its two rates. Without `likelihood`, this is a perceptron.
     #[staticmethod]
     fn train<'py>(
-        py: Python<'py>,
         encoded: (PyRef<Encoder>, PyReadonlyArray1<u32>, PyReadonlyArray2<f32>),
-        tagged: (PyRef<Sentences>, PyReadonlyArray1<u32>),
+        context: (PyReadonlyArray2<f32>, f64, f64),
+        tagged: (PyRef<Sentences>, PyReadonlyArray1<u32>, Vec<[u32; 2]>),
         order: PyReadonlyArray1<usize>,
         transitions: Vec<f64>,
-        likelihood: Option<(f64, f64, f64, u64)>,
-        run: &Run,
-    ) -> PyResult<(Array<'py, usize>, Array<'py, f32>, Array<'py, f64>)> {
-        let ((encoder, features, vectors), (sentences, tags)) = (encoded, tagged);
+        likelihood: Option<Likelihood>,
+        run: PyRef<'py, Run>,
+    ) -> PyResult<Trained<'py>> {
+        let py = run.py();
+        let ((encoder, features, vectors), (sentences, tags, groups)) = (encoded, tagged);
         let set = core::TrainingSet {
             sentences: &sentences.0,
             tags: tags.as_slice()?,
             encoder: &encoder.0,
             features: features.as_slice()?,
             vectors: vectors_of(&vectors)?,
+            context: core::Context {
+                vectors: vectors_of(&context.0)?,
+                rate: context.1,
+                rate_beside: context.2,
+            },
+            groups: &groups,
         };
         let order = order.as_slice()?;
-        let rule = likelihood.map_or(Rule::Perceptron, |(rate, dropout, margin, seed)| {
-            Rule::Likelihood {
-                rate,
-                dropout,
-                margin,
-                seed,
-            }
+        let rule = likelihood.map_or(Rule::Perceptron, |given| Rule::Likelihood {
+            rate: given.rate,
+            dropout: given.dropout,
+            token_dropout: given.token_dropout,
+            sharing: given.sharing,
+            margin: given.margin,
+            seed: given.seed,
         });
-        let (model, used) = run.detach(py, |control| {
+        let core::Trained {
+            model,
+            used,
+            context_weights,
+        } = run.detach(py, |control| {
             core::Chain::train(set, rule, order, transitions, control)
         })?;
         Ok((
             used.into_pyarray(py),
             model.weights.into_pyarray(py),
             model.transitions.into_pyarray(py),
+            context_weights.into_pyarray(py),
         ))
     }
 
@@ -135,7 +172,7 @@ impl Chain {
         py: Python<'py>,
         sentences: &Sentences,
         vectors: PyReadonlyArray2<f32>,
-        bonuses: PyReadonlyArray1<f64>,
+        bonuses: PyReadonlyArray2<f64>,
         with_margins: bool,
         run: &Run,
     ) -> PyResult<Flat<'py>> {
@@ -149,7 +186,7 @@ impl Chain {
         py: Python<'py>,
         sentences: &Sentences,
         vectors: PyReadonlyArray2<f32>,
-        bonuses: PyReadonlyArray1<f64>,
+        bonuses: PyReadonlyArray2<f64>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
@@ -203,15 +240,15 @@ impl Transducer {
         py: Python<'py>,
         tokens: Vec<[u32; 3]>,
         starts: Vec<usize>,
-        bonuses: Vec<f64>,
+        bonuses: PyReadonlyArray2<f64>,
         count: usize,
         run: &Run,
     ) -> PyResult<FlatPaths<'py>> {
         let token = |[word, unit, shape]: [u32; 3]| core::Token { word, unit, shape };
         let tokens = Vec::from_iter(tokens.into_iter().map(token));
+        let bonuses = bonuses_of(&bonuses)?;
         let lists = run.detach(py, |control| {
-            self.0
-                .best_paths(&tokens, &starts, &bonuses, count, control)
+            self.0.best_paths(&tokens, &starts, bonuses, count, control)
         })?;
         Ok(flatten_paths(py, &lists))
     }

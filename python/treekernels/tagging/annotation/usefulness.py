@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from treekernels import _core
 from treekernels.batches import Batch, Floats, Indices, items
 from treekernels.tagging.annotation.diversity import diverse_batch
 from treekernels.tagging.chunks.schemes import Chunks, Tags
@@ -26,7 +25,7 @@ def most_useful(model: Any, committee: list[Any], pool: Batch, strategy: str, n:
     A sentence's doubt counts per word, since words are what annotation costs.
     """
     if isinstance(model, TagScorer) and peek_for_texts(texts := items(pool))[1]:
-        pool = model._read_texts(texts, range(len(texts)), _core.Run(1))[0].words()
+        pool = model._read_texts(texts)[0].words()
     if not isinstance(model, SentenceScorer):
         doubts = _classifier_doubts(model, committee, pool, strategy)
     elif strategy in COMMITTEE_STRATEGIES:

@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
 from functools import lru_cache
 from itertools import accumulate, islice, pairwise
@@ -78,7 +78,7 @@ class TagScorer(SentenceScorer):
         found: list[list[Span]] = []
         with answering(texts, self.n_jobs, self.verbose, "tagging") as run:
             for batch, numbers in chunks(texts, _SENTENCES_PER_CHUNK):
-                sentences, offsets = self._read_texts(batch := items(batch), numbers, run)
+                sentences, offsets = self._read_texts(batch := items(batch), numbers[0])
                 concepts, confidences = self.using(self.n_jobs)._concepts(sentences)
                 found += spans_of(batch, concepts, confidences, sentences, offsets)
                 run.advance(len(batch))
@@ -95,15 +95,16 @@ class TagScorer(SentenceScorer):
         return scorer
 
     def _read_texts(
-        self, texts: list[str], numbers: Sequence[int], run: _core.Run
+        self, texts: list[str], first: int = 0
     ) -> tuple[_core.Sentences, NDArray[np.int64]]:
-        """The tokens, and the start and stop of each."""
+        """The tokens, and the start and stop of each. `first` numbers the first text."""
         if self.n_columns != 1:
             raise TypeError(
-                f"sentence {numbers[0]} must be a list of tokens: this tagger reads "
+                f"sentence {first} must be a list of tokens: this tagger reads "
                 f"{self.n_columns} columns, and a text has only words. For texts, train on words"
             )
-        return (self.tokeniser or PLAIN).core.read(texts, numbers, run)
+        with answering(texts, self.n_jobs) as run:
+            return (self.tokeniser or PLAIN).core.read(texts, range(first, first + len(texts)), run)
 
     def _concepts(self, X: Any) -> tuple[list[list[Concept]], list[float] | None]:
         """Each sentence's chunks, and all their confidences if it has any."""

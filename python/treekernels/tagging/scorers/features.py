@@ -16,6 +16,7 @@ from treekernels.scoring.expansion import Coefficients, are_finite, for_core
 from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.scorers.base import NBestScorer, Paths, Tagged, TagScorer, decoded_paths
 from treekernels.tagging.words.classes import WordClasses
+from treekernels.tagging.words.context import ContextWeights
 from treekernels.tagging.words.lexicon import Lexicon
 from treekernels.tagging.words.templates import FeatureSet
 
@@ -50,20 +51,25 @@ class ChainScorer(FeatureScorer, NBestScorer):
     transitions: Floats  # Earlier × later tag, and last the sentence's ends; −∞ forbids.
     has_classes: bool  # Whether the lexicon's first lists are the user's.
     unit: float = 1.0  # The score that is worth about 1 in log-odds.
+    context: ContextWeights | None = None
     _chain: Lazy[_core.Chain] = field(default_factory=Lazy, init=False)
 
     def _best_lists(self, sentences: _core.Sentences, count: int, run: _core.Run) -> Paths:
-        found = self._chain.get(self._built).best_paths(*self._read(sentences), count, run)
+        found = self._chain.get(self._built).best_paths(*self._read(sentences, run), count, run)
         return decoded_paths(self.tags, sentences, *found)
 
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged:
-        ids, margins = self._chain.get(self._built).tag(*self._read(sentences), with_margins, run)
+        ids, margins = self._chain.get(self._built).tag(
+            *self._read(sentences, run), with_margins, run
+        )
         return Tags(self.tags, ids, sentences.starts()), margins
 
     def _read(
-        self, sentences: _core.Sentences
+        self, sentences: _core.Sentences, run: _core.Run
     ) -> tuple[_core.Sentences, NDArray[np.float32], Floats]:
-        bonuses = self._bonuses(self.tags, "BS", self.unit)
+        bonuses = self._bonuses(self.tags, "BS", self.unit)[None]
+        if self.context is not None:
+            bonuses = bonuses + self.context.scores(sentences, run)
         return self.lexicon.extended(sentences), self.lexicon.matrix(sentences), bonuses
 
     def _word_classes(self) -> WordClasses:
@@ -85,6 +91,10 @@ class ChainScorer(FeatureScorer, NBestScorer):
             and len(self.lexicon.finders) >= checks.flag("has_classes", self.has_classes)
         ):
             raise ValueError("its weights do not fit its tags")
+        if self.context is not None and len(
+            checks.part(self.context, ContextWeights).groups
+        ) != len(self.tags):
+            raise ValueError("its weights for the embedding do not fit its tags")
         checks.positive("unit", self.unit)
         self._chain.get(self._built)
 

@@ -1,7 +1,9 @@
 """The scorer of an n-gram model over (word, tag) pairs."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import field
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,12 @@ from treekernels.tagging.scorers.base import NBestScorer, Paths, decoded_paths
 from treekernels.tagging.words.classes import SHAPES, WordClasses, shape_of, word_ids
 
 MAX_ORDER = 10
+# An affix is smoothed with this many words that have the usual tags.
+_AFFIX_PRIOR = 30
+
+
+def _affixes_of(word: str) -> list[str]:
+    return [f"{word[:3]}-", f"-{word[-3:]}"] if len(word) > 3 else []
 
 
 def readings(sentences: _core.Sentences, classes: WordClasses) -> Iterator[tuple[str, str, int]]:
@@ -35,6 +43,8 @@ class GenerativeScorer(NBestScorer):
     pairs: NDArray[np.uint32]  # Rows of word, unit, shape and tag.
     grams: NDArray[np.uint32]  # Rows of indices in `pairs`; one past those is a sentence's edge.
     counts: Floats
+    has_affixes: bool = False  # Whether the affixes of a new word count.
+    _affixes: Lazy[dict[str, Floats]] = field(default_factory=Lazy, init=False)
     _transducer: Lazy[_core.Transducer] = field(default_factory=Lazy, init=False)
 
     def __post_init__(self) -> None:
@@ -52,9 +62,32 @@ class GenerativeScorer(NBestScorer):
             for word, unit, shape in readings(sentences, self._finder)
         ]
         transducer, starts = self._transducer.get(self._built), sentences.starts().tolist()
-        bonuses = self._bonuses(self.tags, "B").tolist()
+        bonuses = self._bonuses(self.tags, "B")[None]
+        if self.has_affixes:
+            bonuses = bonuses + self._affix_scores(sentences)
         found = transducer.best_paths(tokens, starts, bonuses, count, run)
         return decoded_paths(self.tags, sentences, *found)
+
+    def _affix_scores(self, sentences: _core.Sentences) -> Floats:
+        """Tokens × tags: for a new word, log P(affix | tag) / P(affix) of its two affixes."""
+        table = self._affixes.get(self._affix_table)
+        scores = np.zeros((sentences.starts()[-1], len(self.tags)))
+        for row, word in enumerate(map(str.lower, chain.from_iterable(sentences.words()))):
+            if word not in self._word_ids:
+                scores[row] = sum(table.get(affix, 0) for affix in _affixes_of(word))
+        return scores
+
+    def _affix_table(self) -> dict[str, Floats]:
+        """A pair of a word and a tag counts once, since new words are like rare ones."""
+        counts: dict[str, Floats] = defaultdict(lambda: np.zeros(len(self.tags)))
+        for word, tag in np.unique(self.pairs[:, [0, 3]], axis=0).tolist():
+            for affix in ["", *_affixes_of(self.words[word])]:
+                counts[affix][tag] += 1
+        usual = (counts[""] + 1) / (counts[""] + 1).sum()
+        return {
+            affix: np.log((seen / usual + _AFFIX_PRIOR) / (seen.sum() + _AFFIX_PRIOR))
+            for affix, seen in counts.items()
+        }
 
     def _word_classes(self) -> WordClasses:
         return self._finder

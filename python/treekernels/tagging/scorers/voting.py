@@ -10,6 +10,7 @@ from treekernels.parameters import parameters
 from treekernels.running import thread_count
 from treekernels.tagging.chunks.schemes import Chunks, Tags
 from treekernels.tagging.scorers.base import Tagged, TagScorer
+from treekernels.tagging.words.context import embedding_once
 
 
 @parameters
@@ -24,7 +25,8 @@ class VotingScorer(TagScorer):
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged:
         quiet = _core.Run(thread_count(self.n_jobs))
         members = (tagger.using(self.n_jobs) for tagger in self.taggers)
-        outputs = [member._tag(sentences, False, quiet)[0] for member in members]
+        with embedding_once():
+            outputs = [member._tag(sentences, False, quiet)[0] for member in members]
         outputs = [tags.in_scheme(self.scheme and "IOBES") for tags in outputs]
         names = sorted({name for tags in outputs for name in tags.names})
         ballots = np.array([np.searchsorted(names, tags.names)[tags.ids] for tags in outputs])

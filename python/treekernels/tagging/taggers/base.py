@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator
 
 from treekernels import checks
 from treekernels.batches import as_batch, items
+from treekernels.encoders.base import Encoder
+from treekernels.encoders.embedding import Embedding
 from treekernels.formats.spans import Span
 from treekernels.learners.base import ScoringEstimator, StructuredEstimator, check_part
 from treekernels.learners.targets import sample_weights
@@ -21,6 +23,7 @@ from treekernels.tagging.taggers.recall import Recall, bonus_for
 from treekernels.tagging.texts.offsets import peek_for_texts
 from treekernels.tagging.texts.tokeniser import PLAIN
 from treekernels.tagging.texts.training import extents_of, tagged_texts
+from treekernels.tagging.words.context import embedding_once
 
 Classes: TypeAlias = Mapping[str, Collection[str]] | None
 Scoring = TypeVar("Scoring", bound=SentenceScorer)
@@ -46,6 +49,10 @@ class SentenceEstimator(StructuredEstimator, ScoringEstimator[Scoring]):
         The value is `text[char_start:char_end]`. A model with confidences adds `confidence`.
         """
         return self._scorer().spans(texts)
+
+    @classmethod
+    def _outside_parameters(cls) -> dict[str, type[Encoder]]:
+        return {"embedding": Embedding} if hasattr(cls, "embedding") else {}
 
     def __setattr__(self, name: str, value: object) -> None:
         """Two parameters count without a new fit, so the scorer follows them."""
@@ -88,7 +95,8 @@ class Tagger(SentenceEstimator[Tagging]):
         if peek_for_texts(X)[1]:
             X, y, tokeniser = tagged_texts(X, extents_of(X, y))
         data = TaggedSentences.of(X, y)
-        self._fit(data, bonus_for(self.recall, data, self._trial()))
+        with embedding_once():
+            self._fit(data, bonus_for(self.recall, data, self._trial()))
         if data.width == 1:
             tags = data.tags_in("IOB2").lists()
             self.scorer_.tokeniser = tokeniser.having_seen(data.sentences.words(), tags)

@@ -23,6 +23,7 @@ from treekernels.tagging.taggers.base import Classes, Scoring, Tagger
 from treekernels.tagging.taggers.chain import CRFTagger
 from treekernels.tagging.taggers.composite import Composite, trial_of, with_bonus, with_knowledge
 from treekernels.tagging.taggers.recall import Recall
+from treekernels.tagging.words.context import EmbeddingModel
 
 _FOLDS, _MOST_FITS = 5, 3
 _ENOUGH_SENTENCES = 1000
@@ -38,7 +39,7 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
     ----------
     tagger : tagger or None
         None is `CRFTagger()`.
-    recall, classes, similarity
+    recall, classes, similarity, embedding
         For the tagger, as in `PerceptronTagger`.
     n_jobs, verbose
         As in `SVC`.
@@ -56,6 +57,7 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
     recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
+    embedding: EmbeddingModel = None
     n_jobs: int | None = None
     verbose: bool = False
 
@@ -85,7 +87,7 @@ class CalibratedTagger(Composite, Tagger[CalibratedScorer]):
     def _tagger(self) -> Any:
         if not isinstance(tagger := self._part("tagger"), Tagger):
             raise TypeError(f"tagger must be a tagger, such as CRFTagger(), not {tagger!r}")
-        return with_knowledge([tagger], self.classes, self.similarity)[0]
+        return with_knowledge([tagger], self)[0]
 
     def _trial(self) -> Any:
         return trial_of(self._tagger(), self.n_jobs)

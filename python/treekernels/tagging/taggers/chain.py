@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import KW_ONLY, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import RandomState
@@ -17,6 +17,13 @@ from treekernels.tagging.scorers.features import ChainScorer
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, ListTagger
 from treekernels.tagging.taggers.recall import Recall
+from treekernels.tagging.words.context import (
+    ContextWeights,
+    EmbeddingModel,
+    fitted_embedding,
+    standardise,
+    word_vectors,
+)
 from treekernels.tagging.words.lexicon import Lexicon
 from treekernels.tagging.words.templates import FeatureSet, Templates, parse_templates
 
@@ -38,16 +45,27 @@ _CRF_WORD_TEMPLATES = (
     "F:-2:0:lower/F:-1:0:lower F:1:0:lower/F:2:0:lower F:-1,1:0:shape F:-1,1:0:lower:suffix3 "
     "F:0:0:lower:prefix3 F:0:0:lower:suffix4"
 )
-_CRF_WORD_ONLY_TEMPLATES = "F:-4,-3,3,4:0:lower F:-1:0:lower/F:1:0:lower"
+_CRF_WORD_ONLY_TEMPLATES = "F:-4,-3,3,4:0:lower F:-1:0:lower/F:1:0:lower F:-1,1:0:shape/F:0:0:shape"
 _CRF_COLUMN_TEMPLATES = (
     "F:-3,3:{0} F:-1:{0}/F:1:{0} F:-1,1:0:lower/F:0:{0} F:-1:0:lower/F:-1:{0} F:1:0:lower/F:1:{0} "
     "F:-1:0:lower/F:0:{0}/F:1:{0} F:-1:{0}/F:0:0:lower/F:1:{0} F:-1:{0}/F:0:{0}/F:1:0:lower"
 )
-_RATE, _DROPOUT, _MARGIN = 0.15, 0.2, 2.0
+_CONTEXT_RATE = 4.5  # The step for an embedding's vectors, beside a feature's.
 # A CRF is as accurate without a large corpus's lone conjunctions, and without tiny weights.
 _LARGE_CORPUS, _LEAST_WEIGHT = 50_000, 0.03
 _PERCEPTRON_UNIT = 2.0  # Its score that is worth about 1 in log-odds.
 _HIDDEN = 2**32 - 1
+
+
+class _Likelihood(NamedTuple):
+    """The core's `Rule::Likelihood` says what these are."""
+
+    seed: int
+    token_dropout: float
+    rate: float = 0.09
+    dropout: float = 0.2
+    sharing: float = 0.45
+    margin: float = 2.0
 
 
 def _for_width(width: int, always: str, word_only: str, per_column: str) -> str:
@@ -67,6 +85,7 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
     recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
+    embedding: EmbeddingModel = None
     random_state: int | None = 0
     n_jobs: int | None = None
     verbose: bool = False
@@ -79,8 +98,8 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         """Also gives the training set with the lexicon's columns."""
 
     @abstractmethod
-    def _likelihood(self, random: RandomState) -> tuple[float, float, float, int] | None:
-        """The rate, dropout, margin and seed for training on the likelihood."""
+    def _likelihood(self, random: RandomState) -> _Likelihood | None:
+        """None trains a perceptron."""
 
     def _templates(self, width: int) -> str:
         return self._default_templates(width) if self.features is None else self.features
@@ -100,15 +119,22 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         random, epochs = check_random_state(self.random_state), checks.count("epochs", self.epochs)
         order = np.concatenate([random.permutation(len(tags.starts) - 1) for _ in range(epochs)])
 
+        groups, vectors = _groups(tags.names, data.scheme), np.empty((len(tags.ids), 0), np.float32)
+        if embedding := fitted_embedding(self.embedding):
+            with running(self.n_jobs) as run:
+                vectors = word_vectors(embedding, data.sentences, run, self.verbose)
+            mean, factor = standardise(vectors)
+
         bar = {"total": len(order), "desc": "training", "bar_format": PERCENT_ONLY}
         with running(self.n_jobs, self.verbose, **bar) as run:
             ids = tags.ids.astype(np.uint32)
             encoder, features = _core.Encoder.fit(templates, sentences, ids, run)
             if (likelihood := self._likelihood(random)) and len(ids) > _LARGE_CORPUS:
                 _hide_lone_conjunctions(features, templates)
-            used, weights, transitions = _core.Chain.train(
+            used, weights, transitions, of_context = _core.Chain.train(
                 (encoder, features, lexicon.matrix(sentences)),
-                (sentences, ids),
+                (vectors, _CONTEXT_RATE, 0.0),
+                (sentences, ids, groups.tolist()),
                 order.astype(np.uintp),
                 np.where(allowed, 0, -np.inf).ravel().tolist(),
                 likelihood,
@@ -127,7 +153,22 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         weights, transitions = weights[places], transitions.reshape(allowed.shape)
         model = known, tags.names, places, weights, transitions, bool(self.classes)
         unit = 1.0 if likelihood else _PERCEPTRON_UNIT
-        self.scorer_ = ChainScorer(data.width, data.scheme, lexicon, *model, unit, bonus=bonus)
+        context = embedding and ContextWeights(
+            embedding, mean, factor * of_context.reshape(-1, 3, len(mean))[:, 1], groups
+        )
+        self.scorer_ = ChainScorer(
+            data.width, data.scheme, lexicon, *model, unit, context, bonus=bonus
+        )
+
+
+def _groups(names: list[str], scheme: str | None) -> NDArray[np.uint32]:
+    """For each tag, a number for its type and one for its role. Other tags are a type each."""
+    parts = split_tags(names) if scheme else [None] * len(names)
+    keys = [
+        (f"type{part[1]}", part[0]) if part else (f"tag {name}", "O")
+        for name, part in zip(names, parts, strict=True)
+    ]
+    return np.unique(keys, return_inverse=True)[1].reshape(-1, 2).astype(np.uint32)
 
 
 def _hide_lone_conjunctions(features: NDArray[np.uint32], templates: Templates) -> None:
@@ -156,6 +197,9 @@ class PerceptronTagger(ChainTagger):
         Lists of words or phrases, by name: `{"city": ["boston", "new york"]}`.
     similarity : WordSimilarity or None
         The vectors of each word and its two neighbours become features.
+    embedding : a name on the Hugging Face hub, a folder, or None
+        The model of `encoders.Embedding`. The vector that it gives each word in its sentence
+        becomes features. It needs the `embed` extra.
     random_state : int or None
         For the order of the sentences.
     n_jobs, verbose
@@ -180,7 +224,7 @@ class CRFTagger(ChainTagger):
 
     Parameters
     ----------
-    features, epochs, recall, classes, similarity, random_state, n_jobs, verbose
+    features, epochs, recall, classes, similarity, embedding, random_state, n_jobs, verbose
         As in `PerceptronTagger`.
     """
 
@@ -195,5 +239,5 @@ class CRFTagger(ChainTagger):
     def _lexicon(self, data: TaggedSentences) -> tuple[Lexicon, _core.Sentences]:
         return Lexicon.of(self.classes, self.similarity).remembering(data)
 
-    def _likelihood(self, random: RandomState) -> tuple[float, float, float, int]:
-        return _RATE, _DROPOUT, _MARGIN, int(random.randint(2**31))
+    def _likelihood(self, random: RandomState) -> _Likelihood:
+        return _Likelihood(int(random.randint(2**31)), 0.0 if self.embedding is None else 0.15)

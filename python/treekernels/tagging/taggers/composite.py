@@ -5,9 +5,10 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
+from treekernels.encoders.embedding import Embedding
 from treekernels.learners.base import StructuredEstimator
 from treekernels.tagging.scorers.base import ForeignScorer
-from treekernels.tagging.taggers.base import Classes, Tagger
+from treekernels.tagging.taggers.base import Tagger
 from treekernels.tagging.taggers.recall import given_bonus
 from treekernels.tagging.words.vectors import WordVectors
 
@@ -64,10 +65,18 @@ def trial_of(part: Any, n_jobs: int | None) -> Any:
     return clone_with_jobs(part, n_jobs)._trial() if isinstance(part, Tagger) else None
 
 
-def with_knowledge(parts: list[Any], classes: Classes, similarity: Any) -> list[Any]:
-    """Copies that have the whole's word lists and vectors, where they take them and have none."""
+def with_knowledge(parts: list[Any], whole: Any, left_out: str = "") -> list[Any]:
+    """Copies that have the whole's word lists, vectors and embedding, where they have none."""
     parts = [copy.copy(part) if _is_ours(part) else part for part in parts]
-    for name, value in {"classes": classes, "similarity": WordVectors.of(similarity)}.items():
+    embedding = whole.embedding.model if isinstance(whole.embedding, Embedding) else whole.embedding
+    given = {
+        "classes": whole.classes,
+        "similarity": WordVectors.of(whole.similarity),
+        "embedding": embedding,
+    }
+    for name, value in given.items():
+        if name == left_out:
+            continue
         takers = [part for part in parts if _is_ours(part) and hasattr(part, name)]
         if value is not None and not takers:
             raise ValueError(f"{parts[0]!r} takes no {name}: use CRFTagger, or leave it out")

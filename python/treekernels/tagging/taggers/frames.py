@@ -35,6 +35,7 @@ from treekernels.tagging.taggers.recall import Recall, bonus_for
 from treekernels.tagging.taggers.reranking import RerankingTagger
 from treekernels.tagging.texts.tokeniser import Tokeniser
 from treekernels.tagging.texts.training import tagged_texts
+from treekernels.tagging.words.context import EmbeddingModel, embedding_once
 
 
 @parameters
@@ -54,7 +55,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     intent : classifier or None
         It gets each utterance as a list of words in lower case. None is
         `SVC(SpectrumKernel(2, min_length=1), C=10)`.
-    recall, classes, similarity
+    recall, classes, similarity, embedding
         For the tagger, as in `PerceptronTagger`.
     probability : bool
         Whether to learn confidences, which takes two to four times as long.
@@ -76,6 +77,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
+    embedding: EmbeddingModel = None
     probability: bool = True
     n_jobs: int | None = None
     verbose: bool = False
@@ -102,6 +104,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
                 params["tagger__base"] = GenerativeTagger()
         return super().set_params(**params)
 
+    @embedding_once()
     def fit(self, X: Any, y: Any) -> Self:
         """y holds a frame per utterance.
 
@@ -114,7 +117,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
         intents, slots = taken_apart(as_list(y), readings)
         tagged, tokeniser = _tagged(X, readings, slots)
         data = TaggedSentences.of([tokens for tokens, _ in tagged], [tags for _, tags in tagged])
-        [tagger] = with_knowledge([self._part("tagger")], self.classes, self.similarity)
+        [tagger] = with_knowledge([self._part("tagger")], self)
         bonus = bonus_for(self.recall, data, trial_of(tagger, self.n_jobs))
         fit_parts = partial(self._fitted_parts, with_bonus(tagger, bonus), tokeniser)
 

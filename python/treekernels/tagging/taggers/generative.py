@@ -25,7 +25,8 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
     """A smoothed n-gram model over (word, tag) pairs, decoded exactly as a weighted transducer.
 
     It reads the first column. Words match in any case, but capitals count in the shape of a rare
-    or unknown word. The scores of `nbest` are the natural logarithms of P(words, tags).
+    or unknown word, and so do an unknown word's first and last three letters.
+    The scores of `nbest` are the natural logarithms of P(words, tags).
 
     Parameters
     ----------
@@ -69,5 +70,5 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
         # Longer n-grams than any other tagger keeps can be chained into their sentences.
         held = np.flatnonzero(np.diff(tags.starts) * (order > 3))
         self.scorer_ = GenerativeScorer(
-            data.width, data.scheme, *model, held_rows=held, bonus=bonus
+            data.width, data.scheme, *model, has_affixes=True, held_rows=held, bonus=bonus
         )

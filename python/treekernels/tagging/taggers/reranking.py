@@ -47,6 +47,7 @@ from treekernels.tagging.taggers.lists import (
     support_lists,
 )
 from treekernels.tagging.taggers.recall import Recall
+from treekernels.tagging.words.context import EmbeddingModel
 from treekernels.tagging.words.vectors import WordVectors
 
 _FOLDS = 10
@@ -87,6 +88,8 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
         Lists of words or phrases, by name, for the first pass and the kernel.
     similarity : WordSimilarity or None
         In an enriched tree, each word gets its clusters. A first pass that takes vectors gets them.
+    embedding : a name on the Hugging Face hub, a folder, or None
+        For a first pass that takes one, such as `CRFTagger`.
     random_state : int or None
         For the folds, and the fifth of the lists that the first pass's weight is chosen on.
     n_jobs, verbose
@@ -110,6 +113,7 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
     recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
+    embedding: EmbeddingModel = None
     random_state: int | None = 0
     n_jobs: int | None = None
     verbose: bool = False
@@ -137,8 +141,7 @@ class RerankingTagger(Composite, ListTagger[RerankingScorer]):
                 f"base must be a tagger with nbest, such as GenerativeTagger(), not {base!r}"
             )
         # The trees use the vectors even if the first pass does not.
-        similarity = self.similarity if hasattr(base, "similarity") else None
-        return with_knowledge([base], self.classes, similarity)[0]
+        return with_knowledge([base], self, "" if hasattr(base, "similarity") else "similarity")[0]
 
     def _fit_behind(
         self, base: Any, data: TaggedSentences, bonus: float, intents: list[Hashable] | None = None

@@ -12,7 +12,7 @@ from treekernels import checks
 from treekernels.batches import Floats, Indices, take
 from treekernels.learners.folds import fold_rows
 from treekernels.parameters import parameters
-from treekernels.running import map_in_threads
+from treekernels.running import map_in_threads, running
 from treekernels.tagging.scorers.voting import VotingScorer
 from treekernels.tagging.tagged import TaggedSentences
 from treekernels.tagging.taggers.base import Classes, Tagger
@@ -20,6 +20,7 @@ from treekernels.tagging.taggers.chain import CRFTagger, PerceptronTagger
 from treekernels.tagging.taggers.composite import with_bonus, with_knowledge
 from treekernels.tagging.taggers.recall import Recall
 from treekernels.tagging.taggers.svm import SVMTagger, default_window
+from treekernels.tagging.words.context import EmbeddingModel, fitted_embedding, word_vectors
 
 _FOLDS = 3
 
@@ -39,7 +40,7 @@ class VotingTagger(Tagger[VotingScorer]):
         Each tagger's score in three-fold cross-validation, which triples the training time.
     recall : "auto" or float
         As in `PerceptronTagger`. One bonus is chosen for the vote, and every member gets it.
-    classes, similarity
+    classes, similarity, embedding
         As in `PerceptronTagger`. They go to each tagger that takes them and has none of its own.
     n_jobs, verbose
         As in `SVC`. Taggers train side by side, each with memory of its own.
@@ -58,17 +59,22 @@ class VotingTagger(Tagger[VotingScorer]):
     recall: Recall = "auto"
     classes: Classes = None
     similarity: Any = None
+    embedding: EmbeddingModel = None
     n_jobs: int | None = None
     verbose: bool = False
 
     def _fit(self, data: TaggedSentences, bonus: float) -> None:
         weighing = checks.choice("weights", self.weights, ["cross_validation", "uniform"])
         X, y = data.X, data.tags.lists()
-        taggers = with_knowledge(self._members(data.width), self.classes, self.similarity)
+        taggers = with_knowledge(self._members(data.width), self)
         taggers = [with_bonus(tagger, bonus) for tagger in taggers]
         rows = np.flatnonzero(np.diff(data.tags.starts))
         folds = [] if weighing == "uniform" or len(rows) < _FOLDS else fold_rows(len(rows), _FOLDS)
         jobs = [(tagger, fold) for fold in [None, *folds] for tagger in taggers]
+
+        if embedding := fitted_embedding(self.embedding):
+            with running(self.n_jobs) as run:  # On all threads, where a member has only one.
+                word_vectors(embedding, data.sentences, run, self.verbose)
 
         def train(job: tuple[Tagger[Any], tuple[Indices, Indices] | None]) -> Any:
             tagger = clone(job[0]).set_params(n_jobs=1, verbose=False)

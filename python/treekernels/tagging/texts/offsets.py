@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from treekernels import _core
 from treekernels.batches import as_batch
 from treekernels.formats.spans import Span
+from treekernels.tagging.chunks.schemes import Tags
 from treekernels.tagging.concepts.sequences import Concept
 
 _OPENERS = {")": "(", "]": "[", "}": "{", "”": "“", "»": "«"}
@@ -44,6 +45,26 @@ def spans_of(
             span = {"name": name, "value": text[start:end], "char_start": start, "char_end": end}
             found[row].append(span if confidences is None else span | {"confidence": next(values)})
     return found
+
+
+def typed_tokens(
+    texts: list[str], y: list[list[str]], offsets: NDArray[np.int64], scheme: str | None
+) -> tuple[list[list[str]], list[list[str]]]:
+    """The tokens as they were typed, with the marks that the tokeniser left out, and their tags."""
+    bounds, X, filled = iter(offsets.tolist()), [], []
+    for text, tags in zip(texts, Tags.of(y).in_scheme(scheme and "IOB2").lists(), strict=True):
+        rows, passed = [], 0
+        for tag, (start, end) in zip(tags, bounds, strict=False):
+            between = tag if scheme and tag.partition("-")[0] == "I" else "O"
+            rows += [
+                *((mark, between) for mark in text[passed:start].split()),
+                (text[start:end], tag),
+            ]
+            passed = end
+        rows += [(mark, "O") for mark in text[passed:].split()]
+        X.append([token for token, _ in rows])
+        filled.append([tag for _, tag in rows])
+    return X, Tags.of(filled).in_scheme(scheme).lists()
 
 
 def closes_a_bracket(value: str, following: str) -> bool:

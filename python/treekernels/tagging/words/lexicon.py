@@ -60,7 +60,7 @@ class Lexicon:
         if not self.width:
             return given
         added = f"{width}..{width + self.width - 1}"
-        paired = f" F:0:{added}/F:0:{width - 1}" if width > 1 else ""
+        paired = f" F:0:{added}/F:0:{width - 1}" if width > 1 else f" F:0:{added}/F:0:0:shape"
         return f"{with_closed_ranges(given, width)} F:-1..1:{added}{paired}"
 
     def extended(self, sentences: _core.Sentences) -> _core.Sentences:

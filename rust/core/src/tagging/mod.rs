@@ -13,9 +13,9 @@ mod phrases;
 mod svm;
 mod tokeniser;
 
-pub use chain::{Chain, Input, Rule, TrainingSet, Vectors};
+pub use chain::{Chain, Context, Input, Rule, Trained, TrainingSet, Vectors};
 pub use concepts::{Role, concepts};
-pub use decode::{Path, Tagged};
+pub use decode::{Bonuses, Path, Tagged};
 pub use features::{Atom, Encoder, Sentences, Templates, Transform, View};
 pub use generative::{PairCounts, Sizes, Token, Transducer};
 pub use phrases::{Phrases, with_phrase_columns};

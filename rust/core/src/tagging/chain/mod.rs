@@ -1,13 +1,15 @@
 //! A linear model of whole tag sequences: a weight per feature and tag, and one per tag bigram.
 
+mod context;
 mod posterior;
 mod training;
 
 use std::ops::Range;
 
-pub use training::{Rule, TrainingSet};
+pub use context::Context;
+pub use training::{Rule, Trained, TrainingSet};
 
-use super::decode::{Lattice, Path, Tagged};
+use super::decode::{Bonuses, Lattice, Path, Tagged};
 use super::features::{Encoder, Sentences, UNKNOWN, Values};
 use crate::{Control, Result, simd};
 
@@ -53,8 +55,7 @@ pub struct Input<'a> {
     pub encoder: &'a Encoder,
     pub sentences: &'a Sentences,
     pub vectors: Vectors<'a>,
-    /// By tag, what is added to its score at every token.
-    pub bonuses: &'a [f64],
+    pub bonuses: Bonuses<'a>,
 }
 
 #[derive(Default)]
@@ -125,10 +126,10 @@ impl Chain {
                 &tokens,
                 &mut scratch.emissions,
             );
-            for scores in scratch.emissions.chunks_mut(self.tag_count) {
+            for (token, scores) in tokens.zip(scratch.emissions.chunks_mut(self.tag_count)) {
                 scores
                     .iter_mut()
-                    .zip(input.bonuses)
+                    .zip(input.bonuses.at(token))
                     .for_each(|(score, bonus)| *score += bonus);
             }
             let lattice = self.lattice(&scratch.emissions);

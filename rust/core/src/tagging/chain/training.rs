@@ -1,6 +1,7 @@
 //! Online training: after each sentence, the weights move from what the model expected towards the
 //! correct tags. The result is the mean of the weights over all steps.
 
+use super::context::{Context, ContextWeights};
 use super::posterior::{Expected, Posterior};
 use super::{Chain, Vectors};
 use crate::tagging::features::{Encoder, Sentences, UNKNOWN};
@@ -14,6 +15,17 @@ pub struct TrainingSet<'a> {
     /// By token, then by template.
     pub features: &'a [u32],
     pub vectors: Vectors<'a>,
+    pub context: Context<'a>,
+    /// By tag: the group of its type, and that of its role in a chunk.
+    pub groups: &'a [[u32; 2]],
+}
+
+pub struct Trained {
+    pub model: Chain,
+    /// Only features that an update touches get weights. These are their ids, in order.
+    pub used: Vec<usize>,
+    /// By group. Then for the previous token, this one and the next; then by dimension.
+    pub context_weights: Vec<f32>,
 }
 
 #[derive(Clone, Copy)]
@@ -25,6 +37,11 @@ pub enum Rule {
         rate: f64,
         /// The share of features that a step hides, so that none is relied on alone.
         dropout: f64,
+        /// The share of tokens whose features it hides all, so that the vectors count for more.
+        token_dropout: f64,
+        /// The share of a tag's step that the other tags of its type take too. A rare type then learns from
+        /// all its chunks, whatever their length.
+        sharing: f64,
         /// Added to each wrong tag's score (Gimpel & Smith 2010).
         margin: f64,
         seed: u64,
@@ -58,10 +75,12 @@ impl Averaged {
         self.vector_rows + *row as usize
     }
 
-    fn move_weight(&mut self, row: usize, tag: usize, by: f64, time: f64) {
-        let at = row * self.model.tag_count + tag;
-        self.model.weights[at] += by as f32;
-        self.timed_weights[at] += by * time;
+    fn move_weights(&mut self, row: usize, steps: &[(usize, f64)], value: f64, time: f64) {
+        for &(tag, by) in steps {
+            let (at, by) = (row * self.model.tag_count + tag, by * value);
+            self.model.weights[at] += by as f32;
+            self.timed_weights[at] += by * time;
+        }
     }
 
     fn move_transition(&mut self, at: usize, by: f64, time: f64) {
@@ -90,24 +109,31 @@ impl Averaged {
 
 impl Chain {
     /// Visits the sentences in `order`. `transitions` are 0, or −∞ where forbidden.
-    /// Only features that an update touches get weights. Their ids are returned in order.
     pub fn train(
         set: TrainingSet,
         rule: Rule,
         order: &[usize],
         transitions: Vec<f64>,
         control: &Control,
-    ) -> Result<(Self, Vec<usize>)> {
+    ) -> Result<Trained> {
         let (width, tag_count) = (set.encoder.template_count(), transitions.len().isqrt() - 1);
-        let (rate, dropout, mut random) = match rule {
-            Rule::Perceptron => (1.0, 0.0, fastrand::Rng::with_seed(0)),
+        let (rate, dropout, token_dropout, sharing, seed) = match rule {
+            Rule::Perceptron => (1.0, 0.0, 0.0, 0.0, 0),
             Rule::Likelihood {
                 rate,
                 dropout,
+                token_dropout,
+                sharing,
                 seed,
                 ..
-            } => (rate, dropout, fastrand::Rng::with_seed(seed)),
+            } => (rate, dropout, token_dropout, sharing, seed),
         };
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut context = ContextWeights::new(set.context, set.groups);
+        let kin = Vec::from_iter(set.groups.iter().map(|&[kind, _]| {
+            Vec::from_iter((0..tag_count).filter(|&tag| set.groups[tag][0] == kind))
+        }));
+        let (mut steps, mut shared) = (Vec::new(), Vec::new());
         let vector_rows = set.vectors.row_count();
         let mut posterior = Posterior::new(&transitions);
         let mut averaged = Averaged {
@@ -142,12 +168,23 @@ impl Chain {
                     };
                 }
             }
+            if token_dropout > 0.0 {
+                for of_token in features
+                    .chunks_mut(width)
+                    .filter(|_| random.f64() < token_dropout)
+                {
+                    of_token.fill(UNKNOWN);
+                }
+            }
             let row_of = |&feature: &u32| *averaged.rows.get(feature as usize).unwrap_or(&UNKNOWN);
             rows.clear();
             rows.extend(features.iter().map(row_of));
             averaged
                 .model
                 .emit(&rows, set.vectors, &tokens, &mut emissions);
+            if !context.is_empty() {
+                context.add_scores(&tokens, &mut emissions);
+            }
 
             let gold = &set.tags[tokens.clone()];
             match rule {
@@ -164,15 +201,24 @@ impl Chain {
                 }
             }
             errors.subtract_path(gold, tag_count);
-            for (token, tag, error) in errors.tags(LEAST_ERROR) {
-                let (by, time) = (-rate * error, time as f64);
+            let mut wrong = errors.tags(LEAST_ERROR).peekable();
+            while let Some(&(token, ..)) = wrong.peek() {
+                steps.clear();
+                while let Some((_, tag, error)) = wrong.next_if(|entry| entry.0 == token) {
+                    steps.push((tag, -rate * error));
+                }
+                if !context.is_empty() {
+                    context.update(&tokens, token, &steps, time as f64 / order.len() as f64);
+                }
+                spread(&steps, &kin, sharing, &mut shared);
+                shared.retain(|(_, by)| by.abs() > rate * LEAST_ERROR);
                 let of_token = features[token * width..][..width].iter();
                 for &feature in of_token.filter(|&&feature| feature != UNKNOWN) {
                     let row = averaged.row_of(feature);
-                    averaged.move_weight(row, tag, by, time);
+                    averaged.move_weights(row, &shared, 1.0, time as f64);
                 }
                 for (row, value) in set.vectors.rows(&tokens, token) {
-                    averaged.move_weight(row, tag, by * value, time);
+                    averaged.move_weights(row, &shared, value, time as f64);
                 }
             }
             for (at, error) in errors.transitions(LEAST_ERROR) {
@@ -180,6 +226,30 @@ impl Chain {
                 posterior.set_transition(at, averaged.model.transitions[at]);
             }
         }
-        Ok(averaged.finish(order.len() as f64, 1.0 - dropout))
+        let (model, used) = averaged.finish(order.len() as f64, 1.0 - dropout);
+        Ok(Trained {
+            model,
+            used,
+            context_weights: context.finish(),
+        })
+    }
+}
+
+/// Adds the share `sharing` of each tag's step to its kin, which are all the tags of its type.
+fn spread(steps: &[(usize, f64)], kin: &[Vec<usize>], sharing: f64, out: &mut Vec<(usize, f64)>) {
+    out.clear();
+    for &(tag, by) in steps {
+        if sharing == 0.0 {
+            out.push((tag, by));
+            continue;
+        }
+        let first = out.iter().position(|&(other, _)| other == kin[tag][0]);
+        let first = first.unwrap_or_else(|| {
+            out.extend(kin[tag].iter().map(|&other| (other, 0.0)));
+            out.len() - kin[tag].len()
+        });
+        for (other, step) in &mut out[first..][..kin[tag].len()] {
+            *step += if *other == tag { by } else { sharing * by };
+        }
     }
 }

@@ -18,6 +18,20 @@ pub struct Tagged {
     pub margins: Vec<f64>,
 }
 
+/// What is added to the tags' scores: one row for all tokens, or a row for each.
+#[derive(Clone, Copy)]
+pub struct Bonuses<'a> {
+    pub values: &'a [f64],
+    pub tag_count: usize,
+}
+
+impl<'a> Bonuses<'a> {
+    pub(super) fn at(self, token: usize) -> &'a [f64] {
+        let row = token * self.tag_count..(token + 1) * self.tag_count;
+        self.values.get(row).unwrap_or(self.values)
+    }
+}
+
 /// The tags that a search may hold for one sentence. They take up to 32 bytes each.
 const MAX_SEARCH: usize = 8_000_000;
 

@@ -3,26 +3,26 @@
 use super::ngrams::ROOT;
 use super::transducer::{Token, Transducer};
 use crate::control::Meter;
-use crate::tagging::decode::{End, Path, best_paths};
+use crate::tagging::decode::{Bonuses, End, Path, best_paths};
 use crate::{Control, Result};
 
 impl Transducer {
     /// Each sentence's `count` most probable tag sequences. `starts` cuts `tokens` into sentences.
-    /// `bonuses` are by tag, and add to the log-probability.
+    /// `bonuses` add to the log-probability.
     pub fn best_paths(
         &self,
         tokens: &[Token],
         starts: &[usize],
-        bonuses: &[f64],
+        bonuses: Bonuses,
         count: usize,
         control: &Control,
     ) -> Result<Vec<Vec<Path>>> {
-        let sentences = Vec::from_iter(starts.windows(2).map(|span| &tokens[span[0]..span[1]]));
+        let sentences = Vec::from_iter(starts.windows(2).map(|span| span[0]..span[1]));
         let lists = control.map(sentences.chunks(32), |sentences| {
             let (mut trellis, mut meter) = (Trellis::new(self, bonuses), control.meter());
-            let lists = sentences
-                .iter()
-                .map(|tokens| trellis.best_paths(tokens, count, &mut meter));
+            let lists = sentences.iter().map(|span| {
+                trellis.best_paths(&tokens[span.clone()], span.start, count, &mut meter)
+            });
             let lists = lists.collect::<Result<Vec<_>>>();
             control.advance(sentences.len());
             lists
@@ -42,7 +42,7 @@ struct Node {
 /// The part of the automaton that one sentence can reach. Reusable.
 struct Trellis<'a> {
     model: &'a Transducer,
-    bonuses: &'a [f64],
+    bonuses: Bonuses<'a>,
     /// The start, then a layer per token.
     layers: Vec<Vec<Node>>,
     /// By state, its index in the layer being built. Entries left from earlier layers are ignored.
@@ -50,7 +50,7 @@ struct Trellis<'a> {
 }
 
 impl<'a> Trellis<'a> {
-    fn new(model: &'a Transducer, bonuses: &'a [f64]) -> Self {
+    fn new(model: &'a Transducer, bonuses: Bonuses<'a>) -> Self {
         let node_of_state = vec![0; model.automaton.state_count()];
         Self {
             model,
@@ -63,6 +63,7 @@ impl<'a> Trellis<'a> {
     fn best_paths(
         &mut self,
         tokens: &[Token],
+        first: usize,
         count: usize,
         meter: &mut Meter,
     ) -> Result<Vec<Path>> {
@@ -74,8 +75,8 @@ impl<'a> Trellis<'a> {
             score: 0.0,
         };
         self.layers = vec![vec![start]];
-        for &token in tokens {
-            let layer = self.next_layer(token);
+        for (at, &token) in (first..).zip(tokens) {
+            let layer = self.next_layer(token, self.bonuses.at(at));
             meter.spend(layer.len() * model.tag_count)?;
             self.layers.push(layer);
         }
@@ -116,7 +117,7 @@ impl<'a> Trellis<'a> {
     /// Viterbi's step. In training, most histories were followed by only a few of the tags. On any
     /// other tag they back off to the root, so they all reach the same next state, and only the
     /// best of them needs to be tried.
-    fn next_layer(&mut self, token: Token) -> Vec<Node> {
+    fn next_layer(&mut self, token: Token, bonuses: &[f64]) -> Vec<Node> {
         let (model, automaton) = (self.model, &self.model.automaton);
         let symbols = model.symbols(token);
         let mut layer = Vec::<Node>::with_capacity(2 * model.tag_count);
@@ -163,7 +164,7 @@ impl<'a> Trellis<'a> {
             let seen = model.emissions.get(&(node.symbol, token.word));
             node.score += seen.unwrap_or(&model.unseen_emissions[node.symbol as usize]);
             let tag = automaton.tags[node.symbol as usize];
-            node.score += self.bonuses.get(tag as usize).unwrap_or(&0.0);
+            node.score += bonuses.get(tag as usize).unwrap_or(&0.0);
         }
         layer
     }
