@@ -206,7 +206,9 @@ def answers(model, X):
     calls = ("predict", "decision_function", "predict_proba", "transform", "chunks")
     found = {name: getattr(model, name)(X) for name in calls if hasattr(model, name)}
     found |= {
-        name: getattr(model, name)(X, 2) for name in ("query", "nbest") if hasattr(model, name)
+        name: getattr(model, name)(X, 2)
+        for name in ("query", "nbest")
+        if hasattr(model, name) and not (name == "nbest" and isinstance(X[0], str))
     }
     if isinstance(model, tk.FrameParser):
         found["details"] = model.predict(

@@ -385,7 +385,7 @@ class Chain:
     @staticmethod
     def train(
         encoded: tuple[Encoder, NDArray[np.uint32], NDArray[np.float32]],
-        context: tuple[NDArray[np.float32], float, float],
+        context: tuple[NDArray[np.float32], float],
         tagged: tuple[Sentences, NDArray[np.uint32], list[list[int]]],
         order: NDArray[np.uintp],
         transitions: list[float],

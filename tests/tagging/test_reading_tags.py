@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import treekernels as tk
-from treekernels.tagging.concepts.sequences import concepts_of
+from treekernels.tagging.chunks.schemes import Tags
+from treekernels.tagging.concepts.sequences import chunks_of, concepts_of
 from treekernels.tagging.words.classes import WordClasses
 
 TAGS = ["O", *(f"{role}-{kind}" for role in "BIES" for kind in "xy")]
@@ -41,7 +42,7 @@ def naive_tags(chunks, length, scheme):
 @given(st.lists(st.lists(st.sampled_from(TAGS), max_size=6), min_size=1, max_size=4))
 def test_any_tags_are_read_as_conlleval_reads_them(corpus):
     chunks = list(map(naive_chunks, corpus))
-    assert concepts_of(corpus) == chunks
+    assert concepts_of(corpus) == chunks_of(Tags.of(corpus)) == chunks
     for scheme in ("IOB1", "IOB2", "IOE1", "IOE2", "IOBES"):
         expected = [naive_tags(c, len(t), scheme) for c, t in zip(chunks, corpus, strict=True)]
         assert tk.convert_tags(corpus, scheme) == expected

@@ -80,6 +80,7 @@ type Trained<'py> = (
 pub struct Chain {
     encoder: Arc<core::Encoder>,
     model: core::Chain,
+    pruning: Option<core::Pruning>,
 }
 
 impl Chain {
@@ -91,6 +92,7 @@ impl Chain {
     ) -> PyResult<core::Input<'a>> {
         Ok(core::Input {
             encoder: &self.encoder,
+            pruning: self.pruning.as_ref(),
             sentences: &sentences.0,
             vectors: vectors_of(vectors)?,
             bonuses: bonuses_of(bonuses)?,
@@ -113,15 +115,16 @@ impl Chain {
         };
         Ok(Self {
             encoder: Arc::clone(&encoder.0),
+            pruning: core::Pruning::of(&model.transitions),
             model,
         })
     }
 
-    /// `context` has a row per token, and its two rates. Without `likelihood`, this is a perceptron.
+    /// `context` has a row per token, and its rate. Without `likelihood`, this is a perceptron.
     #[staticmethod]
     fn train<'py>(
         encoded: (PyRef<Encoder>, PyReadonlyArray1<u32>, PyReadonlyArray2<f32>),
-        context: (PyReadonlyArray2<f32>, f64, f64),
+        context: (PyReadonlyArray2<f32>, f64),
         tagged: (PyRef<Sentences>, PyReadonlyArray1<u32>, Vec<[u32; 2]>),
         order: PyReadonlyArray1<usize>,
         transitions: Vec<f64>,
@@ -139,7 +142,6 @@ impl Chain {
             context: core::Context {
                 vectors: vectors_of(&context.0)?,
                 rate: context.1,
-                rate_beside: context.2,
             },
             groups: &groups,
         };

@@ -9,7 +9,7 @@ import numpy as np
 from treekernels import _core
 from treekernels.batches import as_batch, as_list, items
 from treekernels.formats.spans import OUTSIDE
-from treekernels.tagging.chunks.schemes import Tags, split_tags
+from treekernels.tagging.chunks.schemes import Chunks, Tags, split_tags
 
 NULL = "NULL"
 
@@ -37,6 +37,19 @@ def concepts_of(lists: Sequence[Sequence[str]], are_chunks: bool = False) -> lis
         if name not in OUTSIDE and (parts or (tag and not are_chunks)):
             roles[tag] = name, role in "IE", role in "BI"
     return [list(map(Concept._make, spans)) for spans in _core.concept_spans(lists, roles)]
+
+
+def chunks_of(tags: Tags) -> list[list[Concept]]:
+    """As `concepts_of` on chunks, but it makes no object for a token."""
+    chunks = Chunks(tags)
+    firsts, stops = np.flatnonzero(chunks.begins), np.flatnonzero(chunks.ends) + 1
+    rows = tags.starts.searchsorted(firsts, "right") - 1
+    columns = rows, chunks.kinds[firsts], firsts - tags.starts[rows], stops - tags.starts[rows]
+    found: list[list[Concept]] = [[] for _ in range(len(tags.starts) - 1)]
+    for row, kind, start, end in zip(*(column.tolist() for column in columns), strict=True):
+        if (name := chunks.suffixes[kind][1:]) not in OUTSIDE:
+            found[row].append(Concept(name, start, end))
+    return found
 
 
 def tags_of(concepts: list[Concept], length: int) -> list[str]:

@@ -18,7 +18,7 @@ from treekernels.parameters import parameters
 from treekernels.running import answering
 from treekernels.scoring.base import Scorer
 from treekernels.tagging.chunks.schemes import SCHEMES, Tags, split_tags
-from treekernels.tagging.concepts.sequences import Concept, concepts_of
+from treekernels.tagging.concepts.sequences import Concept, chunks_of, concepts_of
 from treekernels.tagging.tagged import Rows, as_given
 from treekernels.tagging.texts.offsets import peek_for_texts, spans_of
 from treekernels.tagging.texts.tokeniser import PLAIN, Tokeniser
@@ -108,8 +108,9 @@ class TagScorer(SentenceScorer):
 
     def _concepts(self, X: Any) -> tuple[list[list[Concept]], list[float] | None]:
         """Each sentence's chunks, and all their confidences if it has any."""
-        lists = [tags for part, _ in self._tagged(X, with_margins=False) for tags in part.lists()]
-        return concepts_of(lists, are_chunks=self.scheme is not None), None
+        parts = (part for part, _ in self._tagged(X, with_margins=False))
+        read = chunks_of if self.scheme else lambda tags: concepts_of(tags.lists())
+        return [concepts for part in parts for concepts in read(part)], None
 
     @abstractmethod
     def _tag(self, sentences: _core.Sentences, with_margins: bool, run: _core.Run) -> Tagged: ...

@@ -133,7 +133,7 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
                 _hide_lone_conjunctions(features, templates)
             used, weights, transitions, of_context = _core.Chain.train(
                 (encoder, features, lexicon.matrix(sentences)),
-                (vectors, _CONTEXT_RATE, 0.0),
+                (vectors, _CONTEXT_RATE),
                 (sentences, ids, groups.tolist()),
                 order.astype(np.uintp),
                 np.where(allowed, 0, -np.inf).ravel().tolist(),
@@ -154,7 +154,7 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         model = known, tags.names, places, weights, transitions, bool(self.classes)
         unit = 1.0 if likelihood else _PERCEPTRON_UNIT
         context = embedding and ContextWeights(
-            embedding, mean, factor * of_context.reshape(-1, 3, len(mean))[:, 1], groups
+            embedding, mean, factor * of_context.reshape(-1, len(mean)), groups
         )
         self.scorer_ = ChainScorer(
             data.width, data.scheme, lexicon, *model, unit, context, bonus=bonus

@@ -15,7 +15,7 @@ mod tokeniser;
 
 pub use chain::{Chain, Context, Input, Rule, Trained, TrainingSet, Vectors};
 pub use concepts::{Role, concepts};
-pub use decode::{Bonuses, Path, Tagged};
+pub use decode::{Bonuses, Path, Pruning, Tagged};
 pub use features::{Atom, Encoder, Sentences, Templates, Transform, View};
 pub use generative::{PairCounts, Sizes, Token, Transducer};
 pub use phrases::{Phrases, with_phrase_columns};

@@ -12,15 +12,14 @@ const LANES: usize = 32;
 
 pub struct Context<'a> {
     pub vectors: Vectors<'a>,
-    /// The size of a step, beside that of a feature: for the token's vector, and its neighbours'.
+    /// The size of a step, beside that of a feature.
     pub rate: f64,
-    pub rate_beside: f64,
 }
 
 pub(super) struct ContextWeights<'a> {
     context: Context<'a>,
     groups: &'a [[u32; 2]],
-    /// By group. Then for the previous token, this one and the next; then by dimension.
+    /// By group, then by dimension.
     weights: Vec<f32>,
     /// The sum of the updates, each times the share of the training that had passed.
     timed: Vec<f32>,
@@ -33,8 +32,8 @@ impl<'a> ContextWeights<'a> {
             .as_flattened()
             .iter()
             .max()
-            .map_or(0, |&g| g as usize + 1);
-        let weights = vec![0.0; count * context.vectors.row_count()];
+            .map_or(0, |&last| last as usize + 1);
+        let weights = vec![0.0; count * context.vectors.dimensions];
         Self {
             context,
             groups,
@@ -48,71 +47,46 @@ impl<'a> ContextWeights<'a> {
         self.weights.is_empty()
     }
 
-    /// The vectors in a token's window, each with its start among a group's weights and its rate.
-    fn window(
-        &self,
-        sentence: &Range<usize>,
-        token: usize,
-    ) -> impl Iterator<Item = (&'a [f32], usize, f64)> + use<'a> {
+    fn vector(&self, token: usize) -> &'a [f32] {
         let Vectors { values, dimensions } = self.context.vectors;
-        let (rate, beside) = (self.context.rate, self.context.rate_beside);
-        let (sentence, next) = (sentence.clone(), sentence.start + token + 1);
-        (0..)
-            .zip([beside, rate, beside])
-            .filter_map(move |(place, rate)| {
-                let row = (next + place)
-                    .checked_sub(2)
-                    .filter(|row| sentence.contains(row))?;
-                let vector = &values[row * dimensions..][..dimensions];
-                (rate > 0.0).then_some((vector, place * dimensions, rate))
-            })
+        &values[token * dimensions..][..dimensions]
     }
 
     /// `emissions` are by token, then by tag.
-    pub fn add_scores(&mut self, sentence: &Range<usize>, emissions: &mut [f64]) {
-        let width = self.context.vectors.row_count();
-        for (token, scores) in emissions.chunks_mut(self.groups.len()).enumerate() {
-            self.by_group.fill(0.0);
-            for (vector, start, _) in self.window(sentence, token) {
-                for (sum, weights) in self.by_group.iter_mut().zip(self.weights.chunks(width)) {
-                    *sum += f64::from(dot(vector, &weights[start..]));
-                }
+    pub fn add_scores(&mut self, tokens: Range<usize>, emissions: &mut [f64]) {
+        for (token, scores) in tokens.zip(emissions.chunks_mut(self.groups.len())) {
+            let vector = self.vector(token);
+            for (sum, weights) in self
+                .by_group
+                .iter_mut()
+                .zip(self.weights.chunks(vector.len()))
+            {
+                *sum = f64::from(dot(vector, weights));
             }
-            for (score, groups) in scores.iter_mut().zip(self.groups) {
-                *score += groups
-                    .iter()
-                    .map(|&g| self.by_group[g as usize])
-                    .sum::<f64>();
+            for (score, &[kind, role]) in scores.iter_mut().zip(self.groups) {
+                *score += self.by_group[kind as usize] + self.by_group[role as usize];
             }
         }
     }
 
     /// `steps` are tags, and how far each one's score is to move.
-    pub fn update(
-        &mut self,
-        sentence: &Range<usize>,
-        token: usize,
-        steps: &[(usize, f64)],
-        passed: f64,
-    ) {
+    pub fn update(&mut self, token: usize, steps: &[(usize, f64)], passed: f64) {
         self.by_group.fill(0.0);
         for &(tag, by) in steps {
             for group in self.groups[tag] {
-                self.by_group[group as usize] += by;
+                self.by_group[group as usize] += self.context.rate * by;
             }
         }
-        let width = self.context.vectors.row_count();
-        for (vector, start, rate) in self.window(sentence, token) {
-            for (group, &by) in self
-                .by_group
-                .iter()
-                .enumerate()
-                .filter(|(_, by)| **by != 0.0)
-            {
-                let at = group * width + start;
-                add_scaled(&mut self.weights[at..], (rate * by) as f32, vector);
-                add_scaled(&mut self.timed[at..], (rate * by * passed) as f32, vector);
-            }
+        let vector = self.vector(token);
+        for (group, &by) in self
+            .by_group
+            .iter()
+            .enumerate()
+            .filter(|(_, by)| **by != 0.0)
+        {
+            let at = group * vector.len();
+            add_scaled(&mut self.weights[at..], by as f32, vector);
+            add_scaled(&mut self.timed[at..], (by * passed) as f32, vector);
         }
     }
 

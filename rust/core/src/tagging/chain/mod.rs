@@ -9,7 +9,7 @@ use std::ops::Range;
 pub use context::Context;
 pub use training::{Rule, Trained, TrainingSet};
 
-use super::decode::{Bonuses, Lattice, Path, Tagged};
+use super::decode::{Bonuses, Lattice, Path, Pruning, Tagged};
 use super::features::{Encoder, Sentences, UNKNOWN, Values};
 use crate::{Control, Result, simd};
 
@@ -49,10 +49,11 @@ impl Vectors<'_> {
     }
 }
 
-/// What a model tags.
+/// What a model tags, and with what.
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     pub encoder: &'a Encoder,
+    pub pruning: Option<&'a Pruning>,
     pub sentences: &'a Sentences,
     pub vectors: Vectors<'a>,
     pub bonuses: Bonuses<'a>,
@@ -61,7 +62,7 @@ pub struct Input<'a> {
 #[derive(Default)]
 struct Scratch {
     values: Values,
-    key: Vec<u32>,
+    padded: Vec<u32>,
     features: Vec<u32>,
     emissions: Vec<f64>,
     best: Vec<f64>,
@@ -108,18 +109,9 @@ impl Chain {
         result: impl FnOnce(&Lattice, &[f64]) -> R,
     ) -> Option<R> {
         let encoder = input.encoder;
-        let (length, width) = (tokens.len(), encoder.template_count());
         encoder.read(input.sentences, tokens.clone(), &mut scratch.values);
-        scratch.features.resize(length * width, 0);
-        // Template by template, which the processor's branch predictor learns.
-        for template in 0..width {
-            for token in 0..length {
-                let feature =
-                    encoder.feature(template, &scratch.values, token, |_| 0, &mut scratch.key);
-                scratch.features[token * width + template] = feature;
-            }
-        }
-        (length > 0).then(|| {
+        (!tokens.is_empty()).then(|| {
+            encoder.all_features(&scratch.values, &mut scratch.padded, &mut scratch.features);
             self.emit(
                 &scratch.features,
                 input.vectors,
@@ -133,7 +125,7 @@ impl Chain {
                     .for_each(|(score, bonus)| *score += bonus);
             }
             let lattice = self.lattice(&scratch.emissions);
-            lattice.forward(&mut scratch.best);
+            lattice.forward(input.pruning, &mut scratch.best);
             result(&lattice, &scratch.best)
         })
     }

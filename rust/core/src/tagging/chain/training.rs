@@ -24,7 +24,7 @@ pub struct Trained {
     pub model: Chain,
     /// Only features that an update touches get weights. These are their ids, in order.
     pub used: Vec<usize>,
-    /// By group. Then for the previous token, this one and the next; then by dimension.
+    /// By group, then by dimension.
     pub context_weights: Vec<f32>,
 }
 
@@ -183,14 +183,14 @@ impl Chain {
                 .model
                 .emit(&rows, set.vectors, &tokens, &mut emissions);
             if !context.is_empty() {
-                context.add_scores(&tokens, &mut emissions);
+                context.add_scores(tokens.clone(), &mut emissions);
             }
 
             let gold = &set.tags[tokens.clone()];
             match rule {
                 Rule::Perceptron => {
                     let lattice = averaged.model.lattice(&emissions);
-                    lattice.forward(&mut best);
+                    lattice.forward(None, &mut best);
                     errors.set_path(&lattice.best_path(&best), tag_count);
                 }
                 Rule::Likelihood { margin, .. } => {
@@ -208,7 +208,11 @@ impl Chain {
                     steps.push((tag, -rate * error));
                 }
                 if !context.is_empty() {
-                    context.update(&tokens, token, &steps, time as f64 / order.len() as f64);
+                    context.update(
+                        tokens.start + token,
+                        &steps,
+                        time as f64 / order.len() as f64,
+                    );
                 }
                 spread(&steps, &kin, sharing, &mut shared);
                 shared.retain(|(_, by)| by.abs() > rate * LEAST_ERROR);

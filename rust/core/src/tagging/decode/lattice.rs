@@ -2,6 +2,7 @@
 //! token's margin, and the n best paths.
 
 use super::paths::{End, Path, best_paths};
+use super::pruning::Pruning;
 use super::top;
 use crate::control::Meter;
 use crate::{Result, simd};
@@ -26,7 +27,7 @@ impl Lattice<'_> {
     }
 
     /// Writes the best score of a path from the start to each token and tag.
-    pub fn forward(&self, best: &mut Vec<f64>) {
+    pub fn forward(&self, pruning: Option<&Pruning>, best: &mut Vec<f64>) {
         let tags = self.tag_count;
         best.clear();
         best.extend_from_slice(self.emissions);
@@ -38,18 +39,22 @@ impl Lattice<'_> {
                 reach
             }
         };
+        let mut rivals = Vec::from_iter(0..tags);
         for (token, emissions) in self.emissions.chunks(tags).enumerate().skip(1) {
             let (before, rest) = best[(token - 1) * tags..].split_at_mut(tags);
-            let rows = before
-                .iter()
-                .enumerate()
-                .map(|(from, &score)| (from * (tags + 1), score));
+            if let Some(pruning) = pruning {
+                pruning.rivals(before, &mut rivals);
+            }
+            let rows = rivals.iter().map(|&from| (from * (tags + 1), before[from]));
             simd::fold_rows(
                 &mut rest[..tags],
                 self.transitions,
                 rows,
                 (f64::NEG_INFINITY, step),
             );
+            for &(from, to, by) in pruning.iter().flat_map(|pruning| &pruning.listed) {
+                rest[to] = step(rest[to], before[from], by);
+            }
             rest.iter_mut()
                 .zip(emissions)
                 .for_each(|(best, emission)| *best += emission);

@@ -2,12 +2,14 @@
 
 mod lattice;
 mod paths;
+mod pruning;
 #[cfg(test)]
 mod tests;
 
 pub(super) use lattice::Lattice;
 pub use paths::Path;
 pub(super) use paths::{End, best_paths};
+pub use pruning::Pruning;
 
 use crate::{Error, Result};
 

@@ -1,6 +1,6 @@
 //! The decoders against a list of every tag sequence.
 
-use super::Lattice;
+use super::{Lattice, Pruning};
 use crate::Control;
 
 /// Whole scores make sums exact and ties common. Some transitions between tags are forbidden, but
@@ -23,8 +23,10 @@ fn for_each_lattice(check: impl Fn(&Lattice, &[f64])) {
             emissions: &emissions,
             transitions: &transitions,
         };
-        let mut best = Vec::new();
-        lattice.forward(&mut best);
+        let (mut best, mut pruned) = (Vec::new(), Vec::new());
+        lattice.forward(None, &mut best);
+        lattice.forward(Pruning::of(&transitions).as_ref(), &mut pruned);
+        assert_eq!(best, pruned);
         check(&lattice, &best);
     }
 }

@@ -3,17 +3,21 @@
 //! A feature's *key* is its template's number followed by the ids of its values.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 
 use hashbrown::HashMap;
 use unicode_normalization::{is_nfc, is_nfd};
 
 use super::UNKNOWN;
 use super::sentences::Sentences;
-use super::templates::{Atom, Templates, Values};
+use super::templates::{Atom, Templates, UNSET, Values};
 use super::views::Transform;
 use crate::interner::Interner;
 use crate::text::composed;
 use crate::{Control, Error, Result};
+
+/// Bounds the memory of a model with very many values and views.
+const MOST_SLOTS: usize = 1 << 22;
 
 /// One template's features, for those of up to three atoms. Tagging spends most of its time
 /// finding features, and these tables are far smaller than the one of all keys.
@@ -37,6 +41,10 @@ pub struct Encoder {
     features: Interner<u32>,
     /// By template. Only restoring fills them, since a freshly fitted encoder tags nothing.
     shortcuts: Vec<Shortcut>,
+    /// By value, then by view: what a cell of that text gives. Tagging fills it in.
+    viewed: Vec<AtomicU32>,
+    /// How many tokens away the templates read.
+    reach: usize,
 }
 
 impl Encoder {
@@ -52,9 +60,13 @@ impl Encoder {
         let mut ids = Vec::with_capacity(tags.len() * templates.conjunctions.len());
         let mut meter = control.meter();
         for tokens in (0..sentences.count()).map(|sentence| sentences.tokens(sentence)) {
-            templates.read(sentences, tokens.clone(), &mut values, |text| {
-                texts.intern(composed(text).as_bytes())
-            });
+            templates.read(
+                sentences,
+                tokens.clone(),
+                &mut values,
+                |text| texts.intern(composed(text).as_bytes()),
+                |_| None,
+            );
             for token in 0..tokens.len() {
                 for template in 0..templates.conjunctions.len() {
                     templates.write_key(
@@ -75,6 +87,8 @@ impl Encoder {
                 values: texts,
                 respelled: HashMap::new(),
                 shortcuts: Vec::new(),
+                viewed: Vec::new(),
+                reach: 0,
                 features,
             },
             ids,
@@ -93,7 +107,12 @@ impl Encoder {
                 view.transforms.insert(0, Transform::Decompose);
             }
         }
+        let rows = templates.conjunctions.iter().flatten();
+        let rows = rows.map(|(Atom::Cell { row, .. } | Atom::Tag { row })| row.unsigned_abs());
+        let slots = 0..(values.len() * templates.views.len()).min(MOST_SLOTS);
         let mut encoder = Self {
+            reach: rows.max().unwrap_or(0),
+            viewed: slots.map(|_| AtomicU32::new(UNSET)).collect(),
             shortcuts: templates
                 .conjunctions
                 .iter()
@@ -180,7 +199,55 @@ impl Encoder {
             id.or_else(|| self.id_of_other_spelling(text))
                 .unwrap_or(UNKNOWN)
         };
-        self.templates.read(sentences, tokens, values, id_of);
+        let views = self.templates.views.len();
+        let slots_of = |cell: &str| {
+            let id = self.values.get(cell.as_bytes())? as usize;
+            self.viewed.get(id * views..(id + 1) * views)
+        };
+        self.templates
+            .read(sentences, tokens, values, id_of, slots_of);
+    }
+
+    /// Writes a sentence's features by token, then by template, as [`Self::feature`] gives them
+    /// where no tag is known. Going template by template leaves a loop with little to decide.
+    pub(crate) fn all_features(&self, values: &Values, padded: &mut Vec<u32>, out: &mut Vec<u32>) {
+        let (length, width, reach) = (values.length, self.template_count(), self.reach);
+        self.templates.pad(values, reach, padded);
+        let ids = |view: usize, row: isize| {
+            &padded[view * (length + 2 * reach) + reach.saturating_add_signed(row)..][..length]
+        };
+        out.resize(length * width, 0);
+        for (template, shortcut) in self.shortcuts.iter().enumerate() {
+            let features = out.chunks_exact_mut(width).map(|row| &mut row[template]);
+            let hashed = |key| shortcut.hashed.get(&key).copied().unwrap_or(UNKNOWN);
+            match self.templates.conjunctions[template][..] {
+                [Atom::Cell { view, row }] => {
+                    for (feature, &id) in features.zip(ids(view, row)) {
+                        let direct = shortcut.direct.get(id as usize).copied();
+                        *feature = direct.unwrap_or_else(|| hashed(packed(id, 0, 0)));
+                    }
+                }
+                [
+                    Atom::Cell { view, row },
+                    Atom::Cell {
+                        view: other,
+                        row: at,
+                    },
+                ] => {
+                    for (feature, (&a, &b)) in
+                        features.zip(ids(view, row).iter().zip(ids(other, at)))
+                    {
+                        *feature = hashed(packed(a, b, 0));
+                    }
+                }
+                _ => {
+                    let mut key = Vec::new();
+                    for (token, feature) in features.enumerate() {
+                        *feature = self.feature(template, values, token, |_| 0, &mut key);
+                    }
+                }
+            }
+        }
     }
 
     /// A cell is in NFC, but its lower case or its shape may not be.

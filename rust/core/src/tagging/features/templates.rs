@@ -1,10 +1,13 @@
 //! Templates, and the values that they find around a token.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::UNKNOWN;
 use super::sentences::Sentences;
 use super::views::View;
+
+pub(super) const UNSET: u32 = UNKNOWN - 1;
 
 /// One value that a template reads. `row` counts tokens from the current one: −1 is the previous.
 #[derive(Clone, Copy)]
@@ -23,27 +26,46 @@ pub struct Templates {
 #[derive(Default)]
 pub struct Values {
     ids: Vec<u32>,
-    length: usize,
+    pub(super) length: usize,
     buffers: [String; 2],
 }
 
 impl Templates {
-    pub(super) fn read(
+    /// `slots_of` may give a place to keep a cell's ids, by view. They hold [`UNSET`] at first.
+    pub(super) fn read<'a>(
         &self,
         sentences: &Sentences,
         tokens: Range<usize>,
         values: &mut Values,
         mut id_of: impl FnMut(&str) -> u32,
+        slots_of: impl Fn(&str) -> Option<&'a [AtomicU32]>,
     ) {
         values.length = tokens.len();
         values.ids.clear();
         for token in tokens {
-            for view in &self.views {
-                let cell = sentences.cell(token, view.column);
-                values
-                    .ids
-                    .push(id_of(view.apply(cell, &mut values.buffers)));
+            let (mut column, mut cell, mut slots) = (usize::MAX, "", None);
+            for (number, view) in self.views.iter().enumerate() {
+                if view.column != column {
+                    (column, cell) = (view.column, sentences.cell(token, view.column));
+                    slots = slots_of(cell);
+                }
+                let slot = slots.map(|slots| &slots[number]);
+                let mut id = slot.map_or(UNSET, |slot| slot.load(Relaxed));
+                if id == UNSET {
+                    id = id_of(view.apply(cell, &mut values.buffers));
+                    slot.inspect(|slot| slot.store(id, Relaxed));
+                }
+                values.ids.push(id);
             }
+        }
+    }
+
+    /// Writes the ids by view, then by token, with `reach` places beyond each end of the sentence.
+    pub(super) fn pad(&self, values: &Values, reach: usize, padded: &mut Vec<u32>) {
+        padded.clear();
+        for view in 0..self.views.len() {
+            let rows = -(reach as isize)..(values.length + reach) as isize;
+            padded.extend(rows.map(|row| self.value(Atom::Cell { view, row }, values, 0, |_| 0)));
         }
     }
 
