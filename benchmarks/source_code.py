@@ -36,19 +36,20 @@ VERSIONS = {"Without templates": "version_2", "Raw": "version_1"}
 COMPONENTS = 32
 COMMENT_OR_IMPORT = re.compile(r"//.*|/\*[\s\S]*?\*/|^\s*import .*", re.MULTILINE)
 TOKEN = re.compile(r'"(?:\\.|[^"\\\n])*"|\w+(?:\s*\()?|[-+*/%&|<>=!]+|\S')
+DEFINED = re.compile(r"[\w\]>*&][ *&]+(\w+)\s*\([^;(){}]*\)[\w\s,.]*\{")
 KEYWORDS = re.compile("if|else|for|while|do|return|break|continue|new|int|long|char|double|float")
 
 
 def tokens(text: str) -> list[str]:
-    found = TOKEN.findall(COMMENT_OR_IMPORT.sub("", text))
-    return [
-        "VAR" if token.isidentifier() and not KEYWORDS.fullmatch(token) else "".join(token.split())
-        for token in found
-    ]
+    text = COMMENT_OR_IMPORT.sub("", text)
+    defined = {f"{name}(" for name in DEFINED.findall(text) if not KEYWORDS.fullmatch(name)}
+    found = ("".join(token.split()) for token in TOKEN.findall(text))
+    hidden = ("OWN(" if token in defined else token for token in found)
+    return ["VAR" if t.isidentifier() and not KEYWORDS.fullmatch(t) else t for t in hidden]
 
 
 class TokenNgrams:
-    """The baseline: up to four tokens, with variables made alike, under our weights.
+    """The baseline: up to four tokens, without the author's own names, under our weights.
 
     It has the methods of our `Features`, so that our `Projection` takes either.
     """

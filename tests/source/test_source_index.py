@@ -75,7 +75,8 @@ def naive_vectors(queries, corpus, base):
         holders.update(dict.fromkeys(unit, vote))
 
     sizes = [len(list(tk.parse_source("\n".join(unit), "python").spans())) for unit in corpus]
-    factors = {1: 1, 2: 2, 3: np.interp(np.median(sizes), SHORT_AND_LONG, (1, 3))}
+    ranges = {1: (1, 1), 2: (1, 2), 3: (0.25, 3)}
+    factors = {kind: np.interp(np.median(sizes), SHORT_AND_LONG, ranges[kind]) for kind in ranges}
 
     def vector(features):
         rarity = {f: log((n + 20) / (0.98 * max(1, holders[f]) + 0.02 * n)) for f in features}

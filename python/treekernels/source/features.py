@@ -26,10 +26,10 @@ Weighting: TypeAlias = tuple[Sequence[float], Sequence[float], bool]
 # The kinds are fragments, nesting, two uses, three uses and two variables. In a short program the
 # task dictates how variables are used. These and the numbers below were chosen on ConPlag's
 # training pairs, and on copies planted among Code Jam's and POJ-104's solutions.
-WEIGHTING: Weighting = (1, 2, 1, 1, 1), (1, 2, 3, 3, 3), True
+WEIGHTING: Weighting = (1, 1, 0.25, 0.25, 0.25), (1, 2, 3, 3, 3), True
 _FIRST_KIND_OF_USES = 2
 # The median number of nodes up to which units are short, and from which they are long.
-_SHORT_AND_LONG = 150, 250
+_SHORT_AND_LONG = 120, 240
 # Among a few units, a feature that they all hold may still be rare in the world.
 _UNSEEN = 20
 # What fewer than this share of the units hold is all about equally telling.
