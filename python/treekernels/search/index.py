@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -203,9 +204,21 @@ class KernelIndex(BaseEstimator):
         if not self.segments_:
             return _joined([])
         bound, rows = self.kernel_._bind(queries, numbers, run), np.array(numbers)
-        parts, start, floors = [], 0, np.full(len(rows), wanted.floor)
-        for segment in self.segments_:
-            stop = start + size(segment.examples)
+        starts = accumulate((size(segment.examples) for segment in self.segments_), initial=0)
+        spans = list(zip(self.segments_, pairwise(starts), strict=True))
+        if wanted.owners is not None:
+            # Like examples tend to stand together, and good hits early rule out more of the rest.
+            spans.sort(key=lambda span: numbers.start not in range(*span[1]))
+        parts: list[Hits] = []
+        for segment, (start, stop) in spans:
+            floors = np.full(len(rows), wanted.floor)
+            if wanted.most and parts:
+                parts = [_best(parts, wanted.most)]
+                is_last = _ranks(parts[0][0]) == wanted.most - 1
+                found, last, values = (part[is_last] for part in parts[0])
+                # A later example must beat the last of the best, and an earlier one equal it.
+                above = np.nextafter(values, np.inf)
+                floors[found - rows[0]] = np.where(last < start, above, values)
             widths = (rows - start).clip(0) if wanted.only_earlier else np.full(len(rows), _SEGMENT)
             owners = None if (every := wanted.owners) is None else (every[rows], every[start:stop])
             if widths.any():
@@ -213,12 +226,6 @@ class KernelIndex(BaseEstimator):
                     bound, wanted.most or _SEGMENT, floors, widths.tolist(), owners, run
                 )
                 parts.append((np.repeat(rows, counts), start + columns, values))
-            if wanted.most:
-                found, _, values = best = _best(parts, wanted.most)
-                parts, is_last = [best], _ranks(found) == wanted.most - 1
-                # A later example must beat the last of the best.
-                floors[found[is_last] - rows[0]] = np.nextafter(values[is_last], np.inf)
-            start = stop
         return _best(parts, wanted.most)
 
     def _check_loaded(self) -> None:
