@@ -3,7 +3,6 @@
 import argparse
 import os
 import tarfile
-from collections import Counter
 from collections.abc import Callable
 
 # Before the peers load their thread pools.
@@ -19,7 +18,6 @@ from sklearn.svm import LinearSVC
 
 import treekernels as tk
 from harness import data_path, peak_megabytes, print_header, print_row, ratio, timed
-from trecqa import read_trecqa
 from treekernels.formats.records import Examples
 
 
@@ -118,39 +116,8 @@ def ranking() -> None:
     print(f"\nThe RBF fit peaks at {peak_megabytes(fit_rbf_ranker):.0f} MB.")
 
 
-def answers() -> None:
-    train, dev, test = (
-        read_trecqa(data_path(f"trecqa/{part}.xml")) for part in ("train", "dev", "test")
-    )
-    models = [
-        tk.RankSVM(tk.ForestKernel(kernel), C=C).fit(train.pairs, train.is_answer, qid=train.qid)
-        for kernel in (tk.SubsetTreeKernel(), tk.PartialTreeKernel())
-        for C in (0.01, 0.1, 1)
-    ]
-    best = max(
-        models, key=lambda m: tk.ranking_scores(dev.is_answer, m.predict(dev.pairs), dev.qid).map
-    )
-    print_header(f"TrecQA, {len(set(test.qid))} questions", "Ranker", "MAP", "MRR")
-    holders = Counter(word for words in train.words for word in words)
-    rankers = {
-        "Word overlap": np.array([len(shared) for shared in test.shared]),
-        "Word overlap, weighted by idf": np.array(
-            [
-                sum(np.log(len(train.words) / (1 + holders[word])) for word in shared)
-                for shared in test.shared
-            ]
-        ),
-        f"{best.kernel.kernel}, C = {best.C}": best.predict(test.pairs),
-    }
-    for name, scores in rankers.items():
-        # Counts tie often, so ties are broken at random, and the results averaged.
-        noise = np.random.default_rng(0).uniform(0, 1e-9, (50, len(scores)))
-        runs = [tk.ranking_scores(test.is_answer, scores + row, test.qid) for row in noise]
-        print_row(name, *(f"{x:.4f}" for x in np.mean([(run.map, run.mrr) for run in runs], 0)))
-
-
 def main() -> None:
-    jobs = {job.__name__: job for job in (multiclass, multilabel, ranking, answers)}
+    jobs = {job.__name__: job for job in (multiclass, multilabel, ranking)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=jobs)
     only = parser.parse_args().only

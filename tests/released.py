@@ -22,7 +22,9 @@ import treekernels as tk
 from estimators import KERNEL, LEARNERS, TAGGERS, task
 from programs import program, write_files
 from samples import (
+    ANSWERS,
     LSGKM_MODEL,
+    MINILM,
     annotated,
     chunked_sentences,
     dna_with_motif,
@@ -47,6 +49,8 @@ DNA, NEW_DNA = dna_with_motif(6, 16), ["ACGATTACAGGCA", "ttccggaattctc"]
 TEXTS = ["Play some Jazz!", "Don't book a table", "play rock, please", "Book 3.5 seats"], [0, 1] * 2
 NEW_TEXTS = ["Play Jazz, please!", "book a table"]
 QUESTIONS = ["Who wrote Hamlet?", "Where is Oslo?", "Who is Ibsen?", "Where was Troy?"], [0, 1] * 2
+PAIRS = [row[:2] for row in ANSWERS[:4]], [row[2] for row in ANSWERS[:4]]
+NEW_PAIRS = [row[:2] for row in ANSWERS[4:6]]
 MARKED = ["The <e1>fire</e1> came from <e2>fuel</e2>.", "<e1>Rain</e1> caused a <e2>flood</e2>."]
 PROGRAMS = [program("python", order) for order in ((0,), (1,), (3,), (0, 3))]
 VECTORS = {"play": [1, 0], "Play": [1, 1], "jazz": [0, 1], "Jazz!": [2, 1], "book": [-1, 1]}
@@ -161,6 +165,12 @@ CASES = {
     ),
     "parsed": (_fit(tk.SVC(tk.PartialTreeKernel().of(Parse())), *QUESTIONS), ["Who was Homer?"]),
     "parsed-relations": (_fit(tk.RelationClassifier(encoder=Parse()), MARKED, ["a", "b"]), MARKED),
+    "parsed-pairs": (_fit(tk.RankSVM(tk.PairKernel()), *PAIRS), NEW_PAIRS),
+    "parsed-pairs-embedded": (
+        _fit(tk.SVC(tk.PairKernel(embedding=MINILM, symmetric=True, fragments=True)), *PAIRS),
+        NEW_PAIRS,
+    ),
+    "text-embedded": (_fit(tk.SVC(tk.TextKernel(MINILM)), *TEXTS), NEW_TEXTS),
     "gkm": (_fit(tk.SVC(tk.GappedKmerKernel(6, informative=4)), *DNA), NEW_DNA),
     "gkm-proteins": (
         _fit(
@@ -231,16 +241,16 @@ def plain(value):
     return value if value is None or isinstance(value, int) else str(value)
 
 
-def assert_alike(found, expected):
+def assert_alike(found, expected, tolerance=1e-8):
     if isinstance(expected, dict):
         for key, member in expected.items():
-            assert_alike(found[key], member)
+            assert_alike(found[key], member, tolerance)
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
-            assert_alike(*pair)
+            assert_alike(*pair, tolerance)
     elif isinstance(expected, float):
         # Answers are recorded to ten digits, and taggers add up in 32 bits.
-        assert found == pytest.approx(expected, rel=1e-6, abs=1e-8)
+        assert found == pytest.approx(expected, rel=1e-6, abs=tolerance)
     else:
         assert found == expected
 

@@ -149,3 +149,19 @@ def rare_entities(count, seed=0):
         X.append(["we", str(verb), f"w{seed}x{row}x", "there"])
         y.append(["O", "O", "B-x" if verb == "met" and random.random() < 0.3 else "O", "O"])
     return X, y
+
+
+ANSWERS = [
+    ("Who wrote Hamlet?", "Hamlet was written by William Shakespeare.", 1),
+    ("Who wrote Hamlet?", "Hamlet is a long play.", 0),
+    ("When did Troy fall?", "Troy had high walls.", 0),
+    ("When did Troy fall?", "Troy fell in 1184 BC.", 1),
+    ("Who painted Guernica?", "Guernica was painted by Pablo Picasso.", 1),
+    ("Who painted Guernica?", "Guernica is a small town.", 0),
+    ("Where was Ibsen born?", "Ibsen was born in Norway.", 1),
+    ("Where was Ibsen born?", "Ibsen had a white beard.", 0),
+    ("Who discovered radium?", "Radium is a heavy metal.", 0),
+    ("Who discovered radium?", "Radium was discovered by Marie Curie.", 1),
+    ("How many moons has Mars?", "Mars has two moons.", 1),
+    ("How many moons has Mars?", "Mars is a red planet.", 0),
+]

@@ -21,7 +21,7 @@ LAYERS = [
     {"encoders"},
     {"formats", "transformer"},
     {"focus"},
-    {"conversion", "eigen", "memory"},
+    {"conversion", "eigen", "memory", "pairs"},
     {"batches", "lazy"},
     {"data_frames", "sentences", "sparse_rows"},
     {"catalogue", "checks", "parameters", "running"},

@@ -20,6 +20,7 @@ from .inspection.hypothetical import hypothetical_scores as hypothetical_scores
 from .inspection.mutations import mutation_scores as mutation_scores
 from .kernels.mercer import check_mercer as check_mercer
 from .kernels.mercer import make_psd as make_psd
+from .kernels.pair import PairKernel as PairKernel
 from .kernels.pooling import ForestKernel as ForestKernel
 from .kernels.pooling import PreferenceKernel as PreferenceKernel
 from .kernels.similarity import WordSimilarity as WordSimilarity

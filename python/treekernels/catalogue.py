@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-_KERNEL_MODULES = ("combinations", "tree", "string", "vector", "pooling", "windows", "text")
+_KERNEL_MODULES = ("combinations", "tree", "string", "vector", "pooling", "windows", "text", "pair")
 
 
 def kernel_classes() -> Iterator[Any]:

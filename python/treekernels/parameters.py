@@ -8,7 +8,9 @@ from typing import Any, Literal, Self, TypeAlias, TypeVar, cast, dataclass_trans
 Value = TypeVar("Value")
 
 # What a kernel or an encoder takes, or an encoder gives. Sequences are DNA or proteins.
-Content: TypeAlias = Literal["trees", "sentences", "texts", "programs", "sequences", "vectors"]
+Content: TypeAlias = Literal[
+    "trees", "sentences", "texts", "pairs", "programs", "sequences", "vectors"
+]
 
 REQUIRED: Any = MISSING
 

@@ -32,6 +32,8 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page, "python")])
 def test_the_examples_of_the_manual_hold(page):
+    if page == "pairs.md":
+        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
     run_python(page)
 
 

@@ -21,6 +21,7 @@ from treekernels.cli.outputs import label_text, print_class_table, print_fields
 from treekernels.encoders.relation_views import RelationViews
 from treekernels.formats.labels import amount, class_named
 from treekernels.formats.records import Examples, LabelSet, are_label_sets, concatenate
+from treekernels.pairs import first_texts
 from treekernels.scoring.kernel import KernelScorer, OutlierScorer, RankScorer
 
 # As in "Cause-Effect(e2,e1)".
@@ -59,6 +60,8 @@ def _scored(model: Any, arguments: Namespace) -> Examples:
     blocks, total = [], 0
     for block in blocks_to_score(model, arguments, needs_labels=True, progress=shows_progress()):
         decisions, is_scored = answers(model, block.X)
+        if block.qid is None and isinstance(model, RankScorer) and _takes_pairs(model):
+            block = replace(block, qid=first_texts(block.X))
         y, qid = (None if column is None else column[is_scored] for column in (block.y, block.qid))
         blocks.append(replace(block, X=list(decisions), y=y, qid=qid))
         total += block.size
@@ -68,6 +71,10 @@ def _scored(model: Any, arguments: Namespace) -> Examples:
         message = f"left out {total - data.size:,} example(s) that are blank, too short or all N"
         warnings.warn(message, stacklevel=1)
     return data
+
+
+def _takes_pairs(model: RankScorer) -> bool:
+    return model.expansion.kernel is not None and model.expansion.kernel._takes_pairs()
 
 
 def _evaluate_numbers(model: Any, data: Examples) -> None:
@@ -81,6 +88,8 @@ def _evaluate_numbers(model: Any, data: Examples) -> None:
         errors = np.abs(y - predictions)
         figures = {"MAE": errors.mean(), "RMSE": np.sqrt(np.mean(errors**2))}
         figures["R2"] = r2_score(y, predictions)
+        if np.ptp(y) and np.ptp(predictions):
+            figures["Pearson"] = np.corrcoef(y, predictions)[0, 1]
     elif data.qid is None and model.has_queries:
         raise ValueError("the model was trained on queries, but these examples have no qid")
     else:

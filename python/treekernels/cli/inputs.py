@@ -80,6 +80,10 @@ def read_blocks(
 
 def _reading(kernel: Kernel | None, arguments: Namespace, **options: Any) -> Reading:
     takes = kernel._takes() if kernel else None
+    if kernel and takes == "pairs" and not kernel._takes_pairs():
+        takes = "texts"  # Each in a view of its own.
+    allows_pairs = options.get("allows_pairs") and len(arguments.input_column or ()) == 2
+    kernel = None if allows_pairs or takes == "pairs" else kernel
     return Reading(
         format=arguments.format,
         label_column=_one_column(arguments.label_column, "--label-column once"),

@@ -22,6 +22,7 @@ from treekernels.formats.fasta import are_sequences
 from treekernels.formats.records import Examples
 from treekernels.kernels.alphabets import is_dna
 from treekernels.kernels.combinations import CombinableKernel
+from treekernels.kernels.pair import PairKernel
 from treekernels.kernels.pooling import ForestKernel
 from treekernels.kernels.similarity import WordSimilarity
 from treekernels.sparse_rows import is_sparse
@@ -38,7 +39,7 @@ def add_kernel_arguments(parser: ArgumentParser) -> None:
         help=f"{', '.join(KERNELS)}; an encoder, alone or as in 'sst(parse)': "
         f"{', '.join(ENCODERS)}; NAME:VIEW for one view of the examples; or a sum of products, "
         "such as 'ptk+0.5*linear' (default: ptk for trees, linear for vectors, gkm or mismatch for "
-        "DNA and proteins, and for texts text in train and spectrum elsewhere)",
+        "DNA and proteins, and for texts text or pair in train, and spectrum elsewhere)",
     )
     add_flags(group, _FLAGS)
     add("--gaussian", type=float, metavar="GAMMA", help="the RBF kernel on that kernel's distance")
@@ -69,7 +70,12 @@ class KernelFlags:
         self.parts = parts_of(self.expression, self.front) if self.expression else []
         # Several input columns get a kernel each, unless the expression shares them out.
         columns = arguments.input_column or []
-        self.columns = columns if columns[1:] and not any(part.view for part in self.parts) else []
+        are_shared_out = any(part.view or part.kinds[0] is PairKernel for part in self.parts)
+        self.columns = columns if columns[1:] and not are_shared_out else []
+
+    def allow_pairs(self) -> bool:
+        """Whether two columns of texts would get `PairKernel`: nothing says otherwise."""
+        return not self.arguments.kernel and self.given.keys() <= options_of(PairKernel).keys()
 
     def front_encoder(self) -> Encoder | None:
         return build(ENCODERS[self.front], self._settings(self.given)) if self.front else None

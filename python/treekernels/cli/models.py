@@ -102,7 +102,7 @@ def load_any_scorer(path: str, models: dict[Any, object], takes_taggers: bool = 
 
 def _parsing(scorer: KernelScorer, arguments: Namespace) -> Scorer:
     """A model that learned from CoNLL-U has no parser of its own, and gets that of `--parse`."""
-    if any(isinstance(encoder, Parse) for encoder in _encoders(scorer)):
+    if any(isinstance(encoder, Parse) or encoder.takes == "pairs" for encoder in _encoders(scorer)):
         return scorer
     like = _tree_like(scorer)
     if not _reads_sentences(scorer) and "LEX##" not in str(like):
@@ -126,6 +126,7 @@ def blocks_to_score(
         arguments,
         needs_labels=needs_labels,
         n_features=scorer.expansion.n_features,
+        pair_names=scorer.expansion.column_names,
         like=_tree_like(scorer),
         width=_common_length(scorer) if arguments.genome else None,
         classes=set(map(str, getattr(scorer, "classes_", ()))),

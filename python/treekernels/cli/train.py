@@ -45,8 +45,12 @@ def run(arguments: Namespace) -> None:
     check_output(arguments.output, [arguments.data, arguments.negatives, arguments.genome])
     flags, task = KernelFlags(arguments, for_texts="text"), arguments.task
     options = {"needs_labels": task != "outliers", "keeps_sentences": arguments.style == "grct"}
+    options["allows_pairs"] = flags.allow_pairs()
     data = inputs.read_whole(arguments.data, flags.outline(), arguments, **options)
     data, held_out = regions.split_by_chromosome(data, arguments)
+    if (are_pairs := isinstance(data.X[0], tuple)) and not arguments.kernel:
+        arguments.kernel = "pair"
+        flags = KernelFlags(arguments)
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
         raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
     if task == "classification" and not arguments.negatives:
@@ -67,6 +71,8 @@ def run(arguments: Namespace) -> None:
     model.set_params(n_jobs=arguments.jobs, verbose=inputs.shows_progress())
     model.fit(X, data.y, **({"qid": data.qid} if task == "ranking" else {}))
     best = without_searches(model)
+    if are_pairs and data.columns:  # So that a later table may have them in another order.
+        best._expansion.column_names = list(data.columns.inputs)
     save(best.set_params(n_jobs=None, verbose=False), arguments.output)
 
     if arguments.tune:

@@ -13,15 +13,18 @@ from numpy.typing import NDArray
 from treekernels import _core
 from treekernels.batches import Batch, items
 from treekernels.encoders.base import Encoder, as_text, not_a_text
-from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
+from treekernels.encoders.outside import KEPT_OUTPUTS, KeptOutputs, NameInFile, check_fingerprint
 from treekernels.lazy import Lazy
 from treekernels.parameters import REQUIRED, option, parameters
-from treekernels.running import progress_bar, thread_count
+from treekernels.running import progress_bar
 
 if TYPE_CHECKING:
+    from treekernels.transformer.alignment import Alignment, Words
     from treekernels.transformer.network import Network
 
 _MAX_CHARACTERS = 1_000_000
+# Apart from the parses of the same pairs, which they would crowd out.
+_KEPT_ALIGNMENTS = KeptOutputs()
 
 
 @parameters
@@ -73,10 +76,26 @@ class Embedding(Encoder):
             _checked(" ".join(words), number)
         distinct = list(dict.fromkeys(given))
         with progress_bar(verbose, total=len(distinct), desc="embedding") as advance:
-            found = network.word_vectors(distinct, thread_count(None), advance)
+            _, found = network.sentence_vectors(distinct, run.threads, advance)
         vectors_of = dict(zip(distinct, found, strict=True))
         none = np.empty((0, network.width), np.float32)
         return np.concatenate([none, *map(vectors_of.__getitem__, given)])
+
+    def alignments(
+        self, pairs: "list[tuple[Words, Words]]", run: _core.Run, keeps: bool, verbose: bool
+    ) -> "list[Alignment]":
+        """How near the two sentences of each pair are. `keeps` is for a fit."""
+        from treekernels.transformer.alignment import align
+
+        network, keys = self._network(), list(map(repr, pairs))
+        pair_of = dict(zip(keys, pairs, strict=True))
+
+        def compute(new: list[str]) -> "list[Alignment]":
+            total = len({text for key in new for text in pair_of[key]})
+            with progress_bar(verbose, total=total, desc="embedding", unit=" texts") as advance:
+                return align(network, [pair_of[key] for key in new], run.threads, advance)
+
+        return _KEPT_ALIGNMENTS.get(network.fingerprint, keys, compute, keeps)
 
     def feature_name(self, feature: int) -> str:
         """A dimension has no meaning of its own."""
@@ -101,11 +120,10 @@ class Embedding(Encoder):
         def embed(new: list[str]) -> list[NDArray[np.float32]]:
             with progress_bar(verbose, total=len(new), desc="embedding", unit=" texts") as advance:
                 # Copies, so that a row that is kept does not hold on to all the others.
-                return list(map(np.copy, network.text_vectors(new, thread_count(None), advance)))
+                return list(map(np.copy, network.text_vectors(new, run.threads, advance)))
 
         rows = KEPT_OUTPUTS.get(network.fingerprint, texts, embed, keeps)
-        width = network.width * len(network.settings.poolings)
-        return np.array(rows, np.float32).reshape(len(texts), width)
+        return np.array(rows, np.float32).reshape(len(texts), network.text_width)
 
     def _network(self) -> "Network":
         def load() -> "Network":

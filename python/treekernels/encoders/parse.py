@@ -26,6 +26,12 @@ if TYPE_CHECKING:
 _TREE_START = re.compile(r"\s*\((LEX##|[^\s()]*\s*\()")
 
 
+class SureText(str):
+    """A text that is never taken for a tree, however its brackets look."""
+
+    __slots__ = ()
+
+
 @parameters
 class Parse(Encoder):
     """Parses a text, as `parse_text` does. A `Sentence` or a tree passes through.
@@ -78,6 +84,13 @@ class Parse(Encoder):
             return None
         _, words = _core.dependency_tree(sentence, self.style, "all")
         return [(node, word, word + 1) for node, word in enumerate(words) if word is not None]
+
+    def language_of(self, examples: list[Any]) -> str:
+        """That of its pipeline; but of `Sentence`s alone, that of the one that they name."""
+        if any(map(_is_text, examples)) or not isinstance(self.nlp, str | Path):
+            return str(self._pipeline().lang)
+        name = examples[0].metadata.get("spacy_model", self.nlp) if examples else self.nlp
+        return str(self._pipeline().lang if Path(name).is_dir() else name).partition("_")[0]
 
     def outside_name(self) -> str:
         """A loaded pipeline goes by its language and name."""
@@ -154,7 +167,7 @@ class Parse(Encoder):
 
 def _is_text(example: object) -> bool:
     """A string is a text, unless it is the brackets of a tree."""
-    if isinstance(example, str) and _TREE_START.match(example):
+    if isinstance(example, str) and type(example) is not SureText and _TREE_START.match(example):
         with suppress(ValueError):
             Tree.parse(example)
             return False

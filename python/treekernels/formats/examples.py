@@ -20,7 +20,7 @@ BY_SUFFIX = {
     **dict.fromkeys([".mrg", ".ptb"], "brackets"),
     **dict.fromkeys([".fa", ".fasta", ".fna", ".faa", ".fas"], "fasta"),
 }
-_CONTENTS: dict[str, Content] = {"tree": "trees", "text": "texts"}
+_CONTENTS: dict[str, Content] = {"tree": "trees", "text": "texts", "pair": "pairs"}
 
 
 def example_blocks(file: TextFile, reading: Reading) -> Iterator[Examples]:
@@ -65,6 +65,8 @@ def _blocks(file: TextFile, reading: Reading) -> Iterator[Examples]:
 
             blocks = conllu_blocks(file, reading.needs_labels, reading.label_column)
             return blocks if reading.keeps_sentences else map(partial(_as_trees, reading), blocks)
+        case "brackets" | "text" if reading.takes == "pairs":
+            raise ValueError(f"{file.name} has one column, but pairs of texts need two")
         case "brackets" | "text" if reading.needs_labels and next(file.peek(), None):
             kind = "tree" if chosen == "brackets" else "text"
             raise ValueError(
@@ -134,8 +136,9 @@ def read_examples(
         have or, for texts, if it has names such as "label" or is plainly unlike those rows.
     delimiter : str or None
         None is a tab for TSV; for CSV a comma, semicolon or tab, as in the first row.
-    content : "tree", "text" or None
-        What a table's inputs are. None: trees if most begin with "(".
+    content : "tree", "text", "pair" or None
+        What a table's inputs are. None: trees if most begin with "(". A pair is a tuple of the
+        texts in two columns.
     on_error : "raise" or "skip"
         "skip" leaves malformed rows out, and warns with their count.
     n_jobs : int or None

@@ -34,13 +34,16 @@ class Reading:
     like: Tree | None = None  # One of the trees that these will be compared with.
     classes: Collection[str] = ()  # Those of the model, by which a column of labels is known.
     width: int | None = None  # The length of all the sequences that these will be compared with.
+    allows_pairs: bool = False  # Two columns of texts are pairs, though `takes` does not say so.
+    pair_names: Sequence[Hashable] | None = None  # The columns that a model of pairs learned from.
     keeps_sentences: bool = False  # Or else those of CoNLL-U become trees.
     keeps_blanks: bool = False  # A blank line or cell is an example, so that answers stay in line.
     keeps_table: bool = False  # Examples come with the rows that they are from.
 
     def needs_columns(self) -> bool:
         told = self.label_column, self.input_column, self.qid_column, self.header, self.delimiter
-        return self.needs_labels or any(option is not None for option in told)
+        is_told = any(option is not None for option in told)
+        return self.needs_labels or self.takes == "pairs" or is_told
 
 
 class Row(NamedTuple):

@@ -100,10 +100,21 @@ class TableReader:
         self._check_widths(rows, layout.width)
         columns = [self._inputs(rows, column.position, column.content) for column in layout.inputs]
         X: object = columns[0]
-        if isinstance(views := self.reading.input_column, list):
+        if layout.holds_pairs:
+            X = self._pairs(rows, layout, columns)
+        elif isinstance(views := self.reading.input_column, list):
             X = [dict(zip(views, cells, strict=True)) for cells in zip(*columns, strict=True)]
         y, qid = self._labels(rows, layout.label, "label"), self._labels(rows, layout.qid, "qid")
         return Examples(X, y, qid, columns=layout.columns)
+
+    def _pairs(self, rows: list[Row], layout: Layout, columns: list[Any]) -> list[tuple[str, str]]:
+        """Only a pair that is to be answered may lack a text, and then gets no answer."""
+        for column, texts in zip(layout.inputs, columns, strict=True):
+            for row, text in zip(rows, texts, strict=True):
+                if self.reading.needs_labels and not text.strip():
+                    message = f"the text in column {column.key!r} is empty: fill it in"
+                    raise self.file.error(row.line, f"{message}, or remove the row")
+        return list(zip(*columns, strict=True))
 
     def _labels(self, rows: list[Row], column: Sample | None, name: str) -> NDArray[Any] | None:
         if column is None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from treekernels.formats.fasta import are_sequences
 from treekernels.formats.records import Column, Columns, Reading, Row, shown
 from treekernels.formats.text import ASCII_SPACE, TextFile
+from treekernels.pairs import in_pair_order
 from treekernels.parameters import Content
 
 _PLAIN_LABEL_NAMES = {"label", "labels"}
@@ -18,6 +19,11 @@ INPUT_NAMES = {
     *("tree", "parse", "text", "sentence", "utterance", "question", "query", "review", "message"),
     *("tweet", "comment", "document", "content", "phrase", "sequence", "seq", "input"),
 }
+_QUERY_NAMES = ("question", "query")
+# One of a pair of texts, such as "answer", "sentence_A" or "question2".
+_PAIR_NAME = re.compile(
+    r"(question|query|answer|candidate|passage|premise|hypothesis|sentence|text)[ _]?[ab12]?"
+)
 USUAL_NAMES = _LABEL_NAMES | INPUT_NAMES
 # Row numbers, as pandas and R name them, and identifiers.
 _INDEX_NAME = re.compile(r"|unnamed: 0|__index_level_0__|index|idx|(.*[_ .])?id")
@@ -42,7 +48,8 @@ class Sample:
         are_trees = 2 * sum(map(opens_tree, first)) >= len(first)
         self.holds_trees = are_trees and takes in ("trees", None)
         text: Content = "sequences" if are_sequences(self.cells) else "texts"
-        self.content: Content = takes or ("trees" if self.holds_trees else text)
+        found = "trees" if self.holds_trees else text
+        self.content: Content = "texts" if takes == "pairs" else takes or found
 
     def is_index(self) -> bool:
         """A column such as `class_id` is none, since its values recur."""
@@ -56,6 +63,14 @@ class Sample:
             return self.mean_words >= 8
         return self.mean_words >= 3 or are_sequences(self.cells)
 
+    def could_be_in_pair(self) -> bool:
+        """A question recurs with each of its answers, so its column may have few values."""
+        written = "".join(self.cells[:100])
+        is_prose = self.content == "texts" and 2 * sum(map(str.isalpha, written)) > len(written)
+        least_words = 2 if _PAIR_NAME.fullmatch(self.name) else 4
+        is_long = self.mean_words >= least_words or self.could_be_examples()
+        return is_prose and is_long and self.name not in _LABEL_NAMES
+
 
 class Layout(NamedTuple):
     has_header: bool
@@ -64,6 +79,7 @@ class Layout(NamedTuple):
     label: Sample | None
     qid: Sample | None
     columns: Columns
+    holds_pairs: bool
 
     @property
     def width(self) -> int:
@@ -108,7 +124,8 @@ def find_layout(file: TextFile, rows: list[Row], reading: Reading) -> Layout:
             "remove any title row, or name the separator with delimiter= or --delimiter",
         )
     if (has_header := reading.header) is None:
-        has_header = any(isinstance(key, str) for key in keys) or _has_header(file, rows, columns)
+        is_named = any(isinstance(key, str) for key in keys) or _names_a_pair(columns, reading)
+        has_header = is_named or _has_header(file, rows, columns)
     if has_header and len(rows) == 1 and len(columns) > 1:
         raise ValueError(f"{file.name} holds no examples: it has only a header")
 
@@ -119,14 +136,28 @@ def find_layout(file: TextFile, rows: list[Row], reading: Reading) -> Layout:
     else:
         for column in columns:
             column.name, column.key = "", column.position
+    may_pair = reading.takes == "pairs" or reading.allows_pairs
+    if may_pair and not inputs:
+        inputs = _possible_pair(free, reading, needs_label=reading.needs_labels and not label)
+    if reading.takes == "pairs" and len(inputs) != 2:
+        raise file.error(
+            line,
+            f"expected two columns of texts among {shown([column.key for column in columns])}: "
+            "name each with --input-column, or both with input_column=",
+        )
     inputs = inputs or [only(_possible_inputs(free, may_hold_labels=not label), "input")]
+    if holds_pairs := may_pair and [column.content for column in inputs] == ["texts"] * 2:
+        inputs = list(
+            map(find, in_pair_order([column.key for column in inputs], reading.pair_names))
+        )
     rest = [column for column in free if column not in inputs]
     label = (label or only(_possible_labels(rest), "label")) if reading.needs_labels else None
 
     left_out = [column.key for column in columns if column not in (label, qid, *inputs)]
     label_key, qid_key = (column.key if column else None for column in (label, qid))
     told = Columns([column.key for column in inputs], label_key, qid_key, left_out)
-    return Layout(has_header, [column.top for column in columns], inputs, label, qid, told)
+    tops = [column.top for column in columns]
+    return Layout(has_header, tops, inputs, label, qid, told, holds_pairs)
 
 
 def _samples(rows: list[Row], takes: Content | None) -> list[Sample]:
@@ -198,6 +229,30 @@ def _possible_inputs(columns: list[Sample], may_hold_labels: bool) -> list[Sampl
     first, second = found
     has_phrases = first.mean_words > 1.5 and second.mean_words == 1
     return [first if has_phrases or first.variety >= max(4, 2 * second.variety) else second]
+
+
+def _names_a_pair(columns: list[Sample], reading: Reading) -> bool:
+    known = reading.pair_names or ()
+    count = sum(c.top in known or bool(_PAIR_NAME.fullmatch(c.name)) for c in columns)
+    return count >= 2 and (reading.takes == "pairs" or reading.allows_pairs)
+
+
+def _possible_pair(columns: list[Sample], reading: Reading, needs_label: bool) -> list[Sample]:
+    """Two columns, or none. One that is named as a query comes first."""
+    by_key = {column.key: column for column in columns}
+    choices = [
+        [key for key in by_key if isinstance(key, str) and key in (reading.pair_names or ())]
+    ]
+    choices.append([column.key for column in columns if column.could_be_in_pair()])
+    if reading.takes == "pairs":
+        choices.append(
+            [c.key for c in columns if not c.holds_numbers and c.name not in _LABEL_NAMES]
+        )
+    keys = next((keys for keys in choices if len(keys) == 2), [])
+    if len(columns) < 2 + needs_label:
+        return []
+    keys.sort(key=lambda key: by_key[key].name not in _QUERY_NAMES)
+    return [by_key[key] for key in keys]
 
 
 def _possible_labels(columns: list[Sample]) -> list[Sample]:

@@ -11,11 +11,14 @@ from treekernels._core import MAX_NOTEBOOK_NODES, draw_logo, draw_tree
 from treekernels.batches import Floats, as_batch, is_instance, items
 from treekernels.data_frames import is_frame
 from treekernels.inspection.fragments import MAX_STEPS, Fragments, heaviest, name_of
-from treekernels.inspection.highlighting import feature_table, highlighted
+from treekernels.inspection.highlighting import feature_table, highlighted, linked_pair
 from treekernels.inspection.hypothetical import window_splitters
 from treekernels.inspection.outputs import choose_output, kernel_scorer
+from treekernels.inspection.pairs import LinkedText, depth_of_links, explain_texts, other_scores
 from treekernels.inspection.terms import Term, routes_to, terms_of
 from treekernels.inspection.tracing import traced
+from treekernels.kernels.splitters.base import PartKind, Shares
+from treekernels.pairs import as_pairs
 from treekernels.running import running
 from treekernels.sparse_rows import is_sparse
 
@@ -37,6 +40,8 @@ class Explanation:
     feature_scores : a mapping from each feature that is not 0 to its value times its weight
     other : the share of the other kernels of a sum, and of the example's other views
     intercept
+    texts, other_scores : for a pair, its two texts, each with `words`, `scores`, `links`, `focus`,
+        `tree` and `node_scores`; and `other` by what was compared. The symbols are all their words
     """
 
     label: Any
@@ -49,6 +54,8 @@ class Explanation:
     symbols: Any = field(default=None, repr=False)
     position_scores: Any = field(default=None, repr=False)
     feature_scores: Any = field(default=None, repr=False)
+    texts: list[LinkedText] | None = field(default=None, repr=False)
+    other_scores: dict[str, float] | None = field(default=None, repr=False)
     _column_names: list[Any] | None = field(default=None, repr=False)
     _text: Any = field(default=None, repr=False)  # The one whose words the symbols are.
 
@@ -104,6 +111,8 @@ class Explanation:
 
     def to_html(self) -> str:
         """The drawing, the text or a table of the features, in the colours of `to_svg`."""
+        if self.texts is not None:
+            return linked_pair(self.texts, self.other_scores or {})
         if self.feature_scores is not None:
             return feature_table(self.feature_scores)
         if self.symbols is None or self._has_logo():
@@ -148,14 +157,23 @@ def explain(
     routes, names = routes_to(expansion.kernel, view), expansion.column_names
     x = x.to_dict() if is_instance(x, "pandas", "Series") else x
     batch = as_batch(x) if is_sparse(x) or is_frame(x) else [x]
-    [x] = items(batch)
+    takes_pairs = expansion.kernel is not None and expansion.kernel._takes_pairs()
+    [x] = as_pairs(batch, [0], names) if takes_pairs else items(batch)
+    parts: dict[str, Any] = {"_column_names": names}
+    found: dict[PartKind, Shares]
     with running(scorer.n_jobs) as run:
         [(encoded, numbers)] = expansion.readable(batch, run)
         [scores] = expansion.scores_of_read([(encoded, numbers)], run)
         output = choose_output(scorer, label, problem, scores)
-        terms = terms_of(expansion, routes, output.mixture, encoded, run)
-        found, text = traced(terms, x, run)
-    parts: dict[str, Any] = {"_column_names": names, "_text": text}
+        if depth_of_links(routes[0]) is None:
+            terms = terms_of(expansion, routes, output.mixture, encoded, run)
+            found, parts["_text"] = traced(terms, x, run)
+        else:
+            texts, terms = explain_texts(expansion, routes[0], x, encoded, output.mixture, run)
+            word_scores = np.concatenate([text.scores for text in texts])
+            found = {"symbols": Shares(texts[0].words + texts[1].words, word_scores)}
+            parts["texts"] = texts
+            parts["other_scores"] = other_scores(expansion, encoded, output.mixture, run)
     if "nodes" in found:
         parts["tree"], parts["node_scores"] = found["nodes"]
     if "symbols" in found:

@@ -23,7 +23,7 @@ def traced(terms: list[Term], example: Any, run: _core.Run) -> tuple[dict[PartKi
     Of one kind, the parts that are nearest to the raw example count.
     """
     steps, kind = terms[0].route.place
-    inputs = _inputs(max((term.route.steps for term in terms), key=len), example, run)
+    inputs = encoder_inputs(max((term.route.steps for term in terms), key=len), example, run)
     queries = [term.query for term in terms if term.query is not None]
     each = [t.splitter.split(x, t.weights, run) for t, x in zip(terms, queries, strict=True)]
     for at, term in enumerate(terms):
@@ -45,7 +45,7 @@ def traced(terms: list[Term], example: Any, run: _core.Run) -> tuple[dict[PartKi
     return found, text
 
 
-def _inputs(steps: tuple[Hashable, ...], example: Any, run: _core.Run) -> dict[int, Any]:
+def encoder_inputs(steps: tuple[Hashable, ...], example: Any, run: _core.Run) -> dict[int, Any]:
     """What each encoder is given, by its place among the steps."""
     places = [depth for depth, step in enumerate(steps) if isinstance(step, Encoder)]
     inputs = {}

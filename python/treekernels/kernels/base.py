@@ -186,6 +186,10 @@ class Kernel(Parameterized, ABC):
         """Whether X may be a matrix, as in scikit-learn."""
         return self._takes() == "vectors" and self._reads() is None and not self._encoders()
 
+    def _takes_pairs(self) -> bool:
+        """Whether each example is a pair of texts, whose first is its query in a ranking."""
+        return self._takes() == "pairs" and self._reads() is None
+
     def _reads(self) -> Reads:
         reads = [part._reads() for part in self._parts().values()]
         return _merged(reads) if reads else None

@@ -1,6 +1,6 @@
 """The one way in: from raw examples to those that a kernel binds, or to a refusal."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from treekernels import _core
 from treekernels.batches import Batch, items, size
@@ -8,6 +8,7 @@ from treekernels.encoders.base import Encoding, UnreadableError
 from treekernels.kernels import columns
 from treekernels.kernels.base import Kernel
 from treekernels.kernels.kinds import Kind, check_alike, check_unmixed, has_phrases
+from treekernels.pairs import as_pairs
 
 
 def fit_kernel(kernel: Kernel, batch: Batch, encoding: Encoding) -> tuple[Kernel, Batch]:
@@ -25,6 +26,8 @@ def check_one_form(kernel: Kernel, encoded: Batch) -> None:
 
 def columns_to_keep(kernel: Kernel, batch: Batch) -> list[Hashable] | None:
     """A frame's column names, unless the kernel reads by name anyway."""
+    if kernel._takes_pairs() and isinstance(batch, list) and batch:
+        return list(batch[0]) if isinstance(batch[0], Mapping) else None
     return columns.names_of(batch) if kernel._views() is None else None
 
 
@@ -52,7 +55,9 @@ class Intake:
         self.reads_all, self._has_kinds = kernel._lack() is None, any(self._kinds)
 
     def read(self, batch: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
-        if self.names is not None:
+        if self.names is not None and self.kernel._takes_pairs():
+            batch = as_pairs(batch, numbers, self.names)
+        elif self.names is not None:
             batch = columns.in_column_order(batch, self.names)
         if self._takes_vectors and self._kinds[0]:
             batch = self._as_vectors(batch, numbers, self._kinds[0])

@@ -36,7 +36,7 @@ class Kind(StrEnum):
 
 _PAIRS = (
     "each example is a pair of texts, which a string kernel would read as two tokens: "
-    "compare the texts, as kernel.on(0) + kernel.on(1) does"
+    "use PairKernel(), or compare the texts, as kernel.on(0) + kernel.on(1) does"
 )
 _TOKENS = {Kind.WORDS, Kind.NUMBERS, Kind.TUPLES}
 _BY_NUMBER = {Kind.ROWS, Kind.NUMBERED}

@@ -12,7 +12,7 @@ import numpy as np
 
 from treekernels.running import map_in_threads
 from treekernels.transformer import files
-from treekernels.transformer.pooling import POOLINGS, Vectors
+from treekernels.transformer.pooling import POOLINGS, Vectors, unit_length
 
 # Small batches stay in the processor's cache, and let Ctrl-C through.
 _TOKENS_PER_BATCH = 512
@@ -66,35 +66,38 @@ class Network:
         at = framed.index(probe)
         self._opening, self._closing = framed[:at], framed[at + len(plain) :]
         self.width: int = self._run([framed])[0].shape[1]
+        self.text_width = self.width * len(self.settings.poolings)
 
     def text_vectors(self, texts: Sequence[str], threads: int, advance: Advance) -> Vectors:
         """A long text has the mean of its windows, which are of equal length."""
-        poolings = [POOLINGS[name][1] for name in self.settings.poolings]
         sequences = [self._ids((self.settings.prompt + text).strip()) for text in texts]
-        vectors = np.zeros((len(texts), len(poolings) * self.width), np.float32)
+        vectors = np.zeros((len(texts), self.text_width), np.float32)
         for row, _, share, states in self._states(sequences, threads, advance):
-            vectors[row] += share * np.concatenate([pool(states) for pool in poolings])
-        if self.settings.normalizes:
-            vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return vectors
+            vectors[row] += share * self._pooled(states)
+        return unit_length(vectors) if self.settings.normalizes else vectors
 
-    def word_vectors(
+    def sentence_vectors(
         self, sentences: Sequence[Sequence[str]], threads: int, advance: Advance
-    ) -> list[Vectors]:
-        """For each sentence, a row for each word: the mean of its tokens, or 0 if it has none."""
+    ) -> tuple[Vectors, list[Vectors]]:
+        """Each sentence's pooled vector, and for each word the mean of its tokens, or 0."""
         # To some tokenizers, the space before a word is part of it.
         ids_of = {word: self._ids(f" {word}") for word in set(chain.from_iterable(sentences))}
         pieces = [list(map(ids_of.__getitem__, words)) for words in sentences]
         sequences = [list(chain.from_iterable(words)) for words in pieces]
+        wholes = np.zeros((len(sentences), self.text_width), np.float32)
         vectors = [np.zeros((len(words), self.width), np.float32) for words in sentences]
         lengths = [np.fromiter(map(len, words), np.intp) for words in pieces]
         owners = [np.repeat(np.arange(len(counts)), counts) for counts in lengths]
-        for row, start, _, states in self._states(sequences, threads, advance):
+        for row, start, share, states in self._states(sequences, threads, advance):
+            wholes[row] += share * self._pooled(states)
             inner = states[len(self._opening) : len(states) - len(self._closing)]
             words, firsts = np.unique(owners[row][start : start + len(inner)], return_index=True)
-            if len(inner):
+            if len(words):
                 vectors[row][words] += np.add.reduceat(inner, firsts) / lengths[row][words, None]
-        return vectors
+        return wholes, vectors
+
+    def _pooled(self, states: Vectors) -> Vectors:
+        return np.concatenate([POOLINGS[name][1](states) for name in self.settings.poolings])
 
     def _ids(self, text: str) -> list[int]:
         text = text.lower() if self.settings.lowercases else text

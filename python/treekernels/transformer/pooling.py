@@ -23,3 +23,8 @@ POOLINGS: dict[str, tuple[str, Callable[[Vectors], Vectors]]] = {
     ),
     "lasttoken": ("lasttoken", lambda states: states[-1]),
 }
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """A row of zeros stays so."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

@@ -11,6 +11,7 @@ mod formats;
 mod fragments;
 mod kernel;
 mod ngrams;
+mod pairs;
 mod run;
 mod sentences;
 mod solver;
@@ -80,6 +81,8 @@ mod _core {
     #[pymodule_export]
     const MAX_NGRAM_LENGTH: usize = treekernels_core::vectorizer::ngrams::MAX_LENGTH;
 
+    #[pymodule_export]
+    use crate::pairs::{LinkedText, link};
     #[pymodule_export]
     use crate::run::{Run, instruction_set, usable_cores};
     #[pymodule_export]

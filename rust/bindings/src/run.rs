@@ -10,6 +10,7 @@ use crate::errors::to_python;
 /// How many threads a call may use, and whom it tells of its progress.
 #[pyclass(frozen, module = "treekernels._core")]
 pub struct Run {
+    #[pyo3(get)]
     threads: usize,
     on_progress: Option<Py<PyAny>>,
 }

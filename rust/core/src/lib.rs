@@ -10,6 +10,7 @@ pub mod kernel;
 mod lists;
 mod number;
 mod pages;
+pub mod pairs;
 mod simd;
 pub mod solver;
 pub mod source;

@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from treekernels import checks
-from treekernels.batches import Floats, size
+from treekernels.batches import Floats, as_batch, size
 from treekernels.learners import targets
 from treekernels.learners.base import KernelEstimator
 from treekernels.learners.problems.duals import LOSSES, Dual
 from treekernels.learners.ranking.metrics import ranking_scores
 from treekernels.learners.ranking.queries import group_queries, preference_pairs
+from treekernels.pairs import as_pairs, first_texts
 from treekernels.parameters import parameters
 from treekernels.scoring.kernel import RankScorer
 
@@ -47,10 +48,13 @@ class RankSVM(KernelEstimator[RankScorer]):
     def fit(self, X: Any, y: Any, qid: Any = None, sample_weight: Any = None) -> Self:
         """Learns from items, their grades and their query ids, in any order.
 
-        Without `qid` all items are one list. A pair's weight is the product of its items' weights.
+        Without `qid` all items are one list; but where they are pairs of texts, those with the same
+        first text are. A preference's weight is the product of its items' weights.
         """
         loss = checks.choice("loss", self.loss, LOSSES)
         count = size((data := self._training_set(X)).examples)
+        if qid is None and data.kernel and data.kernel._takes_pairs():
+            qid = first_texts(as_pairs(data.examples, range(count)))
         grades = targets.as_numbers("y", y, count)
         weights = targets.sample_weights(sample_weight, count)
         queries = [rows[weights[rows] > 0] for rows in group_queries(qid, count).values()]
@@ -75,6 +79,10 @@ class RankSVM(KernelEstimator[RankScorer]):
 
         A query weighs the mean of its items' weights.
         """
+        expansion = self._scorer().expansion
+        if qid is None and expansion.kernel and expansion.kernel._takes_pairs():
+            X = as_pairs(X := as_batch(X), range(size(X)), expansion.column_names)
+            qid = first_texts(X)
         if self._scorer().has_queries and qid is None:
             raise ValueError(
                 "this model was fitted with qid, so score needs qid too; in a search or "
