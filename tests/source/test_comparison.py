@@ -60,7 +60,7 @@ def test_each_measure_flags_its_disguise(tmp_path):
     assert flags[4, 5] == ("shared_part",)
     assert not any(pair.flags for pair in found.pairs[3:])
     assert found.notes == [
-        "flagged 3 pairs in 3 groups; also listed the 97 next most similar pairs; --top lists more"
+        "flagged 3 pairs in 3 groups; also listed 97 unflagged pairs; --top lists more"
     ]
 
 

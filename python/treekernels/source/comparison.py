@@ -142,9 +142,7 @@ def compare(
         others = _most_similar(search, flagged.codes, top + 1 - count)
         pairs += _pairs(search, others, units)[: top - count]
         if len(pairs) > count:
-            notes[-1] += (
-                f"; also listed the {counted(len(pairs) - count, 'next most similar pair')}"
-            )
+            notes[-1] += f"; also listed {counted(len(pairs) - count, 'unflagged pair')}"
         if count + len(others.codes) > top:
             notes[-1] += "; --top lists more"
     return Comparison(
