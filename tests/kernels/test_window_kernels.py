@@ -230,12 +230,14 @@ def test_hypothetical_scores_of_gaussians_sums_and_views(length):
         tk.GappedKmerKernel(6, informative=5, max_mismatches=1, half_life=5),
         tk.GappedKmerKernel(9, informative=1, max_mismatches=8),
         tk.GappedKmerKernel(5, informative=2, alphabet="protein", half_life=5),
+        tk.GappedKmerKernel(8, informative=4, max_mismatches=4, alphabet="protein"),
+        tk.GappedKmerKernel(14, informative=8, max_mismatches=6),
         tk.MismatchKernel(5, mismatches=2, normalize=False),
         tk.MismatchKernel(4, mismatches=3, normalize=False),
     ],
     ids=repr,
 )
-def test_rows_by_neighbours_and_by_profiles_equal_pairs(kernel):
+def test_rows_by_neighbours_profiles_and_planes_equal_pairs(kernel):
     rng, symbols = np.random.default_rng(0), list(symbols_of(kernel))
     X = ["".join(rng.choice(symbols, length)) for length in rng.integers(0, 120, 70)]
     expected = np.array([[kernel.pair(a, b) for b in X] for a in X[:19]])

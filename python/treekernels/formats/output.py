@@ -39,7 +39,7 @@ def gzipped_by_name(path: FilePath) -> Iterator[BinaryIO]:
 
 def no_formula(text: str) -> str:
     """With an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
+    return text if text.isalnum() or not _FORMULA.match(text) else f"'{text}"
 
 
 def named(error: OSError, name: str) -> OSError:

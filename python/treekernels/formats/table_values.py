@@ -119,8 +119,6 @@ def as_json(value: object) -> object:
 def as_text(value: object) -> str:
     if isinstance(value, float):
         return getattr(value, "text", None) or repr(value)
-    if type(value) is int:  # JSON's encoder takes ten times as long.
-        return str(value)
     if isinstance(plain := as_json(value), str):
         return plain
     return "" if plain is None else json.dumps(plain, ensure_ascii=False)

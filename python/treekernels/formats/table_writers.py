@@ -68,6 +68,10 @@ def _delimited(
 
     def cell(value: object) -> str:
         nonlocal formulas
+        if type(value) is float or type(value) is int:
+            return repr(value)
+        if value is None:
+            return ""
         if isinstance(value, LabelSet):
             value = ",".join(map(str, value))
         if not isinstance(value, str):

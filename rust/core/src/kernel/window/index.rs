@@ -109,7 +109,7 @@ impl Index {
         // A query's costs, in about nanoseconds.
         let (parts, count) = (Part::choose(rule, all.len()), all.len() as f64);
         let cost = |part: &Part| 8.0 * part.changes.len() as f64 + 0.4 * part.share() * count;
-        if Planes::cost(rule).is_some_and(|each| each * count < parts.iter().map(cost).sum()) {
+        if Planes::cost(rule, count).is_some_and(|planes| planes < parts.iter().map(cost).sum()) {
             let planes = Planes::new(rule, all.iter().map(|entry| entry.word));
             return Ok(Self(Layout::Planes(planes, all)));
         }

@@ -17,10 +17,11 @@ type Bits = [u64; LIMBS];
 pub struct Planes(Vec<[Bits; MAX_PLANES]>);
 
 impl Planes {
-    /// In about nanoseconds for each pair of windows. None if they cannot serve this rule.
-    pub fn cost(rule: &WindowRule) -> Option<f64> {
+    /// A query's, among so many words, in about nanoseconds. None if they cannot serve this rule.
+    pub fn cost(rule: &WindowRule, words: f64) -> Option<f64> {
         let counts = (1..=1 << COUNT_BITS).contains(&(rule.length - rule.radius()));
-        (counts && rule.length * rule.alphabet <= MAX_PLANES).then_some(0.003 * rule.length as f64)
+        (counts && rule.length * rule.alphabet <= MAX_PLANES)
+            .then_some(rule.length as f64 * (25.0 + 0.004 * words))
     }
 
     pub fn new(rule: &WindowRule, words: impl ExactSizeIterator<Item = u64>) -> Self {
@@ -42,7 +43,10 @@ impl Planes {
         control: &Control,
         mut visit: impl FnMut(usize, usize),
     ) -> Result<()> {
-        let planes = Vec::from_iter(queries.iter().flat_map(|query| planes_of(rule, query.word)));
+        let mut planes = Vec::with_capacity(queries.len() * rule.length);
+        for query in queries {
+            planes.extend(planes_of(rule, query.word));
+        }
         // A count begins so high that it overflows once enough symbols match.
         let head_start = (1 << COUNT_BITS) - (rule.length - rule.radius());
         let first = std::array::from_fn(|bit| [u64::MAX * (head_start >> bit & 1) as u64; LIMBS]);
