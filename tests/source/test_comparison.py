@@ -120,6 +120,15 @@ def test_units_of_one_owner_are_no_pair(tmp_path):
     np.testing.assert_allclose(found.highest(), index.nearest(1)[0][:, 0])
 
 
+def test_components_change_the_similarity_that_is_listed(tmp_path):
+    write_files(tmp_path, {f"{at}.py": function(max(at, 1)) for at in range(8)})
+    index = tk.SourceIndex(n_components=3).fit(tmp_path)
+    pairs = index.compare().pairs
+    assert numbers(pairs[0][:2]) == [0, 1]
+    for pair in pairs:
+        assert pair.similarity == pytest.approx(index.similarity(pair.first.name, pair.second.name))
+
+
 def test_near_copies_are_counted_against_a_sample_too(tmp_path, monkeypatch):
     monkeypatch.setattr(features, "_MAX_PAIRS", 100)
     write_files(tmp_path, {f"{at:02}.py": function(max(at, 15)) for at in range(20)})

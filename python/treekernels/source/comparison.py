@@ -208,7 +208,7 @@ def _listed(
 
     Every group gets its links before any gets its other pairs, so that a ring hides nobody.
     """
-    ranks, links = np.full(len(row_of), -1), []
+    ranks, links = np.full(len(row_of), -1), list[list[int]]()
     for rank, group in enumerate(groups):
         ranks[[row_of[unit] for unit in group.units]] = rank
         links += ([row_of[link.first], row_of[link.second]] for link in group.links)

@@ -12,7 +12,7 @@ from sklearn.utils.extmath import row_norms
 from sklearn.utils.sparsefuncs import inplace_row_scale
 
 from treekernels._core import FeatureTable, Nodes, Parts
-from treekernels.batches import Floats, Indices, chunks
+from treekernels.batches import Floats, Indices
 from treekernels.lazy import kept
 from treekernels.running import running
 from treekernels.source.unit import SourceUnit
@@ -107,7 +107,7 @@ class Features:
     def cosines(self, pairs: Indices) -> Floats:
         """Of the units in each row `(i, j)`."""
         found = [np.empty(0)]
-        for some, _ in chunks(pairs, _UNITS_AT_ONCE):
+        for some in pieces(pairs, _UNITS_AT_ONCE):
             first, second = map(self.vectors, some.T)
             found.append(np.asarray(first.multiply(second).sum(axis=1)).ravel())
         return np.concatenate(found)
@@ -135,6 +135,10 @@ class Features:
     def _rarity(self, holders: Floats) -> Floats:
         smoothed = (1 - _RARE_SHARE) * holders.clip(1) + _RARE_SHARE * self.unit_count
         return np.asarray(np.log((self.unit_count + _UNSEEN) / smoothed))
+
+
+def pieces(rows: Indices, length: int) -> Iterator[Indices]:
+    return (rows[start : start + length] for start in range(0, len(rows), length))
 
 
 def _features(

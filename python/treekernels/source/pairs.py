@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from treekernels.batches import Batch, Floats, Indices, chunks
+from treekernels.batches import Batch, Floats, Indices
 from treekernels.lazy import kept
 from treekernels.running import progress_bar, running
 from treekernels.search.index import KernelIndex
+from treekernels.source.features import pieces
 from treekernels.source.space import Space, index_of
 
 _QUERIES = 2048
@@ -69,7 +70,7 @@ class PairSearch:
     def highest(self) -> Floats:
         """Each new unit's similarity with its nearest other."""
         found, k = [np.empty(0)], int(np.bincount(self.owners[self.rows]).max(initial=0)) + 1
-        for some, _ in chunks(self.new_rows, _QUERIES):
+        for some in pieces(self.new_rows, _QUERIES):
             values, hits = self._index.query(self.space.vectors(some), k)
             is_other = self.owners[self.rows[hits]] != self.owners[some, None]
             found.append(np.max(values, axis=1, initial=0, where=is_other))
@@ -94,7 +95,7 @@ class PairSearch:
     ) -> tuple[Indices, Floats]:
         codes, values = [np.empty(0, np.intp)], [np.empty(0)]
         with progress_bar(self.verbose, total=len(queries), desc="searching") as advance:
-            for some, _ in chunks(queries, _QUERIES):
+            for some in pieces(queries, _QUERIES):
                 found, hits = index.within(vectors(some), least)
                 askers = np.repeat(some, list(map(len, hits)))
                 pairs = np.column_stack([askers, indexed[np.concatenate(hits)]])

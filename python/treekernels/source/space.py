@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from treekernels.batches import Batch, Floats, Indices, chunks
+from treekernels.batches import Batch, Floats, Indices
 from treekernels.kernels.vector import LinearKernel
 from treekernels.lazy import Lazy
 from treekernels.running import running
 from treekernels.search.index import KernelIndex
-from treekernels.source.features import Features
+from treekernels.source.features import Features, pieces
 from treekernels.source.projection import Projection
 from treekernels.source.unit import SourceUnit
 
@@ -34,11 +34,10 @@ class Space:
 
     def similarities(self, pairs: Indices) -> Floats:
         """Of the units in each row `(i, j)`."""
-        if self._projection:
-            values = (self.vectors(pairs[:, 0]) * self.vectors(pairs[:, 1])).sum(axis=1)
-        else:
-            values = self.features.cosines(pairs)
-        return np.asarray(values.clip(-1, 1))
+        if not self._projection or not len(pairs):
+            return self.features.cosines(pairs).clip(0, 1)
+        first, second = (self._projection(self.features.vectors(rows)) for rows in pairs.T)
+        return np.asarray((first * second).sum(axis=1).clip(-1, 1))
 
     def containments(self, pairs: Indices, cosines: Floats | None = None) -> Floats:
         """How much of the lighter unit's weight the other holds. `cosines` may be known."""
@@ -64,6 +63,6 @@ class Space:
 
 def index_of(vectors: Callable[[Indices], Batch], rows: Indices, n_jobs: int | None) -> KernelIndex:
     index = KernelIndex(LinearKernel(), n_jobs=n_jobs)
-    for some, _ in chunks(rows, _UNITS_AT_ONCE):
+    for some in pieces(rows, _UNITS_AT_ONCE):
         index.add(vectors(some))
     return index
