@@ -144,7 +144,7 @@ def _pooled(
             for words, vectors in zip(block, by_sentence, strict=True):
                 for row in rows_of[words]:
                     relation = relations[row]
-                    parts = *map(relation.words_of, relation.heads), slice(*relation.enclosed)
+                    parts = *map(relation.words_of, relation.heads), list(range(*relation.enclosed))
                     pooled[row] = [vectors[part].mean(axis=0) for part in parts]
             advance(len(block))
     return np.array([pooled[row] for row in range(len(relations))], np.float32)

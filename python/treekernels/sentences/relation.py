@@ -100,7 +100,7 @@ class Relation:
             top, _ = rising.pop(), falling.pop()
         names = {head: f"<{name}>" for name, head in self.heads.items()}
         lemmas, relations = self.context.lemmas, self.sentence.relations
-        steps = []
+        steps: list[str] = []
         for word in rising:
             steps += names.get(word, lemmas[word]), f"{relations[word]}>"
         steps.append("ROOT" if top is None else names.get(top, lemmas[top]))

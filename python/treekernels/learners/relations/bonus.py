@@ -12,7 +12,7 @@ from treekernels.scoring.classes import ClassScorer
 
 def favour_of(bonus: float, other: int, class_count: int) -> Floats:
     """What the bonus adds to each decision value. Two classes share one."""
-    favour = -bonus * (np.arange(class_count) == other)
+    favour: Floats = -bonus * (np.arange(class_count) == other)
     return np.diff(favour) if class_count == 2 else favour
 
 

@@ -142,9 +142,9 @@ class RelationClassifier(SupportVectorClassifier):
             embedding = Embedding(embedding)
         encoder = RelationViews(views, blind=is_blind, embedding=embedding)
         of_sentences = EncodedKernel(kernel, encoder=encoder)
-        of_sentences = of_sentences if self.encoder is None else of_sentences.of(self.encoder)
-        of_sentences._encoders()  # Checks them.
-        return of_sentences
+        whole = of_sentences if self.encoder is None else of_sentences.of(self.encoder)
+        whole._encoders()  # Checks them.
+        return whole
 
     def _task(self, y: Any, weights: Floats) -> Task:
         cost = 1.0 if self.C is None else self.C
@@ -180,7 +180,7 @@ class RelationClassifier(SupportVectorClassifier):
         present, truth = np.unique(task.truth[rows], return_inverse=True)
         if len(present) < 2:
             return False
-        others = np.flatnonzero(present == self._other(task)).tolist() or [None]
+        other = {class_id: at for at, class_id in enumerate(present)}.get(self._other(task))
         kernel = self.kernel if self.embedding is None else None
         trial = replace(self, kernel=kernel, embedding=None, encoder=None, class_weight=None)
         smaller, found = trial._task(truth, task.weights[rows]), []
@@ -190,7 +190,7 @@ class RelationClassifier(SupportVectorClassifier):
             with trial.set_params(verbose=False)._training(trial._encoded(data)) as training:
                 scorer = _bare_scorer(smaller)
                 held, decisions = trial._held_out(scorer, training, smaller, groups, None)
-            found.append(HeldOut(decisions, truth[held], smaller.weights[held], others[0]))
+            found.append(HeldOut(decisions, truth[held], smaller.weights[held], other))
         named, blind = (one.f1(one.best_bonus()) for one in found)
         # Where only names tell the class, both fail on new ones, and known ones must stay.
         return bool(blind > max(named, found[0].trivial_f1) + found[0].noise)
