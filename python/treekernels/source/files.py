@@ -5,7 +5,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from os.path import isdir, islink, realpath
 from pathlib import Path
@@ -33,10 +33,9 @@ def name_of(path: FilePath) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def origin_of(path: FilePath, resolve: Callable[[str], str] = realpath) -> str:
+def origin_of(path: Path) -> str:
     """The same however the path is spelled. A link to a file is a file by itself."""
-    folder, label = os.path.split(path)
-    return name_of(realpath(path) if isdir(path) else os.path.join(resolve(folder), label))
+    return name_of(path.resolve() if isdir(path) else path.parent.resolve() / path.name)
 
 
 def entries_at(paths: list[Path], selection: Selection, tally: Tally) -> list[Entry]:
@@ -45,8 +44,11 @@ def entries_at(paths: list[Path], selection: Selection, tally: Tally) -> list[En
     # A link among other paths may be a student's, as in `submissions/*`.
     follows_links = all(map(islink, paths))
     for path in map(str, paths):
-        is_link = stat.S_ISLNK(os.lstat(path).st_mode) and not follows_links
-        origin, is_folder = origin_of(path, resolve), isdir(path)
+        mode = os.lstat(path).st_mode
+        is_link = stat.S_ISLNK(mode) and not follows_links
+        is_folder = isdir(path) if stat.S_ISLNK(mode) else stat.S_ISDIR(mode)
+        folder, label = os.path.split(path)  # As `origin_of`, with each folder resolved once.
+        origin = name_of(realpath(path) if is_folder else os.path.join(resolve(folder), label))
         root = Entry(os.path.basename(origin), name_of(path), origin, None if is_folder else path)
         if len(paths) > 1 and selection.excludes(root):  # As in `submissions/*`.
             tally.skip(root.listed_name, "it is excluded")

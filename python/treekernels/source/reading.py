@@ -20,7 +20,7 @@ from treekernels.source.unit import Source, SourceUnit, function_units, joined_u
 
 UNITS = ("file", "function", "folder")
 # A thread takes up to so many files or submissions at once.
-_MAX_BATCH = 32
+_MAX_BATCH = 64
 
 
 @dataclass(frozen=True)

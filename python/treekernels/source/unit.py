@@ -15,7 +15,7 @@ Source: TypeAlias = tuple[str, str]  # A unit's origin and digest.
 # Far above what the largest unit takes. It keeps a forged index from filling the memory.
 _MAX_UNPACKED_BYTES = 2**28
 # Compressing less takes longer than it is worth.
-_MIN_COMPRESSED_BYTES = 500
+_MIN_COMPRESSED_BYTES = 1000
 
 
 class Listing(NamedTuple):
@@ -43,7 +43,7 @@ class WholeFile:
 
 @dataclass(frozen=True, eq=False)
 class SourceUnit:
-    """Compressed, so that it takes about as much room as its source."""
+    """Its nodes and its text are compressed."""
 
     name: str
     # The absolute path of the file or submission that it came from, and a digest of what that held.

@@ -139,13 +139,14 @@ impl Nodes {
     /// The labels with zeros between them, and one field of all the nodes after another.
     pub fn packed(&self) -> (Vec<u8>, Vec<u8>) {
         let fields = |n: &Node| [n.label, n.size, n.first_line, n.last_line, n.variable];
-        let row = |field| {
-            self.nodes
-                .iter()
-                .flat_map(move |node| u32::to_le_bytes(fields(node)[field]))
-        };
-        let table = (0..FIELDS).flat_map(|field: usize| row(field)).collect();
-        (self.labels.join("\0").into_bytes(), table)
+        let count = self.nodes.len();
+        let mut table = vec![[0; 4]; FIELDS * count];
+        for (number, node) in self.nodes.iter().enumerate() {
+            for (field, value) in fields(node).into_iter().enumerate() {
+                table[field * count + number] = value.to_le_bytes();
+            }
+        }
+        (self.labels.join("\0").into_bytes(), table.into_flattened())
     }
 
     /// Trusts nothing: the bytes may come from a damaged file.

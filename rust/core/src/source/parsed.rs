@@ -118,7 +118,7 @@ impl<'a> Part<'a> {
     }
 
     /// Itself, and all below it.
-    pub fn subtree(self) -> impl Iterator<Item = Self> {
+    pub fn subtree(self) -> impl ExactSizeIterator<Item = Self> {
         (self.number..self.entry().end).map(move |number| self.at(number))
     }
 

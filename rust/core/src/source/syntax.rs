@@ -73,7 +73,7 @@ impl Syntax {
             defined: HashSet::new(),
             pending: vec![(parsed.root(), None)],
         };
-        let (nodes, has_errors) = (walk.nodes(), parsed.has_errors);
+        let (nodes, has_errors) = (walk.nodes(parsed.root().subtree().len()), parsed.has_errors);
         let defined = std::mem::take(&mut walk.defined);
         drop(walk);
         Ok(Self {
@@ -133,8 +133,9 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn nodes(&mut self) -> Vec<Node> {
-        let mut nodes: Vec<Node> = Vec::new();
+    fn nodes(&mut self, count: usize) -> Vec<Node> {
+        // About half of the parser's nodes stay.
+        let mut nodes: Vec<Node> = Vec::with_capacity(count / 2);
         while let Some((part, parent)) = self.pending.pop() {
             let number = nodes.len();
             let leaf = parent.and_then(|_| self.leaf(part));
@@ -206,14 +207,15 @@ impl<'a> Walk<'a> {
         number: usize,
     ) -> Option<(String, Meaning)> {
         let (kind, first_child) = (part.kind(), self.pending.len());
-        let (mut tokens, mut has_tokens) = (String::new(), false);
+        let (mut label, mut has_tokens) = (String::with_capacity(kind.label.len() + 4), false);
+        label.push_str(&kind.label);
         for child in part.children() {
             if child.kind().role == Role::Token {
                 has_tokens = true;
                 // The "if" of an "if_statement" adds nothing.
                 let token = child.kind().label.as_str();
                 if !token.chars().all(char::is_alphabetic) || !kind.label.contains(token) {
-                    tokens.extend([":", token]);
+                    label.extend([":", token]);
                 }
             } else if !self.is_idle(child, part) {
                 self.pending.push((child, Some(number)));
@@ -222,7 +224,7 @@ impl<'a> Walk<'a> {
         self.pending[first_child..].reverse();
         let mut meaning = Meaning::Plain;
         match (kind.role, &mut self.pending[first_child..]) {
-            (Role::Slice, _) => tokens = format!(":{}", self.shape(part)),
+            (Role::Slice, _) => label = format!("{}:{}", kind.label, self.shape(part)),
             (Role::Call | Role::Function | Role::Definition, _) => meaning = self.note_names(part),
             (_, [only]) if !has_tokens && parent.is_some() => {
                 only.1 = parent;
@@ -230,7 +232,7 @@ impl<'a> Walk<'a> {
             }
             _ => {}
         }
-        Some(([kind.label.as_str(), &tokens].concat(), meaning))
+        Some((label, meaning))
     }
 
     /// Whether it says nothing of what the program does, as a docstring or a lone semicolon.

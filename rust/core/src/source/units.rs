@@ -88,7 +88,8 @@ impl Syntax {
 
     fn to_nodes(&self, hidden: &[Option<&str>]) -> Nodes {
         let (mut labels, mut nodes) = (Vec::new(), Vec::with_capacity(self.nodes.len()));
-        let (mut label_ids, mut variables) = (HashMap::new(), HashMap::new());
+        let (mut label_ids, mut variables) =
+            (HashMap::with_capacity(64), HashMap::with_capacity(16));
         for (number, (node, hidden)) in (0..).zip(self.nodes.iter().zip(hidden)) {
             let label = hidden.map_or(node.label.as_str(), |_| OWN_NAME);
             // A name in another function is another variable.
