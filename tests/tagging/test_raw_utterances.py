@@ -94,7 +94,7 @@ def test_offsets_and_word_numbers_hold_for_any_text(parser, parts):
     for slot in frame["slots"]:
         assert slot["value"] == " ".join(text[slot["char_start"] : slot["char_end"]].split()) != ""
         assert slot["value"] in " ".join(text.split()[slot["start"] : slot["end"]])
-    assert all(0 < own["confidence"] < 1 for own in [frame, *frame["slots"]])
+    assert all(0 < answer["confidence"] < 1 for answer in [frame, *frame["slots"]])
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_training_texts_may_have_punctuation_around_values():
 def test_a_value_may_be_part_of_a_word():
     texts = ["play Adele's album", "weather in Paris,France", "set it to 21.5"]
     slots = [[("artist", "Adele")], [("city", "Paris"), ("land", "France")], [("n", "21.5")]]
-    frames = [{"intent": "a", "slots": own} for own in slots]
+    frames = [{"intent": "a", "slots": pairs} for pairs in slots]
     parser = tk.FrameParser(probability=False).fit(texts * 3, frames * 3)
     found = parser.predict(texts)
     assert [[(s["name"], s["value"]) for s in frame["slots"]] for frame in found] == slots
@@ -171,10 +171,12 @@ def test_an_order_asks_for_the_generative_first_pass():
 
 
 def test_tokens_keep_their_numbers_and_columns():
-    tokens = [[(word, str(len(word))) for word in own] for own in X]
+    tokens = [[(word, str(len(word))) for word in words] for words in X]
     parser = tk.FrameParser(probability=False).fit(tokens, FRAMES)
     typed = [("-", "1"), *((word.upper(), cell) for word, cell in tokens[0]), (".", "1")]
-    starts = [[slot["start"] for slot in parser.parse(own)["slots"]] for own in (tokens[0], typed)]
+    starts = [
+        [slot["start"] for slot in parser.parse(given)["slots"]] for given in (tokens[0], typed)
+    ]
     assert starts[1] == [start + 1 for start in starts[0]] != []
     assert parser.parse(typed, details=True)["confidence"] is None
 
@@ -206,7 +208,9 @@ def test_confidence_follows_the_share_of_right_frames(tagger):
     X, y, intents = flight_requests(300)
     # Nobody can tell which way the annotator will go with a fare.
     coins = np.random.default_rng(0).choice(["cheap", "dear"], len(X))
-    intents = [coin if own == "fares" else own for own, coin in zip(intents, coins, strict=True)]
+    intents = [
+        coin if intent == "fares" else intent for intent, coin in zip(intents, coins, strict=True)
+    ]
     frames = [{"intent": intent, "slots": tags} for intent, tags in zip(intents, y, strict=True)]
     parser = tk.FrameParser(tagger).fit(X[:150], frames[:150])
     found = parser.predict(X[150:], details=True)

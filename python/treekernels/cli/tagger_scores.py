@@ -16,8 +16,9 @@ from treekernels.tagging.scorers.frames import FrameScorer
 
 def print_conlleval(model: Any, data: Corpus, arguments: Namespace) -> None:
     """Without a model, each token ends in its gold tag, and `data.y` is predicted."""
+    rates: dict[str, float] = {}
     if model is None:
-        gold, predicted, rates = [[row[-1] for row in rows] for rows in data.X], data.y, {}
+        gold, predicted = [[row[-1] for row in rows] for rows in data.X], data.y
     else:
         gold, (predicted, rates) = data.y, _answers(model, data)
     print(chunk_scores(gold, predicted, strict=arguments.strict))
@@ -45,8 +46,10 @@ def print_by_type(model: Any, data: Corpus) -> None:
     whole = Counts(len(gold), len(found), len(gold & found))
     rates = {"precision": whole.precision, "recall": whole.recall, "F1": whole.f1} | rates
     print_fields({name: f"{rate:.2%}" for name, rate in rates.items()})
-    counts = (Counter(name for _, name, _, _ in chunks) for chunks in (gold, found, gold & found))
-    print_class_table(*counts, title="type")
+    of_gold, of_found, right = (
+        Counter(name for _, name, _, _ in chunks) for chunks in (gold, found, gold & found)
+    )
+    print_class_table(of_gold, of_found, right, title="type")
 
 
 def _chunks(data: Corpus, answers: list[Any], is_plain: bool) -> set[tuple[int, str, int, int]]:
@@ -58,7 +61,7 @@ def _chunks(data: Corpus, answers: list[Any], is_plain: bool) -> set[tuple[int, 
         lists = [[(tag, at, at) for at, tag in enumerate(tags) if tag != "O"] for tags in answers]
     else:
         lists = concepts_of(answers, are_chunks=True)
-    return {(row, *chunk) for row, chunks in enumerate(lists) for chunk in chunks}
+    return {(row, name, a, z) for row, chunks in enumerate(lists) for name, a, z in chunks}
 
 
 def _answers(model: Any, data: Corpus) -> tuple[list[Any], dict[str, float]]:

@@ -136,7 +136,7 @@ def _may_cut(text: str, at: int) -> bool:
     """A value without offsets may be the "20" of "20km", but not the "ice" of "nice"."""
     if _EDGE.match(text, at):
         return True
-    before, after = text[at - 1 : at + 1]
+    before, after = text[at - 1], text[at]
     is_unit = before.isalnum() and after.isalnum() and before.isdigit() != after.isdigit()
     return is_unit or is_unspaced(before) or is_unspaced(after)
 

@@ -148,7 +148,7 @@ class TagScorer(SentenceScorer):
         """By tag: the bonus, in the unit of its scores, for those that have one of the roles."""
         if not (self.bonus and self.scheme):
             return np.zeros(len(tags))
-        return unit * self.bonus * _have_roles(roles, *tags)
+        return np.where(_have_roles(roles, *tags), unit * self.bonus, 0.0)
 
 
 @lru_cache(64)

@@ -153,9 +153,10 @@ class ChainTagger(ListTagger[ChainScorer], ABC):
         weights, transitions = weights[places], transitions.reshape(allowed.shape)
         model = known, tags.names, places, weights, transitions, bool(self.classes)
         unit = 1.0 if likelihood else _PERCEPTRON_UNIT
-        context = embedding and ContextWeights(
-            embedding, mean, factor * of_context.reshape(-1, len(mean)), groups
-        )
+        context = None
+        if embedding:
+            of_context = factor * of_context.reshape(-1, len(mean))
+            context = ContextWeights(embedding, mean, of_context, groups)
         self.scorer_ = ChainScorer(
             data.width, data.scheme, lexicon, *model, unit, context, bonus=bonus
         )

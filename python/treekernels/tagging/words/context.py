@@ -96,7 +96,7 @@ class ContextWeights:
         vectors -= self.mean
         sums = vectors @ self.weights.T
         kinds, roles = self.groups.T
-        return np.add(sums.take(kinds, axis=1), sums.take(roles, axis=1), dtype=float, order="C")
+        return np.ascontiguousarray(sums.take(kinds, axis=1) + sums.take(roles, axis=1), float)
 
     def _check_loaded(self) -> None:
         checks.part(self.embedding, Embedding)

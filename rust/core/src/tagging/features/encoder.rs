@@ -21,10 +21,9 @@ const MOST_SLOTS: usize = 1 << 22;
 
 /// One template's features, for those of up to three atoms. Tagging spends most of its time
 /// finding features, and these tables are far smaller than the one of all keys.
-#[derive(Default)]
 struct Shortcut {
-    /// By the value of a single atom.
-    direct: Vec<u32>,
+    /// For a template of one atom, its column in the encoder's table `direct`.
+    column: usize,
     hashed: HashMap<(u64, u32), u32>,
 }
 
@@ -41,6 +40,10 @@ pub struct Encoder {
     features: Interner<u32>,
     /// By template. Only restoring fills them, since a freshly fitted encoder tags nothing.
     shortcuts: Vec<Shortcut>,
+    /// By value, then by template of one atom. A word's features at all distances lie together,
+    /// and so cost one trip to memory.
+    direct: Vec<u32>,
+    direct_width: usize,
     /// By value, then by view: what a cell of that text gives. Tagging fills it in.
     viewed: Vec<AtomicU32>,
     /// How many tokens away the templates read.
@@ -87,6 +90,8 @@ impl Encoder {
                 values: texts,
                 respelled: HashMap::new(),
                 shortcuts: Vec::new(),
+                direct: Vec::new(),
+                direct_width: 0,
                 viewed: Vec::new(),
                 reach: 0,
                 features,
@@ -110,14 +115,20 @@ impl Encoder {
         let rows = templates.conjunctions.iter().flatten();
         let rows = rows.map(|(Atom::Cell { row, .. } | Atom::Tag { row })| row.unsigned_abs());
         let slots = 0..(values.len() * templates.views.len()).min(MOST_SLOTS);
+        let (mut shortcuts, mut direct_width) = (Vec::new(), 0);
+        for atoms in &templates.conjunctions {
+            shortcuts.push(Shortcut {
+                column: direct_width,
+                hashed: HashMap::new(),
+            });
+            direct_width += usize::from(atoms.len() == 1);
+        }
         let mut encoder = Self {
             reach: rows.max().unwrap_or(0),
             viewed: slots.map(|_| AtomicU32::new(UNSET)).collect(),
-            shortcuts: templates
-                .conjunctions
-                .iter()
-                .map(|_| Shortcut::default())
-                .collect(),
+            shortcuts,
+            direct: vec![UNKNOWN; values.len() * direct_width],
+            direct_width,
             templates,
             values: Interner::default(),
             respelled,
@@ -135,8 +146,7 @@ impl Encoder {
                 let shortcut = &mut encoder.shortcuts[template as usize];
                 match *atoms {
                     [value] if (value as usize) < values.len() => {
-                        shortcut.direct.resize(values.len(), UNKNOWN);
-                        shortcut.direct[value as usize] = next;
+                        encoder.direct[value as usize * direct_width + shortcut.column] = next;
                     }
                     [a] => drop(shortcut.hashed.insert(packed(a, 0, 0), next)),
                     [a, b] => drop(shortcut.hashed.insert(packed(a, b, 0), next)),
@@ -223,7 +233,7 @@ impl Encoder {
             match self.templates.conjunctions[template][..] {
                 [Atom::Cell { view, row }] => {
                     for (feature, &id) in features.zip(ids(view, row)) {
-                        let direct = shortcut.direct.get(id as usize).copied();
+                        let direct = self.direct(shortcut, id);
                         *feature = direct.unwrap_or_else(|| hashed(packed(id, 0, 0)));
                     }
                 }
@@ -237,7 +247,10 @@ impl Encoder {
                     for (feature, (&a, &b)) in
                         features.zip(ids(view, row).iter().zip(ids(other, at)))
                     {
-                        *feature = hashed(packed(a, b, 0));
+                        *feature = match a.max(b) {
+                            UNKNOWN => UNKNOWN,
+                            _ => hashed(packed(a, b, 0)),
+                        };
                     }
                 }
                 _ => {
@@ -257,6 +270,13 @@ impl Encoder {
         id.or_else(|| self.respelled.get(&*text).copied())
     }
 
+    /// None for a value that is no text's, such as a place outside the sentence.
+    #[inline(always)]
+    fn direct(&self, shortcut: &Shortcut, value: u32) -> Option<u32> {
+        let at = value as usize * self.direct_width + shortcut.column;
+        self.direct.get(at).copied()
+    }
+
     /// A token's feature under one template; `UNKNOWN` if training never saw it.
     #[inline(always)]
     pub(crate) fn feature(
@@ -270,8 +290,8 @@ impl Encoder {
         let value = |atom| self.templates.value(atom, values, token, &tag_at);
         let shortcut = &self.shortcuts[template];
         let short_key = match self.templates.conjunctions[template][..] {
-            [atom] => match shortcut.direct.get(value(atom) as usize) {
-                Some(&feature) => return feature,
+            [atom] => match self.direct(shortcut, value(atom)) {
+                Some(feature) => return feature,
                 None => packed(value(atom), 0, 0),
             },
             [a, b] => packed(value(a), value(b), 0),
