@@ -70,6 +70,8 @@ class SentenceEstimator(StructuredEstimator, ScoringEstimator[Scoring]):
 
 class Tagger(SentenceEstimator[Tagging]):
     recall: Recall
+    # Whether tagging takes a good share of the time of a fit.
+    _is_slow_to_tag: ClassVar[bool] = False
 
     @property
     def n_columns_(self) -> int:

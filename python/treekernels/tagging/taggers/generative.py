@@ -41,6 +41,7 @@ class GenerativeTagger(ListTagger[GenerativeScorer]):
     """
 
     _scorer_class = GenerativeScorer
+    _is_slow_to_tag = True
 
     order: int = 3
     _: KW_ONLY

@@ -19,7 +19,7 @@ from treekernels.tagging.tagged import TaggedSentences
 Recall: TypeAlias = str | float
 Chunk: TypeAlias = tuple[str, int, int]
 
-_BONUSES = range(13)
+_LARGEST_BONUS = 12
 # Chunks are rare if they cover less than this share of the tokens.
 _RARE_SHARE = 1 / 3
 # Runs of sentences stay together, since a document repeats its names. Half of them are learned
@@ -70,7 +70,9 @@ def bonus_for(recall: object, data: TaggedSentences, tagger: Any) -> float:
         return given or 0.0
     if np.mean(Chunks(data.tags).kinds >= 0) >= _RARE_SHARE:
         return 0.0
-    seen, unseen, are_new = _split(data)
+    # One that is slow to tag must save elsewhere: it learns from a third, and takes double steps.
+    learned, step = (_SEEN[:2], 2) if tagger._is_slow_to_tag else (_SEEN, 1)
+    seen, unseen, are_new = _split(data, learned)
     y = data.tags.lists()
     if len(gold := Chunks(Tags.of(take(y, unseen))).spans()) < _LEAST_CHUNKS:
         return 0.0
@@ -79,7 +81,7 @@ def bonus_for(recall: object, data: TaggedSentences, tagger: Any) -> float:
     except ValueError:  # These are too few for the learner, or the whole fit will say why.
         return 0.0
     sentences = _core.Sentences(take(data.X, unseen), data.width, 0)
-    trials = list(_trials(tagger._scorer(), sentences, gold))
+    trials = list(_trials(tagger._scorer(), sentences, gold, step))
     best = max(trials, key=lambda trial: trial.f1)
     if not are_new:
         return best.bonus if best.lead(trials[0]) > 2 else 0.0
@@ -87,11 +89,11 @@ def bonus_for(recall: object, data: TaggedSentences, tagger: Any) -> float:
     return max((one for one in trials if best.lead(one) < 1), key=lambda one: one.right).bonus
 
 
-def _split(data: TaggedSentences) -> tuple[Indices, Indices, bool]:
+def _split(data: TaggedSentences, learned: tuple[int, ...]) -> tuple[Indices, Indices, bool]:
     """The rows to learn from, those to hold out, and whether no name recurs in those."""
     count = len(data.X)
     runs = np.arange(count) * min(_RUNS, count) // count % 6
-    seen, unseen = (np.flatnonzero(np.isin(runs, part)) for part in (_SEEN, _HELD_OUT))
+    seen, unseen = (np.flatnonzero(np.isin(runs, part)) for part in (learned, _HELD_OUT))
     names = [[words for words, _ in chunks] for chunks in data.lower_chunks()]
     known = {name for row in seen for name in names[row]}
     new = unseen[np.array([known.isdisjoint(names[row]) for row in unseen], bool)]
@@ -100,10 +102,12 @@ def _split(data: TaggedSentences) -> tuple[Indices, Indices, bool]:
     return seen, new if are_new else unseen, are_new
 
 
-def _trials(scorer: TagScorer, sentences: _core.Sentences, gold: set[Chunk]) -> Iterator[_Trial]:
+def _trials(
+    scorer: TagScorer, sentences: _core.Sentences, gold: set[Chunk], step: int
+) -> Iterator[_Trial]:
     """Ever larger bonuses, until F1 has clearly passed its peak."""
     best = None
-    for bonus in _BONUSES:
+    for bonus in range(0, _LARGEST_BONUS + 1, step):
         [(tags, _)] = scorer.with_bonus(bonus)._tagged(sentences, with_margins=False)
         yield (trial := _Trial(float(bonus), Chunks(tags).spans(), gold))
         best = trial if best is None or trial.f1 > best.f1 else best

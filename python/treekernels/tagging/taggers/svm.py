@@ -59,6 +59,7 @@ class SVMTagger(Tagger[TokenScorer]):
     """
 
     _scorer_class = TokenScorer
+    _is_slow_to_tag = True
 
     features: str | None = None
     _: KW_ONLY
