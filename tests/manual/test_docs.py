@@ -4,25 +4,51 @@ import shlex
 import subprocess
 import sysconfig
 from pathlib import Path
+from textwrap import dedent
 
 import pytest
 
+from samples import MINILM
 from treekernels.cli import _parser
 
 ROOT = Path(__file__).parents[2]
 PAGES = {
-    page.name: page.read_text(encoding="utf-8")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 }
+# How the product's errors tell a user to get an extra or a spaCy model.
+MISSING = re.compile(r"pip install 'treekernels\[|python -m spacy download")
+
+
+def blocks(page, language):
+    """Each comes after as many blank lines as precede it, so a traceback has the page's lines."""
+    text = PAGES[page]
+    found = re.finditer(rf"^( *)```{language}\n(.*?)^\1```", text, re.DOTALL | re.MULTILINE)
+    return ["\n" * text.count("\n", 0, block.start(2)) + dedent(block[2]) for block in found]
 
 
 def code(page, language):
-    return "\n".join(re.findall(rf"```{language}\n(.*?)```", PAGES[page], re.DOTALL))
+    return "\n".join(block.lstrip("\n") for block in blocks(page, language))
 
 
-def run_python(page):
-    assert "assert " in code(page, "python")
-    exec(compile(code(page, "python"), page, "exec"), {})
+@pytest.fixture
+def run_python(request):
+    """Runs a page's blocks in order, and skips at the first that lacks a model or an extra."""
+
+    def run_python(page):
+        assert "assert " in code(page, "python")
+        names = {}
+        for block in blocks(page, "python"):
+            if MINILM in block:
+                request.getfixturevalue("minilm")
+            try:
+                exec(compile(block, ROOT / page, "exec"), names)
+            except (ImportError, ValueError) as error:
+                if not MISSING.search(str(error)):
+                    raise
+                pytest.skip(str(error))
+
+    return run_python
 
 
 @pytest.fixture(autouse=True)
@@ -31,17 +57,15 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page, "python")])
-def test_the_examples_of_the_manual_hold(page):
-    if page == "pairs.md":
-        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+def test_the_examples_of_the_manual_hold(page, run_python):
     run_python(page)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the commands are for a POSIX shell")
-def test_the_commands_of_the_tutorial_run(monkeypatch):
-    run_python("tutorial.md")
+def test_the_commands_of_the_tutorial_run(monkeypatch, run_python):
+    run_python("docs/tutorial.md")
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
-    printed = subprocess.check_output(["sh", "-ec", code("tutorial.md", "sh")], text=True)
+    printed = subprocess.check_output(["sh", "-ec", code("docs/tutorial.md", "sh")], text=True)
     assert "person" in printed.splitlines()
     assert "<svg" in Path("why.html").read_text(encoding="utf-8")
 
@@ -59,17 +83,17 @@ def prose(text):
 
 
 def anchors(text):
-    """As GitHub makes them from headings."""
+    """As GitHub makes them from headings, and mkdocstrings from its directives."""
     headings = re.findall(r"^#+ (.+)", prose(text), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    slugs = {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+    return slugs | set(re.findall(r"^::: (\S+)", text, re.MULTILINE))
 
 
 def test_every_link_leads_to_a_page_and_a_heading():
     dead = []
     for page, text in PAGES.items():
-        folder = ROOT if page == "README.md" else ROOT / "docs"
         for name, anchor in re.findall(r"\]\((?!https:)([^)#\s]*)#?([^)\s]*)\)", prose(text)):
-            target = folder / (name or page)
+            target = (ROOT / page).parent / name if name else ROOT / page
             if not target.exists() or (anchor and anchor not in anchors(target.read_text("utf-8"))):
                 dead.append(f"{page}: {name}#{anchor}")
     assert dead == []
@@ -77,7 +101,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
 
 def test_the_rule_in_the_manual_is_the_one_that_cargo_tests():
     tested = ROOT / "rust/core/src/kernel/tree/tests/manual_example.rs"
-    manual = code("adding-a-kernel.md", "rust")
+    manual = code("docs/adding-a-kernel.md", "rust")
     assert tested.read_text(encoding="utf-8") in manual
     source = tested.with_name("manual_fragments.rs").read_text(encoding="utf-8")
     assert re.search(r"(?ms)^fn weights.*?^}", source)[0] in manual
