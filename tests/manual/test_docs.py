@@ -1,3 +1,4 @@
+import hashlib
 import os
 import re
 import shlex
@@ -59,6 +60,15 @@ def scratch(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [page for page in PAGES if code(page, "python")])
 def test_the_examples_of_the_manual_hold(page, run_python):
     run_python(page)
+
+
+@pytest.mark.parametrize("picture", sorted(ROOT.glob("docs/pictures/*.png")), ids=lambda x: x.name)
+def test_a_picture_was_made_from_its_guide_as_it_stands(picture):
+    page = f"docs/{picture.stem}.md"
+    digest = hashlib.sha256(blocks(page, "python")[0].lstrip("\n").encode()).hexdigest()
+    is_current = digest.encode() in picture.read_bytes()
+    assert is_current, f"run: python scripts/pictures.py {picture.stem}"
+    assert f"](pictures/{picture.name})" in PAGES[page]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="the commands are for a POSIX shell")
