@@ -246,7 +246,7 @@ def bind_bags(lexicon: Lexicon, bags: object, numbers: Sequence[int], run: Run) 
 def bind_spectrum(
     lengths: tuple[int, int],
     normalize: bool,
-    examples: list[str | list[bytes]],
+    examples: Sequence[str | list[bytes]],
     numbers: Sequence[int],
     run: Run,
     words: bool = False,

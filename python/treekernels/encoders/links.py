@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from treekernels import _core, checks
-from treekernels.batches import Batch, Floats, is_instance
+from treekernels.batches import Batch, Floats, is_instance, items
 from treekernels.encoders.base import Encoder, UnreadableError, as_text
 from treekernels.encoders.embedding import Embedding
 from treekernels.encoders.parse import Parse, SureText
@@ -64,7 +64,7 @@ class Links(Encoder):
         if self.embedding is not None:
             self.embedding.learn([])  # A wrong name is found before the parsing.
         sentences = self.parser.learn_and_encode(texts, owners, run, verbose)
-        return self._views(list(sentences), numbers, run, keeps=True, verbose=verbose)
+        return self._views(items(sentences), numbers, run, keeps=True, verbose=verbose)
 
     def encode(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> Batch:
         """A text that comes twice is parsed and embedded once."""
@@ -72,7 +72,7 @@ class Links(Encoder):
 
     def sentences(self, examples: Batch, numbers: Sequence[int], run: _core.Run) -> list[Sentence]:
         """Two for each pair."""
-        return list(self.parser.encode(*_texts_of(examples, numbers), run))
+        return items(self.parser.encode(*_texts_of(examples, numbers), run))
 
     def check_state(self) -> None:
         """Its parts have checked their own."""
@@ -138,7 +138,8 @@ def _nearness(cosines: Any, text: _core.LinkedText) -> tuple[float, float]:
 def _with_products(values: Floats) -> Floats:
     """Each value, and each product of two, which stand in for the RBF kernel."""
     framed = np.append(values * 0.5**0.5, 1)
-    return np.outer(framed * 2**0.5, framed)[np.tri(len(framed), dtype=bool)][:-1]
+    products = np.outer(framed * 2**0.5, framed)
+    return np.asarray(products[np.tri(len(framed), dtype=bool)][:-1])
 
 
 def _texts_of(examples: Batch, numbers: Sequence[int]) -> tuple[list[Any], list[int]]:

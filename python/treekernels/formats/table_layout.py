@@ -241,9 +241,9 @@ def _possible_pair(columns: list[Sample], reading: Reading, needs_label: bool) -
     """Two columns, or none. One that is named as a query comes first."""
     by_key = {column.key: column for column in columns}
     choices = [
-        [key for key in by_key if isinstance(key, str) and key in (reading.pair_names or ())]
+        [key for key in by_key if key in (reading.pair_names or ())],
+        [column.key for column in columns if column.could_be_in_pair()],
     ]
-    choices.append([column.key for column in columns if column.could_be_in_pair()])
     if reading.takes == "pairs":
         choices.append(
             [c.key for c in columns if not c.holds_numbers and c.name not in _LABEL_NAMES]
