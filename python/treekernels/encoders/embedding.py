@@ -39,6 +39,13 @@ class Embedding(Encoder):
     ----------
     model : a name on the Hugging Face hub, or a folder
         A model in ONNX, such as "Xenova/all-MiniLM-L6-v2". It needs the `embed` extra.
+
+    Examples
+    --------
+    >>> kernel = tk.LinearKernel().of(tk.encoders.Embedding("Xenova/all-MiniLM-L6-v2"))
+    >>> [[synonym, unrelated]] = kernel(["a car"], ["an automobile", "a carrot"])
+    >>> bool(synonym > unrelated)
+    True
     """
 
     model: str | PathLike[str] = option(

@@ -152,6 +152,14 @@ def explain(
         Which part of an example with several: its view, and then its position in a forest, as in
         `("trees", 1)`. None is the first tree, or else the first text, or else the first vector.
         In a sum, the name of an encoder, such as "ngrams", picks the kernels on that.
+
+    Examples
+    --------
+    >>> kernel = tk.SpectrumKernel(1, tokens="words")
+    >>> model = tk.SVC(kernel).fit(["Play some jazz", "Book a table"], ["music", "food"])
+    >>> why = tk.explain(model, "Jazz, please")
+    >>> print(why.label, "because of", max(why.word_scores, key=lambda pair: pair[1])[0])
+    music because of jazz
     """
     expansion = (scorer := kernel_scorer(model)).expansion
     routes, names = routes_to(expansion.kernel, view), expansion.column_names

@@ -38,6 +38,18 @@ class PairKernel(RecipeKernel):
     fragments : bool
         Use weighted fragments in place of the partial tree kernel. Training then takes time in
         proportion to the pairs.
+
+    Examples
+    --------
+    >>> pairs = [
+    ...     ("Who wrote Hamlet?", "Shakespeare wrote Hamlet."),
+    ...     ("Who wrote Hamlet?", "The play is long."),
+    ... ]
+    >>> ranker = tk.RankSVM(tk.PairKernel()).fit(pairs, [1, 0])
+    >>> answers = ["The book is short.", "Jane Austen wrote Emma."]
+    >>> scores = ranker.predict([("Who wrote Emma?", answer) for answer in answers])
+    >>> answers[scores.argmax()]
+    'Jane Austen wrote Emma.'
     """
 
     nlp: Any = option("en_core_web_sm", "", flag="parse")

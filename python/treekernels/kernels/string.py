@@ -120,6 +120,11 @@ class SpectrumKernel(SequenceKernel):
         As in `SubsequenceKernel`.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
+
+    Examples
+    --------
+    >>> tk.SpectrumKernel(2, normalize=False).pair("banana", "band")  # ba once, an twice
+    3.0
     """
 
     length: int = option(3, "the longest match")

@@ -36,6 +36,13 @@ class TextKernel(RecipeKernel):
         Its vectors are scaled to length 1, and compared by the RBF kernel with gamma = 1.
     embedding_weight : float
         How many times as much as the n-grams the embedding counts.
+
+    Examples
+    --------
+    >>> texts = ["Play some jazz", "Play the next song", "Book a table", "Reserve a table for two"]
+    >>> model = tk.SVC(tk.TextKernel()).fit(texts, ["music", "music", "food", "food"])
+    >>> model.predict(["More songs, please"]).tolist()
+    ['music']
     """
 
     embedding: str | PathLike[str] | Embedding | None = option(None, "", flag="embedding")

@@ -90,6 +90,12 @@ class SubsetTreeKernel(TreeKernel):
         Also count each pair of equal leaves, as `lam`.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
+
+    Examples
+    --------
+    >>> kernel = tk.SubsetTreeKernel(lam=1, normalize=False)
+    >>> kernel.pair("(NP (D a) (N cat))", "(NP (D a) (N dog))")
+    3.0
     """
 
     lam: float = option(0.4, "the decay lambda")
@@ -121,6 +127,14 @@ class PartialTreeKernel(TreeKernel):
         The most children that a node of a fragment may keep.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
+
+    Examples
+    --------
+    These trees have no production in common, but both have a D before an N.
+
+    >>> a, b = "(NP (D a) (N cat))", "(NP (D the) (A old) (N dog))"
+    >>> tk.SubsetTreeKernel().pair(a, b), round(tk.PartialTreeKernel().pair(a, b), 2)
+    (0.0, 0.46)
     """
 
     lam: float = option(0.4, "the decay lambda")

@@ -142,6 +142,12 @@ class GappedKmerKernel(WindowKernel):
         As in `MismatchKernel`.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
+
+    Examples
+    --------
+    >>> kernel = tk.GappedKmerKernel(8, informative=6)
+    >>> round(kernel.pair("TTGATTACAGGTC", "GACCTGTAATCAA"), 6)  # Its reverse complement
+    1.0
     """
 
     length: int = option(11, "the longest match")

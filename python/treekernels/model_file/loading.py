@@ -58,6 +58,13 @@ def load_scorer(
         As in `load`.
     n_jobs
         As in `SVC`.
+
+    Examples
+    --------
+    >>> model = tk.SVC(tk.TextKernel()).fit(["Play some jazz", "Book a table"], ["music", "food"])
+    >>> tk.save(model, "intents.tkm")
+    >>> tk.load_scorer("intents.tkm").predict(["Play a song"]).tolist()
+    ['music']
     """
     thread_count(n_jobs)
     return scorer_in(Path(path).read_bytes(), path, models).using(n_jobs)

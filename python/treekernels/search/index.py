@@ -65,6 +65,13 @@ class KernelIndex(BaseEstimator):
     kernel : kernel or function f(X, Y)
     n_jobs, verbose
         As in `SVC`.
+
+    Examples
+    --------
+    >>> index = tk.KernelIndex(tk.SpectrumKernel(2)).fit(["kernel", "colonel", "tree"])
+    >>> similarities, rows = index.query(["kernels"], k=2)
+    >>> rows.tolist()
+    [[0, 1]]
     """
 
     kernel: Any

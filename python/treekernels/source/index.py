@@ -37,6 +37,15 @@ class SourceIndex(SourceCollection):
     read_ : the names of the files that the last `fit` or `add` read; they are not saved
     skipped_ : a name and a reason for every other file that it met, as in `read_source`
     layouts_ : sentences that say how it read the folders; they are not saved
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> _ = Path("a.py").write_text("def mean(xs): return sum(xs) / len(xs)")
+    >>> _ = Path("b.py").write_text("def average(v): return sum(v)/len(v)  # Mine.")
+    >>> index = tk.SourceIndex().fit(["a.py", "b.py"])
+    >>> round(index.similarity("a.py", "b.py"), 6)
+    1.0
     """
 
     def similarity(self, a: FilePath, b: FilePath) -> float:

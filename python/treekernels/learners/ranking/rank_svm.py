@@ -28,6 +28,13 @@ class RankSVM(KernelEstimator[RankScorer]):
     loss : "squared_hinge" or "hinge"
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
+
+    Examples
+    --------
+    >>> X, grades, queries = [[3, 0], [1, 0], [5, 9], [4, 9]], [1, 0, 1, 0], ["a", "a", "b", "b"]
+    >>> ranker = tk.RankSVM(tk.LinearKernel()).fit(X, grades, queries)
+    >>> (-ranker.predict([[2, 5], [7, 5], [4, 5]])).argsort().tolist()  # The best first
+    [1, 2, 0]
     """
 
     kernel: Any

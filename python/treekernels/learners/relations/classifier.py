@@ -74,6 +74,16 @@ class RelationClassifier(SupportVectorClassifier):
     Attributes
     ----------
     blind_, recall_ : what the fit used
+
+    Examples
+    --------
+    >>> texts = [
+    ...     "The <e1>storm</e1> caused a <e2>flood</e2>.",
+    ...     "The <e1>key</e1> is in the <e2>box</e2>.",
+    ... ]
+    >>> model = tk.RelationClassifier(encoder=tk.encoders.Parse()).fit(texts, ["cause", "place"])
+    >>> model.predict(["A <e1>spark</e1> caused the <e2>fire</e2>."]).tolist()
+    ['cause']
     """
 
     kernel: KernelLike | None = None

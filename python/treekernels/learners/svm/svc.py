@@ -66,6 +66,13 @@ class SVC(SupportVectorClassifier):
     dual_coef_ : problems × support
     intercept_, n_iter_ : one per problem
     scorer_ : what it answers with, and what `load_scorer` gives
+
+    Examples
+    --------
+    >>> trees = ["(S (WP Who) (VP wrote (NP Hamlet)))", "(S (WRB Where) (VP is (NP Aspen)))"]
+    >>> model = tk.SVC(tk.PartialTreeKernel(), C=10).fit(trees, ["person", "place"])
+    >>> model.predict(["(S (WRB Where) (VP is (NP Oslo)))"]).tolist()
+    ['place']
     """
 
     kernel: Any

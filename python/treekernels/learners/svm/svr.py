@@ -26,6 +26,12 @@ class SVR(RegressorMixin, KernelEstimator[NumberScorer]):
         Errors up to this size cost nothing.
     tol, cache_size, max_iter, n_jobs, verbose
         As in `SVC`.
+
+    Examples
+    --------
+    >>> model = tk.SVR(tk.LinearKernel(), C=100, epsilon=0).fit([[0], [1], [2]], [1, 3, 5])
+    >>> model.predict([[3]]).round(1).tolist()
+    [7.0]
     """
 
     kernel: Any

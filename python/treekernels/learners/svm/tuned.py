@@ -62,6 +62,15 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
     best_params_, best_score_, best_index_, cv_results_ : as in `GridSearchCV`, without the times.
         On folds of 2,000 examples or more, settings that are clearly behind are solved only
         roughly; `cv_results_["tol"]` has each one's tolerance
+
+    Examples
+    --------
+    Single letters cannot tell these classes apart, but pairs of letters can.
+
+    >>> texts, labels = ["abab", "baba", "aabb", "bbaa"] * 3, ["mixed", "mixed", "runs", "runs"] * 3
+    >>> grid = {"kernel__length": [1, 2]}
+    >>> tk.TunedSVC(tk.SpectrumKernel(1), grid=grid, cv=3).fit(texts, labels).best_params_
+    {'kernel__length': 2}
     """
 
     kernel: Any

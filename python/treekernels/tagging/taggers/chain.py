@@ -227,6 +227,13 @@ class CRFTagger(ChainTagger):
     ----------
     features, epochs, recall, classes, similarity, embedding, random_state, n_jobs, verbose
         As in `PerceptronTagger`.
+
+    Examples
+    --------
+    >>> texts = ["I live in Paris.", "We flew to New York.", "No news today."]
+    >>> tagger = tk.CRFTagger().fit(texts, [[(10, 15, "city")], [(11, 19, "city")], []])
+    >>> tagger.spans(["They live in Paris!"])
+    [[{'name': 'city', 'value': 'Paris', 'char_start': 13, 'char_end': 18}]]
     """
 
     def _default_templates(self, width: int) -> str:

@@ -66,6 +66,17 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     ----------
     tagger_ : the fitted tagger. If it chooses the intent, its `base_` holds the classifier too
     intent_ : the fitted classifier; None if all training frames have one intent
+
+    Examples
+    --------
+    >>> frames = [
+    ...     {"intent": "fly", "slots": [("to", "oslo")]},
+    ...     {"intent": "play", "slots": [("genre", "jazz")]},
+    ... ]
+    >>> parser = tk.FrameParser().fit(["fly to oslo", "play some jazz"], frames)
+    >>> frame = parser.parse("Fly to Rome!")
+    >>> frame["intent"], [(slot["name"], slot["value"]) for slot in frame["slots"]]
+    ('fly', [('to', 'Rome')])
     """
 
     _stored = ("scorer_", "tagger_", "intent_")
