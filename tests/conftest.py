@@ -19,13 +19,27 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+NO_CORPORA = "the public corpora are absent"
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A run without the corpora checks much less, which a mere count of skips would hide."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(NO_CORPORA in str(report.longrepr) for report in skipped):
+        terminalreporter.section(f"tests skipped for want of real data: {count}", yellow=True)
+        terminalreporter.line(
+            "They are the checks of accuracy, and those against other tools' real output.\n"
+            "The corpora's licences keep them out of this repository. The section Data of\n"
+            "docs/benchmarks.md says where to get each. Set TREEKERNELS_DATA to their folder."
+        )
+
 
 @pytest.fixture(scope="session")
 def data():
     default = Path(__file__).resolve().parents[2] / "shared" / "data"
     folder = Path(os.environ.get("TREEKERNELS_DATA", default))
     if not folder.is_dir():
-        pytest.skip("the public corpora are absent; set TREEKERNELS_DATA to their folder")
+        pytest.skip(NO_CORPORA)
     return folder
 
 
