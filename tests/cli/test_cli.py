@@ -131,6 +131,10 @@ def test_the_demo_beats_its_baseline(cli):
     accuracy, baseline = map(float, re.findall(r"([\d.]+)%", report))
     assert accuracy > 2 * baseline
     assert "trees a second" in report
+    same, others = map(int, re.findall(r"labels unchanged: +(\d+) of (\d+)", report)[0])
+    assert same >= 0.99 * others
+    assert "The model says asyncio" in report
+    assert "(Await)" in report
 
 
 TK_ROWS = "1 |BT| (A b) |ET| 1:1 |EV|\n-1 |BT| (A c) |ET| 2:1 |EV|\n"

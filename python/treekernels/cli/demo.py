@@ -7,17 +7,22 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from sklearn.model_selection import train_test_split
 
 from treekernels._core import Tree
 from treekernels.cli.inputs import add_jobs_argument, shows_progress
 from treekernels.cli.outputs import print_fields
+from treekernels.compiling import compile_model
 from treekernels.formats.python_ast import from_ast
+from treekernels.inspection.explanation import explain
 from treekernels.kernels.tree import PartialTreeKernel
 from treekernels.learners.svm.svc import SVC
 
 _PACKAGES = ("asyncio", "email", "http", "importlib", "logging", "multiprocessing", "urllib", "xml")
+_NEW_FUNCTION = """async def finished(self):
+    await self._loop.create_future()"""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,7 +45,7 @@ def run(arguments: Namespace) -> None:
     train, test, train_packages, test_packages = train_test_split(
         trees, packages, test_size=0.25, stratify=packages, random_state=0
     )
-    print(f"Which package is a function from? One of {', '.join(dict.fromkeys(packages))}.\n")
+    print(f"Which package is a function from? One of {', '.join(sorted(set(packages)))}.\n")
 
     model = SVC(PartialTreeKernel(), C=10, n_jobs=arguments.jobs, verbose=shows_progress())
     started = time.perf_counter()
@@ -59,3 +64,26 @@ def run(arguments: Namespace) -> None:
             "scoring": f"{len(test) / (scored - trained):,.0f} trees a second",
         }
     )
+    _show_compiling(model, test)
+    _show_explaining(model)
+
+
+def _show_compiling(model: SVC, unseen: list[Tree]) -> None:
+    sample, others = unseen[::2], unseen[1::2]
+    print(f"\nThe same model, compiled into a table of fragments with a sample of {len(sample)}.\n")
+    compiled = compile_model(model, sample)
+    same = (compiled.predict(others) == model.predict(others)).sum()
+    print_fields(
+        {
+            "scoring": f"{compiled.report_['gain']:.1f} times as fast",
+            "labels unchanged": f"{same:,} of {len(others):,} other trees",
+        }
+    )
+
+
+def _show_explaining(model: SVC) -> None:
+    why = explain(model, from_ast(ast.parse(_NEW_FUNCTION).body[0]))
+    print(f"\nA new function:\n\n{indent(_NEW_FUNCTION, '    ')}\n")
+    print(f"The model says {why.label}, above all for these fragments of its tree:\n")
+    for fragment, weight in why.fragments(4, sign=1):
+        print(f"    {weight:+.2f}  {fragment}")
