@@ -9,7 +9,6 @@ import warnings
 from itertools import combinations
 
 import numpy as np
-import pysam
 import pytest
 
 import treekernels as tk
@@ -19,6 +18,8 @@ from treekernels.genome import omissions, variants
 from treekernels.genome.negatives import matched_negatives
 from treekernels.genome.reference import open_genome
 from treekernels.genome.regions import Region
+
+pysam = pytest.importorskip("pysam", reason="pysam is absent, as it always is on Windows")
 
 HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
 MOTIF, LENGTH = "GATTACAGG", 24_000

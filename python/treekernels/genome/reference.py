@@ -46,6 +46,8 @@ def open_genome(path: FilePath) -> Iterator[Genome]:
     try:
         import pysam
     except ImportError:
+        if os.name == "nt":
+            raise ImportError("reading a genome does not work on Windows: use WSL") from None
         raise ImportError("reading a genome needs: pip install 'treekernels[genome]'") from None
     name = os.fspath(path)
     changed = Path(path).stat().st_mtime
