@@ -1,4 +1,4 @@
-# Builds a wheel per platform and the sdist, runs the demo from each, and keeps them as artifacts.
+# Builds and tests a wheel per platform, runs the demo from the sdist, and keeps them as artifacts.
 name: Wheels
 
 on:
@@ -23,7 +23,7 @@ jobs:
   wheel:
     name: Wheel for ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 30
+    timeout-minutes: 60
     strategy:
       fail-fast: false
       matrix:
@@ -53,6 +53,14 @@ jobs:
         run: |
           treekernels demo
           TREEKERNELS_SIMD=portable treekernels demo
+      - name: Test the installed wheel
+        run: |
+          python -m pip install "pip>=25.1"
+          python -m pip install "$(echo dist/*-abi3-*.whl)[code]" --group test
+          python -m pytest --numprocesses auto --dist worksteal
+      - name: Test the core
+        # The container that built a Linux wheel owns the usual folder.
+        run: cargo test --locked -p treekernels-core --target-dir "$RUNNER_TEMP/target"
       - uses: actions/upload-artifact@v4
         with:
           name: wheel-${{ matrix.platform }}
