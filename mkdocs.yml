@@ -10,7 +10,8 @@ exclude_docs: |
 nav:
   - Start:
       - Home: index.md
-      - Tutorial: tutorial.md
+      - installing.md
+      - tutorial.md
   - Guides:
       - Language:
           - texts.md
