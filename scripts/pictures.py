@@ -13,11 +13,12 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import chdir
 from html import escape
-from io import BytesIO
+from io import BytesIO, StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
+from matplotlib.figure import Figure
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 from playwright.sync_api import Page, sync_playwright
@@ -28,7 +29,8 @@ from treekernels.cli import main as treekernels
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #111; background: #fff; margin: 0;
-  padding: 12px 18px; width: max-content; max-width: 760px }
+  padding: 12px 18px; width: max-content; max-width: 900px }
+body > svg { display: block; margin: 6px auto; max-width: 100%; height: auto }
 p { margin: .4em 0 } td, th { padding: .1em .6em; text-align: left } details { display: none }
 .row { display: flex; flex-wrap: wrap; gap: 10px; align-items: flex-start }
 figure { margin: 0; padding: 4px 10px; border: 1px solid #ccc; text-align: center }
@@ -83,11 +85,54 @@ def tagging(block: SimpleNamespace) -> str:
     return "".join(with_spans(*pair, names) for pair in zip(block.new, block.found, strict=True))
 
 
+def texts(block: SimpleNamespace) -> str:
+    return table(["Text", "Intent"], ([why.to_html(), why.label] for why in block.reasons))
+
+
+def concepts(block: SimpleNamespace) -> str:
+    names = sorted({slot["name"] for frame in block.frames for slot in frame["slots"]})
+    pairs = zip(block.requests, block.frames, strict=True)
+    rows = ([with_spans(text, frame["slots"], names), frame["intent"]] for text, frame in pairs)
+    return table(["Request", "Intent"], rows)
+
+
+def compiling(block: SimpleNamespace) -> str:
+    exact, compiled = (model.decision_function(block.new) for model in (block.model, block.fast))
+    same = (block.model.predict(block.new) == block.fast.predict(block.new)).sum()
+    axes = (figure := Figure((4.6, 3.4), layout="constrained")).subplots()
+    axes.axhline(0, color="#bbb", linewidth=0.8)
+    axes.axvline(0, color="#bbb", linewidth=0.8)
+    axes.scatter(exact, compiled, s=4, color="#0072b2", zorder=2)
+    title = f"{same:,} of {len(exact):,} labels are the same"
+    axes.set(xlabel="Exact score", ylabel="Compiled score", title=title)
+    figure.savefig(svg := StringIO(), format="svg")
+    return svg.getvalue()
+
+
+def scaling(block: SimpleNamespace) -> str:
+    hits = zip(block.similarities[0], block.indices[0], strict=True)
+    trees = [
+        ("The query", block.query),
+        *((f"Similarity {x:.2f}", block.trees[i]) for x, i in hits),
+    ]
+    return captioned_trees((caption, tk.Tree.parse(tree)) for caption, tree in trees)
+
+
 # Each gives HTML, from the variables that its guide's first block leaves behind.
 DRAWINGS: dict[str, Callable[[SimpleNamespace], str]] = {
+    "compiling": compiling,
+    "concepts": concepts,
+    "dna": lambda block: block.why.to_svg(),
+    "encoders": lambda block: block.why.to_html(),
+    "explaining": lambda block: block.why.to_svg() + heaviest_fragments(block.why.fragments(5)),
+    "fragments": lambda block: heaviest_fragments(block.reasons),
     "pairs": lambda block: block.why.to_html(),
+    "recipes": lambda block: block.tree._repr_svg_(),
+    "scaling": scaling,
+    "sentences": lambda block: block.why.to_svg(),
     "source-code": source_code,
     "tagging": tagging,
+    "texts": texts,
 }
 
 

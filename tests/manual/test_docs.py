@@ -62,6 +62,11 @@ def test_the_examples_of_the_manual_hold(page, run_python):
     run_python(page)
 
 
+def test_no_example_escapes_the_tests_by_its_fence():
+    other_name = re.compile(r"^ *(```|~~~) *(?!python$)py", re.MULTILINE | re.IGNORECASE)
+    assert [page for page, text in PAGES.items() if other_name.search(text)] == []
+
+
 @pytest.mark.parametrize("picture", sorted(ROOT.glob("docs/pictures/*.png")), ids=lambda x: x.name)
 def test_a_picture_was_made_from_its_guide_as_it_stands(picture):
     page = f"docs/{picture.stem}.md"
