@@ -88,7 +88,7 @@ def our_scores(pairs: list[Pair]) -> dict[str, list[float]]:
     ngrams = TokenNgrams(programs, index._searchable()[1].features.votes)
     vectors = dict(zip(programs, ngrams.vectors(range(len(programs))), strict=True))
     return {
-        "SourceIndex": [index.similarity(a, b) for a, b in pairs],
+        "`SourceIndex`": [index.similarity(a, b) for a, b in pairs],
         "Token n-grams": [vectors[a].multiply(vectors[b]).sum() for a, b in pairs],
     }
 
@@ -156,20 +156,23 @@ def conplag(arguments: argparse.Namespace) -> None:
 
 def irplag(arguments: argparse.Namespace) -> None:
     """Each case's original against its copies and its independent solutions, a case at a time."""
-    truth, methods = [], defaultdict(list)
+    truth, methods, is_development = [], defaultdict(list), []
     for case in sorted(arguments.irplag.glob("case-*")):
         [original] = case.glob("original/*.java")
         others = sorted(case.glob("*plagiarized/**/*.java"))
         truth += [other.is_relative_to(case / "plagiarized") for other in others]
+        is_development += [case.name <= "case-03"] * len(others)
         pairs = [(original, other) for other in others]
         for method, scores in our_scores(pairs).items():
             methods[method] += scores
         if arguments.jplag:
             found = run_jplag(arguments.jplag, [original, *others], "-m", "0%")[1]
             methods["JPlag"] += [found.get(pair, 0.0) for pair in pairs]
-    print_header(f"IR-Plag, {len(truth)} pairs", "Method", "AUC")
+    print_header("", "AUC on IR-Plag", "Exercises 1 to 3", "4 to 7", f"All {len(truth)} pairs")
+    parts = (first := np.array(is_development)), ~first, first | ~first
     for method, scores in methods.items():
-        print_row(method, f"{roc_auc_score(truth, scores):.3f}")
+        areas = (roc_auc_score(np.array(truth)[part], np.array(scores)[part]) for part in parts)
+        print_row(method, *(f"{area:.3f}" for area in areas))
 
 
 def index_of(students: list[list[str]]) -> tk.SourceIndex:
@@ -223,13 +226,20 @@ def planted(arguments: argparse.Namespace) -> None:
 
 def beginners(arguments: argparse.Namespace) -> None:
     """Classes of IR-Plag's independent solutions, of which each case has 15."""
-    print_header("IR-Plag's independent solutions", "Class", *FLAGGED)
+    print_header("Classes of IR-Plag's solutions", "Class", *FLAGGED)
     cases, random = sorted(arguments.irplag.glob("case-*")), Random(0)
     paths = (sorted(case.glob("non-plagiarized/*/*.java")) for case in cases)
     solutions = [[[path.read_text("utf-8", "replace")] for path in some] for some in paths]
     for size, repeats in (5, 10), (10, 3), (15, 1):
         classes = [Class(random.sample(some, size), set()) for some in solutions * repeats]
         print_flagged(f"{size} independent", classes)
+    classes = []
+    for case, some in zip(cases, solutions, strict=True):
+        [original] = case.glob("original/*.java")
+        for copy in sorted(case.glob("plagiarized/*/01/*.java")):
+            pair = [[path.read_text("utf-8", "replace")] for path in (original, copy)]
+            classes.append(Class([*pair, *some], {(0, 1)}))
+    print_flagged("15 independent, the original and one real copy", classes)
 
 
 def speed(arguments: argparse.Namespace) -> None:
@@ -266,7 +276,7 @@ def poj(arguments: argparse.Namespace) -> None:
     solved = [sorted(folder.iterdir())[:100] for folder in folders]
     methods = {
         "Token n-grams": (list, TokenNgrams),
-        "SourceIndex": (
+        "`SourceIndex`": (
             lambda paths: tk.SourceIndex().fit(paths)._units,
             lambda units: Features(units, [], 1),
         ),

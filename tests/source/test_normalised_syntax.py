@@ -182,7 +182,7 @@ def test_contexts_equal_their_definition(tree, variables):
     expected, uses, in_order, numbers = {}, {}, [], iter(range(20))
 
     def visit(node, above, position, loops):
-        number, found = next(numbers), []
+        number, found = next(numbers), [(5, node.label)]
         if node.children and not re.match(r"\w*statement", node.label):
             found.append((1, node.label, *(child.label for child in node.children), min(loops, 4)))
         if variables[number]:

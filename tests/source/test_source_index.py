@@ -37,6 +37,7 @@ def naive_features(statements):
 
     def visit(node, above, position, loops):
         number = next(numbers)
+        features["label", node.label] = 8
         if node.label == "VAR":
             earlier = places.setdefault(next(names), [])
             uses.append((number, tuple(earlier[-1:]), place := (*above[-2:], position)))
@@ -55,6 +56,7 @@ def naive_features(statements):
 
 
 def naive_votes(indexed, starter):
+    """And the share of the pairs that are near-copies."""
     holders = Counter(feature for unit in indexed for feature in unit)
     uses = [
         {f for f in unit.keys() - starter if unit[f] == 3 and holders[f] <= 0.95 * len(indexed)}
@@ -64,23 +66,32 @@ def naive_votes(indexed, starter):
     def nearness(a, b):
         return np.interp(len(a & b) / sqrt(len(a) * len(b) or 1), (0.4, 0.65), (0, 1))
 
-    votes = np.array([1 / (1 + sum(nearness(a, b) for b in uses if b is not a)) for a in uses])
-    return votes / votes.mean()
+    others = np.array([sum(nearness(a, b) for b in uses if b is not a) for a in uses])
+    votes = 1 / (1 + others)
+    return votes / votes.mean(), others.sum() / max(1, len(uses) * (len(uses) - 1))
 
 
 def naive_vectors(queries, corpus, base):
     indexed, starter = list(map(naive_features, corpus)), naive_features(base) if base else {}
     holders, n = Counter(), len(corpus)
-    for unit, vote in zip(indexed, naive_votes(indexed, starter), strict=True):
+    votes, uniformity = naive_votes(indexed, starter)
+    for unit, vote in zip(indexed, votes, strict=True):
         holders.update(dict.fromkeys(unit, vote))
 
     sizes = [len(list(tk.parse_source("\n".join(unit), "python").spans())) for unit in corpus]
-    ranges = {1: (1, 1), 2: (1, 2), 3: (0.25, 3)}
+    ranges = {
+        1: (1, 1),
+        2: (1, 2),
+        3: (0.25, 3),
+        8: (np.interp(uniformity, (0.12, 0.25), (0, 8)), 0),
+    }
     factors = {kind: np.interp(np.median(sizes), SHORT_AND_LONG, ranges[kind]) for kind in ranges}
 
     def vector(features):
         rarity = {f: log((n + 20) / (0.98 * max(1, holders[f]) + 0.02 * n)) for f in features}
-        return {f: factors[kind] * rarity[f] for f, kind in features.items() if f not in starter}
+        lone = {f for f in features if features[f] == 8 and sum(f in unit for unit in indexed) < 2}
+        counted = features.keys() - starter - lone
+        return {f: factors[features[f]] * rarity[f] for f in counted}
 
     return [vector(naive_features(query)) for query in queries]
 
@@ -94,6 +105,7 @@ def dot(a, b):
 def test_searches_equal_the_definition(corpus, query, base, has_segments):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setattr("treekernels.source.features._SHORT_AND_LONG", SHORT_AND_LONG)
+        patch.setattr("treekernels.source.features._LEAST_UNIFORM", 2)
         if has_segments:
             patch.setattr(kernel_index, "_SEGMENT_ENTRIES", 40)
             patch.setattr(space, "_UNITS_AT_ONCE", 3)

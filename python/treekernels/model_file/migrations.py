@@ -44,7 +44,7 @@ def _keep_decomposed_affixes(tagger: Record) -> None:
 def _keep_first_weights(index: Record) -> None:
     """There were three kinds of feature, and each near-copy counted in full."""
     if index.fitted:
-        index.fitted["_weighting"] = [[1, 2, 2, 0, 0], [1, 2, 2, 0, 0], False]
+        index.fitted["_weighting"] = [[1, 2, 2, 0, 0, 0], [1, 2, 2, 0, 0, 0], False]
 
 
 @_before(3, "Expansion", "KernelIndex")

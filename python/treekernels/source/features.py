@@ -23,11 +23,16 @@ Match: TypeAlias = tuple[tuple[int, int], tuple[int, int], float]
 # near-copies share one vote in the weights.
 Weighting: TypeAlias = tuple[Sequence[float], Sequence[float], bool]
 
-# The kinds are fragments, nesting, two uses, three uses and two variables. In a short program the
-# task dictates how variables are used. These and the numbers below were chosen on ConPlag's
-# training pairs, and on copies planted among Code Jam's and POJ-104's solutions.
-WEIGHTING: Weighting = (1, 1, 0.25, 0.25, 0.25), (1, 2, 3, 3, 3), True
-_FIRST_KIND_OF_USES = 2
+# The kinds are fragments, nesting, two uses, three uses, two variables and labels. In a short
+# program the task dictates how variables are used. These and the numbers below were chosen on
+# ConPlag's training pairs, IR-Plag's first three exercises, and copies planted among Code Jam's and
+# POJ-104's solutions.
+WEIGHTING: Weighting = (1, 1, 0.25, 0.25, 0.25, 8), (1, 2, 3, 3, 3, 0), True
+_USES, _LABEL = [2, 3, 4], 5
+# Where a task has one natural solution, only a choice of literals and calls tells a copy. Elsewhere
+# chance shares too many of those. So labels count as the share of pairs that are near-copies goes
+# from the first of these to the second, among so many units or more.
+_UNIFORM, _LEAST_UNIFORM = (0.12, 0.25), 10
 # The median number of nodes up to which units are short, and from which they are long.
 _SHORT_AND_LONG = 120, 240
 # Among a few units, a feature that they all hold may still be rare in the world.
@@ -49,6 +54,7 @@ class Features:
 
     Attributes
     ----------
+    frequencies : how many units hold each feature; 0 for a kind that counts for nothing
     sizes : each unit's number of nodes
     lengths : of each unit's vector, before it is scaled to 1
     votes : for each unit, 1 over the number of its near-copies, itself among them
@@ -73,16 +79,22 @@ class Features:
         held, in_base = self._held[:count], self._held.indices[self._held.indptr[count] :]
         self.frequencies = held.getnnz(axis=0)
 
-        are_uses = kinds >= _FIRST_KIND_OF_USES
+        are_uses = np.isin(kinds, _USES)
         are_uses[in_base] = False
         uses = held[:, np.flatnonzero(are_uses)]
         telling = uses[:, np.flatnonzero(self.frequencies[are_uses] <= _NEARLY_ALL * count)]
         totals = uses.getnnz(axis=1)
         self.common_share = float(np.median((totals - telling.getnnz(axis=1)) / totals.clip(1)))
-        self.votes = 1 / _near_copies(telling) if shares_votes else np.ones(count)
+        copies = _near_copies(telling) if shares_votes else np.ones(count)
+        self.votes = 1 / copies
+        uniformity = (copies.mean() - 1) / (count - 1) if count >= _LEAST_UNIFORM else 0
+        self._factors[_LABEL] *= np.interp(uniformity, _UNIFORM, (0, 1))
 
         self._weights = self._factors[kinds] * self._rarity(self._mean_one_votes() @ held)
         self._weights[in_base] = 0
+        # A label of its own would set a copy apart for one changed string.
+        self._weights[(kinds == _LABEL) & (self.frequencies < 2)] = 0
+        self.frequencies[self._factors[kinds] == 0] = 0
         self.lengths = np.sqrt(held @ self._weights**2)
 
     @kept
@@ -98,7 +110,8 @@ class Features:
         table, held = _features(map(SourceUnit.nodes, units), self._n_jobs)
         columns = self._table.columns_of(table)
         known = np.flatnonzero(columns >= 0)
-        weights = self._factors[table.kinds()] * self._rarity(np.ones(1))
+        kinds = table.kinds()
+        weights = self._factors[kinds] * (kinds != _LABEL) * self._rarity(np.ones(1))
         weights[known] = self._weights[columns[known]]
         vectors = _unit_vectors(held, weights)[:, known]
         renumbered = vectors.data, columns[known][vectors.indices], vectors.indptr

@@ -19,6 +19,7 @@ pub(super) enum Kind {
     TwoUses,
     ThreeUses,
     TwoVariables,
+    Label,
 }
 
 impl Kind {
@@ -41,6 +42,12 @@ impl Nodes {
         // The first pieces are the nodes' labels.
         let mut hashes = self.label_hashes();
         let mut features = self.contexts(&hashes);
+        features.extend(
+            hashes
+                .iter()
+                .map(|&label| Kind::Label.feature(label))
+                .zip(0..),
+        );
         for piece in &fragments.pieces[hashes.len()..] {
             let Join(join) = piece.join;
             let left = mixed(hashes[piece.left as usize], join.into());
