@@ -139,6 +139,22 @@ def notebook(cells, language="python"):
     return json.dumps({"cells": cells, "metadata": {"kernelspec": {"language": language}}})
 
 
+@pytest.mark.parametrize(
+    "scratch", ["x = [1, 2,", "print(df.head()", '"""to do', "what's (the mean", "f({1: [2)"]
+)
+def test_what_never_closes_hides_no_later_code(scratch):
+    write_files(Path("all"), {"a.ipynb": notebook([scratch, WORK]), "b.py": f"{scratch}\n{WORK}"})
+    Path("whole.py").write_text(WORK)
+    assert tk.read_source("all", "function").X == 2 * tk.read_source("whole.py", "function").X != []
+
+
+def test_a_long_string_ends_with_its_cell():
+    documented = 'def f(x):\n    """It\'s a # sum."""\n    return x + 1\n'
+    write_files(Path("all"), {"a.ipynb": notebook(['"""to do', documented])})
+    Path("whole.py").write_text(documented)
+    assert tk.read_source("all", "function").X == tk.read_source("whole.py", "function").X != []
+
+
 def test_a_notebook_equals_its_code():
     cells = [
         "%matplotlib inline\n!pip install x\n" + WORK,

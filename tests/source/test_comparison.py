@@ -101,6 +101,38 @@ def test_a_small_class_is_said_to_be_too_small(tmp_path):
     assert len(found.pairs) == 6
 
 
+@pytest.mark.parametrize("unit", ["file", "function"])
+@pytest.mark.parametrize("holders", [20, 14])
+def test_a_given_file_that_was_not_named_hides_no_copy(tmp_path, unit, holders):
+    texts = {f"s{at:02}/work.py": solution(at) for at in range(20)}
+    texts["s19/work.py"] = texts["s00/work.py"].replace("    b +=", "    unused = 7\n    b +=")
+    texts["s19/work.py"] = texts["s19/work.py"].replace("(a, b):\n", "(a, b):\n    b.f(9, a.x)\n")
+    write_files(tmp_path, texts | {f"s{at:02}/given.py": solution("g") for at in range(holders)})
+    found = tk.SourceIndex(unit).fit(tmp_path).compare()
+    assert "--base" in found.notes[0]
+    assert found.bars.similarity < 0.6
+    groups = [group.units for group in found.groups if "work.py" in group.units[0].name]
+    assert {Path(member.origin).parent.name for units in groups for member in units} == {
+        "s00",
+        "s19",
+    }
+
+
+def test_one_shared_choice_counts_where_all_have_one_structure(tmp_path):
+    def work(prompt, extra=""):
+        return f"x = input({prompt!r})\ny = float(x)\nz = y * y\n{extra}print(z, y, x)\n"
+
+    # Beside the copy, a stranger has the source's very structure, with the usual prompt.
+    forms = [work("n"), work("n", "z = z + y\n"), work("n", "x = y\nx = z\n")] * 3
+    copy = "def area(r):\n    return r * r\n" + work("Radius?").replace("y * y", "area(y)")
+    write_files(
+        tmp_path, {f"{at:02}.py": x for at, x in enumerate([work("Radius?"), copy, *forms])}
+    )
+    index = tk.SourceIndex().fit(tmp_path)
+    source, *others = index.names_
+    assert max(others, key=lambda other: index.similarity(source, other)) == others[0]
+
+
 def test_starter_code_that_was_not_named_flags_nobody(tmp_path):
     starter = "".join(map(solution, "abc"))
     texts = [starter + function(seed) for seed in [0, *range(12)]]
@@ -223,6 +255,10 @@ def test_a_check_fails_only_on_clones_that_are_not_accepted(repository, capsys, 
 
     assert (status(), status("--baseline repo/ok.json")) == (3, 1)
     assert "--accept writes one" in capsys.readouterr().err
+    Path("package.json").write_text("{}")
+    assert status("--baseline package.json --accept") == 1
+    assert Path("package.json").read_text() == "{}"
+    assert status("--baseline ok.json --accept") == 0
     assert status("--baseline ok.json --accept") == status("--baseline ok.json") == 0
     assert capsys.readouterr().out == ""
     Path("repo/c.py").rename("repo/moved.py")

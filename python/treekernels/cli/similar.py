@@ -46,7 +46,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     _check(arguments)
     baseline = Baseline(arguments.baseline) if arguments.baseline else None
-    if baseline and not arguments.accept:
+    # A file that is no baseline is not written over.
+    if arguments.accept and Path(arguments.baseline).exists():
+        Baseline(arguments.baseline).read("name another file, or delete it")
+    elif baseline and not arguments.accept:
         baseline.read()
     suffix = Path(arguments.output or "").suffix[1:].lower()
     form = arguments.format or {"htm": "html"}.get(suffix, suffix)

@@ -27,8 +27,7 @@ class Baseline:
         # By key and value, the groups that have it, each as how often it has each value.
         self._groups: dict[tuple[str, str], list[Counter[str]]] = {}
 
-    def read(self) -> None:
-        remedy = "--accept writes one"
+    def read(self, remedy: str = "--accept writes one") -> None:
         try:
             for group in json.loads(Path(self._path).read_bytes())["accepted"]:
                 for key in _KEYS:

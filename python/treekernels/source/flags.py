@@ -7,8 +7,10 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from treekernels.batches import Floats, Indices
+from treekernels.source.features import Features
 from treekernels.source.space import Space
 
 # Fewer nodes than this are too few to tell a copy from chance, or to be worth merging.
@@ -48,8 +50,15 @@ def bars_of(
     The class is these rows of the space. `owners` has a number for each of them.
     """
     features, (_, students) = space.features, np.unique(owners, return_inverse=True)
+    is_given = _are_given(features, rows, students)
+    rows, students = rows[~is_given], students[~is_given]
     votes = np.bincount(students, features.votes[rows]) / np.bincount(students)
     count, distinct, notes = len(votes), votes.sum(), []
+    if is_given.any():
+        notes.append(
+            "most students hand in some of the same code unchanged, which is flagged but sets no "
+            "bar: if it is starter code, name it with --base"
+        )
     if count >= MIN_STUDENTS and features.common_share > 0.5:
         notes.append(
             "most of the code is in nearly all of them, and counts for little: "
@@ -78,6 +87,19 @@ def bars_of(
     if bars.similarity > 1:
         notes.append("these programs are too alike for any similarity to stand out")
     return bars, notes
+
+
+def _are_given(features: Features, rows: Indices, students: Indices) -> NDArray[np.bool_]:
+    """Which units most students have beside their own work. Those would raise every bar to 1."""
+    count = len(set(students))
+    if count < MIN_STUDENTS:
+        return np.zeros(len(rows), bool)
+    # Units of one size whose vectors have one length are equal, but for chance.
+    keys = np.column_stack([features.sizes[rows], features.lengths[rows].round(9)])
+    kinds = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    holders = np.bincount(np.unique(kinds * count + students) // count)
+    is_common = 2 * holders[kinds] > count
+    return np.asarray(is_common & np.isin(students, students[~is_common]))
 
 
 def _best_of_students(space: Space, rows: list[Indices], n_jobs: int | None) -> list[Floats]:

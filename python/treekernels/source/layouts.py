@@ -45,7 +45,8 @@ def submissions_in(
         folders = [root for root in roots if root.is_folder]
         is_flat = len(folders) < 2 and not any(x.is_folder for y in folders for x in y.children)
         note = f"read {where} as one project; if it is students' work, use --layout class or "
-        return None, None if is_flat else note + "submissions"
+        # In a flat folder, a file is all that one student could have.
+        return None, None if is_flat and unit == "file" else note + "submissions"
     if layout == "class":
         found = [student for root in roots for student in _students_in(root)]
         held, other = "a class" if len(roots) == 1 else "classes", "submissions or project"

@@ -12,7 +12,8 @@ from math import isfinite
 import numpy as np
 
 from treekernels.source.comparison import Comparison
-from treekernels.source.entries import suffix_of
+from treekernels.source.entries import NOTEBOOK, suffix_of
+from treekernels.source.languages import LANGUAGES
 from treekernels.source.unit import SourceUnit
 
 # More pairs, with their sources, would make a page too large to open.
@@ -57,6 +58,10 @@ def report(found: Comparison, anonymous: bool = False) -> str:
     return before + json.dumps(data).replace("<", "\\u003c") + after
 
 
+# Any other ending of a file's name could be its author's.
+_SUFFIXES = {NOTEBOOK, *(suffix for one in LANGUAGES.values() for suffix in one.suffixes.split())}
+
+
 def _described(
     units: Collection[SourceUnit], shown: Collection[SourceUnit], kind: str, anonymous: bool
 ) -> Iterator[dict[str, object]]:
@@ -69,7 +74,7 @@ def _described(
         for listing in unit.listings():
             number = numbers.setdefault(listing.path, len(numbers) + 1)
             suffix = suffix_of(listing.path)
-            alias = f"{student}/" * bool(student) + f"file {number}{suffix * suffix[1:].isalnum()}"
+            alias = f"{student}/" * bool(student) + f"file {number}{suffix * (suffix in _SUFFIXES)}"
             path = alias if anonymous else listing.path
             listings.append(listing._replace(path=path)._asdict() | {"alias": alias})
         if kind == "folder":

@@ -19,6 +19,10 @@ _PROSE = (lexers.PLAIN_TEXT, "markdown", "tex", "restructuredtext")
 # IPython's own commands. Those that time or capture go before code.
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?:%(?:time|timeit|prun) +|(?=%%?[a-z]|![^=]|\?)(.*))")
 _CELL_OF_OTHER_CODE = re.compile(r"\s*%%(?!time|capture|prun|writefile|file)")
+# Python's comments and strings. The groups are the quotes that open and close a long string.
+_QUOTED = re.compile(
+    r"""#.*|('{3}|"{3})(?s:\\.|(?!\1).)*+(\1)?|'(?:\\.|[^'\n])*+'?|"(?:\\.|[^"\n])*+"?"""
+)
 
 
 class Code(NamedTuple):
@@ -95,13 +99,15 @@ def _notebook(text: str) -> tuple[str, str]:
     marks = {"python": "#", "r": "#", "julia": "#", "ruby": "#", "bash": "#", "sql": "--"}
     mark = (marks | {"matlab": "%", "octave": "%", "haskell": "--"}).get(language, "//")
     parts = (
-        f"{mark} Cell {number}\n{_without_magics(source) if language == 'python' else source}\n"
+        f"{mark} Cell {number}\n{_as_plain_python(source) if language == 'python' else source}\n"
         for number, source in sources.items()
     )
     return language, "".join(parts).encode(errors="replace").decode()
 
 
-def _without_magics(cell: str) -> str:
+def _as_plain_python(cell: str) -> str:
     if _CELL_OF_OTHER_CODE.match(cell):
         return re.sub(r"(?m)^", "# ", cell)
-    return _MAGIC.sub(lambda line: f"{line[1]}# {line[2]}" if line[2] else line[1], cell)
+    cell = _MAGIC.sub(lambda line: f"{line[1]}# {line[2]}" if line[2] else line[1], cell)
+    # Jupyter reads each cell alone, so a string that stays open there hides no later cell.
+    return cell + "".join(found[1] for found in _QUOTED.finditer(cell) if found[1] and not found[2])

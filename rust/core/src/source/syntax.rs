@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::brackets::joined_lines;
+use super::brackets::mended_brackets;
 use super::grammar::{Grammar, Language, Role, lists};
 use super::imports::Imports;
 use super::literals::{is_space, literal, macro_body, name_length, without_formatted_names};
@@ -57,7 +57,7 @@ impl Syntax {
         };
         let mut syntax = Self::of(Rewritten::new(code, edits), grammar)?;
         if syntax.has_errors && language.joins_bracketed_lines {
-            syntax = Self::of(Rewritten::new(code, joined_lines(code)), grammar)?;
+            syntax = Self::of(Rewritten::new(code, mended_brackets(code)), grammar)?;
         }
         syntax.defined.extend(macros.into_iter().map(lossy));
         Ok(syntax)
