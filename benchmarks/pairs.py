@@ -1,13 +1,12 @@
 """`PairKernel` on answer selection, entailment and relatedness, beside models without trees."""
 
-import argparse
 from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 import treekernels as tk
-from harness import cpu_time, in_fresh_process, print_header, print_row, ratio
+from harness import cpu_time, in_fresh_process, print_header, print_row, ratio, run_named_job
 from pair_corpora import Pairs, sick, trecqa, wikiqa
 from treekernels import _core
 from treekernels.encoders import Embedding
@@ -15,6 +14,12 @@ from treekernels.kernels.pair import BagKernel
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
 ONE_THREAD = _core.Run(1)
+TASKS = {
+    "wikiqa": "WikiQA, MAP",
+    "trecqa": "TrecQA, MAP",
+    "entailment": "SICK entailment, %",
+    "relatedness": "SICK relatedness, Pearson",
+}
 _PARSED: dict[str, tk.Sentence] = {}
 
 
@@ -65,10 +70,10 @@ def without_trees(has_embedding: bool):
     return kernel
 
 
-def accuracy(names: list[str]) -> None:
+def accuracy() -> None:
     columns = "`PairKernel`", "Without its trees", "Overlaps alone", "`fragments=True`"
-    print_header("Pairs of texts", "Task", "Embedding", *columns)
-    for name, embedding in ((name, model) for name in names for model in (None, MINILM)):
+    print_header("", "Test set", "Embedding", *columns)
+    for name, embedding in ((name, model) for name in TASKS for model in (None, MINILM)):
         train, test, measure = task(name)
         pairs, cells = parsed(train) + parsed(test), []
         # On the larger corpora, fragments would have every text embedded again.
@@ -80,7 +85,7 @@ def accuracy(names: list[str]) -> None:
             X, new = views[: len(train.X)], views[len(train.X) :]
             for kernel in [whole.base, *([] if fragments else others)]:
                 cells.append(measure(kernel, train, X, test, new))
-        print_row(name, "MiniLM" if embedding else "None", *cells)
+        print_row(TASKS[name], "MiniLM" if embedding else "None", *[*cells, ""][: len(columns)])
 
 
 def fit_on_wikiqa() -> float:
@@ -101,11 +106,11 @@ def fit_cost() -> None:
     )
 
 
-def scoring_cost(names: list[str]) -> None:
-    print_header("Scoring 1,500 pairs", "Task", "Scoring, s", "Parsing alone, s", "Ratio")
-    for name in names:
+def scoring_cost() -> None:
+    print_header("", "Scoring 1,500 pairs", "From raw text, s", "Parsing alone, s", "Ratio")
+    for name, corpus in {"wikiqa": "WikiQA", "entailment": "SICK"}.items():
         train, test, measure = task(name)
-        learner = tk.RankSVM if measure is ranking else tk.SVC if measure is classifying else tk.SVR
+        learner = tk.RankSVM if measure is ranking else tk.SVC
         model = learner(tk.PairKernel(), n_jobs=1).fit(parsed(train), train.y)
         some = Pairs(test.X[:1500], [])
         model.predict(some.X[:1])
@@ -115,19 +120,8 @@ def scoring_cost(names: list[str]) -> None:
         parsing, _ = cpu_time(
             lambda some=some, e=entities: tk.parse_text(distinct(some), entities=e)
         )
-        print_row(name, scoring, parsing, ratio(scoring, parsing))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    tasks = ["wikiqa", "trecqa", "entailment", "relatedness"]
-    parser.add_argument("--tasks", nargs="+", choices=tasks, default=tasks)
-    parser.add_argument("--only", nargs="+", choices=["accuracy", "scoring", "fit"])
-    arguments = parser.parse_args()
-    jobs = {"accuracy": accuracy, "scoring": scoring_cost, "fit": lambda _: fit_cost()}
-    for name in arguments.only or jobs:
-        jobs[name](arguments.tasks)
+        print_row(corpus, scoring, parsing, ratio(scoring, parsing))
 
 
 if __name__ == "__main__":
-    main()
+    run_named_job(accuracy, scoring_cost, fit_cost)

@@ -67,6 +67,8 @@ def test_evaluate_a_model_of_numeric_classes(cli, write):
     assert "(2 of 2)" in cli("evaluate signs.tkm test.tsv")
 
 
+# An old index of functions warns of this as it loads, as tests/source checks.
+@pytest.mark.filterwarnings("ignore:the index holds only the lines")
 def test_info_on_every_kind_of_file(cli, model, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
     for path in FOLDER.glob("*-v2.tkm"):

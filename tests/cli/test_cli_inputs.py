@@ -133,7 +133,8 @@ def test_a_header_of_unknown_names_gets_no_answer(cli, said, write, top, row):
 
 def test_the_columns_taken_are_told(said, write):
     write("a.csv", PAIRS)
-    assert "'question', 'sentence': name it with --input-column" in said("train a.csv -o m.tkm", 1)
+    asked = said("train a.csv --kernel spectrum -o m.tkm", 1)
+    assert "'question', 'sentence': name it with --input-column" in asked
     assert said("train a.csv --input-column sentence -o m.tkm") == (
         "treekernels: reading a.csv: inputs from column 'sentence'; labels from column 'label'; "
         "not column 'question'\n"
@@ -145,7 +146,7 @@ def test_the_columns_taken_are_told(said, write):
     ("flags", "kernel"),
     [
         (
-            "question --input-column sentence",
+            "question --input-column sentence --kernel text",
             tk.TextKernel().on("question") + tk.TextKernel().on("sentence"),
         ),
         (

@@ -83,15 +83,45 @@ def test_a_column_may_name_the_queries(trained, cli, write):
     assert "relevant item: 3" in " ".join(cli("evaluate m.tkm grouped.csv").split())
 
 
+@pytest.mark.filterwarnings("default:.*got NA")
 def test_a_row_without_a_text(trained, write, capsys):
     write("gap.csv", table(["question", "answer", "label"], [*ANSWERS, ("Who is it?", "", 0)]))
     assert main(["train", "gap.csv", "-o", "other.tkm"]) != 0
     error = capsys.readouterr().err
     assert "14" in error
     assert "the text in column 'answer' is empty" in error
-    with pytest.warns(UserWarning, match="got NA"):
-        assert main(["predict", "m.tkm", "gap.csv"]) == 0
-    assert capsys.readouterr().out.split()[12:] == ["NA"]
+    assert main(["predict", "m.tkm", "gap.csv"]) == 0
+    printed = capsys.readouterr()
+    assert printed.out.split()[12:] == ["NA"]
+    assert "1 example(s) got NA" in printed.err
+
+
+def test_answers_of_one_word_are_not_dropped(trained, cli, write, capsys):
+    rows = [(question, answer.split()[0], label) for question, answer, label in ANSWERS]
+    write("short.csv", table(["question", "answer", "label"], rows))
+    assert "PairKernel()" in cli("train short.csv --task ranking -o other.tkm")
+    write("named.csv", table(["Frage", "Antwort", "label"], rows))
+    assert (
+        main(
+            [
+                "train",
+                "named.csv",
+                "--input-column",
+                "Frage",
+                "--task",
+                "ranking",
+                "-o",
+                "other.tkm",
+            ]
+        )
+        == 1
+    )
+    assert "--input-column twice" in capsys.readouterr().err
+
+
+def test_a_pairs_text_has_no_marks(trained):
+    [score] = tk.load_scorer("m.tkm").predict([("What is <e1>?", "Write <x>a</x> or <x>b</x>.")])
+    assert abs(score) < 10
 
 
 def test_one_text_is_no_pair(trained, write, capsys):

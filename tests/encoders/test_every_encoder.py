@@ -310,4 +310,6 @@ def test_no_name_or_flag_has_two_meanings():
         for option in filter(lambda option: option.metadata, fields(kind)):
             flag, plain = option.metadata["flag"] or option.name, str(option.type)
             plain = plain.removesuffix(" | None").removeprefix("<class '").removesuffix("'>")
+            # In Python an encoder may stand for its model's name. No flag gives one.
+            plain = plain.partition(" | treekernels.encoders.")[0]
             assert types.setdefault(flag, plain) == plain, f"{kind.__name__}: --{flag}"

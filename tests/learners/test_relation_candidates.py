@@ -87,3 +87,9 @@ def test_types_choose_the_pairs_and_their_direction(nlp):
 def test_bad_spans(spans, message):
     with pytest.raises(ValueError, match=message):
         tk.relation_candidates(["a b"], spans)
+
+
+def test_a_type_in_another_case_is_refused():
+    spans = [[(0, 3, "PER"), (7, 11, "ORG")]]
+    with pytest.raises(ValueError, match="types has 'org', but the spans have 'ORG'"):
+        tk.relation_candidates(["Ann of Acme"], spans, ["per", "org"])

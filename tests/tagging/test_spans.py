@@ -165,6 +165,8 @@ def test_bad_spans_are_named_with_their_text_or_line(spans, message, write):
 def test_the_layouts_of_prodigy_and_doccano(record, write):
     lines = as_lines([{"text": "to oslo"} | record, {"text": "a\u2028b"}])
     found = tk.read_spans(write("a.jsonl", "\ufeff" + lines.replace("\n", "\r\n\r\n")))
+    [[span], _] = found[1]
+    assert span.pop("id", None) == (1 if '"id": 1' in json.dumps(record.get("entities")) else None)
     assert found == annotated(["to [oslo:c]", "a\u2028b"])
 
 
@@ -177,6 +179,37 @@ def test_rejected_lines_are_named_and_overlaps_can_be_read(write):
     for lines, message in [('[{"text": "a"}]', "line 1: .*a line"), ('{"text": "a"}', "no line")]:
         with pytest.raises(ValueError, match=message):
             tk.read_spans(write("b.jsonl", lines))
+
+
+def test_spans_for_relations_keep_their_order_ids_and_parts(write):
+    spans = [
+        {"id": 9, "label": "b", "start_offset": 9, "end_offset": 13},
+        {"name": "a", "char_start": [0, 14], "char_end": [4, 19]},
+    ]
+    path = write("a.jsonl", as_lines([{"text": "loop and thia drugs", "entities": spans}]))
+    [[first, second]] = tk.read_spans(path, overlaps=True)[1]
+    assert first == {"name": "b", "value": "thia", "char_start": 9, "char_end": 13, "id": 9}
+    assert second == spans[1] | {"value": "loop drugs"}
+    with pytest.raises(ValueError, match=r"line 1: .*no discontinuous span"):
+        tk.read_spans(path)
+
+
+def test_offsets_that_count_an_emoji_twice_are_refused(write):
+    def read(span):
+        return tk.read_spans(
+            write("a.jsonl", as_lines([{"text": "😀 in Oslo now", "label": [span]}]))
+        )
+
+    with pytest.raises(ValueError, match=r"line 1: .*UTF-16"):
+        read([6, 10, "city"])
+    assert read([5, 9, "city"])[1][0][0]["value"] == "Oslo"
+    assert read({"label": "x", "start": 6, "end": 10, "value": "slo"})[1][0][0]["value"] == "slo"
+
+
+def test_train_does_not_take_spans_for_classes(write, tmp_path, capsys):
+    data = write("a.jsonl", as_lines([{"text": t, "label": [[0, 1, "x"]]} for t in TEXTS]))
+    assert main(["train", str(data), "-o", str(tmp_path / "m.tkm")]) == 1
+    assert "treekernels tagger train" in capsys.readouterr().err
 
 
 def test_the_commands_go_from_json_lines_to_offsets(cli, crf, write, tmp_path, capsys):

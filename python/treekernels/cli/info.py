@@ -30,6 +30,8 @@ def run(arguments: Namespace) -> None:
         for name, value in parameters.items():
             if name not in ("n_jobs", "verbose"):
                 fields[name] = " ".join(str(value).split())
+    if fields.get("recall") == "auto" and hasattr(model, "recall_"):
+        fields["recall"] = f"auto, which chose {model.recall_:g}"
     for name, attribute in {"classes": "classes_", "intents": "intents_"}.items():
         if hasattr(model, attribute):
             fields[name] = ", ".join(map(label_text, getattr(model, attribute)))

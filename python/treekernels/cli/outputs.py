@@ -18,7 +18,7 @@ from treekernels.source.tally import Tally
 
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 # No text belongs under such a name.
-_BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".png", ".pdf")
+_BINARY_SUFFIXES = (".npy", ".npz", ".h5", ".hdf5", ".png", ".pdf", ".parquet", ".xlsx")
 
 
 class _StandardOutput(io.FileIO):

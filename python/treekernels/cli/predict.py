@@ -40,7 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     path = None if arguments.output == "-" else arguments.output
-    check_output(path, [arguments.model, *arguments.data])
+    check_output(path, [arguments.model, *arguments.data], [".parquet", ".xlsx"])
     format = arguments.output_format = arguments.output_format or table_format(path)
     scorer = load_model(arguments)
     if arguments.probabilities and not hasattr(scorer, "predict_proba"):

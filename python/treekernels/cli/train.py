@@ -53,6 +53,8 @@ def run(arguments: Namespace) -> None:
         flags = KernelFlags(arguments)
     if isinstance(data.X[0], str) and not any(map(str.strip, data.X)):
         raise ValueError(f"every text of {arguments.data} is empty: check --input-column")
+    if task == "ranking" and data.qid is None and isinstance(data.X[0], str):
+        _check_candidates(data)
     if task == "classification" and not arguments.negatives:
         _check_classes(data, arguments)
 
@@ -88,6 +90,15 @@ def run(arguments: Namespace) -> None:
     if held_out:
         fields |= regions.held_out_fields(best.scorer_, held_out)
     print_fields(fields | {"saved to": arguments.output})
+
+
+def _check_candidates(data: Examples) -> None:
+    """Texts that mostly recur are the queries, and their candidates were not read."""
+    if data.columns and data.columns.left_out and 2 * len(set(data.X)) <= data.size:
+        raise ValueError(
+            f"column {data.columns.inputs[0]!r} seems to hold the queries, and no candidates were "
+            "read: give --input-column twice, first for the queries and then for the candidates"
+        )
 
 
 def _check_classes(data: Examples, arguments: Namespace) -> None:

@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     path, names = None if arguments.output == "-" else arguments.output, arguments.models
-    check_output(path, [*names, arguments.vcf, arguments.genome])
+    check_output(path, [*names, arguments.vcf, arguments.genome], [".parquet", ".xlsx"])
     if TextFile(path).suffix == ".vcf":
         raise ValueError(f"cannot write {path}: the scores are a table, so name a .tsv file")
     format = arguments.output_format or table_format(path) or "tsv"

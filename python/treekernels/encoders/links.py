@@ -12,9 +12,10 @@ from treekernels import _core, checks
 from treekernels.batches import Batch, Floats, is_instance, items
 from treekernels.encoders.base import Encoder, UnreadableError, as_text
 from treekernels.encoders.embedding import Embedding
-from treekernels.encoders.parse import Parse, SureText
+from treekernels.encoders.parse import Parse
 from treekernels.pairs import as_pairs
 from treekernels.parameters import parameters
+from treekernels.sentences.parsing import SureText
 from treekernels.sentences.sentence import Sentence
 
 if TYPE_CHECKING:

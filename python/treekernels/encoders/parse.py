@@ -14,7 +14,7 @@ from treekernels.batches import Batch, is_instance, items
 from treekernels.encoders.base import Encoder, Origin, UnreadableError, not_a_text
 from treekernels.encoders.outside import KEPT_OUTPUTS, NameInFile, check_fingerprint
 from treekernels.parameters import option, parameters
-from treekernels.sentences.parsing import ENTITY_FINGERPRINT, FINGERPRINT, parse_numbered
+from treekernels.sentences.parsing import ENTITY_FINGERPRINT, FINGERPRINT, SureText, parse_numbered
 from treekernels.sentences.pipelines import fingerprint_of, load_pipeline, name_of
 from treekernels.sentences.sentence import Sentence
 from treekernels.sentences.styles import STYLES
@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 
 # A text may be in brackets, but does not begin with two.
 _TREE_START = re.compile(r"\s*\((LEX##|[^\s()]*\s*\()")
-
-
-class SureText(str):
-    """A text that is never taken for a tree, however its brackets look."""
-
-    __slots__ = ()
 
 
 @parameters
@@ -154,7 +148,8 @@ class Parse(Encoder):
             return parse_numbered(numbered, pipeline, verbose, self.entities)
 
         # No fingerprint sees into a component that is only code, so the pipeline itself counts too.
-        maker = self._fingerprint_of(pipeline), self.entities, ref(pipeline)
+        are_sure = any(type(text) is SureText for text in number_of)
+        maker = self._fingerprint_of(pipeline), self.entities, are_sure, ref(pipeline)
         parsed = KEPT_OUTPUTS.get(maker, list(number_of), parse, keeps)
         sentence_of = dict(zip(number_of, parsed, strict=True))
         return [sentence_of[example] if _is_text(example) else example for example in examples]

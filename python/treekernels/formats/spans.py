@@ -1,6 +1,7 @@
 """Named spans of a text's characters, and the JSON Lines in which annotation tools save them."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
@@ -23,6 +24,7 @@ _SPELLINGS = (
 SPAN_KEYS = ("spans", "entities", "label", "labels", "annotations")
 # These names mark what lies outside all spans.
 OUTSIDE = ("O", "NULL", "null")
+_LISTS = list, tuple, np.ndarray
 
 
 class Extent(NamedTuple):
@@ -60,21 +62,37 @@ def checked_extents(text: str, spans: object, may_overlap: bool = False) -> list
     return extents
 
 
-def extent_of(text: str, span: object) -> Extent:
+def parts_of(text: str, span: object) -> list[Extent]:
+    """One, or several if the span is discontinuous: then it has lists of starts and ends."""
+    if not (isinstance(span, Mapping) and isinstance(span.get("char_start"), _LISTS)):
+        return [extent_of(text, span)]
+    starts, ends = span["char_start"], span.get("char_end")
+    if not (isinstance(ends, _LISTS) and len(starts) == len(ends) > 0):
+        raise ValueError(f"a discontinuous span needs as many ends as starts: {span!r:.80}")
+    return [extent_of(text, (*part, span.get("name"))) for part in zip(starts, ends, strict=True)]
+
+
+def _fields_of(span: object) -> tuple[Any, int, int, object]:
+    """Its name, start and end, and the text that it claims to cover, if it does."""
     value = None
     if isinstance(span, Mapping) and (keys := [k for k in _SPELLINGS if span.keys() >= {*k}]):
         name, start, end = (span[key] for key in keys[0])
         value = span.get("value", span.get("text"))
-    elif isinstance(span, list | tuple | np.ndarray) and len(span) == 3:
+    elif isinstance(span, _LISTS) and len(span) == 3:
         start, end, name = span
     else:
         hint = "; to give a tag per word, split the text into words" * isinstance(span, str)
         raise ValueError(f'a span needs "name", "char_start" and "char_end": {span!r:.80}{hint}')
     if not all(isinstance(at, Real) and at % 1 == 0 for at in (start, end)):
-        raise ValueError(f"a span's offsets must be integers: {span!r:.80}")
+        hint = "; a tagger learns no discontinuous span" * isinstance(start, _LISTS)
+        raise ValueError(f"a span's offsets must be integers: {span!r:.80}{hint}")
+    return name, int(start), int(end), value
+
+
+def extent_of(text: str, span: object) -> Extent:
+    name, start, end, value = _fields_of(span)
     if not isinstance(name, str | int | np.integer) or not str(name).strip() or name in OUTSIDE:
         raise ValueError(f"a span's name must be a text other than O or NULL, not {name!r:.40}")
-    start, end = int(start), int(end)
     subject = f"the span {name} at {start}..{end}"
     if not (0 <= start <= len(text) and 0 <= end <= len(text)):
         raise ValueError(f"{subject} lies outside its text, which has {len(text)} characters")
@@ -146,7 +164,40 @@ def _spans_of(record: dict[str, Any], text: str, may_overlap: bool) -> list[Span
     lists = [spans for spans in given if isinstance(spans, list)]
     filled = [spans for spans in lists if spans and not isinstance(spans[0], str)]
     spans = (filled or lists or given)[0] or []
-    return [extent.as_span(text) for extent in checked_extents(text, spans, may_overlap)]
+    if not (may_overlap and isinstance(spans, list)):
+        checked_extents(text, spans)
+    _check_units(text, spans)
+    found = (_as_read(text, span) for span in spans)
+    return list({repr(span): span for span in found}.values())  # A repeated one counts once.
+
+
+def _as_read(text: str, span: object) -> Span:
+    """Its id stays, since a file's relations name their spans by it."""
+    parts = parts_of(text, span)
+    found = parts[0].as_span(text)
+    if len(parts) > 1:
+        found["value"] = " ".join(text[start:end] for _, start, end in parts)
+        found["char_start"], found["char_end"] = [p.start for p in parts], [p.end for p in parts]
+    return found | ({"id": span["id"]} if isinstance(span, Mapping) and "id" in span else {})
+
+
+def _check_units(text: str, spans: list[object]) -> None:
+    """A tool in a browser may count an emoji twice, which shifts the spans after it."""
+    if max(text, default="") <= "\uffff":
+        return
+    fields = [_fields_of(span) for span in spans if len(parts_of(text, span)) == 1]
+    places = [at for _, *ends, value in fields if value is None for at in ends]
+    cut_words = [at for at in places if _is_inside_word(text, at)]
+    in_units = re.sub("[^\0-\uffff]", "..", text)
+    if cut_words and not any(_is_inside_word(in_units, at) for at in places):
+        raise ValueError(
+            f"the offset {cut_words[0]} cuts a word, but would not if it counted UTF-16 units, of "
+            'which an emoji has two: count characters, or give each span its "value" if they do'
+        )
+
+
+def _is_inside_word(text: str, at: int) -> bool:
+    return 0 < at < len(text) and text[at - 1 : at + 1].isalnum()
 
 
 def read_spans(
@@ -154,8 +205,9 @@ def read_spans(
 ) -> tuple[list[str], list[list[Span]]]:
     """`(texts, spans)` of a file of JSON Lines, as Prodigy and doccano export them.
 
-    A span is `{"name": ..., "value": ..., "char_start": ..., "char_end": ...}`. Spans that overlap
-    are an error, since no tagger can learn them, unless `overlaps` allows them.
+    A span is `{"name": ..., "value": ..., "char_start": ..., "char_end": ...}`, with its "id" if
+    it has one. Spans keep the file's order. Those that overlap or are discontinuous are an error,
+    since no tagger can learn them, unless `overlaps` allows them for `relation_candidates`.
     """
     blocks = annotated_blocks(TextFile(path, encoding), needs_spans=True, may_overlap=overlaps)
     lines = [line for block in blocks for line in block]

@@ -127,7 +127,11 @@ class TableReader:
             if not isinstance(cell, NoText):
                 labels.append(unquoted(label) if _IN_QUOTES.fullmatch(label) else label)
             elif label[0] == "[":
-                labels.append(LabelSet(map(str, json.loads(label))))
+                members = json.loads(label)
+                if any(isinstance(member, list | dict) for member in members):
+                    hint = "for texts with spans, use `treekernels tagger train`"
+                    raise self.file.error(line, f"expected {name}s, not {label[:40]}; {hint}")
+                labels.append(LabelSet(map(str, members)))
             else:
                 raise self.file.error(line, f"expected a {name} or a list, not {label[:40]}")
         if any(isinstance(label, LabelSet) for label in labels):

@@ -244,6 +244,9 @@ def _possible_pair(columns: list[Sample], reading: Reading, needs_label: bool) -
         [key for key in by_key if key in (reading.pair_names or ())],
         [column.key for column in columns if column.could_be_in_pair()],
     ]
+    if not needs_label or any(column.name in _LABEL_NAMES for column in columns):
+        # Their names suffice, as where each answer is one word.
+        choices.append([column.key for column in columns if _PAIR_NAME.fullmatch(column.name)])
     if reading.takes == "pairs":
         choices.append(
             [c.key for c in columns if not c.holds_numbers and c.name not in _LABEL_NAMES]

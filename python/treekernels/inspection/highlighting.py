@@ -54,7 +54,7 @@ def linked_pair(texts: list[LinkedText], other_scores: Mapping[str, float]) -> s
         shares[f"words of the {name} text"] = float(text.scores.sum())
     trees = "<br>".join(draw_tree(text.tree, text.node_scores) for text in texts)
     return (
-        f"{''.join(paragraphs)}<p><small>Words with one number are linked. A frame marks a "
+        f"{''.join(paragraphs)}<p><small>Words with one number are linked. A box shows a "
         "question word, and the words of the type that it asks for.</small></p>"
         f"{feature_table(shares | dict(other_scores))}"
         f"<details><summary>The linked trees</summary>{trees}</details>"

@@ -31,8 +31,8 @@ class PairKernel(RecipeKernel):
     ----------
     nlp : the name or folder of a spaCy model, or a loaded one
         As in `encoders.Parse`.
-    embedding : a name on the Hugging Face hub, a folder, or None
-        The model of `encoders.Embedding`, which adds how near the two texts and their words are.
+    embedding : a name on the Hugging Face hub, a folder, an `encoders.Embedding`, or None
+        It adds how near the two texts and their words are.
     symmetric : bool
         The order of the two texts does not matter, as for paraphrases.
     fragments : bool
@@ -54,7 +54,7 @@ class PairKernel(RecipeKernel):
 
     nlp: Any = option("en_core_web_sm", "", flag="parse")
     _: KW_ONLY
-    embedding: str | PathLike[str] | None = option(None, "", flag="embedding")
+    embedding: str | PathLike[str] | Embedding | None = option(None, "", flag="embedding")
     symmetric: bool = option(False, "the order of a pair's texts does not matter")
     fragments: bool = option(
         False, "weighted fragments, for very many pairs", flag="pair_fragments"
@@ -64,9 +64,10 @@ class PairKernel(RecipeKernel):
     _outside: ClassVar = {"nlp": Parse, "embedding": Embedding}
 
     def _build(self) -> Kernel:
+        model = self.embedding.model if isinstance(self.embedding, Embedding) else self.embedding
         links = Links(
             Parse(self.nlp),
-            embedding=None if self.embedding is None else Embedding(self.embedding),
+            embedding=None if model is None else Embedding(model),
             symmetric=checks.flag("symmetric", self.symmetric),
             products=checks.flag("fragments", self.fragments),
         )

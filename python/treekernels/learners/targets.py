@@ -50,7 +50,8 @@ def as_numbers(name: str, values: Any, count: int) -> Floats:
     try:
         numbers = labels.astype(np.float64)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold numbers: {error}") from None
+        hint = "; write 1 for yes, and 0 for no" * (len(set(map(str, labels.flat))) == 2)
+        raise ValueError(f"{name} must hold numbers: {error}{hint}") from None
     if len(bad := np.flatnonzero(~np.isfinite(numbers))):
         raise ValueError(f"example {bad[0]}: its {name} is NaN or infinity")
     return numbers

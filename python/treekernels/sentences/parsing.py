@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 from treekernels import _core, checks
 from treekernels._core import Tree
@@ -27,6 +28,12 @@ _NO_SPACE = FrozenDict(SpaceAfter="No")
 
 # By name, a start and a stop in characters.
 Offsets: TypeAlias = dict[str, tuple[int, int]]
+
+
+class SureText(str):
+    """A text and nothing else: no brackets make it a tree, and no tags are marks."""
+
+    __slots__ = ()
 
 
 class MarkedText(NamedTuple):
@@ -104,6 +111,8 @@ def from_spacy(sentence: "Span | Doc", style: str = "grct") -> Tree:
 def _without_tags(number: int, text: object) -> MarkedText:
     if not isinstance(text, str):
         raise TypeError(f"text {number} must be a str, not {type(text).__name__}")
+    if type(text) is SureText:
+        return MarkedText(number, normalize("NFC", str(text)), {})
     try:
         return MarkedText(number, *_core.without_tags(text))
     except ValueError as error:

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from unicodedata import normalize
 
-import numpy as np
-
-from treekernels.formats.spans import extent_of
+from treekernels.formats.spans import parts_of
 from treekernels.sentences.marks import FrozenDict, Span, checked_marks, joined, spans_in
 from treekernels.sentences.parsing import MarkedText, parse_marked
 from treekernels.sentences.pipelines import load_pipeline
@@ -57,7 +55,7 @@ def relation_candidates(
     texts, spans, allowed = list(texts), list(spans), _type_pairs(types)
     if len(texts) != len(spans):
         raise ValueError(f"there are {len(texts)} texts, but {len(spans)} lists of spans")
-    jobs = []
+    jobs, names = [], set[str]()
     distinct: dict[tuple[str, tuple[_Entity, ...]], MarkedText] = {}
     for number, (text, given) in enumerate(zip(texts, spans, strict=True)):
         if not isinstance(text, str):
@@ -66,9 +64,11 @@ def relation_candidates(
             entities = _entities(text, given)
         except ValueError as error:
             raise ValueError(f"text {number}: {error}") from None
+        names.update(entity.name for entity in entities)
         if pairs := list(_pairs(entities, allowed)):
             jobs.append((number, text, entities, pairs))
             distinct.setdefault((text, entities), _marked_text(number, text, entities))
+    _check_spelling(allowed, names)
     parser = load_pipeline(str(nlp), True) if isinstance(nlp, str | Path) else nlp
     parsed = parse_marked(distinct.values(), len(distinct), parser, verbose)
     sentence_of = dict(zip(distinct, parsed, strict=True))
@@ -93,6 +93,14 @@ def _type_pairs(types: Iterable[str | tuple[str, str]] | None) -> set[tuple[str,
     return pairs
 
 
+def _check_spelling(allowed: set[tuple[str, str]] | None, names: set[str]) -> None:
+    """A type may be absent from some texts, but one in another case is a slip."""
+    spelled = {name.casefold(): name for name in names}
+    for name in sorted(set[str]().union(*allowed or ()) - names):
+        if meant := spelled.get(str(name).casefold()):
+            raise ValueError(f"types has {name!r}, but the spans have {meant!r}")
+
+
 def _entities(text: str, spans: Iterable[object]) -> tuple[_Entity, ...]:
     if isinstance(spans, str | Mapping) or not isinstance(spans, Iterable):
         raise ValueError(f"expected a list of spans, not {spans!r:.60}")
@@ -104,13 +112,7 @@ def _entities(text: str, spans: Iterable[object]) -> tuple[_Entity, ...]:
 
 
 def _entity(text: str, span: object) -> _Entity:
-    parts = [span]
-    if isinstance(span, Mapping) and np.ndim(starts := span.get("char_start", 0)):
-        ends = span.get("char_end", 0)
-        if not (np.ndim(ends) and len(starts) == len(ends) > 0):
-            raise ValueError(f"a discontinuous span needs as many ends as starts: {span!r:.80}")
-        parts = [(start, end, span.get("name")) for start, end in zip(starts, ends, strict=True)]
-    extents = [extent_of(text, part) for part in parts]
+    extents = parts_of(text, span)
     return _Entity(extents[0].name, tuple((start, end) for _, start, end in extents))
 
 
