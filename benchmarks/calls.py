@@ -40,7 +40,7 @@ def microseconds(model: Any, X: list[Any], batch: int) -> float:
 
 def main() -> None:
     os.environ.pop("OMP_NUM_THREADS", None)
-    print_header("One example a call", "µs", "The estimator", "`load_scorer`", "In a batch")
+    print_header("", "µs for each", "By the estimator", "By `load_scorer`", "In a batch")
     with tempfile.TemporaryDirectory() as folder:
         for name, model, X in models():
             tk.save(model, path := Path(folder, "model.tkm"))

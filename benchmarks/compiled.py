@@ -1,34 +1,40 @@
 """Compiled and exact scoring beside SVM-light-TK 1.5, in CPU time on one thread.
 
-The corpora are those of `trees.py`. Some trees train, others are the sample, and others again are
-scored. The peer scores a few of those with our model, written in its format.
+Some trees train, others are the sample, and others again are scored. The peer scores a few of
+those with our model, written in its format.
 """
 
-import argparse
 import random
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import median, mode
 from typing import Any, NamedTuple
 
 import numpy as np
 
-import hard_corpora
-import python_source
+import tree_corpora
 import treekernels as tk
-import trees
-from harness import command_cpu_time, cpu_time, data_path, print_header, print_row, ratio, shown
+from harness import (
+    command_cpu_time,
+    cpu_time,
+    percent,
+    print_header,
+    print_row,
+    run_named_job,
+    with_ratio,
+)
 from svmlight_tk import SvmLightTk, can_handle
+from tree_corpora import KERNELS, Corpus
+from trees import fit
 
 SAMPLE, UNSEEN, PEER_TREES, TREC_PART = 1000, 4000, 100, 900
 COLUMNS = [
-    *("Kernel", "Classes", "Labels counted", "SVM-light-TK", "Exact", "Compiled", "Same, %"),
+    *("Corpus", "Classes", "Labels counted", "Exact", "Compiled, no recheck", "Same, %"),
     *("With the recheck", "Same, %", "Rechecked, %", "Compiling over fitting"),
 ]
-PROCESS_COLUMNS = ["Kernel", "Trees", "SVM-light-TK, s", "Exact", "Compiled"]
 
 
 class Split(NamedTuple):
@@ -38,7 +44,7 @@ class Split(NamedTuple):
     unseen: list[str]
 
 
-def _with_others(corpus: trees.Corpus, others: list[tk.Tree]) -> list[Split]:
+def _with_others(corpus: Corpus, others: Iterable[tk.Tree]) -> list[Split]:
     known = {*corpus.train, *corpus.test}
     rest = [tree for tree in dict.fromkeys(others) if tree not in known]
     random.Random(0).shuffle(rest)
@@ -48,7 +54,7 @@ def _with_others(corpus: trees.Corpus, others: list[tk.Tree]) -> list[Split]:
 
 def trec() -> list[Split]:
     """Its test set is small, so all its trees are pooled, and six parts are unseen in turn."""
-    corpus, splits = trees.trec(), []
+    corpus, splits = tree_corpora.trec(), []
     X, y = corpus.train + corpus.test, np.concatenate([corpus.train_labels, corpus.test_labels])
     order = np.random.default_rng(0).permutation(len(X))
     for turn in range(6):
@@ -59,30 +65,23 @@ def trec() -> list[Split]:
 
 
 def gum() -> list[Split]:
-    paths = (path for genre in trees.GUM_GENRES for path in data_path("gum").glob(f"*_{genre}_*"))
-    return _with_others(trees.gum(), [x for path in sorted(paths) for x in tk.read_trees(path)])
+    return _with_others(tree_corpora.gum(), tree_corpora.gum_genres())
 
 
-def binarised() -> list[Split]:
-    others = hard_corpora.gum(hard_corpora.binarised)[0]
-    return _with_others(trees.binarised(), list(filter(can_handle, others)))
+def binary() -> list[Split]:
+    return _with_others(tree_corpora.binary(), tree_corpora.binary_modes())
 
 
 def python() -> list[Split]:
-    corpus = trees.python()
-    pairs, packages = (
-        zip(*python_source.load("functions", 25_000), strict=True),
-        {*corpus.train_labels},
-    )
-    return _with_others(
-        corpus, [x for x, package in pairs if package in packages and can_handle(x)]
-    )
+    corpus, package_of = tree_corpora.python(), tree_corpora.python_packages(25_000)
+    packages = set(corpus.train_labels)
+    return _with_others(corpus, (x for x, package in package_of.items() if package in packages))
 
 
 def measure(name: str, split: Split, labels: Any, peer: SvmLightTk | None) -> Counter[str]:
     """Seconds and counts. Each model scores each tree once, after a first call on the sample."""
     found: Any = Counter(trees=len(split.unseen))
-    estimator = tk.SVC(trees.KERNELS[name], C=10, n_jobs=1)
+    estimator = tk.SVC(KERNELS[name], C=10, n_jobs=1)
     found["fit"], model = cpu_time(lambda: estimator.fit(split.train, labels))
     scorers = {"exact": model}
     for way, recheck in {"table": False, "recheck": True}.items():
@@ -116,15 +115,37 @@ def jobs(splits: list[Split]) -> Iterator[tuple[str, list[tuple[Split, Any]]]]:
         yield "six", [(split, split.labels) for split in splits]
 
 
-def measure_processes(name: str, peer: SvmLightTk | None, folder: Path) -> None:
-    """With starting and loading, for TREC's largest class against the rest."""
-    corpus = trees.trec()
-    model = trees.fit(name, corpus, corpus.train_labels == mode(corpus.train_labels))
+def cells(total: Counter[str]) -> Iterator[object]:
+    count, peer = total["trees"], total["peer"] or None
+    yield f"{count:,}"
+    yield with_ratio(count / total["exact"], peer, total["exact"])
+    for way in ("table", "recheck"):
+        yield with_ratio(count / total[way], peer, total[way])
+        yield percent(total[f"same {way}"] / count, 2)
+    yield percent(total["rechecked"] / count, 0)
+    yield f"{total['compiling'] / total['fit']:.2f}"
+
+
+def scoring(svmlight: Path | None = None) -> None:
+    peer_note = "In brackets: times faster than SVM-light-TK" if svmlight else "The peer is absent"
+    print_header(f"Trees scored a second. {peer_note}", *COLUMNS)
+    for title, read in {"TREC": trec, "GUM": gum, "Binary": binary, "Python": python}.items():
+        splits = read()
+        for name in KERNELS:
+            with tempfile.TemporaryDirectory() as scratch:
+                peer = svmlight and SvmLightTk(svmlight, Path(scratch), name)
+                for classes, problems in jobs(splits):
+                    total = sum((measure(name, *problem, peer) for problem in problems), Counter())
+                    print_row(f"{title}, {name}", classes, *cells(total))
+
+
+def print_processes(name: str, peer: SvmLightTk, folder: Path) -> None:
+    corpus = tree_corpora.trec()
+    model = fit(name, corpus, corpus.train_labels == mode(corpus.train_labels))
     tk.save(model, folder / "exact")
     tk.save(tk.compile_model(model, corpus.test, recheck=False), folder / "compiled")
-    if peer:
-        support = [corpus.train[row] for row in model.support_]
-        peer.weighted_row_sums(corpus.test[:2], support, model.dual_coef_[0])
+    support = [corpus.train[row] for row in model.support_]
+    peer.weighted_row_sums(corpus.test[:2], support, model.dual_coef_[0])
     for count in (10, 500):
         (data := folder / "new.mrg").write_text("".join(f"{x}\n" for x in corpus.test[:count]))
         command = [sys.executable, "-m", "treekernels", "predict", "-j", 1]
@@ -132,43 +153,18 @@ def measure_processes(name: str, peer: SvmLightTk | None, folder: Path) -> None:
             median(command_cpu_time(*command, folder / file, data) for _ in range(5))
             for file in ("exact", "compiled")
         ]
-        theirs = peer and peer.classify("sums", corpus.test[:count])
-        print_row(name, count, theirs, *(f"{shown(x)} ({ratio(theirs, x)})" for x in ours))
+        theirs = median(peer.classify("sums", corpus.test[:count]) for _ in range(3))
+        print_row(name, count, theirs, *(with_ratio(seconds, theirs, seconds) for seconds in ours))
 
 
-def main() -> None:
-    corpora: dict[str, Callable[[], list[Split]]] = {
-        corpus.__name__: corpus for corpus in (trec, gum, binarised, python)
-    }
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpora", nargs="+", choices=[*corpora, "process"])
-    parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
-    arguments = parser.parse_args()
-    for corpus in arguments.corpora:
-        print_header(corpus, *(PROCESS_COLUMNS if corpus == "process" else COLUMNS))
-        splits = corpora[corpus]() if corpus in corpora else []
-        for name in trees.KERNELS:
-            with tempfile.TemporaryDirectory() as scratch:
-                peer = arguments.svmlight and SvmLightTk(arguments.svmlight, Path(scratch), name)
-                if not splits:
-                    measure_processes(name, peer, Path(scratch))
-                    continue
-                for classes, problems in jobs(splits):
-                    total = sum((measure(name, *problem, peer) for problem in problems), Counter())
-                    print_row(name, classes, *cells(total))
-
-
-def cells(total: Counter[str]) -> Iterator[object]:
-    count, peer = total["trees"], total["peer"] or None
-    yield from (f"{count:,}", peer and count / peer)
-    for way in ("exact", "table", "recheck"):
-        yield f"{shown(count / total[way])} ({ratio(peer, total[way])})".removesuffix(" ()")
-        yield from [f"{100 * total[f'same {way}'] / count:.2f}"] if way != "exact" else []
-    yield from (
-        f"{100 * total['rechecked'] / count:.0f}",
-        f"{total['compiling'] / total['fit']:.2f}",
-    )
+def process(svmlight: Path) -> None:
+    """With starting and loading, for TREC's largest class against the rest."""
+    title = "CPU seconds of a whole process. In brackets: the peer's time over ours"
+    print_header(title, "Kernel", "Trees", "SVM-light-TK", "Exact", "Compiled, no recheck")
+    for name in KERNELS:
+        with tempfile.TemporaryDirectory() as scratch:
+            print_processes(name, SvmLightTk(svmlight, Path(scratch), name), Path(scratch))
 
 
 if __name__ == "__main__":
-    main()
+    run_named_job(scoring, process)

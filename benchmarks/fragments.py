@@ -1,7 +1,6 @@
 """`FragmentVectorizer` with a linear SVM, beside the exact kernels. One thread, CPU seconds."""
 
-import argparse
-from collections import Counter
+from functools import partial
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -11,7 +10,17 @@ from sklearn.svm import LinearSVC
 import propbank
 import python_source
 import treekernels as tk
-from harness import cpu_time, data_path, in_fresh_process, print_header, print_row, ratio
+from harness import (
+    cpu_time,
+    in_fresh_process,
+    percent,
+    print_header,
+    print_row,
+    run_named_job,
+    with_ratio,
+)
+from python_source import HELD_OUT
+from tree_corpora import trec
 
 
 def linear_model(loss: str = "squared_hinge", C: float = 3) -> Pipeline:
@@ -28,69 +37,54 @@ def word_baseline() -> Pipeline:
 
 
 def questions() -> None:
-    columns = ("Fragments, %", "Fit, s", "Exact PTK, %", "Fit, s", "Words, %", "Fit, s")
-    print_header("TREC", "Trees", *columns)
+    columns = ("Fragments, %", "Fit, s", "Exact PTK, %", "Fit, s", "Leaves alone, %", "Fit, s")
+    print_header("", "TREC's trees", *columns)
     for name in ("const", "grct", "fine"):
-        train, test = (
-            tk.read_examples(data_path(f"trec/{name}.{p}.tsv")) for p in ("train", "test")
-        )
-        row = []
+        corpus, cells = trec(name), []
         exact = tk.SVC(tk.PartialTreeKernel(), C=10, n_jobs=1)
         for model in (linear_model(), exact, word_baseline()):
-            seconds, _ = cpu_time(lambda m=model, data=train: m.fit(data.X, data.y))
-            row += [f"{100 * model.score(test.X, test.y):.1f}", seconds]
-        print_row(name, *row)
+            seconds, _ = cpu_time(partial(model.fit, corpus.train, corpus.train_labels))
+            cells += [percent(model.score(corpus.test, corpus.test_labels)), seconds]
+        print_row(f"`{name}`", *cells)
 
 
 def roles() -> None:
     """All from bracket strings."""
     train, development, test = map(propbank.load, ("train", "dev", "test"))
     models = {
-        "Exact SST, hinge, C = 10": tk.SVC(tk.SubsetTreeKernel(), C=10, n_jobs=1),
-        "Fragments, squared hinge, C = 3": linear_model(),
-        "Fragments, hinge, C = 1": linear_model("hinge", 1),
+        "Exact SST": tk.SVC(tk.SubsetTreeKernel(), C=10, n_jobs=1),
+        "Fragments": linear_model(),
+        "Fragments with the hinge and C = 1": linear_model("hinge", 1),
     }
-    columns = ("Fit, s", "Faster", "Trees/s", "Faster", "Development, %", "Test, %")
-    print_header("PropBank's arguments", "Model", *columns)
-    exact = None
+    print_header("", "Model", "Fit, s", "Trees scored a second", "Development, %", "Test, %")
+    exact_fitting = exact_scoring = None
     for name, model in models.items():
-        fitting, _ = cpu_time(lambda m=model: m.fit(*train))
+        fitting, _ = cpu_time(partial(model.fit, *train))
         on_development = model.score(*development)  # This also builds the exact model's index.
-        scoring, predicted = cpu_time(lambda m=model: m.predict(test[0]))
-        exact = exact or (fitting, scoring)
-        speeds = (
-            fitting,
-            ratio(exact[0], fitting),
-            len(predicted) / scoring,
-            ratio(exact[1], scoring),
+        scoring, predicted = cpu_time(partial(model.predict, test[0]))
+        print_row(
+            name,
+            with_ratio(fitting, exact_fitting, fitting),
+            with_ratio(len(predicted) / scoring, exact_scoring, scoring),
+            percent(on_development, 2),
+            percent(np.mean(predicted == test[1]), 2),
         )
-        accuracies = on_development, np.mean(predicted == test[1])
-        print_row(name, *speeds, *(f"{100 * accuracy:.2f}" for accuracy in accuracies))
+        exact_fitting, exact_scoring = exact_fitting or fitting, exact_scoring or scoring
 
 
 def on_statements(count: int) -> tuple[float, float]:
-    """Which of the three largest packages a statement is from, or that it is from another."""
-    packages, trees = zip(*python_source.rows("statements", count + 5000), strict=True)
-    largest = [name for name, _ in Counter(packages[:5000]).most_common(3)]
-    labels = np.array([name if name in largest else "other" for name in packages])
-    seconds, model = cpu_time(lambda: linear_model().fit(trees[5000:], labels[5000:]))
-    return seconds, 100 * model.score(trees[:5000], labels[:5000])
+    packages, trees = zip(*python_source.rows("statements", HELD_OUT + count), strict=True)
+    labels = python_source.four_classes(packages)
+    seconds, model = cpu_time(lambda: linear_model().fit(trees[HELD_OUT:], labels[HELD_OUT:]))
+    return seconds, model.score(trees[:HELD_OUT], labels[:HELD_OUT])
 
 
 def growth() -> None:
-    print_header("Statements, four classes", "Trees", "Fit, s", "Peak MB", "Held-out accuracy, %")
+    print_header("", "Statements", "Fit, s", "Peak MB", "Held-out accuracy, %")
     for count in (100_000, 1_000_000):
         (seconds, accuracy), peak = in_fresh_process(on_statements, count)
-        print_row(f"{count:,}", seconds, peak, accuracy)
-
-
-def main() -> None:
-    jobs = {job.__name__: job for job in (questions, roles, growth)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=jobs, nargs="+")
-    for name in parser.parse_args().only or jobs:
-        jobs[name]()
+        print_row(f"{count:,}", seconds, peak, percent(accuracy))
 
 
 if __name__ == "__main__":
-    main()
+    run_named_job(questions, roles, growth)

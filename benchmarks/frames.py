@@ -1,10 +1,6 @@
-"""`FrameParser` on SNIPS's test set: accuracy, raw text, confidence, memory and speed."""
+"""`FrameParser` on SNIPS and ATIS: accuracy, costs and confidence. One thread, CPU time."""
 
-import argparse
 import gzip
-import pickle
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -13,14 +9,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 import treekernels as tk
-from harness import data_path, own_peak_megabytes, print_header, print_row, ratio, timed
-
-TYPINGS = {
-    "As in the corpus": lambda text: text,
-    "With a full stop": lambda text: f"{text}.",
-    "And a capital first letter": lambda text: f"{text.capitalize()}.",
-    "In capitals, with an exclamation mark": lambda text: f"{text.upper()}!",
-}
+from harness import cpu_time, data_path, in_fresh_process, percent, print_header, print_row
 
 
 def snips(part: str) -> tuple[list[str], list[dict[str, Any]]]:
@@ -28,6 +17,15 @@ def snips(part: str) -> tuple[list[str], list[dict[str, Any]]]:
         rows = [line.rstrip("\n").split("\t") for line in file]
     frames = [{"intent": intent.strip(), "slots": tags.split()} for _, tags, intent in rows]
     return [" ".join(words.split()) for words, _, _ in rows], frames
+
+
+def atis(part: str) -> tuple[list[str], list[dict[str, Any]]]:
+    data = tk.read_utterances(data_path(f"atis/atis.{part}.w-intent.iob"))
+    pairs = zip(data.intents, data.tags, strict=True)
+    return list(map(" ".join, data.X)), [{"intent": one, "slots": tags} for one, tags in pairs]
+
+
+CORPORA = {"SNIPS": snips, "ATIS": atis}
 
 
 def tags_of(frame: dict[str, Any], length: int) -> list[str]:
@@ -38,16 +36,13 @@ def tags_of(frame: dict[str, Any], length: int) -> list[str]:
     return tags
 
 
-def accuracy(parser: Any, X: list[str], y: list[dict[str, Any]]) -> list[str]:
+def accuracy(parser: Any, X: list[Any], y: list[dict[str, Any]]) -> list[str]:
     """Slot F1, and the shares of right intents and frames."""
     found, gold = parser.predict(X), [frame["slots"] for frame in y]
     tags = list(map(tags_of, found, map(len, gold)))
     intents = np.array([a["intent"] == b["intent"] for a, b in zip(found, y, strict=True)])
     frames = intents & [a == b for a, b in zip(tags, gold, strict=True)]
-    return [
-        f"{100 * share:.1f}"
-        for share in (tk.chunk_scores(gold, tags).f1, intents.mean(), frames.mean())
-    ]
+    return list(map(percent, (tk.chunk_scores(gold, tags).f1, intents.mean(), frames.mean())))
 
 
 def is_in(slot: dict[str, Any], gold: list[str]) -> bool:
@@ -73,76 +68,53 @@ def confidence(parser: Any) -> None:
         slots += [slot["confidence"] for slot in frame["slots"]]
         right_slots += [is_in(slot, gold["slots"]) for slot in frame["slots"]]
     ours = np.array([frame["confidence"] for frame in found])
-    flights = tk.read_utterances(data_path("atis/atis.test.w-intent.iob")).X
-    foreign = np.array([frame["confidence"] for frame in parser.predict(flights, details=True)])
-    area = roc_auc_score([1] * len(ours) + [0] * len(foreign), np.r_[ours, foreign])
-    print(
-        f"\nCalibration error, points: frames {calibration_error(list(ours), are_right)}, slots "
-        f"{calibration_error(slots, right_slots)}. AUC of SNIPS against ATIS: {area:.3f}."
-    )
-    print_header("Declining", "Below", "SNIPS kept, %", "Right of those, %", "ATIS turned away, %")
+    flights = parser.predict(atis("test")[0], details=True)
+    foreign = np.array([frame["confidence"] for frame in flights])
+    columns = "Below", "SNIPS kept, %", "Right of those, %", "ATIS turned away, %"
+    print_header("SNIPS's parser, when it declines frames of low confidence", *columns)
     for least in (0.3, 0.5, 0.7, 0.9):
         shares = ours >= least, np.array(are_right)[ours >= least], foreign < least
-        print_row(str(least), *(f"{100 * flags.mean():.1f}" for flags in shares))
+        print_row(least, *(percent(flags.mean()) for flags in shares))
+    area = roc_auc_score([1] * len(ours) + [0] * len(foreign), np.r_[ours, foreign])
+    print(
+        f"\nIts calibration error is {calibration_error(list(ours), are_right)} points for frames, "
+        f"and {calibration_error(slots, right_slots)} for slots. Its confidence tells SNIPS from "
+        f"ATIS with an AUC of {area:.3f}."
+    )
 
 
-def train(path: Path, vectors: str | None) -> list[float]:
-    settings = {"similarity": tk.WordSimilarity.from_vectors(vectors)} if vectors else {}
-    X, y = snips("train")
-    seconds, parser = timed(lambda: tk.FrameParser(**settings).fit([x.split() for x in X], y), 1)
-    peak = own_peak_megabytes()
+def fit(name: str, path: Path) -> float:
+    X, y = CORPORA[name]("train")
+    seconds, parser = cpu_time(lambda: tk.FrameParser(n_jobs=1).fit(list(map(str.split, X)), y))
     tk.save(parser, path)
-    return [seconds, peak, path.stat().st_size / 1e6]
+    return seconds
 
 
-def use(path: Path, _: str | None) -> list[Any]:
-    X, y = snips("test")
-    # A release before scorers has only `load`.
-    load = "load_scorer" if hasattr(tk, "load_scorer") else "load"
-    program = f"import treekernels as tk; tk.{load}({str(path)!r})"
-    command = [sys.executable, "-c", f"{program}.parse({X[0]!r})"]
-    first, _ = timed(lambda: subprocess.run(command, check=True), 3)
-    parser = tk.load(path).set_params(n_jobs=1)
-    rate = len(X) / timed(lambda: parser.predict(X), 3)[0]
-    return [first, rate, *(accuracy(parser, list(map(typed, X)), y) for typed in TYPINGS.values())]
+def baseline(name: str) -> str:
+    """The slot F1 of one CRF for all intents."""
+    (X, y), (new, gold) = (
+        (list(map(str.split, texts)), [frame["slots"] for frame in frames])
+        for texts, frames in map(CORPORA[name], ("train", "test"))
+    )
+    return percent(tk.chunk_scores(gold, tk.CRFTagger().fit(X, y).predict(new)).f1)
 
 
-def measure(python: str, path: Path, vectors: str | None) -> list[Any]:
-    """Training and use each get a fresh process."""
-    flags, results = ["--model", str(path), *(["--vectors", vectors] if vectors else [])], []
-    for job in ("train", "use"):
-        results += pickle.loads(
-            subprocess.check_output([python, __file__, "--worker", job, *flags])
-        )
-    return results
+def print_parser(name: str, path: Path) -> None:
+    fitting, peak = in_fresh_process(fit, name, path)
+    parser, (texts, y) = tk.load(path), CORPORA[name]("test")
+    X = list(map(str.split, texts))
+    rate = len(X) / cpu_time(lambda: parser.predict(X), 3)[0]
+    costs = fitting, peak, path.stat().st_size / 1e6, rate
+    print_row(name, baseline(name), *accuracy(parser, X, y), *costs)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--other-python", help="a Python with the build to compare with")
-    parser.add_argument("--vectors", help="a GloVe or word2vec file for this build")
-    parser.add_argument("--worker", choices=["train", "use"], help=argparse.SUPPRESS)
-    parser.add_argument("--model", type=Path, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.worker:
-        job = train if arguments.worker == "train" else use
-        sys.stdout.buffer.write(pickle.dumps(job(arguments.model, arguments.vectors)))
-        return
+    shares = "Slot F1 of `CRFTagger`", "Of `FrameParser`", "Intents, %", "Whole frames, %"
+    print_header("", "Corpus", *shares, "Fit, s", "Peak MB", "File, MB", "Utterances a second")
     with tempfile.TemporaryDirectory() as scratch:
-        ours = measure(sys.executable, path := Path(scratch, "ours.tkm"), arguments.vectors)
-        theirs = [None] * len(ours)
-        if arguments.other_python:
-            theirs = measure(arguments.other_python, Path(scratch, "theirs.tkm"), None)
-        names = ["Fit, s", "Its peak MB", "File, MB", "First answer in a new process, s"]
-        names += ["Utterances a second"]
-        print_header("SNIPS", "", "This build", "The other", "Ratio")
-        for name, a, b in zip(names, ours, theirs, strict=False):
-            print_row(name, a, b, ratio(a, b) if b else "")
-        for name, a, b in zip(TYPINGS, ours[len(names) :], theirs[len(names) :], strict=True):
-            print_row(f"{name}: slot F1, intents, frames", ", ".join(a), b and ", ".join(b), "")
-        model = tk.load(path)
-        print_row("On the development set", ", ".join(accuracy(model, *snips("valid"))), "", "")
-        confidence(model)
+        for name in CORPORA:
+            print_parser(name, Path(scratch, name))
+        confidence(tk.load(Path(scratch, "SNIPS")))
 
 
 if __name__ == "__main__":

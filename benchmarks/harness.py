@@ -1,5 +1,7 @@
-"""What all benchmarks share: the data folder, timing, peak memory and tables."""
+"""What all benchmarks share: the data folder, timing, peak memory, tables and arguments."""
 
+import argparse
+import inspect
 import multiprocessing
 import os
 import re
@@ -25,20 +27,20 @@ def data_path(name: str) -> Path:
     return path
 
 
-def timed(job: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
-    """The median of the wall-clock seconds, and the last result."""
+def timed(
+    job: Callable[[], Result], repeats: int = 5, clock: Callable[[], float] = time.perf_counter
+) -> tuple[float, Result]:
+    """The median of the seconds, and the last result."""
     seconds = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = job()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(clock() - started)
     return statistics.median(seconds), result
 
 
-def cpu_time(job: Callable[[], Result]) -> tuple[float, Result]:
-    started = time.process_time()
-    result = job()
-    return time.process_time() - started, result
+def cpu_time(job: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+    return timed(job, repeats, time.process_time)
 
 
 def command_cpu_time(*command: object, folder: Path | None = None) -> float:
@@ -76,7 +78,8 @@ def _discarding(job: Callable[..., object], *arguments: object) -> None:
 
 
 def print_header(title: str, *columns: str) -> None:
-    print(f"\n## {title}\n")
+    """All that a script prints goes on the page, so a title is a caption, and may be empty."""
+    print(f"\n**{title}**\n" if title else "")
     print_row(*columns)
     print_row(*["---"] * len(columns))
 
@@ -93,3 +96,25 @@ def shown(cell: object) -> str:
 
 def ratio(larger: float | None, smaller: float | None) -> str:
     return "" if larger is None or smaller is None else shown(larger / smaller) + "×"
+
+
+def with_ratio(figure: float, larger: float | None, smaller: float | None) -> str:
+    return f"{shown(figure)} ({ratio(larger, smaller)})".removesuffix(" ()")
+
+
+def percent(share: float, decimals: int = 1) -> str:
+    return f"{100 * share:.{decimals}f}"
+
+
+def run_named_job(*jobs: Callable[..., None]) -> None:
+    """Runs the function that the command line names. Its parameters are flags that take paths."""
+    parser = argparse.ArgumentParser(description=sys.modules["__main__"].__doc__)
+    commands = parser.add_subparsers(required=True)
+    for job in jobs:
+        command = commands.add_parser(job.__name__, description=job.__doc__)
+        command.set_defaults(job=job)
+        for name, parameter in inspect.signature(job).parameters.items():
+            is_required = parameter.default is parameter.empty
+            command.add_argument(f"--{name}", type=Path, required=is_required)
+    paths = vars(parser.parse_args())
+    paths.pop("job")(**paths)

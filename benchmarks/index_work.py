@@ -69,11 +69,10 @@ def main() -> None:
             "Equal subtrees once": sum(subtrees[node.key] for node in query),
             "Skeletons and exceptions": sum(skeletons[node.key] for node in query) + exceptions,
             "Memo": sum(skeletons[node.key] for node in fresh) + exceptions,
-            "Of those, exceptions": exceptions,
         }
 
     counts = [work(tree) for tree in test]
-    print_header("SST, a test question against the training set", "Step", "Δ values")
+    print_header("", "Step", "Δ values")
     for step in counts[0]:
         print_row(step, fmean(own[step] for own in counts))
 

@@ -5,11 +5,12 @@ import re
 import resource
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import treekernels as tk
-from harness import in_fresh_process, print_header, print_row, timed
+from harness import cpu_time, in_fresh_process, print_header, print_row
 
+# The package imports these on first use, which must not be timed.
+SVC, SVMTagger = tk.SVC, tk.SVMTagger
 SST, PTK = tk.SubsetTreeKernel(), tk.PartialTreeKernel()
 MAX_BYTES, MAX_SECONDS = 3 << 30, 20
 
@@ -35,18 +36,18 @@ def fit(count: int, classes: int) -> None:
         return f"(P{rng.randrange(5)} {' '.join(below)})" if depth else f"(T w{rng.randrange(999)})"
 
     labels = [number % classes for number in range(count)]
-    tk.SVC(PTK, C=10, n_jobs=1).fit([f"(S (C c{y}) {phrase(2)})" for y in labels], labels)
+    SVC(PTK, C=10, n_jobs=1).fit([f"(S (C c{y}) {phrase(2)})" for y in labels], labels)
 
 
 GROWING: dict[str, tuple[int, Callable[[int], object]]] = {
     "Depth of two chains of one label, PTK": (1000, lambda n: PTK([chain(n)], [chain(n - 1)], 1)),
     "Width of two nodes over one label, PTK": (1000, lambda n: PTK([fan(n)], [fan(n - 1)], 1)),
-    "Length of two strings, subsequence": (
+    "Length of two strings, subsequence kernel": (
         1000,
         lambda n: tk.SubsequenceKernel()([text(n)], [text(n - 1)], 1),
     ),
-    "Examples, six classes, PTK": (2000, lambda n: fit(n, 6)),
-    "Classes, 2,000 examples, PTK": (6, lambda n: fit(2000, n)),
+    "Examples, in a fit of six classes, PTK": (2000, lambda n: fit(n, 6)),
+    "Classes, in a fit of 2,000 examples, PTK": (6, lambda n: fit(2000, n)),
 }
 REFUSED: dict[str, Callable[[], object]] = {
     "A tree of 2 million nodes": lambda: tk.Tree.parse(chain(2_000_000)),
@@ -55,7 +56,7 @@ REFUSED: dict[str, Callable[[], object]] = {
     "Strings of 100,000 symbols": lambda: tk.SubsequenceKernel()([text(100_000)]),
     "All n-grams of 5,000 symbols": lambda: tk.SpectrumKernel(5000, min_length=1)([text(5000)]),
     "A matrix of 30,000 × 30,000": lambda: SST([tk.Tree("a")] * 30_000),
-    "10⁹ features per token": lambda: tk.SVMTagger("/".join(["F:-90..90:0"] * 4)).fit(
+    "10⁹ features per token": lambda: SVMTagger("/".join(["F:-90..90:0"] * 4)).fit(
         [["a"]], [["O"]]
     ),
 }
@@ -63,7 +64,7 @@ REFUSED: dict[str, Callable[[], object]] = {
 
 def grow(name: str, factor: int) -> float:
     usual, job = GROWING[name]
-    return timed(lambda: job(usual * factor), 1)[0]
+    return cpu_time(lambda: job(usual * factor))[0]
 
 
 def refuse(name: str) -> float:
@@ -77,14 +78,14 @@ def refuse(name: str) -> float:
             return str(error)
         return "accepted"
 
-    seconds, message = timed(attempt, 1)
+    seconds, message = cpu_time(attempt)
     assert "limit" in message, message
     return seconds
 
 
-def predict_fresh_labels() -> list[Any]:
+def predict_fresh_labels() -> list[int]:
     """Resident megabytes after each 100,000 of a million trees whose labels never recur."""
-    model, resident = tk.SVC(PTK).fit(["(S (A a))", "(S (B b))"], [0, 1]), []
+    model, resident = SVC(PTK).fit(["(S (A a))", "(S (B b))"], [0, 1]), []
     for start in range(0, 1_000_000, 100_000):
         model.predict(f"(S (A w{n}) (X{n} y{n}))" for n in range(start, start + 100_000))
         found = re.findall(r"VmRSS:\s*(\d+) kB", Path("/proc/self/status").read_text())
@@ -94,15 +95,18 @@ def predict_fresh_labels() -> list[Any]:
 
 def main() -> None:
     print_header(
-        "Growth", "What grows", "Size", "Seconds", "Peak MB", "Ten times: seconds", "Peak MB"
+        "", "What grows", "Size", "Seconds", "Peak MB", "Ten times the size: seconds", "Peak MB"
     )
     for name, (usual, _) in GROWING.items():
         small, large = (in_fresh_process(grow, name, factor) for factor in (1, 10))
         print_row(name, f"{usual:,}", *small, *large)
-    print_header(f"Refusals, within {MAX_BYTES >> 30} GB", "Input", "Seconds")
-    for name in REFUSED:
-        print_row(name, in_fresh_process(refuse, name)[0])
-    print("\nMegabytes while predicting:", *in_fresh_process(predict_fresh_labels)[0])
+    slowest = max(in_fresh_process(refuse, name)[0] for name in REFUSED)
+    first, *_, last = in_fresh_process(predict_fresh_labels)[0]
+    print(
+        f"\nEach of {len(REFUSED)} inputs past the limits is refused within {slowest:.2f} s. "
+        "Over a million trees whose labels never recur, "
+        f"the memory of `predict` goes from {first} to {last} MB."
+    )
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import tarfile
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -15,17 +14,17 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import numpy as np
 
 import treekernels as tk
-from harness import cpu_time, data_path, print_header, print_row, ratio
+from harness import cpu_time, data_path, percent, print_header, print_row
 from treekernels.encoders import Ngrams
 
 Labelled = tuple[list[str], list[str]]
 Predict = Callable[[list[str]], tuple[list[list[str]], object]]
 
+WORDS, PAIRS, CHARACTERS = "Words", "Pairs of words too", "Two to four characters too"
 FASTTEXT = {
-    "fastText, words": {},
-    "fastText, words and pairs": {"wordNgrams": 2},
-    "fastText, with characters too": {"wordNgrams": 2, "minn": 2, "maxn": 4},
-    "fastText, words, 10 dimensions": {"dim": 10},
+    WORDS: {},
+    PAIRS: {"wordNgrams": 2},
+    CHARACTERS: {"wordNgrams": 2, "minn": 2, "maxn": 4},
 }
 
 
@@ -76,29 +75,34 @@ def fasttext_models(
             yield name, train(whole, **best, **FASTTEXT[name]).predict
 
 
-def beside_fasttext(corpus: str, training: Labelled, test: Labelled, copies: int) -> None:
+def measure(training: Labelled, test: Labelled, copies: int) -> dict[tuple[str, str], list[object]]:
+    """By features and model: the accuracy, and the microseconds a text."""
     models = {
-        "Spectrum, words": tk.SVC(tk.SpectrumKernel(1, tokens="words")),
-        "Spectrum, words and pairs": tk.SVC(tk.SpectrumKernel(2, min_length=1, tokens="words")),
-        "`Ngrams`": tk.SVC(tk.LinearKernel().of(Ngrams()), **Ngrams.linear_defaults),
+        WORDS: ("`SpectrumKernel`", tk.SVC(tk.SpectrumKernel(1, tokens="words"))),
+        PAIRS: ("`SpectrumKernel`", tk.SVC(tk.SpectrumKernel(2, min_length=1, tokens="words"))),
+        CHARACTERS: ("`Ngrams`", tk.SVC(tk.LinearKernel().of(Ngrams()), **Ngrams.linear_defaults)),
     }
     (X, y), jobs, accuracies = test, {}, {}
-    for name, model in models.items():
-        accuracies[name] = model.set_params(n_jobs=1).fit(*training).score(X, y)
-        jobs[name] = partial(model.predict, X * copies)
-    for name, predict in fasttext_models(*training) if find_spec("fasttext") else ():
-        answers, _ = predict(prepared(X))
-        accuracies[name] = np.mean(np.ravel(answers) == [f"__label__{label}" for label in y])
-        jobs[name] = partial(predict, prepared(X) * copies)
+    for features, predict in fasttext_models(*training):
+        name, model = models[features]
+        accuracies[features, name] = model.set_params(n_jobs=1).fit(*training).score(X, y)
+        jobs[features, name] = partial(model.predict, X * copies)
+        answers = np.ravel(predict(prepared(X))[0])
+        accuracies[features, "fastText"] = np.mean(answers == [f"__label__{one}" for one in y])
+        jobs[features, "fastText"] = partial(predict, prepared(X) * copies)
     # In turns, so that a change in the machine's speed meets all alike.
     rounds = [[cpu_time(job)[0] for job in jobs.values()] for _ in range(9)]
-    times = dict(zip(jobs, 1e6 * np.median(rounds, axis=0) / (copies * len(X)), strict=True))
-    print_header(corpus, "Model", "Accuracy, %", "µs a text", "Times fastText's rate on words")
-    for name in [*models, *FASTTEXT]:
-        accuracy, time = 100 * accuracies[name] if name in jobs else None, times.get(name)
-        print_row(name, accuracy, time, ratio(times.get("fastText, words"), time))
+    times = 1e6 * np.median(rounds, axis=0) / (copies * len(X))
+    return {row: [percent(accuracies[row]), time] for row, time in zip(jobs, times, strict=True)}
+
+
+def main() -> None:
+    short = measure(snips("train"), snips("test"), copies=10)
+    long = measure(reuters("train"), reuters("test"), copies=1)
+    print_header("", "Features", "Model", "SNIPS, %", "µs a text", "Reuters, %", "µs a text")
+    for row in short:
+        print_row(*row, *short[row], *long[row])
 
 
 if __name__ == "__main__":
-    beside_fasttext("SNIPS", snips("train"), snips("test"), copies=10)
-    beside_fasttext("Reuters", reuters("train"), reuters("test"), copies=1)
+    main()

@@ -5,7 +5,8 @@ import random
 import sysconfig
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import treekernels as tk
@@ -16,6 +17,7 @@ KINDS = {
 }
 # A statement that holds others is cut off here, or the few largest would be most of the work.
 MAX_STATEMENT_LINES = 5
+HELD_OUT = 5000
 
 
 def _nodes(kind: str) -> Iterator[tuple[str, ast.AST]]:
@@ -59,3 +61,9 @@ def rows(kind: str, count: int) -> Iterator[list[str]]:
 def load(kind: str, count: int) -> tuple[list[tk.Tree], list[str]]:
     pairs = [(tk.Tree.parse(tree), package) for package, tree in rows(kind, count)]
     return [tree for tree, _ in pairs], [package for _, package in pairs]
+
+
+def four_classes(packages: Sequence[str]) -> list[str]:
+    """Which of the three largest packages each tree is from, or that it is from another."""
+    largest = dict(Counter(packages[:HELD_OUT]).most_common(3))
+    return [name if name in largest else "other" for name in packages]

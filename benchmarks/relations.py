@@ -1,6 +1,5 @@
 """Relations on DDI and on SemEval-2010 task 8, beside a linear model of n-grams. One thread."""
 
-import argparse
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +16,7 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 import treekernels as tk
-from harness import cpu_time, data_path, print_header, print_row
+from harness import cpu_time, data_path, percent, print_header, print_row
 from treekernels.encoders.relation_views import VECTORS, RelationViews
 from treekernels.running import running
 
@@ -112,41 +111,39 @@ def calibration_error(confidences: np.ndarray, are_right: np.ndarray) -> float:
     return np.abs(np.bincount(bins, confidences - are_right)).sum() / len(bins)
 
 
-def print_ours(name: str, train: Part, test: Part, f1: Measure, **settings: object) -> None:
-    (X, y), model = test, tk.RelationClassifier(**settings)
+def measure(train: Part, test: Part, f1: Measure, embedding: str | None) -> dict[str, object]:
+    """One column of the table."""
+    (X, y), model = test, tk.RelationClassifier(embedding=embedding)
     fitting, _ = cpu_time(lambda: model.fit(*train))
     scoring, decisions = cpu_time(lambda: model.decision_function(X))
     predicted = model.classes_[best := decisions.argmax(axis=1)]
-    without = decisions + model.recall_ * (model.classes_ == "Other")
-    scores = f1(y, predicted), f1(y, model.classes_[without.argmax(axis=1)])
-    error = ""
-    if model.probability:
-        chances = model.scorer_.calibration.probabilities(decisions)[np.arange(len(y)), best]
-        is_found = predicted != "Other"
-        error = f"{calibration_error(chances[is_found], (predicted == y)[is_found]):.3f}"
-    figures = model.blind_, model.recall_, error, fitting, len(X) / scoring
-    print_row(name, *(f"{score:.2%}" for score in scores), *figures)
+    without_bonus = (decisions + model.recall_ * (model.classes_ == "Other")).argmax(axis=1)
+    chances = model.scorer_.calibration.probabilities(decisions)[np.arange(len(y)), best]
+    is_found = predicted != "Other"
+    error = calibration_error(chances[is_found], (predicted == y)[is_found])
+    plain = tk.RelationClassifier(blind=False, recall=0, probability=False)
+    return {
+        "F1 of the baseline": percent(f1(y, baseline(train, X, f1, embedding))),
+        "F1 of `RelationClassifier()`": percent(f1(y, predicted)),
+        "With `recall=0`": percent(f1(y, model.classes_[without_bonus])),
+        "With `blind=False` too": "" if embedding else percent(f1(y, plain.fit(*train).predict(X))),
+        "It chose to hide names": "Yes" if model.blind_ else "No",
+        "The bonus that it chose": model.recall_,
+        "Calibration error, points": percent(error),
+        "Fit, s": fitting,
+        "Pairs scored a second": len(X) / scoring,
+    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", choices=["ddi", "semeval"])
-    parser.add_argument("--embedding", nargs="?", const=EMBEDDING)
-    arguments = parser.parse_args()
-    if arguments.corpus == "ddi":
-        parts = ddi("DDICorpus/Train"), ddi("DDICorpus/Test/Test for DDI Extraction task"), micro_f1
-    else:
-        parts = semeval("train"), semeval("test"), tk.relation_f1
-    train, (X, y), f1 = parts
-    columns = "Without the bonus", "Blind", "Bonus", "Calibration error", "Fit, s", "Pairs a second"
-    print_header(f"{len(train[0]):,} and {len(X):,} pairs", "Model", "F1", *columns)
-    print_ours("RelationClassifier", *parts, embedding=arguments.embedding)
-    print_row("n-grams", f"{f1(y, baseline(train, X, f1, arguments.embedding)):.2%}")
-    if not arguments.embedding:
-        settings = {"blind": False, "recall": 0, "probability": False}
-        print_ours("Without blindness, bonus or probabilities", *parts, **settings)
-    if not arguments.embedding and arguments.corpus == "semeval":
-        print_ours("Without the tree", *parts, kernel=0 * tk.SubtreeKernel())
+    corpora = [
+        (ddi("DDICorpus/Train"), ddi("DDICorpus/Test/Test for DDI Extraction task"), micro_f1),
+        (semeval("train"), semeval("test"), tk.relation_f1),
+    ]
+    columns = [measure(*corpus, model) for corpus in corpora for model in (None, EMBEDDING)]
+    print_header("", "On the test set", "DDI", "With MiniLM", "SemEval", "With MiniLM")
+    for row in columns[0]:
+        print_row(row, *(column[row] for column in columns))
 
 
 if __name__ == "__main__":

@@ -1,20 +1,26 @@
-"""Search, large training sets, long files and explanations."""
+"""Search, large training sets and explanations."""
 
-import argparse
-import contextlib
 import tempfile
-from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import python_source
 import treekernels as tk
-from harness import in_fresh_process, print_header, print_row, ratio, timed
+from harness import (
+    cpu_time,
+    in_fresh_process,
+    percent,
+    print_header,
+    print_row,
+    run_named_job,
+    timed,
+    with_ratio,
+)
+from python_source import HELD_OUT
 from svmlight_tk import SvmLightTk, can_handle
-from treekernels.cli import main as command
-from trees import KERNELS, trec
+from tree_corpora import KERNELS, trec
 
 FUNCTIONS, QUERIES = 70_000, 200
 
@@ -23,8 +29,8 @@ def top_ten(name: str) -> tuple[float, float]:
     trees, _ = python_source.load("functions", FUNCTIONS + QUERIES)
     corpus, queries = trees[:FUNCTIONS], trees[FUNCTIONS:]
     index = tk.KernelIndex(KERNELS[name], n_jobs=1)
-    indexing, _ = timed(lambda: index.fit(corpus).query(queries[:1]), 1)
-    searching, (similarities, indices) = timed(lambda: index.query(queries), 1)
+    indexing, _ = cpu_time(lambda: index.fit(corpus).query(queries[:1]))
+    searching, (similarities, indices) = cpu_time(lambda: index.query(queries))
     # Against whole rows, and against the path for single pairs, which takes no index.
     pairs = [KERNELS[name].pair(queries[0], corpus[hit]) for hit in indices[0]]
     np.testing.assert_allclose(similarities[0], pairs, rtol=1e-9)
@@ -32,126 +38,79 @@ def top_ten(name: str) -> tuple[float, float]:
         KERNELS[name](queries[:20], corpus[at : at + 5000]) for at in range(0, FUNCTIONS, 5000)
     ]
     np.testing.assert_allclose(similarities[:20], -np.sort(-np.hstack(parts))[:, :10], rtol=1e-9)
-    return indexing, FUNCTIONS * QUERIES / searching
+    return indexing, searching / QUERIES
 
 
-def search(arguments: argparse.Namespace, scratch: Path) -> None:
-    columns = ("Indexing, s", "Values/s", "Peak MB", "SVM-light-TK's values/s", "Ratio")
-    print_header(f"Top 10 among {FUNCTIONS:,} functions", "Kernel", *columns)
+def search(svmlight: Path) -> None:
+    columns = "Indexing, s", "A query, ms", "SVM-light-TK at its rate, ms", "Peak MB"
+    print_header("", "Kernel", *columns)
     sample = list(filter(can_handle, python_source.load("functions", 1000)[0]))
+    rows, others, weights = sample[:200], sample[200:700], np.ones(500)
     for name, kernel in KERNELS.items():
-        (indexing, rate), peak = in_fresh_process(top_ten, name)
-        theirs = None
-        if arguments.svmlight:
-            rows, others, weights = sample[:200], sample[200:700], np.ones(500)
-            peer = SvmLightTk(arguments.svmlight, scratch, name)
+        (indexing, ours), peak = in_fresh_process(top_ten, name)
+        with tempfile.TemporaryDirectory() as scratch:
+            peer = SvmLightTk(svmlight, Path(scratch), name)
             seconds, sums = peer.weighted_row_sums(rows, others, weights)
-            capped = tk.PartialTreeKernel(max_length=5) if name == "PTK" else kernel
-            np.testing.assert_allclose(capped(rows, others) @ weights, sums, rtol=1e-3, atol=1e-6)
-            theirs = len(rows) * len(others) / seconds
-        print_row(name, indexing, rate, peak, theirs, ratio(rate, theirs))
-    print(
-        f"\nThe peer's sample is from the {len(sample) / 1000:.0%} of functions that it can handle."
-    )
+        capped = tk.PartialTreeKernel(max_length=5) if name == "PTK" else kernel
+        np.testing.assert_allclose(capped(rows, others) @ weights, sums, rtol=1e-3, atol=1e-6)
+        theirs = FUNCTIONS * seconds / (len(rows) * len(others))
+        print_row(name, indexing, with_ratio(1000 * ours, theirs, ours), 1000 * theirs, peak)
 
 
-def landmarks(_: argparse.Namespace, __: Path) -> None:
+def landmarks() -> None:
     corpus, kernel = trec(), KERNELS["PTK"]
-    print_header(
-        "Nystroem on TREC, PTK, 2,000 landmarks", "Landmarks", "Accuracy, %, by seed", "Mean"
-    )
-    exact = tk.SVC(kernel, C=10).fit(corpus.train, corpus.train_labels)
-    print_row("The exact model", "", 100 * exact.score(corpus.test, corpus.test_labels))
+    train, test = (corpus.train, corpus.train_labels), (corpus.test, corpus.test_labels)
+    print_header("", "Model", "Accuracy, %")
+    print_row("Exact", percent(tk.SVC(kernel, C=10).fit(*train).score(*test)))
     linear = tk.SVC(tk.LinearKernel(), C=10, loss="squared_hinge")
     for strategy in ("boundary", "pivoted", "random"):
-        scores = [
-            100
-            * tk.Nystroem(kernel, n_components=2000, landmarks=strategy, random_state=seed)
-            .train(linear, corpus.train, corpus.train_labels)
-            .score(corpus.test, corpus.test_labels)
-            for seed in range(3)
-        ]
-        print_row(strategy, ", ".join(f"{score:.1f}" for score in scores), float(np.mean(scores)))
+        mapping = partial(tk.Nystroem, kernel, n_components=2000, landmarks=strategy)
+        models = (mapping(random_state=seed).train(linear, *train) for seed in range(3))
+        print_row(f'`landmarks="{strategy}"`', percent(np.mean([m.score(*test) for m in models])))
 
 
 def train_on_statements(count: int, is_exact: bool) -> tuple[float, float]:
-    """Which of the three largest packages a statement is from, or that it is from another."""
-    trees, packages = python_source.load("statements", count + 5000)
-    largest = [name for name, _ in Counter(packages[:5000]).most_common(3)]
-    labels = np.array([name if name in largest else "other" for name in packages])
-    X, y = trees[5000:], labels[5000:]
+    trees, packages = python_source.load("statements", HELD_OUT + count)
+    labels = python_source.four_classes(packages)
+    X, y = trees[HELD_OUT:], labels[HELD_OUT:]
     if is_exact:
-        seconds, model = timed(lambda: tk.SVC(KERNELS["SST"]).fit(X, y), 1)
+        seconds, model = timed(lambda: tk.SVC(KERNELS["SST"], n_jobs=2).fit(X, y), 1)
     else:
-        mapping = tk.Nystroem(KERNELS["PTK"], n_components=2000)
-        linear = tk.SVC(tk.LinearKernel(), loss="squared_hinge")
+        mapping = tk.Nystroem(KERNELS["PTK"], n_components=2000, n_jobs=2)
+        linear = tk.SVC(tk.LinearKernel(), loss="squared_hinge", n_jobs=2)
         seconds, model = timed(lambda: mapping.train(linear, X, y), 1)
-    return seconds, 100 * model.score(trees[:5000], labels[:5000])
+    return seconds, model.score(trees[:HELD_OUT], labels[:HELD_OUT])
 
 
-def training(_: argparse.Namespace, __: Path) -> None:
-    columns = ("Trees", "Seconds", "Peak MB", "Held-out accuracy, %")
-    print_header("Training on statements, four classes, two threads", "Learner", *columns)
-    for count, is_exact in ((20_000, False), (200_000, False), (50_000, True)):
+def training() -> None:
+    print_header("", "Model", "Statements", "Fit, s", "Peak MB", "Held-out accuracy, %")
+    for count, is_exact in ((50_000, True), (20_000, False), (200_000, False)):
         (seconds, accuracy), peak = in_fresh_process(train_on_statements, count, is_exact)
-        print_row(
-            "Exact, SST" if is_exact else "Nystroem, PTK", f"{count:,}", seconds, peak, accuracy
-        )
+        name = "Exact, SST" if is_exact else "`Nystroem`, PTK"
+        print_row(name, f"{count:,}", seconds, peak, percent(accuracy))
 
 
-def run_predict(model: Path, data: Path, output: Path) -> float:
-    with output.open("w") as file, contextlib.redirect_stdout(file):
-        return timed(lambda: command(["predict", str(model), str(data)]), 1)[0]
+def explain_all(model: tk.SVC, trees: list[tk.Tree]) -> None:
+    for tree in trees:
+        fragments = tk.explain(model, tree).fragments(10)
+        assert (fragments.is_complete, len(fragments)) == (True, 10)
 
 
-def streaming(_: argparse.Namespace, scratch: Path) -> None:
-    print_header("`predict` on statements, SST, two threads", "Trees", "Seconds", "Peak MB")
-    trees, packages = python_source.load("statements", 5000)
-    model = tk.SVC(KERNELS["SST"]).fit(trees, [name == "stdlib" for name in packages])
-    paths: Any = [scratch / name for name in ("model.tkm", "trees.mrg", "labels")]
-    tk.save(model, paths[0])
-    for count in (100_000, 1_000_000):
-        with paths[1].open("w", encoding="utf-8") as file:
-            file.writelines(f"{tree}\n" for _, tree in python_source.rows("statements", count))
-        seconds, peak = in_fresh_process(run_predict, *paths)
-        labels = paths[2].read_text().split()
-        assert (len(labels), labels[:5000]) == (count, list(map(str, model.predict(trees))))
-        print_row(f"{count:,}", seconds, peak)
-
-
-def explaining(arguments: argparse.Namespace, scratch: Path) -> None:
-    columns = ("First call, ms", "Then, ms", "SVM-light-TK's scoring, ms")
-    print_header("`explain` with 10 fragments on TREC", "Kernel", *columns)
+def explaining(svmlight: Path) -> None:
+    print_header("", "Kernel", "First call, ms", "Then, ms", "SVM-light-TK's scoring alone, ms")
     corpus = trec()
+    few = corpus.test[:100]
     for name, kernel in KERNELS.items():
         model = tk.SVC(kernel, C=10, n_jobs=1).fit(corpus.train, corpus.train_labels)
-        first, _ = timed(lambda m=model: tk.explain(m, corpus.test[0]).fragments(10), 1)
-        seconds, found = timed(
-            lambda m=model: [tk.explain(m, x).fragments(10) for x in corpus.test], 1
-        )
-        assert all(own.is_complete and len(own) == 10 for own in found)
-        theirs = None
-        if arguments.svmlight:
-            peer, theirs = SvmLightTk(arguments.svmlight, scratch, name), 0.0
+        first, _ = cpu_time(partial(explain_all, model, corpus.test[:1]))
+        ours, _ = cpu_time(partial(explain_all, model, corpus.test))
+        with tempfile.TemporaryDirectory() as scratch:
+            peer, theirs = SvmLightTk(svmlight, Path(scratch), name), 0.0
             for weights in model.dual_coef_:  # Its scoring of the same six classifiers.
                 support = [model.support_vectors_[row] for row in np.flatnonzero(weights)]
-                theirs += (
-                    10
-                    * peer.weighted_row_sums(corpus.test[:100], support, weights[weights != 0])[0]
-                )
-        print_row(name, 1000 * first, 1000 * seconds / len(found), theirs)
-
-
-def main() -> None:
-    jobs = {job.__name__: job for job in (search, landmarks, training, streaming, explaining)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=jobs, nargs="+")
-    parser.add_argument("--svmlight", type=Path, help="the folder of svm_learn and svm_classify")
-    arguments = parser.parse_args()
-    for name in arguments.only or jobs:
-        with tempfile.TemporaryDirectory() as scratch:
-            jobs[name](arguments, Path(scratch))
+                theirs += peer.weighted_row_sums(few, support, weights[weights != 0])[0]
+        print_row(name, 1000 * first, 1000 * ours / len(corpus.test), 1000 * theirs / len(few))
 
 
 if __name__ == "__main__":
-    main()
+    run_named_job(search, training, landmarks, explaining)

@@ -10,7 +10,7 @@ from pathlib import Path
 import treekernels as tk
 from harness import data_path, print_header, print_row, ratio
 
-REPEATS = 15
+REPEATS = 9
 # A child's peak memory starts from its parent's, so a small process starts each job.
 LAUNCHER = """
 import os, sys, time
@@ -62,7 +62,7 @@ def jobs(folder: Path) -> dict[str, tuple[list[str], list[str] | None]]:
         )
     sentences, tags = tk.read_columns(data_path("conll2000/train.txt"))
     found |= first_answers(
-        "A CRF chunker", tk.CRFTagger().fit(sentences, tags), sentences[0], folder
+        "A CoNLL-2000 chunker", tk.CRFTagger(recall=0).fit(sentences, tags), sentences[0], folder
     )
     atis = tk.read_utterances(data_path("atis/atis.train.w-intent.iob"))
     parser = tk.FrameParser().fit(atis.X, atis.frames)
@@ -73,12 +73,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         commands = jobs(Path(folder))
         runs = [{name: measure(job) for name, (job, _) in commands.items()} for _ in range(REPEATS)]
-    print_header("Starting up", "Process", "ms", "Times NumPy's", "Peak MB")
+    print_header("", "Process", "ms", "Times NumPy's", "Peak MB")
     medians = {name: statistics.median(run[name][0] for run in runs) for name in commands}
     for name, (_, expected) in commands.items():
         assert expected is None or runs[0][name][2] == expected, name
         times = ratio(medians[name], medians["`import numpy`"])
-        print_row(name, 1000 * medians[name], times, runs[0][name][1])
+        peak = statistics.median(run[name][1] for run in runs)
+        print_row(name, 1000 * medians[name], times, peak)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,9 @@
-"""`TextKernel` beside the usual baselines: its accuracy, or with `speed` its times."""
+"""`TextKernel` beside the usual baselines: its accuracy, and its speed beside fastText."""
 
 import os
-import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
@@ -18,8 +17,8 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 
 import treekernels as tk
-from harness import cpu_time, print_header, print_row, ratio
-from ngrams import Labelled, fasttext_models, prepared, snips, table
+from harness import cpu_time, print_header, print_row, ratio, run_named_job
+from ngrams import CHARACTERS, WORDS, Labelled, fasttext_models, prepared, snips, table
 from treekernels.encoders import Embedding, Parse
 
 MINILM = "Xenova/all-MiniLM-L6-v2"
@@ -63,15 +62,13 @@ def models(texts: list[str], has_trees: bool) -> dict[str, BaseEstimator]:
         "`TextKernel()`": tk.SVC(tk.TextKernel()),
         "tf-idf, `LinearSVC`": make_pipeline(TFIDF, LINEAR_SVC),
         "`TextKernel(MiniLM)`": tk.SVC(tk.TextKernel(MINILM)),
-        "MiniLM, logistic regression": make_pipeline(vectors, logistic),
-        "MiniLM, RBF": tk.SVC(tk.RBFKernel().of(Embedding(MINILM)), C=4),
+        "MiniLM alone, logistic regression": make_pipeline(vectors, logistic),
+        "MiniLM alone, RBF with C = 4": tk.SVC(tk.RBFKernel().of(Embedding(MINILM)), C=4),
         "MiniLM and tf-idf, `LinearSVC`": make_pipeline(make_union(TFIDF, doubled), LINEAR_SVC),
     }
     trees = tk.PartialTreeKernel().of(Parse())
     for name, embedding in [("", None), ("MiniLM", MINILM)] if has_trees else []:
-        kernel = tk.TextKernel(embedding) + trees
-        found[f"`TextKernel({name})` + PTK"] = tk.SVC(kernel)
-        found[f"`TextKernel({name})` + PTK, `TunedSVC`"] = tk.TunedSVC(kernel)
+        found[f"`TextKernel({name})` + PTK"] = tk.SVC(tk.TextKernel(embedding) + trees)
     return found
 
 
@@ -80,37 +77,34 @@ def accuracy() -> None:
     (banking, banking_test), (trec, trec_test) = found["Banking77"], found["TREC"]
     jobs = {
         "Banking77, ten a class": (list(ten_a_class(banking)), banking_test),
-        "Banking77": ([banking], banking_test),
+        "Banking77, all": ([banking], banking_test),
         "TREC": ([trec], trec_test),
     }
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
     for corpus, (draws, test) in jobs.items():
-        print_header(corpus, "Model", "Accuracy, %", "Standard deviation", "CPU s", "Chosen")
         texts = [text for part in (*draws, test) for text in part[0]]
         for name, model in models(texts, has_trees=corpus == "TREC").items():
-            fits = [cpu_time(partial(clone(model).fit, *draw)) for draw in draws]
-            scores = [100 * fitted.score(*test) for _, fitted in fits]
-            figures = f"{np.mean(scores):.2f}", f"{np.std(scores):.2f}", fits[0][0]
-            print_row(name, *figures, getattr(fits[0][1], "best_params_", ""))
+            scores = [100 * clone(model).fit(*draw).score(*test) for draw in draws]
+            spread = f" ± {np.std(scores):.1f}" if len(draws) > 1 else ""
+            rows[name][corpus] = f"{np.mean(scores):.1f}{spread}"
+    print_header("", "Test accuracy, %", *jobs)
+    for name, cells in rows.items():
+        print_row(name, *(cells.get(corpus, "") for corpus in jobs))
 
 
 def speed() -> None:
-    peers = ["fastText, words", "fastText, with characters too"]
-    columns = [f"Times the rate of {name}" for name in peers]
-    print_header("Scoring", "Corpus", "µs a text", *columns, "Fit on 1/4, 1/2 and all, s")
+    columns = "Times faster than fastText on words", "Than fastText with characters too"
+    print_header("", "`TextKernel()` on", "Fit, s", "µs a text", *columns)
     for corpus, (training, (X, _)) in corpora().items():
-        order = np.random.default_rng(0).permutation(len(training[0]))
-        parts = [subset(training, order[: len(order) // share]) for share in (4, 2, 1)]
-        fits = [cpu_time(partial(tk.SVC(tk.TextKernel(), n_jobs=1).fit, *part)) for part in parts]
+        fitting, model = cpu_time(partial(tk.SVC(tk.TextKernel(), n_jobs=1).fit, *training))
         texts = X * (10_000 // len(X))
-        jobs = [partial(fits[-1][1].predict, texts)]
-        for _, predict in fasttext_models(*training, peers) if find_spec("fasttext") else ():
+        jobs = [partial(model.predict, texts)]
+        for _, predict in fasttext_models(*training, [WORDS, CHARACTERS]):
             jobs.append(partial(predict, prepared(texts)))
         # In turns, so that a change in the machine's speed meets all alike.
         ours, *theirs = np.median([[cpu_time(job)[0] for job in jobs] for _ in range(9)], axis=0)
-        rates = [ratio(seconds, ours) for seconds in theirs] or [None] * len(peers)
-        times = ", ".join(f"{seconds:.2f}" for seconds, _ in fits)
-        print_row(corpus, 1e6 * ours / len(texts), *rates, times)
+        print_row(corpus, fitting, 1e6 * ours / len(texts), *(ratio(x, ours) for x in theirs))
 
 
 if __name__ == "__main__":
-    speed() if "speed" in sys.argv[1:] else accuracy()
+    run_named_job(accuracy, speed)
