@@ -81,12 +81,12 @@ theme:
     - media: "(prefers-color-scheme: light)"
       scheme: default
       primary: custom
-      accent: teal
+      accent: custom
       toggle: { icon: material/weather-night, name: Switch to dark colours }
     - media: "(prefers-color-scheme: dark)"
       scheme: slate
       primary: custom
-      accent: teal
+      accent: custom
       toggle: { icon: material/weather-sunny, name: Switch to light colours }
 extra_css: [style/manual.css]
 
@@ -103,7 +103,9 @@ markdown_extensions:
       slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
 
 plugins:
-  - search
+  - search:
+      # So that `load_scorer` is found in `tk.load_scorer(path)`.
+      separator: '[\s\-,:=()\[\]"/]+|\.(?!\d)'
   - mkdocstrings:
       handlers:
         python:
