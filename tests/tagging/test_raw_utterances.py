@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -244,3 +245,15 @@ def test_the_commands_give_details_and_select_by_them(cli, write, parser, tmp_pa
     assert lines == [{"text": text, **parser.parse(text, details=True)} for text in texts]
     chosen = cli(f"tagger select {model} {data} --format text --strategy confidence -n 1")
     assert chosen.split() == texts[1].split()
+
+
+def test_a_parser_that_never_errs_still_doubts_nonsense():
+    X, y = [], []
+    for start, end in permutations(["oslo", "rome", "paris", "lima", "cairo"], 2):
+        X += [f"show me flights from {start} to {end}", f"how much is a ticket to {end}"]
+        y.append({"intent": "flight", "slots": [("from", start), ("to", end)]})
+        y.append({"intent": "fare", "slots": [("to", end)]})
+    texts = ["How much is a ticket to Rome?", "How much is a ticket to Bern?", "play some jazz"]
+    known, new, nonsense = tk.FrameParser().fit(X, y).predict(texts, details=True)
+    assert known["confidence"] > new["confidence"] > 0.7
+    assert nonsense["confidence"] < 0.4

@@ -37,6 +37,9 @@ from treekernels.tagging.texts.tokeniser import Tokeniser
 from treekernels.tagging.texts.training import tagged_texts
 from treekernels.tagging.words.context import EmbeddingModel, embedding_once
 
+# Of one held-out part. Nonsense makes up the number.
+_LEAST_MISTAKES = 5
+
 
 @parameters
 class FrameParser(Composite, SentenceEstimator[FrameScorer]):
@@ -139,16 +142,21 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
         # The smaller fits come first, so that the full model is not in memory beside them.
         if checks.flag("probability", self.probability):
             evidence = [(np.empty((0, FRAME_EVIDENCE)), np.empty((0, SLOT_EVIDENCE)))]
-            marks = []
+            verdicts = []
             for scorer, rows in held_out(len(X), fit):
                 parses = (scorer := scorer.using(self.n_jobs))._parse(take(X, rows), True)
                 evidence.append(scorer._evidence(parses))
-                marks += _marks(parses, take(intents, rows), take(slots, rows))
+                verdicts += (new := _verdicts(parses, take(intents, rows), take(slots, rows)))
+                # Without mistakes, as on templates, it would learn to be sure of anything.
+                if (lacking := _LEAST_MISTAKES - sum(not right for right, _ in new)) > 0:
+                    nonsense = [_garbled(tagged[row][0]) for row in rows[:lacking]]
+                    evidence.append(scorer._evidence(parses := scorer._parse(nonsense, True)))
+                    verdicts += [(False, [False] * len(found)) for found in parses.slots]
                 del scorer
             of_frames, of_slots = map(np.vstack, zip(*evidence, strict=True))
             confidences = (
-                learn_confidence(of_frames, [is_right for is_right, _ in marks]),
-                learn_confidence(of_slots, [mark for _, are_right in marks for mark in are_right]),
+                learn_confidence(of_frames, [is_right for is_right, _ in verdicts]),
+                learn_confidence(of_slots, [one for _, are_right in verdicts for one in are_right]),
             )
         self.tagger_, self.intent_, scorer = fit_parts(tagged, intents)
         self.scorer_ = replace(scorer, confidences=confidences)
@@ -170,8 +178,9 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of frames whose intent and slots are all right."""
         parses = self._scorer()._parse(X, with_margins=False)
-        marks = _marks(parses, *taken_apart(as_list(y), parses.readings))
-        return weighted_mean([is_right for is_right, _ in marks], sample_weight) if marks else 0.0
+        verdicts = _verdicts(parses, *taken_apart(as_list(y), parses.readings))
+        are_right = [is_right for is_right, _ in verdicts]
+        return weighted_mean(are_right, sample_weight) if verdicts else 0.0
 
     def _fitted_parts(
         self,
@@ -211,13 +220,18 @@ def _tagged(
     return tagged, tokeniser
 
 
-def _marks(
+def _garbled(tokens: Tokens) -> list[Any]:
+    """As many words, none of which a parser knows."""
+    return [f"zq{x}qz" if isinstance(x, str) else (f"zq{x[0]}qz", *x[1:]) for x in tokens]
+
+
+def _verdicts(
     parses: Parses, intents: list[Hashable], slots: list[list[Concept]]
 ) -> list[tuple[bool, list[bool]]]:
     """Whether each frame is right, and each of its slots."""
-    marks = []
+    verdicts = []
     for reading, intent, found, gold_intent, gold in zip(*parses[:3], intents, slots, strict=True):
         ours = [reading.without_marks(reading.over_pieces(concept)) for concept in found]
         right = list(map(reading.without_marks, gold))
-        marks.append((intent == gold_intent and ours == right, [slot in right for slot in ours]))
-    return marks
+        verdicts.append((intent == gold_intent and ours == right, [slot in right for slot in ours]))
+    return verdicts
