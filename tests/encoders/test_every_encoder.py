@@ -313,3 +313,11 @@ def test_no_name_or_flag_has_two_meanings():
             # In Python an encoder may stand for its model's name. No flag gives one.
             plain = plain.partition(" | treekernels.encoders.")[0]
             assert types.setdefault(flag, plain) == plain, f"{kind.__name__}: --{flag}"
+
+
+def test_a_chain_of_encoders_lists_the_parameters_that_it_takes():
+    kernel = tk.LinearKernel().of(tk.encoders.Fragments()).of(tk.encoders.Source("python"))
+    assert kernel.set_params(**kernel.get_params()) == kernel
+    assert kernel.set_params(base__encoder__depth=2).get_params()["base__encoder__depth"] == 2
+    assert {"normalize", "encoder__language"} <= kernel.get_params().keys()
+    assert "Fragments" in tk.encoders.__all__

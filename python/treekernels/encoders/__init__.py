@@ -6,7 +6,9 @@ Each file of this folder holds one, and is found by itself. `__init__.pyi` names
 from treekernels.catalogue import encoder_classes
 
 
-def __getattr__(name: str) -> type:
+def __getattr__(name: str) -> type | list[str]:
+    if name == "__all__":
+        return __dir__()
     found = (kind for kind in encoder_classes(name) if kind.__name__ == name and kind.name)
     if not name[0].isupper() or (kind := next(found, None)) is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

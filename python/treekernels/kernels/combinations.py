@@ -342,12 +342,13 @@ class EncodedKernel(CombinableKernel):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The base's parameters, and `base`, `encoder` and its own, as in `encoder__depth`."""
-        ours = {
-            name: value
-            for name, value in super().get_params(deep).items()
-            if not name.startswith("base__")
+        found = super().get_params(deep)
+        # An encoder further in keeps its prefix, as in `base__encoder__depth`.
+        inner = ("base__base", "base__encoder")
+        return {
+            name if name.startswith(inner) else name.removeprefix("base__"): value
+            for name, value in found.items()
         }
-        return self.base.get_params() | ours if deep else ours
 
     def __getattr__(self, name: str) -> Any:
         if "base" in vars(self) and name in self.base.get_params():

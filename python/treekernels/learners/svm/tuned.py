@@ -173,6 +173,9 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         self, truth: NDArray[Any], weights: Floats, groups: Indices | None
     ) -> Iterator[tuple[Indices, Indices]]:
         """A fold must learn two classes, or all if the scoring needs that: it keeps their rows."""
+        is_plain = isinstance(self.cv, Integral) and truth.ndim == 1
+        if is_plain and (most := np.unique(truth, return_counts=True)[1].max()) < self.cv:
+            raise ValueError(f"cv is {self.cv}, but no class has over {most} examples: lower cv")
         splitter = check_cv(self.cv, truth, classifier=True)
         if groups is not None and isinstance(self.cv, Integral):
             splitter = (StratifiedGroupKFold if truth.ndim == 1 else GroupKFold)(self.cv)
