@@ -9,8 +9,9 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from statistics import median, mode
+from statistics import mode
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -149,11 +150,12 @@ def print_processes(name: str, peer: SvmLightTk, folder: Path) -> None:
     for count in (10, 500):
         (data := folder / "new.mrg").write_text("".join(f"{x}\n" for x in corpus.test[:count]))
         command = [sys.executable, "-m", "treekernels", "predict", "-j", 1]
-        ours = [
-            median(command_cpu_time(*command, folder / file, data) for _ in range(5))
-            for file in ("exact", "compiled")
-        ]
-        theirs = median(peer.classify("sums", corpus.test[:count]) for _ in range(3))
+        runs = [partial(peer.classify, "sums", corpus.test[:count])]
+        runs += (
+            partial(command_cpu_time, *command, folder / x, data) for x in ("exact", "compiled")
+        )
+        # In turns, so that a change in the machine's speed meets all alike.
+        theirs, *ours = np.median([[run() for run in runs] for _ in range(5)], axis=0)
         print_row(name, count, theirs, *(with_ratio(seconds, theirs, seconds) for seconds in ours))
 
 
