@@ -40,21 +40,30 @@ impl Run {
         py: Python,
         work: impl FnOnce(&Control) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
+        // Through `dyn`, so that the build does not compile the rest for each caller.
+        let (mut work, mut result) = (Some(work), None);
+        self.detach_dyn(py, &mut |control| {
+            result = work.take().map(|work| work(control));
+        })?;
+        result.expect("the work has run").map_err(to_python)
+    }
+
+    fn detach_dyn(&self, py: Python, work: &mut (dyn FnMut(&Control) + Send)) -> PyResult<()> {
         let raised = OnceLock::new();
         let observer = |units| {
             let polled =
                 Python::attach(|py| py.check_signals().and_then(|()| self.advance(py, units)));
             polled.map_err(|error| raised.set(error)).is_ok()
         };
-        let (result, units) = py.detach(|| {
+        let units = py.detach(|| {
             let control = Control::new(self.threads, &observer);
-            (work(&control), control.take_progress())
+            work(&control);
+            control.take_progress()
         });
         if let Some(error) = raised.into_inner() {
             return Err(error);
         }
-        self.advance(py, units)?;
-        result.map_err(to_python)
+        self.advance(py, units)
     }
 }
 

@@ -80,51 +80,68 @@ impl<'a> Control<'a> {
     /// Results keep the tasks' order, and the error is that of the first task that fails.
     pub fn map<T: Send, R: Send>(
         &self,
-        tasks: impl ExactSizeIterator<Item = T> + Send,
+        mut tasks: impl ExactSizeIterator<Item = T> + Send,
         work: impl Fn(T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
+        // Through `dyn`, so that the build does not compile threads and a channel for each caller.
+        self.map_dyn(&mut tasks, &work)
+    }
+
+    fn map_dyn<T: Send, R: Send>(
+        &self,
+        tasks: &mut (dyn ExactSizeIterator<Item = T> + Send),
+        work: &(dyn Fn(T) -> Result<R> + Sync),
+    ) -> Result<Vec<R>> {
         let work = |task| self.check().and_then(|()| work(task));
-        let threads = self.threads.min(tasks.len());
+        let (count, threads) = (tasks.len(), self.threads.min(tasks.len()));
+        let mut results = Vec::with_capacity(count);
         if threads <= 1 || self.in_parallel.swap(true, Relaxed) {
-            return tasks.map(work).collect();
+            for task in tasks {
+                results.push(work(task)?);
+            }
+            return Ok(results);
         }
 
-        let queue = Mutex::new(tasks.enumerate());
-        let failed = AtomicBool::new(false);
-        let drain_queue = || {
-            let mut results = Vec::new();
-            while !failed.load(Relaxed) {
-                let next = queue.lock().expect("taking a task cannot panic").next();
-                let Some((index, task)) = next else { break };
-                let result = work(task);
-                failed.fetch_or(result.is_err(), Relaxed);
-                results.push((index, result));
-            }
-            results
+        let mut slots = Vec::new();
+        slots.resize_with(count, || None);
+        let queue = Mutex::new(tasks.zip(&mut slots));
+        self.repeat_on_threads(threads, &|| {
+            let next = queue.lock().expect("taking a task cannot panic").next();
+            next.is_some_and(|(task, slot)| slot.insert(work(task)).is_ok())
+        });
+        self.in_parallel.store(false, Relaxed);
+        self.check()?;
+        // Tasks are taken in order, so an empty slot can only follow a failure.
+        for result in slots.into_iter().flatten() {
+            results.push(result?);
+        }
+        Ok(results)
+    }
+
+    /// Each thread repeats `step` until it has answered false to one of them.
+    fn repeat_on_threads(&self, threads: usize, step: &(dyn Fn() -> bool + Sync)) {
+        let is_over = AtomicBool::new(false);
+        let repeat = &|| {
+            while !is_over.load(Relaxed) && step() {}
+            is_over.store(true, Relaxed);
         };
-        let mut results = thread::scope(|scope| {
-            let (sender, receiver) = mpsc::channel();
+        thread::scope(|scope| {
+            // Nothing is sent: the channel closes when the last thread ends.
+            let (sender, receiver) = mpsc::channel::<()>();
             for _ in 1..threads {
                 let sender = sender.clone();
                 // If the system refuses a thread, the others take its share.
                 let _ = thread::Builder::new().spawn_scoped(scope, move || {
-                    let _ = sender.send(drain_queue());
+                    repeat();
+                    drop(sender);
                 });
             }
             drop(sender);
-            let mut results = drain_queue();
-            loop {
-                match receiver.recv_timeout(POLL_INTERVAL) {
-                    Ok(more) => results.extend(more),
-                    Err(mpsc::RecvTimeoutError::Timeout) => drop(self.check()),
-                    Err(mpsc::RecvTimeoutError::Disconnected) => return results,
-                }
+            repeat();
+            while receiver.recv_timeout(POLL_INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
+                drop(self.check());
             }
         });
-        self.in_parallel.store(false, Relaxed);
-        self.check()?;
-        results.sort_unstable_by_key(|(index, _)| *index);
-        results.into_iter().map(|(_, result)| result).collect()
     }
 
     /// [`Self::map`] over `0..count`, for items too cheap to be a task each.

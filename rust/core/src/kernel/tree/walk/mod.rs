@@ -24,7 +24,7 @@ pub fn walk_corpus(
     corpus: &Corpus,
     tree: &Tree,
     control: &Control,
-    sink: impl FnMut(usize, Deltas<Scaled>),
+    mut sink: impl FnMut(usize, Deltas<Scaled>),
 ) -> Result<()> {
     trace::note(Path::WideFloats);
     let properties = &rule.properties();
@@ -36,5 +36,5 @@ pub fn walk_corpus(
         order: &order,
         keys: &keys,
     };
-    Walker::new(rule.recurrence()).walk(corpus.into(), query, control, sink)
+    Walker::new(rule.recurrence()).walk(corpus.into(), query, control, &mut sink)
 }

@@ -99,7 +99,7 @@ fn total<N: Number>(
 ) -> Result<N> {
     let zero = N::from(0.0);
     let mut total = zero;
-    walker.walk(target, query, control, |_, deltas| {
+    walker.walk(target, query, control, &mut |_, deltas| {
         total = total + deltas.values.iter().fold(zero, |sum, &delta| sum + delta);
     })?;
     Ok(total)

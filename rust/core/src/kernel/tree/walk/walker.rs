@@ -61,12 +61,13 @@ impl<N: Number, C: Recurrence<N>> Walker<N, C> {
     }
 
     /// Hands `sink` the index of each query node that has a key, with its vector.
+    /// It is `dyn`, so that this long function is not compiled for each caller.
     pub fn walk(
         &mut self,
         target: Target,
         query: Query,
         control: &Control,
-        mut sink: impl FnMut(usize, Deltas<N>),
+        sink: &mut dyn FnMut(usize, Deltas<N>),
     ) -> Result<()> {
         trace::note(Path::Walk);
         let (mut meter, mut depth) = (control.meter(), 0);
