@@ -231,12 +231,13 @@ fn scan(rule: &WindowRule, print: u32, prints: &[u32], mut found: impl FnMut(usi
     let (lows, tops, radius) = (rule.lows as u32, rule.tops as u32, rule.radius());
     simd::dispatch(
         #[inline(always)]
-        || {
+        move || {
             for (start, chunk) in (0..).step_by(LANES).zip(prints.as_chunks::<LANES>().0) {
                 let (mut differences, mut flags) = ([0; LANES], [0; LANES]);
-                for (difference, other) in differences.iter_mut().zip(chunk) {
-                    let bits = print ^ other;
-                    *difference = ((bits & lows).wrapping_add(lows) | bits) & tops;
+                // By index: `zip` may be inlined too late for the arrays to stay in registers.
+                for lane in 0..LANES {
+                    let bits = print ^ chunk[lane];
+                    differences[lane] = ((bits & lows).wrapping_add(lows) | bits) & tops;
                 }
                 // Each turn forgives one difference, which is quicker than counting them.
                 for _ in 0..radius {
@@ -244,8 +245,8 @@ fn scan(rule: &WindowRule, print: u32, prints: &[u32], mut found: impl FnMut(usi
                         *difference &= difference.wrapping_sub(1);
                     }
                 }
-                for (flag, difference) in flags.iter_mut().zip(differences) {
-                    *flag = if difference == 0 { u8::MAX } else { 0 };
+                for lane in 0..LANES {
+                    flags[lane] = if differences[lane] == 0 { u8::MAX } else { 0 };
                 }
                 for lane in simd::set_bits(simd::top_bits(flags)) {
                     found(start + lane);
