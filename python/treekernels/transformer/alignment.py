@@ -11,7 +11,7 @@ from treekernels.transformer.pooling import Vectors, unit_length
 Words: TypeAlias = tuple[str, ...]
 
 # The vectors of a text's words are large, and are held only until its last pair.
-_PAIRS_PER_ROUND = 2048
+_PAIRS_PER_ROUND = 512
 _WORDS_PER_BLOCK = 1024
 
 
