@@ -265,6 +265,15 @@ def test_a_checkouts_settings_run_nothing(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.skipif(os.name != "nt", reason="only Windows looks for programs in the current folder")
+def test_a_checkouts_own_git_is_not_run(tmp_path, monkeypatch):
+    write_files(tmp_path, {"a.py": "f()", ".git/HEAD": "", "git.exe": "no program"})
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", ".")
+    with pytest.warns(UserWarning, match="not on the PATH"):
+        assert tk.read_source(".").names == ["a.py"]
+
+
 def test_all_is_read_where_git_fails(tmp_path, monkeypatch):
     paths = write_files(tmp_path, {"a.py": "f()", ".gitignore": "*", ".git/HEAD": "broken"})
     with pytest.warns(UserWarning, match="ignoring nothing"):

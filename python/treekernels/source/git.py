@@ -25,7 +25,7 @@ def ignored_by_git(folder: Path) -> set[Path]:
     variables |= _SAFE_VARIABLES | {"GIT_CEILING_DIRECTORIES": str(folder.resolve().parent)}
     try:
         listed = subprocess.run(
-            ["git", "-C", str(folder), *_SAFE_FLAGS, *_LIST_IGNORED],
+            [_program(), "-C", str(folder), *_SAFE_FLAGS, *_LIST_IGNORED],
             env=variables,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -37,3 +37,13 @@ def ignored_by_git(folder: Path) -> set[Path]:
         warnings.warn(f"ignoring nothing in {folder}, since git failed: {said}", stacklevel=2)
         return set()
     return {folder / os.fsdecode(name) for name in listed.split(b"\0")[:-1]}
+
+
+def _program() -> str:
+    """Given a bare name, Windows would first run a git.exe in the current folder."""
+    if os.name != "nt":
+        return "git"
+    for folder in map(Path, os.get_exec_path()):
+        if folder.is_absolute() and (program := folder / "git.exe").is_file():
+            return str(program)
+    raise FileNotFoundError("git.exe is not on the PATH")
