@@ -1,6 +1,8 @@
 """Writing results."""
 
+import errno
 import io
+import os
 import sys
 import warnings
 from collections import Counter
@@ -26,13 +28,21 @@ class _StandardOutput(io.FileIO):
         try:
             return super().write(data)
         except OSError as error:
+            if os.name == "nt" and error.errno == errno.EINVAL:  # Its code for a closed pipe.
+                raise BrokenPipeError from None
             raise named(error, "standard output") from None
+
+
+def _is_windows_console() -> bool:
+    # Not by `isatty` alone, which there holds for NUL too. Python gives only a console UTF-8.
+    return os.name == "nt" and sys.stdout.isatty() and sys.stdout.encoding == "utf-8"
 
 
 @contextmanager
 def checked_standard_output() -> Iterator[None]:
     """UTF-8, and always buffered: Python's unbuffered stream drops the rest of a short write."""
-    if sys.stdout is not sys.__stdout__:  # The calling program collects the output.
+    # The calling program may collect the output, and a Windows console takes no UTF-8 bytes.
+    if sys.stdout is not sys.__stdout__ or _is_windows_console():
         yield
         return
     raw = _StandardOutput(1, "w", closefd=False)
