@@ -88,7 +88,7 @@ def vectors() -> None:
     import sklearnex.svm
 
     daal4py.daalinit(1)
-    train = tk.read_examples(data_path("libsvm/a9a"))
+    train = tk.read_examples(data_path("libsvm/a9a"), n_features=123)
     test = tk.read_examples(data_path("libsvm/a9a.t"), n_features=123)
 
     def measure(model: Any, X: Any, queries: Any, repeats: int) -> tuple[float, float, Any]:
