@@ -82,7 +82,7 @@ def main() -> None:
         "`PairKernel`": [whole],
         "`PairKernel` plus the linked ones": [whole + w * roles.on("linked") for w in (0.1, 0.5)],
     }
-    print_header(f"TrecQA, {len(set(test.qid))} questions", "Kernel", "MAP", "MRR")
+    print_header("", "Kernel on TrecQA", "MAP", "MRR")
     for name, kernels in choices.items():
         models = (tk.RankSVM(kernel).fit(X, train.y, train.qid) for kernel in kernels)
         best = max(models, key=lambda m: tk.ranking_scores(dev.y, m.predict(X_dev), dev.qid).map)

@@ -234,6 +234,7 @@ def proteins() -> None:
     kernels = {
         "`SpectrumKernel(3)`": tk.SpectrumKernel(3),
         "`MismatchKernel(5)`, one mismatch": tk.MismatchKernel(5),
+        "The same with two": tk.MismatchKernel(5, mismatches=2),
         "`GappedKmerKernel`, 4 informative of 8": fastsk,
     }
     print_header("", "Kernel", "AUC of `SVC`", "Its fit and scoring, s", "With FastSK's learner")

@@ -244,7 +244,7 @@ def beginners(arguments: argparse.Namespace) -> None:
 
 def speed(arguments: argparse.Namespace) -> None:
     """Whole processes on both sides, each of which writes a report."""
-    print_header("All pairs, from source", "Version", "Programs", "CPU s", "JPlag", "Ratio")
+    print_header("CPU seconds", "ConPlag", "Programs", "`treekernels similar`", "JPlag", "Ratio")
     for name, version in VERSIONS.items():
         copies = sorted((arguments.conplag / version).glob("*/*.java"))
         programs = list({copy.name: copy for copy in copies}.values())
@@ -303,8 +303,8 @@ def scale(arguments: argparse.Namespace) -> None:
     folders = sorted((arguments.poj / "codexglue").iterdir())
     programs = [program for folder in folders for program in sorted(folder.iterdir())[:500]]
     seconds, peak = in_fresh_process(ten_nearest, programs)
-    print_header("Each one's ten nearest", "Programs", "Reading, s", "Search, s", "Peak MB")
-    print_row(len(programs), *seconds, peak)
+    print_header("", "Programs", "Reading, s", "Each one's ten nearest, s", "Peak MB")
+    print_row(f"{len(programs):,}", *seconds, peak)
 
 
 def main() -> None:

@@ -39,14 +39,13 @@ def f1(gold: Any, predicted: Any) -> str:
     return f"{100 * tk.chunk_scores(gold, predicted).f1:.2f}"
 
 
-def accuracy(vectors: Path) -> None:
-    similarities, columns = (None, tk.WordSimilarity.from_vectors(vectors)), []
+def accuracy() -> None:
+    columns = []
     for train, (X, y) in map(corpus, FILES):
-        for similarity in similarities:
-            voter = tk.VotingTagger(similarity=similarity).fit(*train)
-            taggers = voter, *(voter.taggers_[place] for place in MEMBERS.values())
-            columns.append([f1(y, tagger.predict(X)) for tagger in taggers])
-    print_header("", "F1", *(title for name in FILES for title in (name, "With vectors")))
+        voter = tk.VotingTagger().fit(*train)
+        taggers = voter, *(voter.taggers_[place] for place in MEMBERS.values())
+        columns.append([f1(y, tagger.predict(X)) for tagger in taggers])
+    print_header("", "F1", *FILES)
     for row in zip(["`VotingTagger()`", *MEMBERS], *columns, strict=True):
         print_row(*row)
 

@@ -22,6 +22,18 @@ settings.load_profile("seeded")
 NO_CORPORA = "the public corpora are absent"
 
 
+class Corpora:
+    """Their folder, which may hold only some of them."""
+
+    def __init__(self, folder):
+        self._folder = folder
+
+    def __truediv__(self, name):
+        if not (self._folder / (corpus := Path(name).parts[0])).exists():
+            pytest.skip(f"{NO_CORPORA}: {corpus}")
+        return self._folder / name
+
+
 def pytest_terminal_summary(terminalreporter):
     """A run without the corpora checks much less, which a mere count of skips would hide."""
     skipped = terminalreporter.stats.get("skipped", [])
@@ -40,7 +52,7 @@ def data():
     folder = Path(os.environ.get("TREEKERNELS_DATA", default))
     if not folder.is_dir():
         pytest.skip(NO_CORPORA)
-    return folder
+    return Corpora(folder)
 
 
 @pytest.fixture(scope="session")

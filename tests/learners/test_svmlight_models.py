@@ -56,7 +56,7 @@ def test_what_cannot_be_reproduced_is_refused_by_name(write, text, message):
 
 
 def test_the_tools_own_predictions(data):
-    paths = sorted(data.glob("svmlight-tk/examples/*.model"))
+    paths = sorted((data / "svmlight-tk/examples").glob("*.model"))
     assert len(paths) == 18
     for path in paths:
         is_pair = path.stem.startswith(("WA", "WS", "rerank", "v121"))
