@@ -102,7 +102,8 @@ def test_real_vectors_equal_scikit_learn(data, name):
 def test_every_real_corpus_loads(data):
     patterns = ["trec/*.tsv", "trec/kelp/*.gz", "mq2008/*", "libsvm/*"]
     patterns += [f"svmlight-tk/*/*.{suffix}" for suffix in ("dat", "train", "test")]
-    paths = [path for pattern in patterns for path in data.glob(pattern)]
+    parts = (pattern.split("/", 1) for pattern in patterns)
+    paths = [path for corpus, pattern in parts for path in (data / corpus).glob(pattern)]
     assert len(paths) == 30
     for path in paths:
         assert len(read_examples(path).y) > 1
