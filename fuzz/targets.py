@@ -77,10 +77,10 @@ SEEDS: dict[str, list[bytes]] = {
 
 @contextmanager
 def _file(data: bytes) -> Iterator[Path]:
-    with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings(action="ignore"):
-        file.write(data)
-        file.flush()
-        yield Path(file.name)
+    # Not a NamedTemporaryFile, which Windows would not open a second time.
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
+        (path := Path(folder, "input")).write_bytes(data)
+        yield path
 
 
 def _attempt(call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

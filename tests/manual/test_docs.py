@@ -18,7 +18,7 @@ PAGES = {
     for page in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 }
 # How the product's errors tell a user to get an extra or a spaCy model.
-MISSING = re.compile(r"pip install 'treekernels\[|python -m spacy download")
+MISSING = re.compile(r"pip install 'treekernels\[|python -m spacy download|not work on Windows")
 
 
 def blocks(page, language):
