@@ -18,8 +18,6 @@ NAMES = [
 LISTED = {name: pkgutil.resolve_name(name) for name in NAMES}
 # Annotations name these, but users need not know them.
 INTERNAL = {"Rows", "SparseRows"}
-# The HTML report calls it, with objects that users never hold. The site leaves it out.
-UNDOCUMENTED = {"treekernels.source.comparison.Comparison.matches"}
 
 
 def is_ours(thing):
@@ -78,4 +76,4 @@ def test_every_listed_name_and_member_has_a_docstring():
         for name, thing in listed_with_members().items()
         if not thing.__doc__ or thing.__doc__.startswith(f"{name.rpartition('.')[2]}(")
     ]
-    assert set(missing) <= UNDOCUMENTED
+    assert missing == []

@@ -42,7 +42,7 @@ class Alphabet:
             letter: n for n, letter in enumerate(self.symbols)
         }
         in_other_case = {letter.swapcase(): code for letter, code in numbered.items()}
-        # Case means nothing, unless the alphabet has a letter in both.
+        # `a` and `A` are one symbol, unless the alphabet has both.
         both = in_other_case | numbered
         self._codes = _Codes(
             {ord(letter): code for letter, code in both.items() if len(letter) == 1}

@@ -193,8 +193,8 @@ class MismatchKernel(WindowKernel):
         The symbols in a window: up to 12 for proteins, and 32 for DNA.
     mismatches : int
     alphabet : "protein", "dna" or a string of symbols
-        A window with another symbol, such as X or N, counts for nothing. Letter case means nothing,
-        unless the string has a letter in both. DNA is read on one strand, and "protein" refuses it.
+        A window with another symbol, such as X or N, counts for nothing. `a` and `A` are one
+        symbol, unless the string has both. DNA is read on one strand, and "protein" refuses it.
     normalize : bool
         Divide by √(K(a, a) · K(b, b)).
     """

@@ -95,7 +95,7 @@ class KernelModel(BaseEstimator):
 
     @property
     def intercept_(self) -> Floats:
-        """One per problem."""
+        """The constant that each binary problem adds to its decision value."""
         return self._expansion.intercept
 
     def can_score(self, X: Any) -> NDArray[np.bool_]:

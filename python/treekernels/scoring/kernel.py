@@ -44,7 +44,7 @@ class KernelScorer(Scorer):
 
 
 class NumberScorer(KernelScorer):
-    """That of a regressor."""
+    """The scorer of a regressor, such as `SVR`."""
 
     def predict(self, X: Any) -> Floats:
         """A number per example."""
@@ -57,13 +57,13 @@ class NumberScorer(KernelScorer):
 
 @dataclass(eq=False, repr=False)
 class RankScorer(NumberScorer):
-    """That of `RankSVM`."""
+    """The scorer of a `RankSVM`."""
 
     has_queries: bool
 
 
 class OutlierScorer(KernelScorer):
-    """That of `OneClassSVM`."""
+    """The scorer of a `OneClassSVM`."""
 
     def decision_function(self, X: Any) -> Floats:
         """Positive inside the boundary. The lower it is, the more unusual the example."""
@@ -83,7 +83,7 @@ class OutlierScorer(KernelScorer):
 
 @dataclass(eq=False, repr=False)
 class ListScorer(KernelScorer):
-    """That of `Reranker`."""
+    """The scorer of a `Reranker`."""
 
     base_weight: float | None
 

@@ -111,7 +111,7 @@ class KernelIndex(BaseEstimator):
 
     @property
     def n_examples_held_(self) -> int:
-        """The same."""
+        """How many examples a model file of it holds: all of them."""
         return self.n_examples_
 
     def query(self, Q: Any, k: int = 10) -> tuple[Floats, Indices]:

@@ -35,7 +35,7 @@ _LEAST_SIMILARITY = 1e-9
 
 
 class Pair(NamedTuple):
-    """`flags` names the measures by which it stands out."""
+    """Two units with their measures. `flags` names those by which the pair stands out."""
 
     first: SourceUnit
     second: SourceUnit
@@ -88,6 +88,7 @@ class Comparison:
         return self._search.highest()
 
     def matches(self, first: SourceUnit, second: SourceUnit) -> list[Match]:
+        """As `SourceIndex.matches`, for the two units of a pair."""
         return self._search.space.features.matches(self._rows[first], self._rows[second])
 
 

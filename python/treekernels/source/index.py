@@ -49,7 +49,7 @@ class SourceIndex(SourceCollection):
     """
 
     def similarity(self, a: FilePath, b: FilePath) -> float:
-        """Of two units, by their names."""
+        """The similarity of two units, given by their names."""
         corpus, space = self._searchable()
         return float(space.similarities(np.array([[corpus.row(a), corpus.row(b)]]))[0])
 

@@ -12,7 +12,7 @@ from treekernels.learners.ranking.queries import group_queries
 
 
 class QueryScores(NamedTuple):
-    """Those of one query."""
+    """How well the items of one query are ordered."""
 
     average_precision: float
     reciprocal_rank: float

@@ -126,20 +126,20 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """That of `best_estimator_`."""
+        """Calls this method of `best_estimator_`."""
         return self._best().predict(X)
 
     def decision_function(self, X: Any) -> Floats:
-        """That of `best_estimator_`."""
+        """Calls this method of `best_estimator_`."""
         return self._best().decision_function(X)
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
-        """That of `best_estimator_`, with `probability=True`."""
+        """The probabilities of `best_estimator_`. It needs `probability=True`."""
         return np.asarray(self._best().predict_proba(X))
 
     def can_score(self, X: Any) -> NDArray[np.bool_]:
-        """That of `best_estimator_`."""
+        """Calls this method of `best_estimator_`."""
         return self._best().can_score(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -153,12 +153,12 @@ class TunedSVC(ClassifierMixin, BaseEstimator):
 
     @property
     def n_features_in_(self) -> int:
-        """Where X was a matrix."""
+        """The number of columns, if X was a matrix."""
         return int(self._best().n_features_in_)
 
     @property
     def feature_names_in_(self) -> Any:
-        """Where X was a data frame of numbers."""
+        """The names of the columns, if X was a data frame of numbers."""
         return self._best().feature_names_in_
 
     def __sklearn_tags__(self) -> Tags:

@@ -62,7 +62,7 @@ class ActiveLearner(BaseEstimator):
 
     @property
     def n_examples_held_(self) -> int:
-        """All that it was taught, since it fits on them again."""
+        """How many examples a model file of it holds: all, since it fits on them again."""
         return len(getattr(self, "y_", ()))
 
     @one_thread_at_a_time
@@ -102,7 +102,7 @@ class ActiveLearner(BaseEstimator):
         return most_useful(model, self.committee_, pool, self.strategy, n)
 
     def predict(self, X: Any) -> Any:
-        """By the estimator as taught so far."""
+        """The predictions of the estimator, as it has been taught so far."""
         return self._fitted().predict(self._in_order(X))
 
     def score(self, X: Any, y: Any) -> float:

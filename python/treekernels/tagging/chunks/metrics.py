@@ -68,7 +68,7 @@ def paired_tags(gold: Any, predicted: Any) -> tuple[Tags, Tags]:
 def chunk_scores(
     gold: Any, predicted: Any, *, strict: bool = False, scheme: str | None = None
 ) -> ChunkScores:
-    """A chunk is correct if its type and both its ends are.
+    """Precision, recall and F1. A chunk is correct if its type and both its ends are.
 
     Parameters
     ----------

@@ -80,7 +80,7 @@ class Tagger(SentenceEstimator[Tagging]):
 
     @property
     def scheme_(self) -> str | None:
-        """That of the training data; None for plain tags."""
+        """The tagging scheme of the training data, such as "IOB2"; None for plain tags."""
         return self._scorer().scheme
 
     @property

@@ -120,7 +120,7 @@ class FrameParser(Composite, SentenceEstimator[FrameScorer]):
 
     @embedding_once()
     def fit(self, X: Any, y: Any) -> Self:
-        """y holds a frame per utterance.
+        """Learns from utterances, and a frame for each.
 
         A slot's place is given by `start` and `end`, or by `char_start` and `char_end`. Without
         one, as in a `(name, value)` pair, it is the first free place where its value occurs, in
