@@ -122,8 +122,11 @@ impl<'a> Control<'a> {
     fn repeat_on_threads(&self, threads: usize, step: &(dyn Fn() -> bool + Sync)) {
         let is_over = AtomicBool::new(false);
         let repeat = &|| {
-            while !is_over.load(Relaxed) && step() {}
-            is_over.store(true, Relaxed);
+            while !is_over.load(Relaxed) {
+                if !step() {
+                    is_over.store(true, Relaxed);
+                }
+            }
         };
         thread::scope(|scope| {
             // Nothing is sent: the channel closes when the last thread ends.
