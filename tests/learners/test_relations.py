@@ -243,5 +243,5 @@ def test_an_embedding_tells_words_that_training_lacks(minilm, cli, write, tmp_pa
     model = tk.RelationClassifier(embedding=tk.encoders.Embedding(minilm))
     tk.save(model.fit(known * 20, labels * 20), path)
     assert len(embedded) == len(known)
-    assert_allclose(tk.load(path).predict_proba(new), model.predict_proba(new))
+    assert tk.load(path).predict_proba(new).tolist() == model.predict_proba(new).tolist()
     assert tk.explain(model, new[0]).label == "animal"

@@ -154,4 +154,5 @@ def _principal_components(vectors: Vectors) -> Vectors:
     """Their mean comes first."""
     sample = vectors[:: 1 + len(vectors) // 30_000].astype(np.float64)
     directions = np.linalg.eigh(np.cov(sample.T))[1].T[::-1]
-    return np.vstack([sample.mean(axis=0), directions[:_COMPONENTS]]).astype(np.float32)
+    # By rows, as a model file has them: products round differently in another order.
+    return np.vstack([sample.mean(axis=0), directions[:_COMPONENTS]]).astype(np.float32, order="C")
