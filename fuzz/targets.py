@@ -240,9 +240,11 @@ def models(data: bytes) -> bool:
         )
         model.verbose = False
         for examples in (_TREES, [_TREES], _SENTENCES, ["fares to oslo"], [_VIEWS]):
-            with suppress(FileNotFoundError):  # An index of source code takes paths.
+            # An index of source code takes paths, and an encoder may lack its extra.
+            with suppress(FileNotFoundError, ImportError):
                 _attempt(use, examples)
-            _attempt(lambda X: tk.load_scorer(path).predict(X), examples)
+            with suppress(ImportError):
+                _attempt(lambda X: tk.load_scorer(path).predict(X), examples)
     return True
 
 

@@ -241,6 +241,16 @@ def plain(value):
     return value if value is None or isinstance(value, int) else str(value)
 
 
+def tolerance_of(name, request):
+    """For the answers of this file. The test skips if a model that the file needs is absent."""
+    if "parsed" in name:
+        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+    if "embedded" in name:
+        request.getfixturevalue("minilm")
+        return 1e-4  # The network's 32-bit sums round differently on each processor.
+    return 1e-8
+
+
 def assert_alike(found, expected, tolerance=1e-8):
     if isinstance(expected, dict):
         for key, member in expected.items():

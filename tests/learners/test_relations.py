@@ -3,7 +3,6 @@ import warnings
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 import treekernels as tk
 from samples import marked_sentences

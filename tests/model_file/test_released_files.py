@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 import treekernels as tk
-from released import CASES, FOLDER, answers, assert_alike, case_of, recorded
+from released import CASES, FOLDER, answers, assert_alike, case_of, recorded, tolerance_of
 
 RECORDED = recorded()
 FILES = sorted(FOLDER.glob("*.tkm"))
@@ -19,12 +19,7 @@ def test_every_file_has_its_answers():
 @pytest.mark.filterwarnings("ignore:the index holds only the lines")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_a_released_file_answers_as_it_did(path, tmp_path, request):
-    if "parsed" in path.name:
-        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
-    tolerance = 1e-8
-    if "embedded" in path.name:
-        request.getfixturevalue("minilm")
-        tolerance = 1e-4  # The network's 32-bit sums round differently on each processor.
+    tolerance = tolerance_of(path.name, request)
     X, model = CASES[case_of(path)][1], tk.load(path)
     assert_alike(answers(model, X), RECORDED[path.name], tolerance)
     tk.save(model, tmp_path / "again.tkm")

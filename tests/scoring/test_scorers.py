@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import treekernels as tk
-from released import CASES, FOLDER, assert_alike, case_of, plain, recorded
+from released import CASES, FOLDER, assert_alike, case_of, plain, recorded, tolerance_of
 
 ANSWERS = {name: found for name, found in recorded().items() if "predict" in found}
 HEAVY = ["sklearn", "scipy", "pandas", "narwhals", "tqdm"]
@@ -21,9 +21,8 @@ def heavy_modules(program, *arguments, heavy=HEAVY):
 
 
 @pytest.mark.parametrize("name", ANSWERS)
-def test_the_scorer_of_a_released_file_answers_as_its_model_did(name, tmp_path):
-    if "parsed" in name:
-        pytest.importorskip("en_core_web_sm", reason="spaCy's English model is absent")
+def test_the_scorer_of_a_released_file_answers_as_its_model_did(name, tmp_path, request):
+    tolerance = tolerance_of(name, request)
     X, scorer = CASES[case_of(FOLDER / name)][1], tk.load_scorer(FOLDER / name, n_jobs=1)
     tk.save(scorer, tmp_path / "again.tkm")
     for copy in (
@@ -35,7 +34,7 @@ def test_the_scorer_of_a_released_file_answers_as_its_model_did(name, tmp_path):
         for method in {"predict", "decision_function", "predict_proba", "chunks"} & {
             *ANSWERS[name]
         }:
-            assert_alike(plain(getattr(copy, method)(X)), ANSWERS[name][method])
+            assert_alike(plain(getattr(copy, method)(X)), ANSWERS[name][method], tolerance)
 
 
 def test_scoring_imports_nothing_heavy(tmp_path):
