@@ -133,6 +133,7 @@ DRAWINGS: dict[str, Callable[[SimpleNamespace], str]] = {
     "source-code": source_code,
     "tagging": tagging,
     "texts": texts,
+    "tutorial": lambda block: block.tree._repr_svg_(),
 }
 
 
