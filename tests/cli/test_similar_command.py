@@ -152,3 +152,5 @@ def test_a_name_stays_text_in_a_spreadsheet(cli):
     Path("code").rename("=1+1")
     rows = list(csv.reader(cli("similar =1+1 --format csv").splitlines()))
     assert all(cell.startswith("'=1+1") for row in rows[1:] for cell in row[1:3])
+    cli("similar =1+1 -o pairs.tsv")
+    assert Path("pairs.tsv").read_text() == cli("similar =1+1").replace("=1+1", "'=1+1")

@@ -67,7 +67,7 @@ def run(arguments: Namespace) -> int:
             baseline.read()
         found = compared(is_accepted=baseline.accepts) if baseline else compared()
         write_text(arguments.output, [writer(found)])
-        _print_notes(found, with_groups=form in ("text", "csv"))
+        _print_notes(found, with_groups=form in ("text", "csv", "tsv"))
     finally:  # What was skipped may be why there is too little to compare.
         print_tally(tally)
     return _FOUND_COPIES if arguments.fail and found.groups else 0

@@ -54,6 +54,16 @@ def _as_text(found: Comparison) -> str:
     )
 
 
+def _as_tsv(found: Comparison) -> str:
+    writer = csv.writer(text := io.StringIO(), delimiter="\t", lineterminator="\n")
+    writer.writerows([f"{pair.similarity:.3f}", *_name_cells(pair)] for pair in found.pairs)
+    return text.getvalue()
+
+
+def _name_cells(pair: Pair) -> list[str]:
+    return [no_formula(label_text(unit.name)) for unit in (pair.first, pair.second)]
+
+
 def _as_csv(found: Comparison) -> str:
     # On Windows, standard output puts a CR before each LF itself.
     writer = csv.writer(text := io.StringIO(), lineterminator="\n")
@@ -62,10 +72,9 @@ def _as_csv(found: Comparison) -> str:
     )
     numbers = _group_numbers(found)
     for pair in found.pairs:
-        names = (no_formula(label_text(unit.name)) for unit in (pair.first, pair.second))
         others = f"{pair.containment:.6g}", f"{pair.shared_part:.1f}", " ".join(pair.flags)
         group = numbers[pair.first] if pair.flags else ""
-        writer.writerow([f"{pair.similarity:.6g}", *names, *others, group])
+        writer.writerow([f"{pair.similarity:.6g}", *_name_cells(pair), *others, group])
     return text.getvalue()
 
 
@@ -119,4 +128,11 @@ def _matches(found: Comparison, pair: Pair) -> list[dict[str, object]]:
     ]
 
 
-WRITERS = {"text": _as_text, "groups": _groups, "csv": _as_csv, "json": _as_json, "html": report}
+WRITERS = {
+    "text": _as_text,
+    "groups": _groups,
+    "csv": _as_csv,
+    "tsv": _as_tsv,
+    "json": _as_json,
+    "html": report,
+}
