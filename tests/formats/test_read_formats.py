@@ -4,7 +4,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
+import treekernels as tk
 from treekernels import SVC, LinearKernel, MulticlassSVC, Tree, read_examples
+from treekernels.formats import text
 
 
 @pytest.mark.parametrize("name", ["a.dat", "a.txt", "a"])
@@ -164,3 +166,25 @@ def test_label_sets_with_spaces(write, labels):
 def test_labels_without_commas_are_no_text(write):
     with pytest.raises(ValueError, match="line 1: expected index:value"):
         read_examples(write("a.txt", "3 7 1:1 5:2\n"))
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        tk.load_lsgkm_model,
+        tk.load_svmlight_model,
+        tk.read_columns,
+        tk.read_conllu,
+        tk.read_examples,
+        tk.read_fasta,
+        tk.read_spans,
+        tk.read_trees,
+    ],
+)
+def test_a_faulty_file_is_closed_while_its_error_lives(read, write, monkeypatch):
+    path, streams = write("a.txt", "1 x) 3\n2\n\n" * 50), []
+    monkeypatch.setattr(text, "open_bytes", lambda x: streams.append(x.open("rb")) or streams[-1])
+    with pytest.raises(ValueError, match=r"a\.txt") as error:
+        read(path)
+    assert error.tb
+    assert [stream.closed for stream in streams] == [True]

@@ -45,14 +45,14 @@ def read_trees(
     n_jobs : int or None
         Threads that parse.
     """
-    file = TextFile(path, encoding)
-    if checks.choice("on_error", on_error, ["raise", "skip"]) == "raise":
-        trees = [tree for block in tree_blocks(file, n_jobs) for tree in block]
-    else:
-        trees, skipped, first = _core.read_skipping_errors("".join(file.pieces()), _core.Run(1))
-        if skipped:
-            message = f"{file.name}: skipped {skipped} malformed tree(s), the first at {first}"
-            warnings.warn(message, stacklevel=2)
+    with TextFile(path, encoding) as file:
+        if checks.choice("on_error", on_error, ["raise", "skip"]) == "raise":
+            trees = [tree for block in tree_blocks(file, n_jobs) for tree in block]
+        else:
+            trees, skipped, first = _core.read_skipping_errors("".join(file.pieces()), _core.Run(1))
+            if skipped:
+                message = f"{file.name}: skipped {skipped} malformed tree(s), the first at {first}"
+                warnings.warn(message, stacklevel=2)
     if not trees:
         raise ValueError(f"{file.name} holds no trees: it is empty or malformed throughout")
     if strip_tags or strip_traces:

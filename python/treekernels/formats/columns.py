@@ -82,8 +82,8 @@ def split_tags(sentences: list[Rows], name: str) -> tuple[list[Rows], list[list[
 
 def read_columns(path: FilePath, *, encoding: str = "utf-8") -> tuple[list[Rows], list[list[str]]]:
     """`(sentences, tags)` of a column file. The tag is the last column; a token is the others."""
-    file = TextFile(path, encoding)
-    return split_tags([rows for block in sentence_blocks(file) for rows in block], file.name)
+    with TextFile(path, encoding) as file:
+        return split_tags([rows for block in sentence_blocks(file) for rows in block], file.name)
 
 
 def column_text(sentences: Iterable[Sequence[Any]], *columns: Iterable[Sequence[str]]) -> str:

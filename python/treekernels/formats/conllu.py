@@ -30,8 +30,9 @@ def read_sentences(path: FilePath, *, encoding: str = "utf-8") -> list[Sentence]
     A run of words with `Entity=name` in MISC becomes a mark. `NER=B-PER` or `NE=PER` gives a
     word's type in `.entities`.
     """
-    file = TextFile(path, encoding)
-    if not (sentences := list(chain.from_iterable(block.X for block in conllu_blocks(file)))):
+    with TextFile(path, encoding) as file:
+        sentences = list(chain.from_iterable(block.X for block in conllu_blocks(file)))
+    if not sentences:
         raise ValueError(f"{file.name} holds no sentences: it is empty")
     return sentences
 

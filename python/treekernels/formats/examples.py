@@ -158,4 +158,5 @@ def read_examples(
         keeps_sentences=True,
     )
     skips_errors = checks.choice("on_error", on_error, ["raise", "skip"]) == "skip"
-    return concatenate(list(example_blocks(TextFile(path, encoding, skips_errors), reading)))
+    with TextFile(path, encoding, skips_errors) as file:
+        return concatenate(list(example_blocks(file, reading)))

@@ -21,7 +21,9 @@ def read_fasta(path: FilePath, *, encoding: str = "utf-8") -> Examples:
     A name is the first word of a header. Names may repeat, and a sequence may be empty.
     Where the headers are labels, `read_examples` gives them as `.y`.
     """
-    if not (blocks := list(fasta_blocks(file := TextFile(path, encoding), has_labels=False))):
+    with TextFile(path, encoding) as file:
+        blocks = list(fasta_blocks(file, has_labels=False))
+    if not blocks:
         raise ValueError(f"{file.name} holds no sequences: it is empty")
     return concatenate(blocks)
 

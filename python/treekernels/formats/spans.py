@@ -209,6 +209,7 @@ def read_spans(
     it has one. Spans keep the file's order. Those that overlap or are discontinuous are an error,
     since no tagger can learn them, unless `overlaps` allows them for `relation_candidates`.
     """
-    blocks = annotated_blocks(TextFile(path, encoding), needs_spans=True, may_overlap=overlaps)
-    lines = [line for block in blocks for line in block]
+    with TextFile(path, encoding) as file:
+        blocks = annotated_blocks(file, needs_spans=True, may_overlap=overlaps)
+        lines = [line for block in blocks for line in block]
     return [line.text for line in lines], [line.spans or [] for line in lines]

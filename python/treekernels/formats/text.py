@@ -8,10 +8,10 @@ import sys
 import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Lines: TypeAlias = list[tuple[int, str]]  # Each with its number.
@@ -53,9 +53,17 @@ class TextFile:
         self.name = "standard input" if path is None else os.fspath(path)
         self.suffix = Path(self.name.lower().removesuffix(".gz").removesuffix(".bgz")).suffix
         self.encoding, self.has_bom = encoding, False
+        self._streams = ExitStack()
         self._unread = self._decode(encoding)
         self._peeked: list[str] = []
         self.ends_with_line_break = True  # Known once it has been read.
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """An error leaves the file half read, and Windows lets nobody mend it while it is open."""
+        self._streams.close()
 
     def error(self, line: int, message: object, column: int | None = None) -> LineError:
         unit = "row" if self.suffix in (".parquet", ".xlsx") else "line"
@@ -141,8 +149,10 @@ class TextFile:
         self._peeked = self._peeked or list(islice(self._unread, 1))
         return [line for line in lines_of("".join(self._peeked[:1]))[:100] if line.strip()]
 
-    def _open(self) -> Any:
-        return nullcontext(sys.stdin.buffer) if self.path is None else open_bytes(self.path)
+    def open(self) -> Any:
+        if self.path is None:
+            return nullcontext(sys.stdin.buffer)
+        return self._streams.enter_context(open_bytes(self.path))
 
     def _decode(self, encoding: str) -> Iterator[str]:
         try:
@@ -152,7 +162,7 @@ class TextFile:
         decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(codec)(), False)
         unfinished = ""
         try:
-            with self._open() as stream:
+            with self.open() as stream:
                 while data := stream.read1(_PIECE_BYTES):
                     self.has_bom |= data.startswith(_BOMS)
                     text = decoder.decode(data)

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from treekernels.formats.records import Row
 from treekernels.formats.rows import row_of
-from treekernels.formats.text import TextFile, open_bytes
+from treekernels.formats.text import TextFile
 
 _BLOCK_ROWS = 5000
 
@@ -68,7 +68,7 @@ def json_rows(file: TextFile) -> Iterator[list[Row]]:
 def _opened(file: TextFile, kind: str) -> Iterator[BinaryIO]:
     if file.path is None:
         raise ValueError(f"{kind} cannot be read from standard input: name the file")
-    with open_bytes(file.path) as stream:
+    with file.open() as stream:
         try:
             yield stream
         except Warning:

@@ -17,7 +17,8 @@ def read_word_vectors(path: FilePath, encoding: str) -> dict[str, NDArray[np.flo
     """If a word recurs, its first vector counts."""
     if Path(path).is_file() and _is_binary(Path(path)):  # A pipe cannot be looked into first.
         return _read_binary(Path(path), encoding)
-    return _read_text(TextFile(path, encoding))
+    with TextFile(path, encoding) as file:
+        return _read_text(file)
 
 
 def _is_binary(path: Path) -> bool:

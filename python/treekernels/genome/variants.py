@@ -57,7 +57,8 @@ def variant_scores(
     """
     is_list = isinstance(model, list | tuple)
     models = [DnaModel(one) for one in (model if isinstance(model, list | tuple) else [model])]
-    blocks = list(scored_variants(models, TextFile(vcf), genome, flank))
+    with TextFile(vcf) as file:
+        blocks = list(scored_variants(models, file, genome, flank))
     variants = [variant for block in blocks for variant in block.variants]
     columns = {
         name: np.array([variant[at] for variant in variants], object if kind is str else np.int64)

@@ -31,10 +31,10 @@ _CLASSIFIERS, _REGRESSORS = ("c_svc", "nu_svc"), ("epsilon_svr", "nu_svr")
 
 
 def lsgkm_scorer(path: FilePath) -> ClassScorer | NumberScorer:
-    file = TextFile(path)
-    lines = chain.from_iterable(file.numbered_lines())
-    header = _read_header(file, lines)
-    support = [_support_vector(file, number, line) for number, line in lines]
+    with TextFile(path) as file:
+        lines = chain.from_iterable(file.numbered_lines())
+        header = _read_header(file, lines)
+        support = [_support_vector(file, number, line) for number, line in lines]
     try:
         if len(support) != int(header["total_sv"]):
             raise ValueError(f"it holds {len(support)} of its {header['total_sv']} support vectors")

@@ -34,10 +34,10 @@ def load_svmlight_model(path: FilePath, *, encoding: str = "utf-8") -> SvmLightM
     Its `decision_function` and `predict` take `read_examples(...).X`, and it can be saved.
     A model whose kernel cannot be reproduced is refused.
     """
-    file = TextFile(path, encoding)
-    blocks = file.numbered_lines()
-    header, rest = _read_header(file, blocks)
-    support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
+    with TextFile(path, encoding) as file:
+        blocks = file.numbered_lines()
+        header, rest = _read_header(file, blocks)
+        support = list(svmlight_tk_blocks(file, filter(None, chain([rest], blocks)), None))
     examples = [example for block in support for example in block.X]
     try:
         kernel = _kernel(header)

@@ -33,5 +33,6 @@ def read_utterances(path: FilePath, *, encoding: str = "utf-8") -> Utterances:
     if Path(path).is_dir():
         rows = read_parallel(Path(path), encoding)
     else:
-        rows = [row for block in atis_blocks(TextFile(path, encoding)) for row in block]
+        with TextFile(path, encoding) as file:
+            rows = [row for block in atis_blocks(file) for row in block]
     return Utterances([r.words for r in rows], [r.tags for r in rows], [r.intent for r in rows])
