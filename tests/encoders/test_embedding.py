@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 
@@ -42,8 +43,8 @@ def variant(minilm, folder, extra):
     """The same network in a folder, with these further files."""
     original = files.snapshot(minilm, None, False)
     folder.mkdir(exist_ok=True)
-    (folder / "model.onnx").symlink_to(original / "onnx" / "model.onnx")
-    (folder / "tokenizer.json").symlink_to(original / "tokenizer.json")
+    shutil.copy(original / "onnx" / "model.onnx", folder)  # On Windows, a link takes a privilege.
+    shutil.copy(original / "tokenizer.json", folder)
     for name, content in extra.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(json.dumps(content))
