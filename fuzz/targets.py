@@ -84,8 +84,12 @@ def _file(data: bytes) -> Iterator[Path]:
 
 
 def _attempt(call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
-    with suppress(*_REFUSALS):
-        return call(*arguments, **options)
+    try:
+        with suppress(*_REFUSALS):
+            return call(*arguments, **options)
+    except ImportError as error:  # Only a missing extra is a refusal.
+        if "pip install 'treekernels[" not in str(error):
+            raise
     return None
 
 
@@ -240,11 +244,9 @@ def models(data: bytes) -> bool:
         )
         model.verbose = False
         for examples in (_TREES, [_TREES], _SENTENCES, ["fares to oslo"], [_VIEWS]):
-            # An index of source code takes paths, and an encoder may lack its extra.
-            with suppress(FileNotFoundError, ImportError):
+            with suppress(FileNotFoundError):  # An index of source code takes paths.
                 _attempt(use, examples)
-            with suppress(ImportError):
-                _attempt(lambda X: tk.load_scorer(path).predict(X), examples)
+            _attempt(lambda X: tk.load_scorer(path).predict(X), examples)
     return True
 
 

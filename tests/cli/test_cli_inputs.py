@@ -133,6 +133,7 @@ def test_a_header_of_unknown_names_gets_no_answer(cli, said, write, top, row):
 
 def test_the_columns_taken_are_told(said, write):
     write("a.csv", PAIRS)
+    # Without a kernel for single texts, the two columns would be taken for a pair.
     asked = said("train a.csv --kernel spectrum -o m.tkm", 1)
     assert "'question', 'sentence': name it with --input-column" in asked
     assert said("train a.csv --input-column sentence -o m.tkm") == (

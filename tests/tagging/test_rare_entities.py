@@ -120,8 +120,9 @@ def test_an_embedding_tells_new_words_apart_and_runs_once(model, minilm, monkeyp
     monkeypatch.setattr(Embedding, "word_vectors", counted)
     y = [{"intent": None, "slots": t} for t in TAGS] if hasattr(model, "parse") else TAGS
     tk.save(clone(model).set_params(embedding=minilm).fit(WORDS, y), path := tmp_path / "m.tkm")
-    # A frame parser also embeds some nonsense of its own, to learn its confidences.
-    assert sorted(words for words in embedded if words[0] == "i") == sorted(map(tuple, WORDS))
+    # Only a frame parser embeds more: nonsense of its own, from which it learns to doubt.
+    nonsense = {x for x in embedded if hasattr(model, "parse") and x[:2] == ("zqiqz", "zqlikeqz")}
+    assert sorted(embedded) == sorted([*map(tuple, WORDS), *nonsense])
     embedded.clear()
     found = tk.load_scorer(path).spans(["I like Lisbon.", "I like cheese!", ""])
     assert [[span["name"] for span in spans] for spans in found] == [["city"], ["food"], []]
