@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 from unicodedata import normalize
 
 import numpy as np
@@ -21,6 +21,8 @@ from treekernels.running import progress_bar
 if TYPE_CHECKING:
     from treekernels.transformer.alignment import Alignment, Words
     from treekernels.transformer.network import Network
+
+Given = TypeVar("Given")
 
 _MAX_CHARACTERS = 1_000_000
 # Apart from the parses of the same pairs, which they would crowd out.
@@ -165,6 +167,11 @@ class Embedding(Encoder):
             raise ValueError(f"the embedding model's folder {self.model} is missing")
         folder = snapshot(str(self.model), revision, is_named)
         return folder, folder.name
+
+
+def model_of(embedding: Given | Embedding) -> Given | str | PathLike[str]:
+    """The name or folder in an `embedding=` argument, which may also be the encoder."""
+    return embedding.model if isinstance(embedding, Embedding) else embedding
 
 
 def _load(folder: Path, name: str) -> "Network":

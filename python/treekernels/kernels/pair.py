@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from treekernels import _core, checks
 from treekernels.batches import Batch, items
-from treekernels.encoders.embedding import Embedding
+from treekernels.encoders.embedding import Embedding, model_of
 from treekernels.encoders.fragments import Fragments
 from treekernels.encoders.links import Links
 from treekernels.encoders.parse import Parse
@@ -64,7 +64,7 @@ class PairKernel(RecipeKernel):
     _outside: ClassVar = {"nlp": Parse, "embedding": Embedding}
 
     def _build(self) -> Kernel:
-        model = self.embedding.model if isinstance(self.embedding, Embedding) else self.embedding
+        model = model_of(self.embedding)
         links = Links(
             Parse(self.nlp),
             embedding=None if model is None else Embedding(model),

@@ -8,7 +8,7 @@ from typing import ClassVar
 from treekernels import _core, checks
 from treekernels.batches import Batch, items, size
 from treekernels.encoders.base import as_text
-from treekernels.encoders.embedding import Embedding
+from treekernels.encoders.embedding import Embedding, model_of
 from treekernels.encoders.ngrams import Ngrams
 from treekernels.kernels.base import Grid, Kernel
 from treekernels.kernels.combinations import weights_around
@@ -68,7 +68,7 @@ class TextKernel(RecipeKernel):
         ngrams = LinearKernel().of(encoder)
         if self.embedding is None:
             return _SIZE * ngrams
-        model = self.embedding.model if isinstance(self.embedding, Embedding) else self.embedding
+        model = model_of(self.embedding)
         meaning = LinearKernel(normalize=True).gaussian(1.0).of(Embedding(model))
         share = _SIZE / (1 + weight)
         return share * ngrams + (share * weight) * meaning

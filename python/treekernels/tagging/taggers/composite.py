@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
-from treekernels.encoders.embedding import Embedding
+from treekernels.encoders.embedding import model_of
 from treekernels.learners.base import StructuredEstimator
 from treekernels.tagging.scorers.base import ForeignScorer
 from treekernels.tagging.taggers.base import Tagger
@@ -68,7 +68,7 @@ def trial_of(part: Any, n_jobs: int | None) -> Any:
 def with_knowledge(parts: list[Any], whole: Any, left_out: str = "") -> list[Any]:
     """Copies that have the whole's word lists, vectors and embedding, where they have none."""
     parts = [copy.copy(part) if _is_ours(part) else part for part in parts]
-    embedding = whole.embedding.model if isinstance(whole.embedding, Embedding) else whole.embedding
+    embedding = model_of(whole.embedding)
     given = {
         "classes": whole.classes,
         "similarity": WordVectors.of(whole.similarity),

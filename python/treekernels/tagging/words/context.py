@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from treekernels import _core, checks
 from treekernels.batches import Floats
-from treekernels.encoders.embedding import Embedding
+from treekernels.encoders.embedding import Embedding, model_of
 
 EmbeddingModel: TypeAlias = str | PathLike[str] | Embedding | None
 Vectors: TypeAlias = NDArray[np.float32]
@@ -45,10 +45,7 @@ def embedding_once() -> Iterator[None]:
 def fitted_embedding(model: EmbeddingModel) -> Embedding | None:
     if model is None:
         return None
-    name, shared = (
-        model.model if isinstance(model, Embedding) else model,
-        _shared.get() or _Shared(),
-    )
+    name, shared = model_of(model), _shared.get() or _Shared()
     if not isinstance(name, str | PathLike):
         raise TypeError(f"embedding must be a name on the hub or a folder, not {model!r:.60}")
     with shared.lock:
